@@ -1,0 +1,56 @@
+#pragma once
+
+#include <strake/options.hpp>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace strake {
+
+enum class Status {
+  converged,  ///< The residual, recomputed from x, meets the tolerance in every column.
+  iteration_limit,
+  time_limit,
+  stagnated,
+  breakdown,
+  zero_pivot,
+};
+
+std::string_view to_string(Status status);
+
+/// What a solve did. It is the same on every rank. Later releases may add members.
+struct Report {
+  Status status = Status::converged;
+  std::string message;          ///< Why it did not converge, and what to try.
+  std::int64_t iterations = 0;  ///< The most over the columns.
+  double residual = 0;          ///< The largest ‖b − Ax‖₂ / ‖b‖₂ over the columns.
+
+  std::int64_t rows = 0;
+  std::int64_t nnz = 0;
+  int ranks = 0;
+  std::string device;
+  std::string transport;
+  std::string method;
+  std::string precond;
+  std::string storage;                 ///< The format of the first rank's local block.
+  std::int64_t peak_device_bytes = 0;  ///< The most that any rank's context has held.
+
+  struct Seconds {
+    double read = 0;
+    double setup = 0;
+    double solve = 0;
+  };
+  Seconds seconds;  ///< Each is the slowest rank's.
+
+  Options options;  ///< With every "auto" that affects the result resolved.
+};
+
+/// Where a running solve stands. The residual is the method's own estimate, relative to ‖b‖₂.
+struct Progress {
+  std::int64_t column = 0;
+  std::int64_t iteration = 0;
+  double residual = 0;
+};
+
+}  // namespace strake

@@ -1,0 +1,147 @@
+#include "core/formats/assembly.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+namespace {
+
+template <class T>
+struct HostRows {
+  Count first_row;
+  std::vector<Index> offsets;
+  std::vector<Count> columns;
+  std::vector<T> values;
+};
+
+/// Keeps equal columns in their order.
+template <class T>
+void sort_row(HostRows<T>& rows, Index begin, Index end, std::vector<Entry<T>>& scratch) {
+  const auto by_column = [](Count a, Count b) { return unmirrored(a) < unmirrored(b); };
+  if (std::is_sorted(rows.columns.begin() + begin, rows.columns.begin() + end, by_column)) return;
+  scratch.clear();
+  for (Index e = begin; e < end; ++e) scratch.push_back({e, rows.columns[e], rows.values[e]});
+  std::sort(scratch.begin(), scratch.end(), [](const Entry<T>& a, const Entry<T>& b) {
+    return std::pair(unmirrored(a.column), a.row) < std::pair(unmirrored(b.column), b.row);
+  });
+  for (Index e = begin; e < end; ++e) {
+    rows.columns[e] = scratch[e - begin].column;
+    rows.values[e] = scratch[e - begin].value;
+  }
+}
+
+/// Sorts each row, sums its duplicates and closes the gaps.
+template <class T>
+void tidy(HostRows<T>& rows) {
+  std::vector<Entry<T>> scratch;
+  Index kept = 0;
+  for (std::size_t r = 0; r + 1 < rows.offsets.size(); ++r) {
+    const Count row = rows.first_row + static_cast<Count>(r);
+    Index e = std::exchange(rows.offsets[r], kept);
+    const Index end = rows.offsets[r + 1];
+    sort_row(rows, e, end, scratch);
+    while (e < end) {
+      const Count marked = rows.columns[e];
+      const Count column = unmirrored(marked);
+      T sum = rows.values[e];
+      for (++e; e < end && unmirrored(rows.columns[e]) == column; ++e) {
+        if (rows.columns[e] != marked) {
+          fail(ErrorCode::invalid_input,
+               "the banner says that one triangle mirrors the other, but both ({0}, {1}) and "
+               "({1}, {0}) are stored; if the file holds the whole matrix, call it 'general'",
+               row + 1, column + 1);
+        }
+        sum += rows.values[e];
+      }
+      if (!is_finite(sum)) {
+        fail(ErrorCode::invalid_input, "row {} has a NaN or an infinity in column {}", row + 1,
+             column + 1);
+      }
+      rows.columns[kept] = column;
+      rows.values[kept++] = sum;
+    }
+  }
+  rows.offsets.back() = kept;
+  rows.columns.resize(kept);
+  rows.values.resize(kept);
+}
+
+/// Frees each host array as soon as the device has it.
+template <class V>
+Buffer<V> move_to_device(Device& device, std::vector<V>& values) {
+  return Buffer<V>::from_host(device, std::exchange(values, {}));
+}
+
+template <class T>
+GlobalRows<T> tidy_and_upload(Device& device, HostRows<T> rows) {
+  tidy(rows);
+  return {move_to_device(device, rows.offsets),
+          move_to_device(device, rows.columns),
+          move_to_device(device, rows.values),
+          {}};
+}
+
+}  // namespace
+
+template <class T>
+GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_row, Index rows) {
+  Count total = 0;
+  for (const auto& piece : pieces) total += static_cast<Count>(piece.size());
+  const Index entries = to_index(total, "entries");
+
+  // Shifted by one place, the offsets serve as the cursors that end up as themselves.
+  HostRows<T> host{first_row, std::vector<Index>(rows + 2), std::vector<Count>(entries),
+                   std::vector<T>(entries)};
+  for (const auto& piece : pieces) {
+    for (const Entry<T>& entry : piece) ++host.offsets[entry.row - first_row + 2];
+  }
+  std::partial_sum(host.offsets.begin(), host.offsets.end(), host.offsets.begin());
+  for (auto& piece : pieces) {
+    for (const Entry<T>& entry : std::exchange(piece, {})) {
+      const Index place = host.offsets[entry.row - first_row + 1]++;
+      host.columns[place] = entry.column;
+      host.values[place] = entry.value;
+    }
+  }
+  host.offsets.pop_back();
+  return tidy_and_upload(device, std::move(host));
+}
+
+template <class T>
+GlobalRows<T> assemble_rows(Device& device, CallerRows<T> rows) {
+  const Index entries = to_index(static_cast<Count>(rows.values.size()), "entries");
+  const Count first = rows.offsets.empty() ? 0 : rows.offsets.front();
+  const Count last = rows.offsets.empty() ? 0 : rows.offsets.back();
+  if (first != 0 || last != entries || rows.columns.size() != rows.values.size()) {
+    fail(ErrorCode::invalid_input,
+         "the offsets run from {} to {} over {} columns and {} values; they must run from 0 to "
+         "the number of each",
+         first, last, rows.columns.size(), entries);
+  }
+  HostRows<T> host{
+      rows.first_row, {0}, {rows.columns.begin(), rows.columns.end()}, std::move(rows.values)};
+  for (std::size_t r = 1; r < rows.offsets.size(); ++r) {
+    const Count row_number = rows.first_row + static_cast<Count>(r);
+    if (rows.offsets[r] < rows.offsets[r - 1] || rows.offsets[r] > entries) {
+      fail(ErrorCode::invalid_input, "row {} has the offsets {} to {}, among {} entries",
+           row_number, rows.offsets[r - 1], rows.offsets[r], entries);
+    }
+    for (Count e = rows.offsets[r - 1]; e < rows.offsets[r]; ++e) {
+      if (rows.columns[e] < 0 || rows.columns[e] >= rows.total_columns) {
+        fail(ErrorCode::invalid_input, "row {} has the column index {}, outside 0 to {}",
+             row_number, rows.columns[e], rows.total_columns - 1);
+      }
+    }
+    host.offsets.push_back(static_cast<Index>(rows.offsets[r]));
+  }
+  return tidy_and_upload(device, std::move(host));
+}
+
+#define STRAKE_INSTANTIATE(T)                                                  \
+  template GlobalRows<T> assemble_rows(Device&, EntryPieces<T>, Count, Index); \
+  template GlobalRows<T> assemble_rows(Device&, CallerRows<T>);
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

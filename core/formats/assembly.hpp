@@ -1,0 +1,44 @@
+// Turns entries in any order, on the host, into rows on the device.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/formats/csr.hpp"
+
+namespace strake::detail {
+
+/// Global indices from 0.
+template <class T>
+struct Entry {
+  Count row;
+  Count column;  ///< Its complement if the entry is the mirror image of one in a symmetric file.
+  T value;
+};
+
+constexpr Count mirrored(Count column) { return ~column; }
+constexpr Count unmirrored(Count column) { return column < 0 ? ~column : column; }
+
+/// Entries in pieces, which spares the copies of one growing array.
+template <class T>
+using EntryPieces = std::vector<std::vector<Entry<T>>>;
+
+/// The rows [first_row, first_row + rows). Duplicates are summed in the order given.
+template <class T>
+GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_row, Index rows);
+
+/// A caller's compressed rows, with global columns in any order.
+template <class T>
+struct CallerRows {
+  Count first_row;
+  Count total_columns;
+  std::span<const Count> offsets;
+  std::span<const Count> columns;
+  std::vector<T> values;
+};
+
+/// Checks them, naming the row of the first fault. Duplicates are summed.
+template <class T>
+GlobalRows<T> assemble_rows(Device& device, CallerRows<T> rows);
+
+}  // namespace strake::detail

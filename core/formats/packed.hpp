@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/formats/csr.hpp"
+
+namespace strake::detail {
+
+/// The longest row that can be packed.
+constexpr Index kLongestPackedRow = 512;
+
+/// The slices that a pattern would pack into: enough to judge whether packing pays.
+struct SliceLayout {
+  Buffer<Slice> slices;
+  Buffer<Index> step_offsets;
+  Buffer<Index> word_offsets;
+  Index steps;
+  Index words;
+};
+
+template <class T>
+SliceLayout lay_out_slices(Device& device, const Csr<T>& csr);
+
+/// A packed copy of a CSR block; see PackedView.
+template <class T>
+class PackedSlices {
+ public:
+  PackedSlices(Device& device, const Csr<T>& csr, SliceLayout layout);
+
+  /// Takes new values from a block with the same pattern.
+  void set_values(Device& device, const Csr<T>& csr);
+
+  [[nodiscard]] PackedView<T> view() const {
+    return {rows_,          static_cast<Index>(slices_.size()),
+            slices_.data(), steps_.data(),
+            words_.data(),  values_.data()};
+  }
+
+ private:
+  Index rows_;
+  Buffer<Slice> slices_;
+  Buffer<Step> steps_;
+  Buffer<Index> words_;
+  Buffer<T> values_;
+};
+
+}  // namespace strake::detail

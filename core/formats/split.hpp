@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/formats/csr.hpp"
+
+namespace strake::detail {
+
+/// Rows split so that A·x = local·x[first:end] + halo·x[halo_columns].
+template <class T>
+struct SplitRows {
+  Csr<T> local;
+  Csr<T> halo;                 ///< Only the rows that have an entry in it.
+  Buffer<Count> halo_columns;  ///< Global, ascending.
+};
+
+/// The columns in [first_column, end_column) are local.
+template <class T>
+SplitRows<T> split_rows(Device& device, GlobalRows<T> rows, Count first_column, Count end_column);
+
+}  // namespace strake::detail

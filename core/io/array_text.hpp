@@ -1,0 +1,36 @@
+// The text of a Matrix Market array.
+#pragma once
+
+#include <fmt/compile.h>
+
+#include <iterator>
+#include <span>
+#include <string>
+
+#include "kernels/scalar.hpp"
+
+namespace strake::detail {
+
+template <class T>
+std::string array_header(Count rows, Count columns) {
+  return fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
+                     kIsComplex<T> ? "complex" : "real", rows, columns);
+}
+
+/// The shortest digits that read back exactly. Single precision is written as the double it equals,
+/// so that a program that reads doubles gets the very solution that was checked.
+template <class T>
+std::string array_lines(std::span<const T> values) {
+  fmt::memory_buffer text;
+  for (const T value : values) {
+    const Wide<T> wide = widen(value);
+    if constexpr (kIsComplex<T>) {
+      fmt::format_to(fmt::appender(text), FMT_COMPILE("{} {}\n"), wide.re, wide.im);
+    } else {
+      fmt::format_to(fmt::appender(text), FMT_COMPILE("{}\n"), wide);
+    }
+  }
+  return fmt::to_string(text);
+}
+
+}  // namespace strake::detail

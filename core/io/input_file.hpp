@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "kernels/scalar.hpp"
+
+struct gzFile_s;
+
+namespace strake::detail {
+
+/// The bytes of a file or a pipe, gzipped or not.
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  /// The size of a plain file, in which seek works; else −1.
+  [[nodiscard]] Count seekable_size() const { return seekable_size_; }
+
+  /// Reads fewer than `most` bytes only at the end.
+  std::size_t read(char* bytes, std::size_t most);
+  void seek(Count offset);
+
+ private:
+  std::string path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  Count seekable_size_ = -1;
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,75 @@
+#include "core/io/line_reader.hpp"
+
+#include <utility>
+
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+
+LineReader::LineReader(std::string path) : file_(std::move(path)), buffer_(2 * kLongestLine) {
+  refill();
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (std::string_view(buffer_.data(), filled_).starts_with(kByteOrderMark)) {
+    cursor_ = kByteOrderMark.size();
+  }
+}
+
+void LineReader::refill() {
+  std::memmove(buffer_.data(), buffer_.data() + cursor_, filled_ - cursor_);
+  buffer_offset_ += static_cast<Count>(cursor_);
+  filled_ -= std::exchange(cursor_, 0);
+  filled_ += file_.read(buffer_.data() + filled_, buffer_.size() - filled_);
+}
+
+bool LineReader::next_after_refill(std::string_view& line) {
+  refill();
+  if (filled_ == 0) return false;
+  const std::size_t newline = std::string_view(buffer_.data(), filled_).find('\n');
+  if (newline == std::string_view::npos) {
+    take(line, filled_, 0);
+  } else {
+    take(line, newline, 1);
+  }
+  return true;
+}
+
+void LineReader::put_back(std::string_view line) {
+  cursor_ = line.data() - buffer_.data();
+  --line_number_;
+}
+
+bool LineReader::has_one_line_left() {
+  refill();
+  const std::string_view rest(buffer_.data(), filled_);
+  return filled_ < buffer_.size() &&
+         skip_blanks(rest.substr(std::min(rest.find('\n'), filled_))).empty();
+}
+
+void LineReader::restrict_to(Count begin, Count end, std::optional<Count> lines_before) {
+  // The byte before `begin` belongs to a line that starts earlier, so that line is dropped.
+  buffer_offset_ = std::max<Count>(begin - 1, 0);
+  cursor_ = filled_ = 0;
+  end_ = end;
+  knows_line_numbers_ = false;
+  file_.seek(buffer_offset_);
+  std::string_view partial;
+  if (begin > 0) next(partial);
+  knows_line_numbers_ = lines_before.has_value();
+  line_number_ = lines_before.value_or(0);
+}
+
+void LineReader::refuse(std::string_view why) const {
+  if (!knows_line_numbers_) {
+    fail(ErrorCode::invalid_input, "{}, before byte {}: {}", file_.path(), offset(), why);
+  }
+  fail(ErrorCode::invalid_input, "{}, line {}: {}", file_.path(), std::max<Count>(line_number_, 1),
+       why);
+}
+
+void LineReader::refuse_long(std::string_view line) const {
+  const bool has_carriage_returns = line.find('\r') < line.size() - 1;
+  refuse(fmt::format("the line is longer than the limit of {} bytes{}", kLongestLine,
+                     has_carriage_returns ? "; bare CR line ends are not read" : ""));
+}
+
+}  // namespace strake::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstring>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/io/input_file.hpp"
+
+namespace strake::detail {
+
+inline bool is_blank(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
+
+inline std::string_view skip_blanks(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  return text;
+}
+
+/// Reads a file, or a byte range of one, a line at a time in bounded memory.
+class LineReader {
+ public:
+  static constexpr std::size_t kLongestLine = std::size_t{1} << 20U;
+
+  explicit LineReader(std::string path);
+
+  [[nodiscard]] const InputFile& file() const { return file_; }
+  /// The byte at which the next line starts.
+  [[nodiscard]] Count offset() const { return buffer_offset_ + static_cast<Count>(cursor_); }
+  /// That of the line last read, from 1.
+  [[nodiscard]] Count line_number() const { return line_number_; }
+
+  /// The next line, valid until the next call; false at the end.
+  bool next(std::string_view& line) {
+    if (offset() >= end_) return false;
+    const void* newline = std::memchr(buffer_.data() + cursor_, '\n', filled_ - cursor_);
+    if (newline == nullptr) return next_after_refill(line);
+    take(line, static_cast<const char*>(newline) - (buffer_.data() + cursor_), 1);
+    return true;
+  }
+
+  /// Undoes the last next().
+  void put_back(std::string_view line);
+  /// Whether only blanks follow the next line. Invalidates the last one.
+  bool has_one_line_left();
+
+  /// Goes on with the lines that start in the bytes [begin, end) of a seekable file. Without
+  /// `lines_before`, lines are counted from `begin`, and messages name bytes instead.
+  void restrict_to(Count begin, Count end, std::optional<Count> lines_before);
+
+  /// Throws invalid_input about the line last read.
+  [[noreturn]] void refuse(std::string_view why) const;
+
+ private:
+  void take(std::string_view& line, std::size_t length, std::size_t terminator) {
+    line = {buffer_.data() + cursor_, length};
+    cursor_ += length + terminator;
+    ++line_number_;
+    if (length > kLongestLine) refuse_long(line);
+  }
+  bool next_after_refill(std::string_view& line);
+  void refill();
+  [[noreturn]] void refuse_long(std::string_view line) const;
+
+  InputFile file_;
+  std::vector<char> buffer_;
+  Count buffer_offset_ = 0;
+  std::size_t cursor_ = 0;
+  std::size_t filled_ = 0;
+  Count end_ = std::numeric_limits<Count>::max();
+  Count line_number_ = 0;
+  bool knows_line_numbers_ = true;
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,86 @@
+#include "core/io/output_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <random>
+#include <utility>
+
+#include "core/text.hpp"
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_compressed(const std::string& path) { return lower_case(path).ends_with(".gz"); }
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  std::error_code error;
+  const fs::file_status older = fs::status(path_, error);
+  if (fs::exists(older) && !fs::is_regular_file(older)) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    target_ = fs::weakly_canonical(path_, error);  // A link stays a link.
+    if (error) refuse(error.value());
+    if (!target_.has_filename()) refuse(ENOENT);
+    if (fs::exists(older) && access(path_.c_str(), W_OK) != 0) refuse(errno);
+    draft_ = target_.parent_path() / fmt::format(".strake-{:08x}.tmp", std::random_device()());
+    descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  }
+  if (descriptor_ < 0) refuse(errno);
+  if (fs::is_regular_file(older)) fs::permissions(draft_, older.permissions(), error);
+  stream_ = gzdopen(dup(descriptor_), is_compressed(path_) ? "w1" : "wT");
+  if (stream_ == nullptr) {
+    const int error_number = errno;
+    discard();
+    refuse(error_number);
+  }
+}
+
+OutputFile::~OutputFile() { discard(); }
+
+void OutputFile::discard() noexcept {
+  if (stream_ != nullptr) gzclose(std::exchange(stream_, nullptr));
+  if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
+  if (!draft_.empty()) unlink(draft_.c_str());
+}
+
+void OutputFile::probe(const std::string& path, Count bytes) {
+  std::error_code ignored;
+  if (fs::is_fifo(path, ignored)) return;  // Closing it would tell its reader that all is over.
+  const OutputFile trial(path);
+  if (trial.draft_.empty()) return;
+  const int error = posix_fallocate(trial.descriptor_, 0, is_compressed(path) ? 1 : bytes);
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG) trial.refuse(error);
+}
+
+void OutputFile::write(std::string_view text) {
+  if (gzfwrite(text.data(), 1, text.size(), stream_) != text.size()) refuse(errno);
+}
+
+void OutputFile::commit() {
+  if (gzclose(std::exchange(stream_, nullptr)) != Z_OK) refuse(errno);
+  if (draft_.empty()) return;
+  if (fsync(descriptor_) != 0 || rename(draft_.c_str(), target_.c_str()) != 0) refuse(errno);
+  draft_.clear();
+}
+
+void OutputFile::refuse(int error_number) const {
+  if (error_number == ENOENT) {
+    fail(ErrorCode::invalid_argument, "cannot write {}: its folder does not exist", path_);
+  }
+  const bool bad_name = error_number == ENOTDIR || error_number == EISDIR ||
+                        error_number == ENAMETOOLONG || error_number == ELOOP;
+  fail(bad_name ? ErrorCode::invalid_argument : ErrorCode::io, "cannot write {}: {}", path_,
+       std::strerror(error_number));
+}
+
+}  // namespace strake::detail

@@ -1,0 +1,116 @@
+#include "core/krylov/stopping.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace strake::detail {
+namespace {
+
+/// CG's residual can stay level for about as many steps as there are rows, and then drop.
+Count patience_for(Count rows) {
+  return std::clamp<Count>(5 * std::min<Count>(rows, 4000), 1000, 20000);
+}
+
+/// The share of the residual that a run may leave, for another run to be worth it.
+double worthwhile_share(Halt halt) {
+  if (halt == Halt::basis_full) return 1 - 1e-6;  // Slow progress is left to the milestones.
+  return halt == Halt::on_target ? 0.8 : 0.5;
+}
+
+}  // namespace
+
+Stopping::Stopping(const Limits& limits, Count rows, double epsilon, double rhs_norm,
+                   double residual_norm)
+    : limits_(limits),
+      patience_(patience_for(rows)),
+      epsilon_(epsilon),
+      rhs_norm_(rhs_norm),
+      tolerance_(std::max(limits.rtol * rhs_norm, limits.atol)),
+      residual_(residual_norm),
+      milestone_(residual_norm) {}
+
+bool Stopping::wants_run() const {
+  return !has_converged() && !stuck_ && !out_of_time_ && iterations_ < limits_.max_iterations;
+}
+
+double Stopping::scale() const {
+  return std::ldexp(1.0, -std::clamp(std::ilogb(residual_), -1000, 1000));
+}
+
+Control Stopping::next_run() const {
+  const double start = residual_ * scale();
+  // Once the recurrence has flattered, aim low enough for a gain to show.
+  const double goal = fell_short_ ? std::min(tolerance_ / 2, residual_ / 4) : tolerance_;
+  return {.gate = 0,
+          .at_best = true,
+          .just_left_best = false,
+          .steps = 0,
+          .step_limit = limits_.max_iterations - iterations_,
+          .patience = patience_,
+          .milestone_step = 0,
+          .milestone = start,
+          .estimate = start,
+          .best = start,
+          .target = std::max(goal * scale(), epsilon_ * start),
+          .ceiling = start / epsilon_};
+}
+
+bool Stopping::end_run(const Control& control, double residual_norm) {
+  iterations_ += control.steps;
+  last_halt_ = control.halt();
+  fell_short_ = fell_short_ || last_halt_ == Halt::on_target;
+  const double share = residual_norm / residual_;
+  const bool is_better = residual_norm < residual_;
+  if (is_better) residual_ = residual_norm;
+  if (residual_ < kProgressFactor * milestone_) {
+    milestone_ = residual_;
+    milestone_iteration_ = iterations_;
+  }
+  const bool was_cut_short = last_halt_ == Halt::out_of_steps || last_halt_ == Halt::running;
+  stuck_ = !was_cut_short && (!(share < worthwhile_share(last_halt_)) ||
+                              iterations_ - milestone_iteration_ >= patience_);
+  return is_better;
+}
+
+Outcome Stopping::why_stuck(double rounding_floor) const {
+  const auto ended = [&](Status status, std::string message, bool method_failed) {
+    return Outcome{status, iterations_, residual_ / rhs_norm_, std::move(message), method_failed};
+  };
+  if (last_halt_ == Halt::on_target || residual_ <= 4 * rounding_floor) {
+    return ended(Status::stagnated,
+                 fmt::format("rounding keeps the residual at {:.1e}, above the tolerance of "
+                             "{:.1e}; its floor for this system is about {:.1e}",
+                             residual_ / rhs_norm_, tolerance_ / rhs_norm_,
+                             std::max(rounding_floor, residual_) / rhs_norm_),
+                 false);
+  }
+  switch (last_halt_) {
+    case Halt::indefinite:
+      return ended(Status::breakdown, "the matrix does not act as a definite one", true);
+    case Halt::diverged:
+      return ended(Status::breakdown, "the iteration diverged", true);
+    case Halt::breakdown:
+      return ended(Status::breakdown, "the method found no new direction to search in", true);
+    default:
+      return ended(Status::stagnated, "the residual has stopped falling", true);
+  }
+}
+
+Outcome Stopping::outcome(double rounding_floor) const {
+  if (is_stuck()) return why_stuck(rounding_floor);
+  Outcome outcome{Status::converged, iterations_, residual_ / rhs_norm_, "", false};
+  if (has_converged()) return outcome;
+  if (iterations_ >= limits_.max_iterations) {
+    outcome.status = Status::iteration_limit;
+    outcome.message = fmt::format("the limit of {} iterations was reached", limits_.max_iterations);
+  } else {
+    outcome.status = Status::time_limit;
+    outcome.message =
+        fmt::format("the time limit of {} s was reached", limits_.seconds.value_or(0));
+  }
+  return outcome;
+}
+
+}  // namespace strake::detail

@@ -1,0 +1,67 @@
+// The host's side of stopping: what each run aims for, and whether another is worth it. It sees
+// only recomputed residuals, and does the same on every rank.
+#pragma once
+
+#include <strake/report.hpp>
+
+#include <optional>
+#include <string>
+
+#include "kernels/krylov/control.hpp"
+
+namespace strake::detail {
+
+struct Limits {
+  double rtol;
+  double atol;
+  Count max_iterations;
+  std::optional<double> seconds;
+};
+
+struct Outcome {
+  Status status = Status::converged;
+  Count iterations = 0;
+  double residual = 0;
+  std::string message;
+  bool method_failed = false;  ///< Neither a limit nor rounding ended it.
+};
+
+/// Follows one right-hand side through its runs.
+class Stopping {
+ public:
+  Stopping(const Limits& limits, Count rows, double epsilon, double rhs_norm, double residual_norm);
+
+  [[nodiscard]] bool wants_run() const;
+  /// A power of two that brings the residual's norm near 1.
+  [[nodiscard]] double scale() const;
+  [[nodiscard]] Control next_run() const;
+
+  /// Takes in how a run ended, and its candidate's residual. True if the candidate is better.
+  bool end_run(const Control& control, double residual_norm);
+  void run_out_of_time() { out_of_time_ = true; }
+
+  [[nodiscard]] Count iterations() const { return iterations_; }
+  [[nodiscard]] bool is_stuck() const { return stuck_ && !has_converged(); }
+  /// `rounding_floor` is ε·‖|A||x|‖₂, and matters only if is_stuck().
+  [[nodiscard]] Outcome outcome(double rounding_floor) const;
+
+ private:
+  [[nodiscard]] bool has_converged() const { return residual_ <= tolerance_; }
+  [[nodiscard]] Outcome why_stuck(double rounding_floor) const;
+
+  Limits limits_;
+  Count patience_;
+  double epsilon_;
+  double rhs_norm_;
+  double tolerance_;
+  double residual_;
+  double milestone_;
+  Count milestone_iteration_ = 0;
+  Count iterations_ = 0;
+  Halt last_halt_ = Halt::running;
+  bool fell_short_ = false;  ///< A run has hit its target without meeting the tolerance.
+  bool stuck_ = false;
+  bool out_of_time_ = false;
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,103 @@
+// Checks options' values, and keeps them as canonical text.
+#include <strake/options.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/io/numbers.hpp"
+#include "core/options/table.hpp"
+#include "core/text.hpp"
+#include "kernels/fail.hpp"
+
+namespace strake {
+namespace detail {
+namespace {
+
+/// "8g" and "8gib" count in powers of 1,024, "8gb" in powers of 1,000.
+std::optional<double> parse_bytes(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_of("kmgtb "), text.size());
+  const std::optional<double> amount = parse_real<double>(text.substr(0, digits));
+  std::string_view unit = text.substr(digits);
+  if (unit.starts_with(' ')) unit.remove_prefix(1);
+  if (!amount || unit.empty() || unit == "b") return amount;
+  const std::size_t power = std::string_view("kmgt").find(unit.front());
+  unit.remove_prefix(1);
+  if (power == std::string_view::npos || !(unit.empty() || unit == "ib" || unit == "b")) return {};
+  return std::floor(*amount * std::pow(unit == "b" ? 1000.0 : 1024.0, power + 1));
+}
+
+bool is_whole(OptionKind kind) { return kind == OptionKind::integer || kind == OptionKind::bytes; }
+
+std::string expected_values(const OptionSpec& spec) {
+  if (spec.kind == OptionKind::choice) return "one of " + join(spec.words, ", ");
+  std::string range = is_whole(spec.kind)
+                          ? fmt::format("a whole number from {} to {}", spec.least, spec.most)
+                          : fmt::format("a finite number, {} or more", spec.least);
+  return spec.words.empty() ? range : range + ", or " + join(spec.words, ", ");
+}
+
+std::string canonical_value(const OptionSpec& spec, std::string_view text) {
+  std::string value = lower_case(text);
+  if (std::find(spec.words.begin(), spec.words.end(), value) != spec.words.end()) return value;
+  if (spec.kind != OptionKind::choice) {
+    const auto number =
+        spec.kind == OptionKind::bytes ? parse_bytes(value) : parse_real<double>(value);
+    if (number && *number >= spec.least && *number <= spec.most) {
+      if (!is_whole(spec.kind)) return fmt::format("{}", *number);
+      if (*number == std::floor(*number)) return fmt::format("{}", static_cast<Count>(*number));
+    }
+  }
+  fail(ErrorCode::invalid_argument, "{} must be {}, not {}{}{}", spec.name, expected_values(spec),
+       excerpt(text), comma_advice(text), suggestion(value, spec.words));
+}
+
+std::string placeholder(const OptionSpec& spec) {
+  switch (spec.kind) {
+    case OptionKind::real:
+      return "X";
+    case OptionKind::integer:
+      return "N";
+    case OptionKind::seconds:
+      return "SECONDS";
+    case OptionKind::bytes:
+      return "BYTES";
+    case OptionKind::choice:
+      break;
+  }
+  return join(spec.words, "|");
+}
+
+}  // namespace
+
+std::optional<double> number_option(const Options& options, std::string_view name) {
+  return parse_real<double>(options.get(name));
+}
+
+}  // namespace detail
+
+std::vector<Options::Description> Options::describe() {
+  std::vector<Description> descriptions;
+  for (const detail::OptionSpec& spec : detail::option_table()) {
+    descriptions.push_back({std::string(spec.name), detail::placeholder(spec),
+                            std::string(spec.default_value), std::string(spec.help)});
+  }
+  return descriptions;
+}
+
+Options& Options::set(std::string_view name, std::string_view value) {
+  const detail::OptionSpec& spec = detail::find_option(name);
+  values_.insert_or_assign(std::string(spec.name), detail::canonical_value(spec, value));
+  return *this;
+}
+
+Options& Options::set(std::string_view name, double value) {
+  return set(name, fmt::format("{}", value));
+}
+
+std::string Options::get(std::string_view name) const {
+  const detail::OptionSpec& spec = detail::find_option(name);
+  const auto found = values_.find(spec.name);
+  return found != values_.end() ? found->second : std::string(spec.default_value);
+}
+
+}  // namespace strake

@@ -1,0 +1,76 @@
+// Every option, declared once. The flags, --help, the JSON file and the report come from here.
+#include "core/options/table.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/krylov/methods.hpp"
+#include "core/preconditioners/preconditioners.hpp"
+#include "core/text.hpp"
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+namespace {
+
+template <class Table>
+std::vector<std::string_view> auto_or_one_of(const Table& table) {
+  std::vector<std::string_view> names{"auto"};
+  for (const auto& entry : table) names.push_back(entry.name);
+  return names;
+}
+
+}  // namespace
+
+const std::vector<OptionSpec>& option_table() {
+  using enum OptionKind;
+  constexpr double kAny = std::numeric_limits<double>::max();
+  constexpr double kExact = 0x1p53;  // The integers that a double holds.
+  // clang-format off
+  static const std::vector<OptionSpec> table{
+      {"method", choice, "auto", auto_or_one_of(kMethods<double>), 0, 0,
+       "The iterative method; auto chooses by symmetry"},
+      {"precond", choice, "auto", auto_or_one_of(kPreconditioners<double>), 0, 0,
+       "The preconditioner; auto is jacobi unless the diagonal has a zero"},
+      {"rtol", real, "auto", {"auto"}, 0, kAny,
+       "Converged is |b - Ax| <= max(rtol |b|, atol); auto is 1e-8, in single precision 1e-4"},
+      {"atol", real, "0", {}, 0, kAny,
+       "The absolute tolerance"},
+      {"max_iterations", integer, "100000", {}, 0, kExact,
+       "The most iterations for each right-hand side"},
+      {"time_limit", seconds, "none", {"none"}, 0, kAny,
+       "The most time to iterate"},
+      {"restart", integer, "30", {}, 1, 1000,
+       "The basis vectors that gmres and fgmres keep"},
+      {"precision", choice, "double", {"single", "double"}, 0, 0,
+       "The precision of the matrix and the vectors"},
+      {"device", choice, "auto", {"auto", "cpu", "cuda"}, 0, 0,
+       "Where to compute; auto is cuda if every rank has a GPU"},
+      {"transport", choice, "auto", {"auto", "nccl", "mpi"}, 0, 0,
+       "How halos and sums travel; auto is nccl if every rank has a GPU of its own"},
+      {"partition", choice, "auto", {"auto", "rows", "nnz"}, 0, 0,
+       "Gives ranks equal rows or equal entries; auto is rows unless that is unbalanced"},
+      {"memory_limit", bytes, "none", {"none"}, 1, kExact,
+       "The most that each rank's device may allocate, such as 500M or 8G"},
+      {"peer_timeout", seconds, "600", {"none"}, 0.001, kAny,
+       "The longest wait for another rank before it counts as lost"},
+      {"batch", integer, "auto", {"auto"}, 1, 1000,
+       "The iterations between two looks from the host; no result depends on it"},
+  };
+  // clang-format on
+  return table;
+}
+
+const OptionSpec& find_option(std::string_view name) {
+  std::string key = lower_case(name);
+  std::replace(key.begin(), key.end(), '-', '_');
+  std::vector<std::string_view> names;
+  for (const OptionSpec& spec : option_table()) {
+    if (spec.name == key) return spec;
+    names.push_back(spec.name);
+  }
+  const std::string hint = suggestion(key, names);
+  fail(ErrorCode::invalid_argument, "there is no option {}{}", excerpt(name),
+       hint.empty() ? "; the options are " + join(names, ", ") : hint);
+}
+
+}  // namespace strake::detail

@@ -1,0 +1,20 @@
+// Helpers for reading what users type and for quoting it back.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace strake::detail {
+
+std::string lower_case(std::string_view text);
+
+/// Quoted and cut short, with whatever is not printable ASCII spelt as \xNN.
+std::string excerpt(std::string_view text);
+
+/// "; did you mean 'x'?" if a candidate is close to `word`, else nothing.
+std::string suggestion(std::string_view word, const std::vector<std::string_view>& candidates);
+
+std::string join(const std::vector<std::string_view>& words, std::string_view separator);
+
+}  // namespace strake::detail

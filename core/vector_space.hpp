@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/communicator.hpp"
+#include "kernels/drivers.hpp"
+#include "kernels/vector/reductions.hpp"
+
+namespace strake::detail {
+
+/// Runs kernels over this rank's part of distributed vectors, and sums over all ranks.
+class VectorSpace {
+ public:
+  /// Collective.
+  VectorSpace(Device& device, Communicator& communicator, Count local_size)
+      : device_(device),
+        communicator_(communicator),
+        size_(local_size),
+        totals_(device, kMostTotals) {
+    communicator_.agree();
+  }
+
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] Communicator& communicator() const { return communicator_; }
+  [[nodiscard]] Count size() const { return size_; }
+
+  template <class T>
+  [[nodiscard]] Buffer<T> vector() const {
+    return {device_, size_};
+  }
+
+  template <class K>
+  void each(const K& kernel) {
+    for_each(device_, size_, kernel);
+  }
+
+  /// Reduces, then calls kernel.finish on the device. With no other rank that is one launch.
+  template <class K>
+  void reduce_and_finish(const K& kernel) {
+    if (communicator_.size() == 1) return reduce(device_, size_, kernel, nullptr);
+    reduce_into_totals(kernel);
+    for_each(device_, 1, FinishLater<K>{kernel, totals_.data()});
+  }
+
+  /// Reduces, and waits for the totals.
+  template <class K>
+  Sums<K::kSums> totals(const K& kernel) {
+    reduce_into_totals(kernel);
+    Sums<K::kSums> sums{};
+    device_.transfer(sums.data(), totals_.data(), sizeof(sums));
+    return sums;
+  }
+
+  template <class T>
+  double norm(const T* x) {
+    return ScaledSquares::norm(totals(NormSquares<T>{x}));
+  }
+
+  /// xᴴy
+  template <class T>
+  Wide<T> dot(const T* x, const T* y) {
+    return read_sum<T>(totals(Dot<T>{x, y}).data());
+  }
+
+ private:
+  static constexpr int kMostTotals = 8;
+
+  template <class K>
+  void reduce_into_totals(const K& kernel) {
+    static_assert(K::kSums <= kMostTotals);
+    reduce(device_, size_, kernel, totals_.data());
+    communicator_.sum(totals_.data(), K::kSums);
+  }
+
+  Device& device_;
+  Communicator& communicator_;
+  Count size_;
+  Buffer<double> totals_;
+};
+
+}  // namespace strake::detail

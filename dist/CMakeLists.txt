@@ -1,0 +1,37 @@
+add_library(strake_dist STATIC
+  api/context.cpp
+  api/input.cpp
+  api/matrix.cpp
+  api/solver.cpp
+  api/vectors.cpp
+  io/load_matrix.cpp
+  io/source.cpp
+  io/vector_files.cpp
+  matrix/dist_matrix.cpp
+  matrix/dist_product.cpp
+  matrix/halo_plan.cpp
+  matrix/inspect.cpp
+  matrix/partition.cpp
+  runtime/host_share.cpp
+  runtime/mpi_transport.cpp
+  runtime/runtime.cpp
+  runtime/team.cpp
+  solve/dist_solver.cpp)
+target_include_directories(strake_dist PUBLIC api)
+target_link_libraries(strake_dist PUBLIC strake_core MPI::MPI_CXX)
+set_source_files_properties(api/context.cpp
+  PROPERTIES COMPILE_DEFINITIONS STRAKE_VERSION="${PROJECT_VERSION}")
+
+if(STRAKE_HAS_NCCL)
+  target_sources(strake_dist PRIVATE runtime/nccl_transport.cpp)
+  target_compile_definitions(strake_dist PUBLIC STRAKE_WITH_NCCL)
+  target_include_directories(strake_dist SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  target_link_libraries(strake_dist PRIVATE ${NCCL_LIBRARY})
+endif()
+
+# What programs link to. It shows them the public headers and MPI, and nothing else.
+add_library(strake_public INTERFACE)
+add_library(strake::strake ALIAS strake_public)
+target_include_directories(strake_public INTERFACE api ../core/api ../kernels/api)
+target_link_libraries(strake_public INTERFACE MPI::MPI_CXX $<LINK_ONLY:strake_dist>)
+target_compile_features(strake_public INTERFACE cxx_std_20)

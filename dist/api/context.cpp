@@ -1,0 +1,37 @@
+#include "core/io/input_file.hpp"
+#include "core/options/table.hpp"
+#include "dist/api/states.hpp"
+
+namespace strake {
+
+using detail::Access;
+
+std::string_view version() { return STRAKE_VERSION; }
+
+Options read_options(MPI_Comm communicator, const std::string& path) {
+  detail::Team team(communicator, detail::number_option({}, "peer_timeout"));
+  return team.collectively([&] {
+    std::string text;
+    if (team.rank() == 0) {
+      text.resize(detail::kMostOptionBytes + 1);
+      text.resize(detail::InputFile(path).read(text.data(), text.size()));
+    }
+    text = team.broadcast(std::move(text));
+    try {
+      return Options().set_from_json(text);
+    } catch (const Error& error) {
+      detail::fail(error.code(), "{}: {}", path, error.what());
+    }
+  });
+}
+
+Context::Context(MPI_Comm communicator, const Options& options)
+    : state_(std::make_shared<detail::Runtime>(communicator, options)) {}
+
+int Context::rank() const { return Access::state(*this).team().rank(); }
+int Context::ranks() const { return Access::state(*this).team().size(); }
+std::string Context::device() const { return Access::state(*this).options().get("device"); }
+std::string Context::transport() const { return Access::state(*this).options().get("transport"); }
+std::vector<std::string> Context::warnings() const { return Access::state(*this).warnings(); }
+
+}  // namespace strake

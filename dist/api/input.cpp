@@ -1,0 +1,19 @@
+#include "dist/api/states.hpp"
+
+namespace strake {
+
+using detail::Access;
+
+Input::Input(const Context& context, const std::string& name)
+    : state_(Access::state(context).team().collectively(
+          [&] { return std::make_unique<detail::Source>(Access::pointer(context), name); })) {}
+
+Input::Input(Input&& other) noexcept = default;
+Input& Input::operator=(Input&& other) noexcept = default;
+Input::~Input() = default;
+
+bool Input::is_complex() const {
+  return Access::state(*this).header().field == detail::Field::complex;
+}
+
+}  // namespace strake

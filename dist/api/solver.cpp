@@ -1,0 +1,59 @@
+#include "dist/api/states.hpp"
+#include "dist/solve/dist_solver.hpp"
+
+namespace strake {
+
+using namespace detail;
+
+template <class T>
+struct Solver<T>::State {
+  State(const Matrix<T>& shared_matrix, const Options& options)
+      : matrix(shared_matrix), solver(Access::state(matrix).matrix, options) {}
+
+  Matrix<T> matrix;
+  DistSolver<Native<T>> solver;
+  Monitor monitor;
+  double setup_seconds = 0;
+};
+
+template <class T>
+Solver<T>::Solver(const Matrix<T>& matrix, const Options& options) {
+  Team& team = Access::state(matrix).runtime->team();
+  state_ = team.collectively([&] {
+    const Stopwatch clock;
+    auto state = std::make_unique<State>(matrix, options);
+    state->setup_seconds = team.max(clock.seconds());
+    return state;
+  });
+}
+
+template <class T>
+Solver<T>::Solver(Solver&& other) noexcept = default;
+template <class T>
+Solver<T>& Solver<T>::operator=(Solver&& other) noexcept = default;
+template <class T>
+Solver<T>::~Solver() = default;
+
+template <class T>
+Report Solver<T>::solve(const Vectors<T>& b, Vectors<T>& x) {
+  State& state = Access::state(*this);
+  const auto& loaded = Access::state(state.matrix);
+  Team& team = loaded.runtime->team();
+  return team.collectively([&] {
+    const Stopwatch clock;
+    Report report =
+        state.solver.solve(Access::state(b).vectors, Access::state(x).vectors, state.monitor);
+    report.options.set("partition", loaded.partition);
+    report.seconds = {loaded.read_seconds, state.setup_seconds, team.max(clock.seconds())};
+    return report;
+  });
+}
+
+template <class T>
+void Solver<T>::set_monitor(std::function<void(const Progress&)> monitor) {
+  Access::state(*this).monitor = std::move(monitor);
+}
+
+STRAKE_INSTANTIATE_PUBLIC(Solver)
+
+}  // namespace strake

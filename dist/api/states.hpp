@@ -1,0 +1,74 @@
+// What the public classes hold. Not installed; tests and benchmarks look inside through Access.
+#pragma once
+
+#include <strake/strake.hpp>
+
+#include <complex>
+#include <cstring>
+#include <vector>
+
+#include "dist/io/source.hpp"
+#include "dist/matrix/dist_matrix.hpp"
+#include "dist/matrix/dist_vectors.hpp"
+
+/// Instantiates a public class template.
+#define STRAKE_INSTANTIATE_PUBLIC(Class)     \
+  template class Class<float>;               \
+  template class Class<double>;              \
+  template class Class<std::complex<float>>; \
+  template class Class<std::complex<double>>;
+
+namespace strake {
+namespace detail {
+
+/// The kernels' type for a caller's scalar type.
+template <class T>
+struct NativeOf {
+  using Type = T;
+};
+template <class R>
+struct NativeOf<std::complex<R>> {
+  using Type = Complex<R>;
+};
+template <class T>
+using Native = typename NativeOf<T>::Type;
+
+/// A copy, as the two types are laid out alike but not aligned alike.
+template <class To, class From>
+std::vector<To> copy_as(std::span<const From> values) {
+  static_assert(sizeof(To) == sizeof(From));
+  std::vector<To> copy(values.size());
+  if (!copy.empty())
+    std::memcpy(static_cast<void*>(copy.data()), values.data(), values.size_bytes());
+  return copy;
+}
+
+struct Access {
+  template <class Public>
+  static auto& pointer(Public& object) {
+    if (!object.state_) fail(ErrorCode::invalid_argument, "the object has been moved from");
+    return object.state_;
+  }
+  template <class Public>
+  static auto& state(Public& object) {
+    return *pointer(object);
+  }
+};
+
+}  // namespace detail
+
+template <class T>
+struct Matrix<T>::State {
+  std::shared_ptr<detail::Runtime> runtime;
+  detail::DistMatrix<detail::Native<T>> matrix;
+  std::string partition;  ///< As resolved; "auto" for a caller's own rows.
+  double read_seconds;
+};
+
+template <class T>
+struct Vectors<T>::State {
+  std::shared_ptr<detail::Runtime> runtime;
+  detail::DistVectors<detail::Native<T>> vectors;
+};
+
+}  // namespace strake

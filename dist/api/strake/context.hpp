@@ -1,0 +1,44 @@
+#pragma once
+
+#include <mpi.h>
+#include <strake/options.hpp>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace strake {
+
+namespace detail {
+struct Access;
+class Runtime;
+}  // namespace detail
+
+/// Local. Such as "0.1.0".
+std::string_view version();
+
+/// Options from a JSON file, which the first rank reads.
+Options read_options(MPI_Comm communicator, const std::string& path);
+
+/// A group of ranks, each with its device. Copies share it, and so does all that is made from it.
+class Context {
+ public:
+  /// Duplicates the communicator. Reads the options device, transport, memory_limit and
+  /// peer_timeout. MPI must have been started.
+  explicit Context(MPI_Comm communicator, const Options& options = {});
+
+  // These are local.
+  [[nodiscard]] int rank() const;
+  [[nodiscard]] int ranks() const;
+  [[nodiscard]] std::string device() const;     ///< "cpu" or "cuda"
+  [[nodiscard]] std::string transport() const;  ///< "mpi" or "nccl"
+  /// What the user should be told; the library prints nothing.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+ private:
+  friend struct detail::Access;
+  std::shared_ptr<detail::Runtime> state_;
+};
+
+}  // namespace strake

@@ -1,0 +1,16 @@
+// The whole public interface. It needs only MPI and the standard library.
+//
+// Unless it says otherwise, every call that takes or belongs to a Context is collective, and throws
+// the same Error on every rank; the objects stay usable after it. T is float, double,
+// std::complex<float> or std::complex<double>. One thread at a time may use a Context and what was
+// made from it.
+#pragma once
+
+#include <strake/context.hpp>
+#include <strake/error.hpp>
+#include <strake/input.hpp>
+#include <strake/matrix.hpp>
+#include <strake/options.hpp>
+#include <strake/report.hpp>
+#include <strake/solver.hpp>
+#include <strake/vectors.hpp>

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <strake/input.hpp>
+#include <strake/matrix.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace strake {
+
+/// Dense columns on the device, dealt to the ranks as a matrix's rows are.
+template <class T>
+class Vectors {
+ public:
+  static Vectors zeros(const Matrix<T>& matrix, std::int64_t columns = 1);
+  static Vectors ones(const Matrix<T>& matrix);
+  /// The matrix times a vector of ones.
+  static Vectors row_sums(const Matrix<T>& matrix);
+  /// Uniform in [-1, 1), and the same on any number of ranks.
+  static Vectors random(const Matrix<T>& matrix, std::uint64_t seed = 0);
+  /// `values` holds this rank's rows of the first column, then of the second, and so on.
+  static Vectors from_host(const Matrix<T>& matrix, std::span<const T> values,
+                           std::int64_t columns = 1);
+  /// From Matrix Market, or a plain list of numbers.
+  static Vectors read(const Matrix<T>& matrix, Input input);
+
+  Vectors(Vectors&& other) noexcept;
+  Vectors& operator=(Vectors&& other) noexcept;
+  ~Vectors();
+
+  /// Local.
+  [[nodiscard]] std::int64_t columns() const;
+  /// Local. Laid out as from_host takes it.
+  [[nodiscard]] std::vector<T> to_host() const;
+
+  /// Writes a Matrix Market array, gzipped if the name ends in .gz, whole or not at all.
+  void write(const std::string& path) const;
+  /// Throws now what write() is sure to throw later, and touches no file.
+  void check_writable(const std::string& path) const;
+
+ private:
+  friend struct detail::Access;
+  struct State;
+  explicit Vectors(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace strake

@@ -1,0 +1,120 @@
+#include "dist/api/states.hpp"
+#include "dist/io/vector_files.hpp"
+#include "dist/matrix/dist_product.hpp"
+#include "kernels/vector/elementwise.hpp"
+
+namespace strake {
+
+using namespace detail;
+
+namespace {
+
+/// Zeros like the matrix's rows, on which fill(vectors, matrix) is then called.
+template <class State, class T, class Filler>
+std::unique_ptr<State> filled(const Matrix<T>& matrix, Count columns, Filler fill) {
+  const auto& like = Access::state(matrix);
+  return like.runtime->team().collectively([&] {
+    auto state =
+        std::make_unique<State>(State{like.runtime, {*like.runtime, like.matrix.rows, columns}});
+    fill(state->vectors, like.matrix);
+    return state;
+  });
+}
+
+template <class N>
+void fill_with_ones(Device& device, Buffer<N>& values) {
+  for_each(device, values.size(), Fill<N>{N(1), values.data()});
+}
+
+}  // namespace
+
+template <class T>
+Vectors<T>::Vectors(std::unique_ptr<State> state) : state_(std::move(state)) {}
+template <class T>
+Vectors<T>::Vectors(Vectors&& other) noexcept = default;
+template <class T>
+Vectors<T>& Vectors<T>::operator=(Vectors&& other) noexcept = default;
+template <class T>
+Vectors<T>::~Vectors() = default;
+
+template <class T>
+Vectors<T> Vectors<T>::zeros(const Matrix<T>& matrix, std::int64_t columns) {
+  return Vectors(filled<State>(matrix, columns, [](auto& /*vectors*/, const auto& /*matrix*/) {}));
+}
+
+template <class T>
+Vectors<T> Vectors<T>::ones(const Matrix<T>& matrix) {
+  return Vectors(filled<State>(matrix, 1, [](auto& vectors, const auto& /*matrix*/) {
+    fill_with_ones(vectors.runtime.device(), vectors.values);
+  }));
+}
+
+template <class T>
+Vectors<T> Vectors<T>::row_sums(const Matrix<T>& matrix) {
+  return Vectors(filled<State>(matrix, 1, [](auto& sums, const auto& a) {
+    Buffer<Native<T>> all_ones(a.runtime.device(), a.local_columns());
+    fill_with_ones(a.runtime.device(), all_ones);
+    DistProduct<Native<T>> product(a, Format::csr);
+    product.apply({all_ones.data()}, sums.block());
+    a.runtime.device().wait();
+  }));
+}
+
+template <class T>
+Vectors<T> Vectors<T>::random(const Matrix<T>& matrix, std::uint64_t seed) {
+  return Vectors(filled<State>(matrix, 1, [&](auto& vectors, const auto& /*matrix*/) {
+    for_each(vectors.runtime.device(), vectors.local_rows(),
+             FillRandom<Native<T>>{seed, vectors.first_row(), vectors.values.data()});
+  }));
+}
+
+template <class T>
+Vectors<T> Vectors<T>::from_host(const Matrix<T>& matrix, std::span<const T> values,
+                                 std::int64_t columns) {
+  return Vectors(filled<State>(matrix, columns, [&](auto& vectors, const auto& /*matrix*/) {
+    vectors.assign(copy_as<Native<T>>(values));
+  }));
+}
+
+template <class T>
+Vectors<T> Vectors<T>::read(const Matrix<T>& matrix, Input input) {
+  const auto& like = Access::state(matrix);
+  return Vectors(like.runtime->team().collectively([&] {
+    Source& source = Access::state(input);
+    if (source.runtime() != like.runtime) {
+      fail(ErrorCode::invalid_argument, "{} was opened in another context", source.name());
+    }
+    return std::make_unique<State>(
+        State{like.runtime, read_vectors<Native<T>>(source, like.matrix.rows)});
+  }));
+}
+
+template <class T>
+std::int64_t Vectors<T>::columns() const {
+  return Access::state(*this).vectors.columns;
+}
+
+template <class T>
+std::vector<T> Vectors<T>::to_host() const {
+  const State& state = Access::state(*this);
+  const auto& values = state.vectors.values;
+  std::vector<T> host(values.size());
+  state.runtime->device().transfer(host.data(), values.data(), values.bytes());
+  return host;
+}
+
+template <class T>
+void Vectors<T>::write(const std::string& path) const {
+  const State& state = Access::state(*this);
+  state.runtime->team().collectively([&] { write_vectors(state.vectors, path); });
+}
+
+template <class T>
+void Vectors<T>::check_writable(const std::string& path) const {
+  const State& state = Access::state(*this);
+  state.runtime->team().collectively([&] { probe_vector_file(state.vectors, path); });
+}
+
+STRAKE_INSTANTIATE_PUBLIC(Vectors)
+
+}  // namespace strake

@@ -1,0 +1,85 @@
+#include "dist/io/load_matrix.hpp"
+
+#include <utility>
+
+#include "dist/io/routing.hpp"
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+namespace {
+
+/// Resolves "auto" from the entries that this rank has under even slices.
+bool wants_equal_entries(Team& team, std::string& partition, Count entries) {
+  if (partition == "auto") partition = is_unbalanced(team, entries) ? "nnz" : "rows";
+  return partition == "nnz" && team.size() > 1;
+}
+
+template <class T>
+DistMatrix<T> generate(Runtime& runtime, const Problem& problem, std::string& partition) {
+  Team& team = runtime.team();
+  Partition rows = Partition::even(problem.rows, team.size());
+  const auto own_rows = [&] {
+    return RowGenerator(runtime.device(), problem, rows.first(team.rank()), rows.end(team.rank()));
+  };
+  RowGenerator generator = own_rows();
+  if (wants_equal_entries(team, partition, generator.entries())) {
+    rows = balance_entries(team, rows, generator.row_lengths());
+    generator = own_rows();
+  }
+  return {runtime, rows, problem.rows, std::move(generator).generate<T>()};
+}
+
+template <class T>
+std::vector<Index> row_lengths(const EntryPieces<T>& pieces, Count first_row, Count rows) {
+  std::vector<Index> lengths(rows);
+  for (const auto& piece : pieces) {
+    for (const Entry<T>& entry : piece) ++lengths[entry.row - first_row];
+  }
+  return lengths;
+}
+
+template <class T>
+DistMatrix<T> read(Source& source, std::string& partition) {
+  Runtime& runtime = *source.runtime();
+  Team& team = runtime.team();
+  const int rank = team.rank();
+  const Header& header = source.header();
+  if (header.layout == Layout::list) {
+    fail(ErrorCode::invalid_input,
+         "{}, line 1: {}; a matrix starts with a banner like '%%MatrixMarket matrix coordinate "
+         "real general'",
+         source.name(),
+         header.data_offset + header.columns == 0 ? "the file is empty"
+                                                  : "there is no Matrix Market banner");
+  }
+  to_index(ceil_div(header.rows, team.size()), "rows of " + source.name());
+  to_index(ceil_div(header.columns, team.size()), "columns of " + source.name());
+
+  Partition rows = Partition::even(header.rows, team.size());
+  EntryPieces<T> pieces = source.read_entries<T>(rows, false);
+  Count entries = 0;
+  for (const auto& piece : pieces) entries += static_cast<Count>(piece.size());
+  if (wants_equal_entries(team, partition, entries)) {
+    rows = balance_entries(team, rows, row_lengths(pieces, rows.first(rank), rows.size(rank)));
+    std::size_t next = 0;
+    pieces = route_entries<T>(team, rows, [&] {
+      return next < pieces.size() ? std::move(pieces[next++]) : std::vector<Entry<T>>();
+    });
+  }
+  return {runtime, rows, header.columns,
+          assemble_rows(runtime.device(), std::move(pieces), rows.first(rank),
+                        to_index(rows.size(rank), "rows"))};
+}
+
+}  // namespace
+
+template <class T>
+DistMatrix<T> load_matrix(Source& source, std::string& partition) {
+  const std::optional<Problem>& problem = source.problem();
+  return problem ? generate<T>(*source.runtime(), *problem, partition) : read<T>(source, partition);
+}
+
+#define STRAKE_INSTANTIATE(T) template DistMatrix<T> load_matrix(Source&, std::string&);
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

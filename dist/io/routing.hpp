@@ -1,0 +1,46 @@
+#pragma once
+
+#include <iterator>
+#include <utility>
+
+#include "core/formats/assembly.hpp"
+#include "dist/matrix/partition.hpp"
+#include "dist/runtime/team.hpp"
+
+namespace strake::detail {
+
+template <class T>
+EntryPieces<T> group_by_owner(std::vector<Entry<T>> piece, const Partition& rows) {
+  std::vector<std::size_t> counts(rows.ranks());
+  for (const Entry<T>& entry : piece) ++counts[rows.owner(entry.row)];
+  EntryPieces<T> groups(rows.ranks());
+  for (int r = 0; r < rows.ranks(); ++r) {
+    if (counts[r] == piece.size()) {
+      groups[r] = std::move(piece);
+      return groups;
+    }
+    groups[r].reserve(counts[r]);
+  }
+  for (const Entry<T>& entry : piece) groups[rows.owner(entry.row)].push_back(entry);
+  return groups;
+}
+
+/// Collective. Sends entries to their rows' owners, a piece from each rank at a time, until
+/// next_piece() is empty everywhere. They arrive ordered by sender, and then as they were given.
+template <class T, class NextPiece>
+EntryPieces<T> route_entries(Team& team, const Partition& rows, NextPiece next_piece) {
+  std::vector<EntryPieces<T>> by_sender(team.size());
+  for (;;) {
+    std::vector<Entry<T>> piece = next_piece();
+    if (!team.any(!piece.empty())) break;
+    EntryPieces<T> arrived = team.deal(group_by_owner(std::move(piece), rows));
+    for (int r = 0; r < team.size(); ++r) {
+      if (!arrived[r].empty()) by_sender[r].push_back(std::move(arrived[r]));
+    }
+  }
+  EntryPieces<T> pieces;
+  for (auto& sent : by_sender) std::move(sent.begin(), sent.end(), std::back_inserter(pieces));
+  return pieces;
+}
+
+}  // namespace strake::detail

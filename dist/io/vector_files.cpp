@@ -1,0 +1,75 @@
+#include "dist/io/vector_files.hpp"
+
+#include "core/io/array_text.hpp"
+#include "core/io/output_file.hpp"
+
+namespace strake::detail {
+
+template <class T>
+DistVectors<T> read_vectors(Source& source, const Partition& rows) {
+  if (source.problem()) fail(ErrorCode::invalid_input, "there is no file '{}'", source.name());
+  const Header& header = source.header();
+  const Count n = rows.total();
+  if (header.layout == Layout::list && header.rows == 0) source.expect_lines(n);
+  const bool transposed = header.rows == 1 && header.columns == n && n != 1;
+  if (header.rows != n && !transposed) {
+    fail(ErrorCode::invalid_input, "{} holds {} x {} values, but the matrix has {} rows",
+         source.name(), header.rows, header.columns, n);
+  }
+  const EntryPieces<T> pieces = source.read_entries<T>(rows, transposed);
+
+  DistVectors<T> vectors(*source.runtime(), rows, transposed ? 1 : header.columns);
+  std::vector<T> host(vectors.values.size());
+  const Count first_row = vectors.first_row();
+  const Count stride = vectors.local_rows();
+  for (const auto& piece : pieces) {
+    for (const Entry<T>& entry : piece) {
+      T& value = host[unmirrored(entry.column) * stride + entry.row - first_row];
+      value = value == T{} ? entry.value : value + entry.value;  // Keeps the sign of a zero.
+    }
+  }
+  vectors.assign(host);
+  return vectors;
+}
+
+template <class T>
+void write_vectors(const DistVectors<T>& vectors, const std::string& path) {
+  constexpr Count kPieceValues = 1 << 18;
+  Team& team = vectors.runtime.team();
+  std::optional<OutputFile> file;
+  if (team.rank() == 0) {
+    file.emplace(path).write(array_header<T>(vectors.rows.total(), vectors.columns));
+  }
+  for (Count column = 0; column < vectors.columns; ++column) {
+    for (int sender = 0; sender < team.size(); ++sender) {
+      const Count rows = vectors.rows.size(sender);
+      for (Count first = 0; first < rows; first += kPieceValues) {
+        std::string text;
+        if (sender == team.rank()) {
+          text = array_lines<T>(
+              vectors.values.to_host(column * rows + first, std::min(kPieceValues, rows - first)));
+        }
+        text = team.send_to_first(sender, std::move(text));
+        if (file) file->write(text);
+      }
+    }
+  }
+  team.agree();
+  if (file) file->commit();
+}
+
+template <class T>
+void probe_vector_file(const DistVectors<T>& vectors, const std::string& path) {
+  if (vectors.runtime.team().rank() != 0) return;
+  const Count rows = vectors.rows.total();
+  const auto header_bytes = static_cast<Count>(array_header<T>(rows, vectors.columns).size());
+  OutputFile::probe(path, header_bytes + rows * vectors.columns * kParts<T> * 2);  // "0\n" each
+}
+
+#define STRAKE_INSTANTIATE(T)                                             \
+  template DistVectors<T> read_vectors(Source&, const Partition&);        \
+  template void write_vectors(const DistVectors<T>&, const std::string&); \
+  template void probe_vector_file(const DistVectors<T>&, const std::string&);
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,22 @@
+// Vectors to and from files. All is collective.
+#pragma once
+
+#include <string>
+
+#include "dist/io/source.hpp"
+#include "dist/matrix/dist_vectors.hpp"
+
+namespace strake::detail {
+
+/// A single row of the right length is taken as a column.
+template <class T>
+DistVectors<T> read_vectors(Source& source, const Partition& rows);
+
+/// The first rank writes, and gets the others' text in bounded pieces.
+template <class T>
+void write_vectors(const DistVectors<T>& vectors, const std::string& path);
+
+template <class T>
+void probe_vector_file(const DistVectors<T>& vectors, const std::string& path);
+
+}  // namespace strake::detail

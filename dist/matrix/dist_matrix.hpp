@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/formats/split.hpp"
+#include "dist/matrix/partition.hpp"
+#include "dist/runtime/runtime.hpp"
+
+namespace strake::detail {
+
+/// A matrix sliced by rows: this rank's local and halo blocks in CSR, and its halo's routes.
+/// DistProduct multiplies by it.
+template <class T>
+struct DistMatrix {
+  /// Collective. A square matrix's columns are dealt as its rows are, any other's evenly.
+  DistMatrix(Runtime& shared_runtime, Partition row_partition, Count total_columns,
+             GlobalRows<T> global_rows);
+
+  [[nodiscard]] int rank() const { return runtime.team().rank(); }
+  [[nodiscard]] Count first_row() const { return rows.first(rank()); }
+  [[nodiscard]] Count local_rows() const { return rows.size(rank()); }
+  [[nodiscard]] Count first_column() const { return columns.first(rank()); }
+  [[nodiscard]] Count local_columns() const { return columns.size(rank()); }
+
+  Runtime& runtime;
+  Partition rows;
+  Partition columns;
+  Count entries;  ///< On all ranks.
+  SplitRows<T> split;
+  Routes routes;
+  Buffer<Index> sent_elements;
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,59 @@
+#include "dist/matrix/dist_product.hpp"
+
+#include "kernels/sparse/products.hpp"
+#include "kernels/vector/elementwise.hpp"
+
+namespace strake::detail {
+
+template <class T>
+DistProduct<T>::DistProduct(const DistMatrix<T>& matrix, Format format)
+    : matrix_(matrix),
+      device_(matrix.runtime.device()),
+      local_(device_, matrix.split.local, format),
+      halo_(device_, matrix.split.halo, Format::csr),
+      outgoing_(device_, matrix.sent_elements.size()),
+      incoming_(device_, matrix.split.halo_columns.size()) {
+  Communicator& communicator = matrix.runtime.communicator();
+  if (outgoing_.size() + incoming_.size() > 0) {
+    exchange_ = communicator.connect(matrix.routes, sizeof(T), outgoing_.data(), incoming_.data());
+  }
+  communicator.agree();
+}
+
+template <class T>
+template <class K>
+void DistProduct<T>::each_row(K kernel) {
+  for_each(device_, outgoing_.size(),
+           Gather<T>{matrix_.sent_elements.data(), kernel.x, outgoing_.data()});
+  if (exchange_) exchange_->start();
+  local_.each_row(kernel);
+  if (exchange_) exchange_->finish();
+  kernel.x = incoming_.data();
+  kernel.adds = true;
+  if (incoming_.size() > 0) halo_.each_row(kernel);
+}
+
+template <class T>
+void DistProduct<T>::apply(Block<const T> x, Block<T> y) {
+  for (Count j = 0; j < x.columns; ++j) each_row(Product<T>{x.column(j), y.column(j)});
+}
+
+template <class T>
+void DistProduct<T>::apply_and_dot(const T* x, T* y, const T* w, double* dot) {
+  each_row(ProductDot<T>{x, y, w, dot});
+}
+
+template <class T>
+void DistProduct<T>::residual(const T* b, const T* x, Wide<T>* r) {
+  each_row(Residual<T>{x, b, r});
+}
+
+template <class T>
+void DistProduct<T>::apply_magnitudes(const T* x, Wide<T>* y) {
+  each_row(MagnitudeProduct<T>{x, y});
+}
+
+#define STRAKE_INSTANTIATE(T) template class DistProduct<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "core/formats/storage.hpp"
+#include "core/operator.hpp"
+#include "dist/matrix/dist_matrix.hpp"
+
+namespace strake::detail {
+
+/// Products with a distributed matrix, which must outlive it. Each starts the halo exchange,
+/// multiplies by the local block meanwhile, and then adds the halo block's part.
+template <class T>
+class DistProduct final : public SystemOperator<T> {
+ public:
+  /// Collective.
+  DistProduct(const DistMatrix<T>& matrix, Format format);
+
+  [[nodiscard]] std::string_view storage_name() const { return local_.name(); }
+
+  void apply(Block<const T> x, Block<T> y) override;
+  void apply_and_dot(const T* x, T* y, const T* w, double* dot) override;
+  void residual(const T* b, const T* x, Wide<T>* r) override;
+  void apply_magnitudes(const T* x, Wide<T>* y) override;
+
+ private:
+  template <class K>
+  void each_row(K kernel);
+
+  const DistMatrix<T>& matrix_;
+  Device& device_;
+  Storage<T> local_;
+  Storage<T> halo_;
+  Buffer<T> outgoing_;
+  Buffer<T> incoming_;
+  std::unique_ptr<Exchange> exchange_;  ///< Null without neighbours.
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,26 @@
+// Who sends what to whom. Plain data: the one exchange between the two halves is the caller's.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/communicator.hpp"
+#include "dist/matrix/partition.hpp"
+
+namespace strake::detail {
+
+/// For each rank, positions within the elements that their owner holds.
+using Requests = std::vector<std::vector<Index>>;
+
+/// What this rank needs from each owner. `halo` is global and ascending.
+Requests halo_requests(std::span<const Count> halo, const Partition& columns);
+
+struct HaloPlan {
+  /// `asked` is this rank's halo_requests; `asked_of_us` is what each rank asked of this one.
+  HaloPlan(const Requests& asked, const Requests& asked_of_us);
+
+  Routes routes;
+  std::vector<Index> sent_elements;  ///< Local positions, in the order of routes.sends.
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,96 @@
+#include "dist/matrix/inspect.hpp"
+
+#include "core/vector_space.hpp"
+#include "kernels/sparse/diagonal.hpp"
+#include "kernels/sparse/symmetry.hpp"
+#include "kernels/vector/elementwise.hpp"
+
+namespace strake::detail {
+namespace {
+
+/// The totals of a kernel on every rank's local block, plus those of another on its halo block.
+template <class T, class K>
+Sums<K::kSums> sum_over_blocks(const DistMatrix<T>& matrix, Count local_size, const K& on_local,
+                               Count halo_size, const K& on_halo) {
+  auto sums = reduce_to_host(matrix.runtime.device(), local_size, on_local);
+  const auto halo_sums = reduce_to_host(matrix.runtime.device(), halo_size, on_halo);
+  for (int s = 0; s < K::kSums; ++s) sums[s] += halo_sums[s];
+  matrix.runtime.team().sum_each(sums);
+  return sums;
+}
+
+}  // namespace
+
+template <class T>
+MatrixDiagonal<T> diagonal_of(const DistMatrix<T>& matrix) {
+  Device& device = matrix.runtime.device();
+  const SplitRows<T>& split = matrix.split;
+  const Count length = std::min(matrix.rows.total(), matrix.columns.total());
+  Buffer<T> entries(device, std::clamp<Count>(length - matrix.first_row(), 0, matrix.local_rows()));
+  auto counts = reduce_to_host(
+      device, entries.size(),
+      ExtractDiagonal<T>{split.local.view(), split.halo.view(), split.halo_columns.data(),
+                         static_cast<Index>(split.halo_columns.size()), matrix.first_row(),
+                         matrix.first_column(), entries.data()});
+  matrix.runtime.team().sum_each(counts);
+  const auto [zeros, positive, negative] = counts;
+  return {std::move(entries), static_cast<Count>(zeros),
+          static_cast<Count>(std::max(positive, negative)) == length};
+}
+
+template <class T>
+double frobenius_norm(const DistMatrix<T>& matrix) {
+  const Buffer<T>& local = matrix.split.local.values;
+  const Buffer<T>& halo = matrix.split.halo.values;
+  return ScaledSquares::norm(sum_over_blocks(matrix, local.size(), NormSquares<T>{local.data()},
+                                             halo.size(), NormSquares<T>{halo.data()}));
+}
+
+template <class T>
+ExactSymmetry exact_symmetry(const DistMatrix<T>& matrix) {
+  if (matrix.rows.total() != matrix.columns.total()) return {false, false};
+  using Fingerprint = SymmetryFingerprint<T>;
+  const SplitRows<T>& split = matrix.split;
+  const auto sums = sum_over_blocks(
+      matrix, split.local.rows(),
+      Fingerprint{split.local.view(), matrix.first_row(), matrix.first_column(), nullptr},
+      split.halo.rows(),
+      Fingerprint{split.halo.view(), matrix.first_row(), 0, split.halo_columns.data()});
+  const auto vanishes = [&](int first) {
+    return std::count(&sums[first], &sums[first] + Fingerprint::kPieces, 0.0) ==
+           Fingerprint::kPieces;
+  };
+  return {vanishes(0), vanishes(Fingerprint::kPieces)};
+}
+
+template <class T>
+bool is_nearly_hermitian(const DistMatrix<T>& matrix, Operator<T>& product,
+                         const Buffer<T>& diagonal) {
+  Device& device = matrix.runtime.device();
+  const Count n = matrix.local_rows();
+  Buffer<T> u(device, n);
+  Buffer<T> v(device, n);
+  Buffer<T> image(device, n);
+  VectorSpace space(device, matrix.runtime.communicator(), n);
+  space.each(FillRandom<T>{1, matrix.first_row(), u.data()});
+  space.each(FillRandom<T>{2, matrix.first_row(), v.data()});
+  space.each(WeighByDiagonal<T>{diagonal.data(), u.data()});
+  space.each(WeighByDiagonal<T>{diagonal.data(), v.data()});
+
+  product.apply({v.data()}, {image.data()});
+  const Wide<T> forwards = space.dot(u.data(), image.data());
+  product.apply({u.data()}, {image.data()});
+  const Wide<T> backwards = space.dot(image.data(), v.data());
+  // So weighed, each row adds a random term of about 1.
+  const double typical = std::sqrt(static_cast<double>(matrix.rows.total()));
+  return magnitude(forwards - backwards) <= std::max(1e-12, 8 * kEpsilon<T>) * typical;
+}
+
+#define STRAKE_INSTANTIATE(T)                                   \
+  template MatrixDiagonal<T> diagonal_of(const DistMatrix<T>&); \
+  template double frobenius_norm(const DistMatrix<T>&);         \
+  template ExactSymmetry exact_symmetry(const DistMatrix<T>&);  \
+  template bool is_nearly_hermitian(const DistMatrix<T>&, Operator<T>&, const Buffer<T>&);
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,37 @@
+// Properties of a whole distributed matrix. All are collective.
+#pragma once
+
+#include "core/operator.hpp"
+#include "dist/matrix/dist_matrix.hpp"
+
+namespace strake::detail {
+
+template <class T>
+struct MatrixDiagonal {
+  Buffer<T> entries;  ///< Of this rank's rows.
+  Count zeros;
+  bool has_one_sign;  ///< As that of a definite matrix has.
+};
+
+template <class T>
+MatrixDiagonal<T> diagonal_of(const DistMatrix<T>& matrix);
+
+template <class T>
+double frobenius_norm(const DistMatrix<T>& matrix);
+
+struct ExactSymmetry {
+  bool symmetric;
+  bool hermitian;
+};
+
+/// By a fingerprint, which is wrong about once in 2⁶⁰ times.
+template <class T>
+ExactSymmetry exact_symmetry(const DistMatrix<T>& matrix);
+
+/// Hermitian but for rounding, as an assembled matrix often is: compares uᴴ(Av) with (Au)ᴴv for
+/// seeded random u and v. The diagonal must have no zero.
+template <class T>
+bool is_nearly_hermitian(const DistMatrix<T>& matrix, Operator<T>& product,
+                         const Buffer<T>& diagonal);
+
+}  // namespace strake::detail

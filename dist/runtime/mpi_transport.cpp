@@ -1,0 +1,145 @@
+#include <mpi.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
+#include <utility>
+
+#include "dist/runtime/transports.hpp"
+#include "kernels/buffer.hpp"
+
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not see Team::wait.
+namespace strake::detail {
+namespace {
+
+bool mpi_takes_device_pointers() {
+#if defined(MPIX_GPU_SUPPORT_CUDA) || (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT)
+  return MPIX_Query_cuda_support() != 0;
+#else
+  return false;
+#endif
+}
+
+struct Link {
+  Team& team;
+  Device& device;
+  MPI_Comm communicator;
+  Staging staging;
+};
+
+class MpiExchange final : public Exchange {
+ public:
+  MpiExchange(const Link& link, Routes routes, std::size_t element_bytes, const void* outgoing,
+              void* incoming)
+      : link_(link),
+        routes_(std::move(routes)),
+        element_bytes_(element_bytes),
+        outgoing_(outgoing),
+        incoming_(incoming),
+        staged_out_(stage(routes_.sends)),
+        staged_in_(stage(routes_.receives)),
+        requests_(routes_.sends.size() + routes_.receives.size()) {}
+
+  void start() override {
+    if (!link_.staging) return post(outgoing_, incoming_);
+    link_.device.order(Stream::main, Stream::side);
+    link_.device.copy(staged_out_.data(), outgoing_, staged_out_.bytes(), Stream::side);
+  }
+
+  void finish() override {
+    if (!link_.staging) return link_.team.wait(requests_);
+    // The local product is already enqueued, and runs while the host does this.
+    link_.device.wait(Stream::side);
+    post(staged_out_.data(), staged_in_.data());
+    link_.team.wait(requests_);
+    link_.device.copy(incoming_, staged_in_.data(), staged_in_.bytes(), Stream::side);
+    link_.device.order(Stream::side, Stream::main);
+  }
+
+ private:
+  [[nodiscard]] Buffer<std::byte> stage(const std::vector<Message>& messages) const {
+    if (!link_.staging || messages.empty()) return {};
+    const Count elements = messages.back().first + messages.back().count;
+    return {link_.device, elements * static_cast<Count>(element_bytes_), *link_.staging};
+  }
+
+  void post(const void* from, void* to) {
+    // Counted in elements, since the bytes might not fit an int.
+    MPI_Datatype type = element_bytes_ == 4   ? MPI_FLOAT
+                        : element_bytes_ == 8 ? MPI_DOUBLE
+                                              : MPI_C_DOUBLE_COMPLEX;
+    MPI_Request* request = requests_.data();
+    for (const Message& message : routes_.receives) {
+      check_mpi(MPI_Irecv(static_cast<std::byte*>(to) + message.first * element_bytes_,
+                          message.count, type, message.rank, 0, link_.communicator, request++));
+    }
+    for (const Message& message : routes_.sends) {
+      check_mpi(MPI_Isend(static_cast<const std::byte*>(from) + message.first * element_bytes_,
+                          message.count, type, message.rank, 0, link_.communicator, request++));
+    }
+  }
+
+  const Link& link_;
+  Routes routes_;
+  std::size_t element_bytes_;
+  const void* outgoing_;
+  void* incoming_;
+  Buffer<std::byte> staged_out_;
+  Buffer<std::byte> staged_in_;
+  std::vector<MPI_Request> requests_;
+};
+
+class MpiTransport final : public Communicator {
+ public:
+  MpiTransport(Team& team, Device& device, Staging staging)
+      : link_{team, device, MPI_COMM_NULL, staging},
+        host_sums_(device, staging ? kMostSums : 0, Placement::pinned) {
+    // Its own, so that a failed rank's call to the team can never be matched with a sum.
+    team.duplicate_into(communicator_);
+    link_.communicator = communicator_.get();
+  }
+
+  [[nodiscard]] int size() const override { return link_.team.size(); }
+  [[nodiscard]] bool is_recordable() const override { return false; }
+  bool any(bool flag) override { return link_.team.any(flag); }
+
+  void sum(double* values, int count) override {
+    if (!link_.staging) return sum_on_host(values, count);
+    link_.device.copy(host_sums_.data(), values, count * sizeof(double), Stream::main);
+    link_.device.wait();
+    sum_on_host(host_sums_.data(), count);
+    link_.device.copy(values, host_sums_.data(), count * sizeof(double), Stream::main);
+  }
+
+  std::unique_ptr<Exchange> connect(const Routes& routes, std::size_t element_bytes,
+                                    const void* outgoing, void* incoming) override {
+    return std::make_unique<MpiExchange>(link_, routes, element_bytes, outgoing, incoming);
+  }
+
+ private:
+  void sum_on_host(double* values, int count) const {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, link_.communicator,
+                             &request));
+    link_.team.wait({&request, 1});
+  }
+
+  MpiHandle communicator_;
+  Link link_;
+  Buffer<double> host_sums_;
+};
+
+}  // namespace
+
+Staging staging_for(const Device& device) {
+  if (device.backend() == Backend::cpu) return {};
+  // MPI cannot map memory from CUDA's pools into its peers, so device pointers need a copy too.
+  return mpi_takes_device_pointers() ? Placement::exported : Placement::pinned;
+}
+
+std::unique_ptr<Communicator> open_mpi_transport(Team& team, Device& device, Staging staging) {
+  return std::make_unique<MpiTransport>(team, device, staging);
+}
+
+}  // namespace strake::detail
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

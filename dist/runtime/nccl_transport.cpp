@@ -1,0 +1,128 @@
+#include <nccl.h>
+
+#include <cstdlib>
+#include <random>
+#include <thread>
+#include <utility>
+
+#include "dist/runtime/transports.hpp"
+#include "kernels/cuda/cuda_device.hpp"
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+namespace {
+
+void check_nccl(ncclResult_t status) {
+  if (status == ncclSuccess) return;
+  fail(ErrorCode::communication, "NCCL failed: {}. {}", ncclGetErrorString(status),
+       ncclGetLastError(nullptr));
+}
+
+/// NCCL refuses two ranks on one GPU unless each seems to be on a host of its own.
+void pose_as_separate_host() {
+  std::random_device random;
+  setenv("NCCL_HOSTID", fmt::format("strake-{:x}-{:x}", random(), random()).c_str(), 1);
+}
+
+class NcclTransport final : public Communicator {
+ public:
+  NcclTransport(Team& team, Device& device) : team_(team), device_(cuda::CudaDevice::from(device)) {
+    ncclUniqueId id{};
+    if (team.rank() == 0) {
+      const ncclResult_t status = ncclGetUniqueId(&id);
+      if (status != ncclSuccess) {
+        fail(ErrorCode::unavailable, "NCCL cannot start: {}; the transport mpi does without it",
+             ncclGetErrorString(status));
+      }
+    }
+    check_nccl(ncclCommInitRank(&nccl_, team.size(), team.broadcast(id), team.rank()));
+    device_.set_watchdog([this](double waited) { watch(waited); });
+  }
+
+  ~NcclTransport() override {
+    device_.set_watchdog(nullptr);
+    if (aborter_.joinable()) {
+      aborter_.join();
+    } else {
+      ncclCommDestroy(nccl_);
+    }
+  }
+
+  [[nodiscard]] int size() const override { return team_.size(); }
+  [[nodiscard]] bool is_recordable() const override { return true; }
+  bool any(bool flag) override { return team_.any(flag); }
+
+  void sum(double* values, int count) override {
+    check_nccl(ncclAllReduce(values, values, count, ncclDouble, ncclSum, nccl_, device_.stream()));
+  }
+
+  std::unique_ptr<Exchange> connect(const Routes& routes, std::size_t element_bytes,
+                                    const void* outgoing, void* incoming) override {
+    return std::make_unique<NcclExchange>(*this, routes, element_bytes, outgoing, incoming);
+  }
+
+ private:
+  /// Runs on the side stream. finish() joins it before the next sum, so the communicator's calls
+  /// keep one order on every rank.
+  class NcclExchange final : public Exchange {
+   public:
+    NcclExchange(NcclTransport& transport, Routes routes, std::size_t element_bytes,
+                 const void* outgoing, void* incoming)
+        : transport_(transport),
+          routes_(std::move(routes)),
+          bytes_(element_bytes),
+          outgoing_(static_cast<const std::byte*>(outgoing)),
+          incoming_(static_cast<std::byte*>(incoming)) {}
+
+    void start() override {
+      cudaStream_t side = transport_.device_.stream(Stream::side);
+      transport_.device_.order(Stream::main, Stream::side);
+      check_nccl(ncclGroupStart());
+      for (const Message& message : routes_.receives) {
+        check_nccl(ncclRecv(incoming_ + message.first * bytes_, message.count * bytes_, ncclChar,
+                            message.rank, transport_.nccl_, side));
+      }
+      for (const Message& message : routes_.sends) {
+        check_nccl(ncclSend(outgoing_ + message.first * bytes_, message.count * bytes_, ncclChar,
+                            message.rank, transport_.nccl_, side));
+      }
+      check_nccl(ncclGroupEnd());
+    }
+    void finish() override { transport_.device_.order(Stream::side, Stream::main); }
+
+   private:
+    NcclTransport& transport_;
+    Routes routes_;
+    std::size_t bytes_;
+    const std::byte* outgoing_;
+    std::byte* incoming_;
+  };
+
+  void watch(double waited) {
+    if (aborter_.joinable()) fail(ErrorCode::communication, "NCCL has lost a rank");
+    try {
+      ncclResult_t status = ncclSuccess;
+      check_nccl(ncclCommGetAsyncError(nccl_, &status));
+      check_nccl(status);
+      team_.check_deadline(waited);
+    } catch (const Error&) {
+      // Aborting frees the spinning kernels at once, but may not return while a graph is alive.
+      aborter_ = std::thread(ncclCommAbort, nccl_);
+      throw;
+    }
+  }
+
+  Team& team_;
+  cuda::CudaDevice& device_;
+  ncclComm_t nccl_ = nullptr;
+  std::thread aborter_;
+};
+
+}  // namespace
+
+std::unique_ptr<Communicator> open_nccl_transport(Team& team, Device& device, bool gpu_is_shared) {
+  if (gpu_is_shared) pose_as_separate_host();
+  return std::make_unique<NcclTransport>(team, device);
+}
+
+}  // namespace strake::detail

@@ -1,0 +1,106 @@
+#include "dist/runtime/runtime.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/options/table.hpp"
+#include "dist/runtime/host_share.hpp"
+#include "dist/runtime/transports.hpp"
+#include "kernels/cpu/cpu_device.hpp"
+#include "kernels/cuda/drivers.hpp"
+#include "kernels/cuda/gpus.hpp"
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+namespace {
+
+/// The ranks that share this rank's host.
+Team host_team(Team& team, const Options& options) {
+  MpiHandle host;
+  team.split_by_host_into(host);
+  return {host.get(), number_option(options, "peer_timeout")};
+}
+
+}  // namespace
+
+Runtime::Runtime(MPI_Comm communicator, const Options& options)
+    : options_(options), team_(communicator, number_option(options, "peer_timeout")) {
+  team_.collectively([&] {
+    team_.require_same(options.get("device"), "the device");
+    team_.require_same(options.get("transport"), "the transport");
+    Team host = host_team(team_, options);
+    const bool gpu_is_shared = open_device(host);
+    if (const auto limit = number_option(options, "memory_limit")) {
+      device_->set_budget(static_cast<std::size_t>(*limit));
+    }
+    open_transport(gpu_is_shared);
+  });
+}
+
+bool Runtime::open_device(Team& host) {
+  const std::string asked = options_.get("device");
+  const bool wants_nccl = options_.get("transport") == "nccl";
+  if (wants_nccl && asked == "cpu") {
+    fail(ErrorCode::invalid_argument, "the transport nccl needs the device cuda, not cpu");
+  }
+  cuda::GpuSurvey gpus{0, "this build has no CUDA back end"};
+  if constexpr (cuda::kBuilt) {
+    if (asked != "cpu") gpus = cuda::survey_gpus();
+  }
+  if (gpus.count == 0 && (asked == "cuda" || wants_nccl)) {
+    fail(ErrorCode::unavailable, "{} needs a GPU, but {}",
+         wants_nccl ? "the transport nccl" : "the device cuda", gpus.why_none);
+  }
+  if (!team_.any(gpus.count == 0)) return open_gpu(host, host.rank() % gpus.count);
+  if (team_.any(gpus.count > 0))
+    warnings_.emplace_back("some ranks have no GPU, so all use the CPU");
+  open_cpu(host);
+  return false;
+}
+
+bool Runtime::open_gpu([[maybe_unused]] Team& host, [[maybe_unused]] int ordinal) {
+  bool is_shared = false;
+  if constexpr (cuda::kBuilt) {
+    device_ = cuda::open_gpu(ordinal);
+    const cuda::GpuIdentity mine = cuda::identify_gpu(ordinal);
+    team_.agree();  // The host's team knows nothing of failures elsewhere.
+    const auto identities = host.gather_all(mine);
+    is_shared = std::count(identities.begin(), identities.end(), mine) > 1;
+  }
+  options_.set("device", "cuda");
+  return team_.any(is_shared);
+}
+
+void Runtime::open_cpu(Team& host) {
+  const int fair = fair_threads(host.gather_all(allowed_cores()), host.rank());
+  const int threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : fair;
+  device_ = std::make_unique<CpuDevice>(threads, physical_memory_bytes() / host.size());
+  options_.set("device", "cpu");
+}
+
+void Runtime::open_transport(bool gpu_is_shared) {
+  const std::string asked = options_.get("transport");
+  if (asked == "nccl" && !kNcclBuilt) {
+    fail(ErrorCode::unavailable, "the transport nccl is not in this build");
+  }
+  const bool uses_nccl = asked == "nccl" || (asked == "auto" && kNcclBuilt && !gpu_is_shared &&
+                                             device_->backend() == Backend::cuda);
+  options_.set("transport", uses_nccl ? "nccl" : "mpi");
+  if (gpu_is_shared) {
+    warnings_.emplace_back(uses_nccl ? "ranks share a GPU, so NCCL joins them by sockets and they "
+                                       "take turns on it: this is correct, but very slow"
+                                     : "ranks share a GPU and take turns on it; one rank for each "
+                                       "GPU is faster");
+  }
+  if (team_.size() == 1) {
+    communicator_ = std::make_unique<SoloCommunicator>();
+  } else if (!uses_nccl) {
+    communicator_ = open_mpi_transport(team_, *device_, staging_for(*device_));
+  } else if constexpr (kNcclBuilt) {
+    communicator_ = open_nccl_transport(team_, *device_, gpu_is_shared);
+  }
+}
+
+}  // namespace strake::detail

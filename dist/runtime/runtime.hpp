@@ -1,0 +1,42 @@
+#pragma once
+
+#include <strake/options.hpp>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/communicator.hpp"
+#include "dist/runtime/team.hpp"
+#include "kernels/device.hpp"
+
+namespace strake::detail {
+
+/// What stands behind a Context: the ranks, this rank's device, and the transport between devices.
+class Runtime {
+ public:
+  Runtime(MPI_Comm communicator, const Options& options);
+
+  Team& team() { return team_; }
+  Device& device() { return *device_; }
+  Communicator& communicator() { return *communicator_; }
+
+  /// With device and transport resolved.
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  /// Each returns whether any two ranks share a GPU.
+  bool open_device(Team& host);
+  bool open_gpu(Team& host, int ordinal);
+  void open_cpu(Team& host);
+  void open_transport(bool gpu_is_shared);
+
+  Options options_;
+  std::vector<std::string> warnings_;
+  Team team_;
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<Communicator> communicator_;
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,233 @@
+#include "dist/runtime/team.hpp"
+
+#include <algorithm>
+#include <array>
+#include <new>
+
+#include "kernels/fail.hpp"
+#include "kernels/stopwatch.hpp"
+
+// The analyser's MPI model knows only MPI_Wait, and takes every tested request for a leak.
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
+namespace strake::detail {
+namespace {
+
+/// An error that every rank is already throwing.
+class SharedError final : public Error {
+ public:
+  using Error::Error;
+};
+
+bool is_mpi_running() {
+  int started = 0;
+  int finished = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finished);
+  return started != 0 && finished == 0;
+}
+
+Error describe_current_exception() {
+  try {
+    throw;
+  } catch (const SharedError&) {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {ErrorCode::out_of_memory, "out of memory on the host"};
+  } catch (const std::exception& error) {
+    return {ErrorCode::internal, error.what()};
+  } catch (...) {
+    return {ErrorCode::internal, "an exception of an unknown type"};
+  }
+}
+
+/// Calls post(start, count) on pieces whose counts fit MPI's int.
+template <class Byte, class Post>
+void in_pieces(std::span<Byte> bytes, Post post) {
+  constexpr std::size_t kPiece = std::size_t{1} << 30U;
+  for (std::size_t first = 0; first < bytes.size(); first += kPiece) {
+    post(bytes.data() + first, static_cast<int>(std::min(kPiece, bytes.size() - first)));
+  }
+}
+
+}  // namespace
+
+void check_mpi(int status) {
+  if (status == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(status, text.data(), &length);
+  fail(ErrorCode::communication, "MPI failed: {}", text.data());
+}
+
+MpiHandle::~MpiHandle() {
+  if (handle_ != MPI_COMM_NULL && is_mpi_running()) MPI_Comm_free(&handle_);
+}
+
+Team::Team(MPI_Comm communicator, std::optional<double> timeout_seconds)
+    : timeout_seconds_(timeout_seconds) {
+  if (!is_mpi_running())
+    fail(ErrorCode::invalid_argument, "MPI is not running; call MPI_Init first");
+  if (communicator == MPI_COMM_NULL) fail(ErrorCode::invalid_argument, "the communicator is null");
+  MPI_Comm_rank(communicator, &rank_);
+  MPI_Comm_size(communicator, &size_);
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Comm_idup(communicator, communicator_.place(), &request));
+  try {
+    wait({&request, 1});
+  } catch (...) {
+    *communicator_.place() = MPI_COMM_NULL;  // Half made, and not ours to free.
+    throw;
+  }
+  MPI_Comm_set_errhandler(communicator_.get(), MPI_ERRORS_RETURN);
+}
+
+void Team::check_deadline(double seconds) {
+  if (!has_lost_peer_ && (!timeout_seconds_ || seconds <= *timeout_seconds_)) return;
+  has_lost_peer_ = true;
+  fail(ErrorCode::communication,
+       "rank {} waited {} s for another rank, which is lost or stuck; peer_timeout sets that time",
+       rank_, timeout_seconds_.value_or(0));
+}
+
+void Team::wait(std::span<MPI_Request> requests) {
+  const Stopwatch waited;
+  for (int done = 0;; check_deadline(waited.seconds())) {
+    check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done,
+                          MPI_STATUSES_IGNORE));
+    if (done != 0) return;
+  }
+}
+
+bool Team::poll(const Error* failure, bool flag) {
+  check_deadline(0);
+  const bool failed = failure != nullptr;
+  std::array<int, 3> least{failed ? rank_ : size_, failed ? 1 : 0, flag ? 0 : 1};
+  reduce(least.data(), least.size(), MPI_INT, MPI_MIN);
+  const auto [first_failed, all_failed, no_flag] = least;
+  if (first_failed == size_) return no_flag == 0;
+
+  struct {
+    ErrorCode code;
+    std::array<char, 8192> message;
+  } news{};
+  if (failed) {
+    news.code = failure->code();
+    std::string_view(failure->what()).copy(news.message.data(), news.message.size() - 1);
+  }
+  broadcast_bytes(&news, sizeof(news), first_failed);
+  const std::string origin = all_failed != 0 ? "" : fmt::format(" (on rank {})", first_failed);
+  throw SharedError(news.code, news.message.data() + origin);
+}
+
+void Team::share_current_exception() {
+  const Error failure = describe_current_exception();
+  if (failure.code() != ErrorCode::communication) poll(&failure, false);
+  throw Error(failure);
+}
+
+void Team::reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op) {
+  if (size_ == 1) return;
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values, static_cast<int>(count), type, op,
+                           communicator_.get(), &request));
+  wait({&request, 1});
+}
+
+void Team::sum_each(std::span<double> values) {
+  agree();
+  reduce(values.data(), values.size(), MPI_DOUBLE, MPI_SUM);
+}
+
+void Team::max_each(std::span<Count> values) {
+  agree();
+  reduce(values.data(), values.size(), MPI_INT64_T, MPI_MAX);
+}
+
+void Team::broadcast_bytes(void* bytes, std::size_t count, int root) {
+  in_pieces(std::span(static_cast<std::byte*>(bytes), count), [&](std::byte* start, int length) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(MPI_Ibcast(start, length, MPI_BYTE, root, communicator_.get(), &request));
+    wait({&request, 1});
+  });
+}
+
+std::string Team::broadcast(std::string text) {
+  text.resize(broadcast(text.size()));
+  agree();
+  broadcast_bytes(text.data(), text.size(), 0);
+  return text;
+}
+
+void Team::require_same(const std::string& text, std::string_view what) {
+  const std::string first = broadcast(text);
+  if (first != text) {
+    fail(ErrorCode::invalid_argument, "the ranks disagree on {}: {} against the first rank's {}",
+         what, text, first);
+  }
+}
+
+void Team::gather_bytes(const void* mine, void* all, std::size_t each) {
+  agree();
+  const auto count = static_cast<int>(each);
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(
+      MPI_Iallgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, communicator_.get(), &request));
+  wait({&request, 1});
+}
+
+std::vector<Count> Team::announce(const std::vector<std::span<const std::byte>>& sends) {
+  std::vector<Count> outgoing(size_);
+  std::vector<Count> incoming(size_);
+  for (int r = 0; r < size_; ++r) outgoing[r] = static_cast<Count>(sends[r].size());
+  agree();
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ialltoall(outgoing.data(), 1, MPI_INT64_T, incoming.data(), 1, MPI_INT64_T,
+                          communicator_.get(), &request));
+  wait({&request, 1});
+  return incoming;
+}
+
+void Team::swap_bytes(const std::vector<std::span<const std::byte>>& sends,
+                      const std::vector<std::span<std::byte>>& receives) {
+  agree();
+  std::vector<MPI_Request> requests;
+  for (int r = 0; r < size_; ++r) {
+    in_pieces(receives[r], [&](std::byte* start, int count) {
+      check_mpi(
+          MPI_Irecv(start, count, MPI_BYTE, r, 0, communicator_.get(), &requests.emplace_back()));
+    });
+    in_pieces(sends[r], [&](const std::byte* start, int count) {
+      check_mpi(
+          MPI_Isend(start, count, MPI_BYTE, r, 0, communicator_.get(), &requests.emplace_back()));
+    });
+  }
+  wait(requests);
+}
+
+std::string Team::send_to_first(int sender, std::string text) {
+  const Count length = max(rank_ == sender ? static_cast<Count>(text.size()) : 0);
+  if (sender == 0) return rank_ == 0 ? text : "";
+  std::string received(rank_ == 0 ? length : 0, '\0');
+  std::vector<std::span<const std::byte>> sends(size_);
+  std::vector<std::span<std::byte>> receives(size_);
+  if (rank_ == sender) sends[0] = std::as_bytes(std::span(text));
+  receives[sender] = std::as_writable_bytes(std::span(received));
+  swap_bytes(sends, receives);
+  return received;
+}
+
+void Team::duplicate_into(MpiHandle& handle) {
+  agree();
+  check_mpi(MPI_Comm_dup(communicator_.get(), handle.place()));
+}
+
+void Team::split_by_host_into(MpiHandle& handle) {
+  agree();
+  check_mpi(MPI_Comm_split_type(communicator_.get(), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL,
+                                handle.place()));
+}
+
+}  // namespace strake::detail
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <mpi.h>
+#include <strake/error.hpp>
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "kernels/scalar.hpp"
+
+namespace strake::detail {
+
+/// Throws a communication error if an MPI call failed.
+void check_mpi(int status);
+
+/// Owns an MPI communicator.
+class MpiHandle {
+ public:
+  MpiHandle() = default;
+  MpiHandle(const MpiHandle&) = delete;
+  MpiHandle& operator=(const MpiHandle&) = delete;
+  ~MpiHandle();
+
+  [[nodiscard]] MPI_Comm get() const { return handle_; }
+  MPI_Comm* place() { return &handle_; }
+
+ private:
+  MPI_Comm handle_ = MPI_COMM_NULL;
+};
+
+/// The ranks, as the host talks to them. Every collective starts by asking whether a rank has
+/// failed, and a rank that fails inside collectively() joins that question. So an exception
+/// anywhere in local work reaches all ranks at their next collective. Every wait has a deadline.
+class Team {
+ public:
+  Team(MPI_Comm communicator, std::optional<double> timeout_seconds);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+
+  template <class Body>
+  auto collectively(Body body) {
+    try {
+      if constexpr (std::is_void_v<decltype(body())>) {
+        body();
+        agree();
+      } else {
+        auto result = body();
+        agree();
+        return result;
+      }
+    } catch (...) {
+      share_current_exception();
+    }
+  }
+
+  bool any(bool flag) { return poll(nullptr, flag); }
+  void agree() { any(false); }
+
+  Count sum(Count value) { return reduced(value, MPI_INT64_T, MPI_SUM); }
+  Count min(Count value) { return reduced(value, MPI_INT64_T, MPI_MIN); }
+  Count max(Count value) { return reduced(value, MPI_INT64_T, MPI_MAX); }
+  double max(double value) { return reduced(value, MPI_DOUBLE, MPI_MAX); }
+  void sum_each(std::span<double> values);
+  void max_each(std::span<Count> values);
+
+  template <class V>
+  std::vector<V> gather_all(const V& value) {
+    std::vector<V> all(size_);
+    gather_bytes(&value, all.data(), sizeof(V));
+    return all;
+  }
+
+  /// The first rank's value.
+  template <class V>
+  V broadcast(V value) {
+    static_assert(std::is_trivially_copyable_v<V>);
+    agree();
+    broadcast_bytes(&value, sizeof(V), 0);
+    return value;
+  }
+  std::string broadcast(std::string text);
+
+  /// Refuses ranks that pass different text for `what`.
+  void require_same(const std::string& text, std::string_view what);
+
+  /// outgoing[r] goes to rank r; the result is by sender.
+  template <class V>
+  std::vector<std::vector<V>> deal(std::vector<std::vector<V>> outgoing) {
+    std::vector<std::span<const std::byte>> sends(size_);
+    for (int r = 0; r < size_; ++r) {
+      if (r != rank_) sends[r] = std::as_bytes(std::span(outgoing[r]));
+    }
+    const std::vector<Count> bytes = announce(sends);
+    std::vector<std::vector<V>> incoming(size_);
+    std::vector<std::span<std::byte>> receives(size_);
+    for (int r = 0; r < size_; ++r) {
+      incoming[r].resize(bytes[r] / sizeof(V));
+      receives[r] = std::as_writable_bytes(std::span(incoming[r]));
+    }
+    swap_bytes(sends, receives);
+    incoming[rank_] = std::move(outgoing[rank_]);
+    return incoming;
+  }
+
+  /// The first rank gets the text of `sender`; the others get nothing.
+  std::string send_to_first(int sender, std::string text);
+
+  /// A new communicator with the same ranks.
+  void duplicate_into(MpiHandle& handle);
+  /// A new communicator with the ranks on this host.
+  void split_by_host_into(MpiHandle& handle);
+
+  void wait(std::span<MPI_Request> requests);
+  /// Throws if a wait of `seconds` has passed the deadline.
+  void check_deadline(double seconds);
+
+ private:
+  template <class V>
+  V reduced(V value, MPI_Datatype type, MPI_Op op) {
+    agree();
+    reduce(&value, 1, type, op);
+    return value;
+  }
+
+  bool poll(const Error* failure, bool flag);
+  [[noreturn]] void share_current_exception();
+  void reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op);
+  void broadcast_bytes(void* bytes, std::size_t count, int root);
+  void gather_bytes(const void* mine, void* all, std::size_t each);
+  std::vector<Count> announce(const std::vector<std::span<const std::byte>>& sends);
+  void swap_bytes(const std::vector<std::span<const std::byte>>& sends,
+                  const std::vector<std::span<std::byte>>& receives);
+
+  std::optional<double> timeout_seconds_;
+  MpiHandle communicator_;
+  int rank_ = 0;
+  int size_ = 1;
+  bool has_lost_peer_ = false;
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,31 @@
+// The communicators for several ranks. Making one is collective; the team and the device must
+// outlive it.
+#pragma once
+
+#include <memory>
+
+#include "core/communicator.hpp"
+#include "dist/runtime/team.hpp"
+#include "kernels/device.hpp"
+
+namespace strake::detail {
+
+#ifdef STRAKE_WITH_NCCL
+constexpr bool kNcclBuilt = true;
+#else
+constexpr bool kNcclBuilt = false;
+#endif
+
+/// Where MPI reads and writes a halo: nowhere but in the vectors' own memory, which suits the CPU,
+/// or in a copy with that placement.
+using Staging = std::optional<Placement>;
+
+/// Device pointers if the MPI library says that it takes them, else pinned memory.
+Staging staging_for(const Device& device);
+
+std::unique_ptr<Communicator> open_mpi_transport(Team& team, Device& device, Staging staging);
+
+/// Defined only where kNcclBuilt.
+std::unique_ptr<Communicator> open_nccl_transport(Team& team, Device& device, bool gpu_is_shared);
+
+}  // namespace strake::detail

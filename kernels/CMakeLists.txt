@@ -1,0 +1,14 @@
+add_library(strake_kernels STATIC cpu/cpu_device.cpp device.cpp error.cpp primitives.cpp)
+target_include_directories(strake_kernels PUBLIC api ${PROJECT_SOURCE_DIR})
+target_link_libraries(strake_kernels PUBLIC fmt::fmt OpenMP::OpenMP_CXX)
+
+if(STRAKE_HAS_CUDA)
+  target_sources(strake_kernels PRIVATE
+    cuda/cuda_device.cpp
+    cuda/primitives.cu
+    cuda/product_kernels.cu
+    cuda/setup_kernels.cu
+    cuda/vector_kernels.cu)
+  target_compile_definitions(strake_kernels PUBLIC STRAKE_WITH_CUDA)
+  target_link_libraries(strake_kernels PUBLIC CUDA::cudart)
+endif()

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "kernels/device.hpp"
+
+namespace strake::detail {
+
+/// Move-only, uninitialised memory on one device, which must outlive it.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+
+  Buffer(Device& device, Count size, Placement placement = Placement::pooled)
+      : memory_(nullptr, Release{&device, bytes_for(size), placement}) {
+    if (size > 0) memory_.reset(static_cast<T*>(device.allocate(bytes_for(size), placement)));
+  }
+
+  static Buffer from_host(Device& device, std::span<const T> values) {
+    Buffer buffer(device, static_cast<Count>(values.size()));
+    device.transfer(buffer.data(), values.data(), values.size_bytes());
+    return buffer;
+  }
+
+  [[nodiscard]] T* data() { return memory_.get(); }
+  [[nodiscard]] const T* data() const { return memory_.get(); }
+  [[nodiscard]] std::size_t bytes() const { return memory_ ? memory_.get_deleter().bytes : 0; }
+  [[nodiscard]] Count size() const { return static_cast<Count>(bytes() / sizeof(T)); }
+
+  void zero() {
+    if (memory_) device().fill_bytes(data(), 0, bytes());
+  }
+
+  /// Waits for the device.
+  [[nodiscard]] std::vector<T> to_host(Count first, Count count) const {
+    std::vector<T> values(static_cast<std::size_t>(count));
+    if (count > 0) device().transfer(values.data(), data() + first, bytes_for(count));
+    return values;
+  }
+  [[nodiscard]] std::vector<T> to_host() const { return to_host(0, size()); }
+
+ private:
+  struct Release {
+    Device* device;
+    std::size_t bytes;
+    Placement placement;
+    void operator()(T* memory) const { device->release(memory, bytes, placement); }
+  };
+
+  /// Saturates, so that an absurd size is refused instead of wrapping round.
+  static std::size_t bytes_for(Count size) {
+    constexpr std::size_t kMost = std::numeric_limits<std::size_t>::max() / 2;
+    const auto count = static_cast<std::size_t>(size);
+    return count > kMost / sizeof(T) ? kMost : count * sizeof(T);
+  }
+
+  [[nodiscard]] Device& device() const { return *memory_.get_deleter().device; }
+
+  std::unique_ptr<T, Release> memory_{nullptr, Release{nullptr, 0, Placement::pooled}};
+};
+
+}  // namespace strake::detail

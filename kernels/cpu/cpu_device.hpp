@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kernels/device.hpp"
+
+namespace strake::detail {
+
+/// Runs work at once on OpenMP threads. It records by keeping copies of the kernels, so a step
+/// that would be wrong in a CUDA graph is wrong here too.
+class CpuDevice final : public Device {
+ public:
+  /// `capacity` is this rank's share of the host's memory: Linux grants more, then kills.
+  CpuDevice(int threads, std::size_t capacity)
+      : Device(Backend::cpu), threads_(threads), capacity_(capacity) {}
+  ~CpuDevice() override { shrink_pool_to(0); }
+
+  static CpuDevice& from(Device& device) { return static_cast<CpuDevice&>(device); }
+
+  [[nodiscard]] int threads() const { return threads_; }
+
+  template <class Work>
+  void enqueue(Work work) {
+    if (tape_ != nullptr) {
+      tape_->emplace_back(std::move(work));
+    } else {
+      work();
+    }
+  }
+
+  [[nodiscard]] std::string description() const override;
+  void copy(void* to, const void* from, std::size_t bytes, Stream stream) override;
+  void fill_bytes(void* memory, int byte, std::size_t bytes) override;
+  void order(Stream /*leader*/, Stream /*follower*/) override {}
+
+ private:
+  void* acquire(std::size_t bytes, Placement placement) override;
+  void give_back(void* memory, std::size_t bytes, Placement placement) noexcept override;
+  void drain(Stream /*stream*/) override {}
+  Recording capture(const std::function<void()>& enqueue) override;
+
+  void shrink_pool_to(std::size_t bytes);
+
+  int threads_;
+  std::size_t capacity_;
+  std::multimap<std::size_t, void*> pool_;  ///< Idle blocks by size.
+  std::size_t pooled_bytes_ = 0;
+  std::vector<std::function<void()>>* tape_ = nullptr;
+};
+
+}  // namespace strake::detail

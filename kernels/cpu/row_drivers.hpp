@@ -1,0 +1,127 @@
+// The OpenMP drivers for kernels over a matrix's rows, one for each storage format.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "kernels/cpu/drivers.hpp"
+#include "kernels/sparse/views.hpp"
+
+namespace strake::detail::cpu {
+
+constexpr Count kRowGrain = 1024;
+
+template <class T, class K>
+inline typename K::Sum sum_entries(const CsrView<T>& csr, const K& kernel, Index begin, Index end) {
+  constexpr int kWays = 4;
+  std::array<typename K::Sum, kWays> ways{};
+  Index entry = begin;
+  for (; entry + kWays <= end; entry += kWays) {
+    for (int way = 0; way < kWays; ++way) {
+      ways[way] += K::term(csr.values[entry + way], kernel.x[csr.columns[entry + way]]);
+    }
+  }
+  auto sum = (ways[0] + ways[2]) + (ways[1] + ways[3]);
+  for (; entry < end; ++entry) sum += K::term(csr.values[entry], kernel.x[csr.columns[entry]]);
+  return sum;
+}
+
+template <class T, class K>
+void run_rows(const BalancedView<T> matrix, const K kernel, Count first, Count last,
+              Sums<K::kSums>& totals) {
+  const auto* chunk_sums = static_cast<const typename K::Sum*>(matrix.chunk_sums);
+  Sums<K::kSums> sums{};
+  for (Count row = first; row < last; ++row) {
+    const Index begin = matrix.csr.offsets[row];
+    const Index end = matrix.csr.offsets[row + 1];
+    typename K::Sum sum{};
+    if (end - begin <= matrix.long_row) {
+      sum = sum_entries(matrix.csr, kernel, begin, end);
+    } else {
+      for (Index c = matrix.chunk_offsets[row]; c < matrix.chunk_offsets[row + 1]; ++c) {
+        sum += chunk_sums[c];
+      }
+    }
+    kernel(matrix.csr.row_id(row), sum, sums);
+  }
+  totals = sums;
+}
+
+template <class T, class K>
+void for_each_row(Device& device, const BalancedView<T>& matrix, const K& kernel) {
+  launch(device, kernel, 0, [matrix](const K& prepared, int threads) {
+    constexpr Count kChunkGrain = 16;
+    auto* chunk_sums = static_cast<typename K::Sum*>(matrix.chunk_sums);
+    over_pieces<0>(threads, matrix.chunk_count, kChunkGrain, [&](Count first, Count last, auto&) {
+      for (Count c = first; c < last; ++c) {
+        const Chunk chunk = matrix.chunks[c];
+        chunk_sums[c] = sum_entries(matrix.csr, prepared, chunk.begin, chunk.end);
+      }
+    });
+    const auto totals = over_pieces<K::kSums>(threads, matrix.csr.rows, kRowGrain,
+                                              [&](Count first, Count last, auto& sums) {
+                                                run_rows(matrix, prepared, first, last, sums);
+                                              });
+    deliver(prepared, totals, nullptr, 0);
+  });
+}
+
+template <SliceKind Kind, class T, class K>
+[[gnu::always_inline]] inline void sum_slice(const PackedView<T>& matrix, const Slice& slice,
+                                             Index first_row, const K& kernel,
+                                             std::array<typename K::Sum, kWarpSize>& row_sums) {
+  const T* values = matrix.values + slice.first_value;
+  const Index* words = matrix.words + slice.first_word;
+  Index entry = 0;
+  for (Index s = 0; s < slice.steps; ++s) {
+    const Step step = matrix.steps[slice.first_step + s];
+    const auto add = [&](int lane, Index at) {
+      const Index column = packed_column<Kind>(words, step.base, first_row + lane, at);
+      row_sums[lane] += K::term(values[at], kernel.x[column]);
+    };
+    if (step.lanes == ~0U) {
+#pragma omp simd
+      for (int lane = 0; lane < kWarpSize; ++lane) add(lane, entry + lane);
+      entry += kWarpSize;
+    } else {
+      for (auto lanes = step.lanes; lanes != 0; lanes &= lanes - 1) {
+        add(std::countr_zero(lanes), entry++);
+      }
+    }
+  }
+}
+
+template <class T, class K>
+STRAKE_VECTORISED void run_slices(const PackedView<T> matrix, const K kernel, Count first,
+                                  Count last, Sums<K::kSums>& totals) {
+  Sums<K::kSums> sums{};
+  for (Count s = first; s < last; ++s) {
+    const Slice slice = matrix.slices[s];
+    const auto first_row = static_cast<Index>(s * kWarpSize);
+    std::array<typename K::Sum, kWarpSize> row_sums{};
+    if (slice.kind == SliceKind::diagonal) {
+      sum_slice<SliceKind::diagonal>(matrix, slice, first_row, kernel, row_sums);
+    } else if (slice.kind == SliceKind::narrow) {
+      sum_slice<SliceKind::narrow>(matrix, slice, first_row, kernel, row_sums);
+    } else {
+      sum_slice<SliceKind::wide>(matrix, slice, first_row, kernel, row_sums);
+    }
+    const int rows = std::min(kWarpSize, matrix.rows - first_row);
+    for (int lane = 0; lane < rows; ++lane) kernel(first_row + lane, row_sums[lane], sums);
+  }
+  totals = sums;
+}
+
+template <class T, class K>
+void for_each_row(Device& device, const PackedView<T>& matrix, const K& kernel) {
+  launch(device, kernel, 0, [matrix](const K& prepared, int threads) {
+    const auto totals = over_pieces<K::kSums>(threads, matrix.slice_count, kRowGrain / kWarpSize,
+                                              [&](Count first, Count last, auto& sums) {
+                                                run_slices(matrix, prepared, first, last, sums);
+                                              });
+    deliver(prepared, totals, nullptr, 0);
+  });
+}
+
+}  // namespace strake::detail::cpu

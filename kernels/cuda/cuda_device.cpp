@@ -1,0 +1,182 @@
+#include "kernels/cuda/cuda_device.hpp"
+
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <thread>
+
+#include "kernels/cuda/gpus.hpp"
+#include "kernels/fail.hpp"
+#include "kernels/stopwatch.hpp"
+
+namespace strake::detail::cuda {
+namespace {
+
+cudaDeviceProp properties_of(int ordinal) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "inspecting the GPU");
+  return properties;
+}
+
+cudaStream_t create_stream(int priority) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority),
+        "creating a stream");
+  return stream;
+}
+
+cudaMemPool_t create_pool(int ordinal) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, ordinal};
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
+  std::uint64_t keep_all = std::numeric_limits<std::uint64_t>::max();
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all),
+        "creating a memory pool");
+  return pool;
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would report it again.
+  fail(status == cudaErrorMemoryAllocation ? ErrorCode::out_of_memory : ErrorCode::device,
+       "CUDA failed while {}: {}", doing, cudaGetErrorString(status));
+}
+
+GpuSurvey survey_gpus() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return {count, "no GPU is visible"};
+  cudaGetLastError();
+  if (status == cudaErrorInsufficientDriver) {
+    return {0, "the NVIDIA driver is missing, or older than this build's CUDA"};
+  }
+  return {0, cudaGetErrorString(status)};
+}
+
+GpuIdentity identify_gpu(int ordinal) {
+  GpuIdentity identity{};
+  std::memcpy(identity.data(), properties_of(ordinal).uuid.bytes, identity.size());
+  return identity;
+}
+
+std::unique_ptr<Device> open_gpu(int ordinal) { return std::make_unique<CudaDevice>(ordinal); }
+
+CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda) {
+  check(cudaSetDevice(ordinal), "selecting the GPU");
+  const cudaDeviceProp properties = properties_of(ordinal);
+  name_ = properties.name;
+  multiprocessors_ = properties.multiProcessorCount;
+  if (probe_kernel_image() != cudaSuccess) {
+    cudaGetLastError();
+    fail(ErrorCode::unavailable,
+         "this build has no code for the {}; configure it with -DCMAKE_CUDA_ARCHITECTURES={}{}",
+         name_, properties.major, properties.minor);
+  }
+
+  int lowest = 0;
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "creating a stream");
+  streams_[0].reset(create_stream(lowest));
+  streams_[1].reset(create_stream(highest));  // A halo must not queue behind the local product.
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  event_.reset(event);
+  pool_.reset(create_pool(ordinal));
+
+  constexpr std::size_t kScratchBytes =
+      ReductionScratch::kPartials * sizeof(double) + ReductionScratch::kGroups * sizeof(unsigned);
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, kScratchBytes), "allocating scratch memory");
+  scratch_memory_.reset(memory);
+  check(cudaMemsetAsync(memory, 0, kScratchBytes, stream()), "clearing scratch memory");
+  scratch_.partials = static_cast<double*>(memory);
+  scratch_.arrivals = reinterpret_cast<unsigned*>(scratch_.partials + ReductionScratch::kPartials);
+}
+
+CudaDevice::~CudaDevice() { cudaStreamSynchronize(stream()); }
+
+std::size_t CudaDevice::peak_reserved_bytes() const {
+  std::uint64_t bytes = 0;
+  check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemHigh, &bytes),
+        "inspecting the memory pool");
+  return bytes;
+}
+
+void CudaDevice::copy(void* to, const void* from, std::size_t bytes, Stream on) {
+  if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream(on)), "copying");
+}
+
+void CudaDevice::fill_bytes(void* memory, int byte, std::size_t bytes) {
+  if (bytes > 0) check(cudaMemsetAsync(memory, byte, bytes, stream()), "filling memory");
+}
+
+void CudaDevice::order(Stream leader, Stream follower) {
+  check(cudaEventRecord(event_.get(), stream(leader)), "ordering streams");
+  check(cudaStreamWaitEvent(stream(follower), event_.get()), "ordering streams");
+}
+
+void* CudaDevice::acquire(std::size_t bytes, Placement placement) {
+  void* memory = nullptr;
+  cudaError_t status = cudaSuccess;
+  if (placement == Placement::pooled) {
+    status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
+  } else if (placement == Placement::exported) {
+    status = cudaMalloc(&memory, bytes);
+  } else {
+    status = cudaMallocHost(&memory, bytes);
+  }
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  check(status, "allocating");
+  return memory;
+}
+
+void CudaDevice::give_back(void* memory, std::size_t /*bytes*/, Placement placement) noexcept {
+  if (placement == Placement::pooled) {
+    cudaFreeAsync(memory, stream());
+  } else if (placement == Placement::exported) {
+    cudaFree(memory);
+  } else {
+    cudaFreeHost(memory);
+  }
+}
+
+void CudaDevice::drain(Stream which) {
+  if (!watchdog_) return check(cudaStreamSynchronize(stream(which)), "running kernels");
+  const Stopwatch waited;
+  cudaError_t status = cudaStreamQuery(stream(which));
+  for (; status == cudaErrorNotReady; status = cudaStreamQuery(stream(which))) {
+    watchdog_(waited.seconds());
+    std::this_thread::yield();
+  }
+  check(status, "running kernels");
+}
+
+Recording CudaDevice::capture(const std::function<void()>& enqueue) {
+  check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal), "recording");
+  cudaGraph_t captured = nullptr;
+  try {
+    enqueue();
+  } catch (...) {
+    if (cudaStreamEndCapture(stream(), &captured) == cudaSuccess) cudaGraphDestroy(captured);
+    cudaGetLastError();
+    throw;
+  }
+  check(cudaStreamEndCapture(stream(), &captured), "recording");
+  const Owned<cudaGraph_t, cudaGraphDestroy> graph(captured);
+  cudaGraphExec_t instance = nullptr;
+  check(cudaGraphInstantiateWithFlags(&instance, captured, cudaGraphInstantiateFlagUseNodePriority),
+        "instantiating a graph");
+  const std::shared_ptr<CUgraphExec_st> executable(instance, cudaGraphExecDestroy);
+  return [executable, on = stream()] {
+    check(cudaGraphLaunch(executable.get(), on), "replaying a graph");
+  };
+}
+
+}  // namespace strake::detail::cuda

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "kernels/device.hpp"
+
+namespace strake::detail::cuda {
+
+/// Throws if a CUDA call failed.
+void check(cudaError_t status, const char* doing);
+
+/// Owns a handle of one of NVIDIA's libraries.
+template <auto Destroy>
+struct Destroyer {
+  template <class Handle>
+  void operator()(Handle handle) const {
+    Destroy(handle);
+  }
+};
+template <class Handle, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
+
+/// Where the blocks of a reduction meet. One will do, as all kernels share a stream.
+struct ReductionScratch {
+  static constexpr int kPartials = 1 << 18;
+  static constexpr int kGroups = 1024;
+
+  double* partials;
+  unsigned* arrivals;  ///< One counter a group, zero between kernels.
+};
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int ordinal);
+  ~CudaDevice() override;
+
+  static CudaDevice& from(Device& device) { return static_cast<CudaDevice&>(device); }
+
+  [[nodiscard]] cudaStream_t stream(Stream which = Stream::main) const {
+    return streams_[static_cast<std::size_t>(which)].get();
+  }
+  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+  [[nodiscard]] ReductionScratch scratch() const { return scratch_; }
+  /// The most that the pool has ever taken from the card, fragmentation included.
+  [[nodiscard]] std::size_t peak_reserved_bytes() const;
+
+  /// While a wait lasts, `watchdog` is called with its seconds so far, and may throw.
+  void set_watchdog(std::function<void(double)> watchdog) { watchdog_ = std::move(watchdog); }
+
+  [[nodiscard]] std::string description() const override { return name_; }
+  void copy(void* to, const void* from, std::size_t bytes, Stream on) override;
+  void fill_bytes(void* memory, int byte, std::size_t bytes) override;
+  void order(Stream leader, Stream follower) override;
+
+ private:
+  void* acquire(std::size_t bytes, Placement placement) override;
+  void give_back(void* memory, std::size_t bytes, Placement placement) noexcept override;
+  void drain(Stream which) override;
+  Recording capture(const std::function<void()>& enqueue) override;
+
+  std::string name_;
+  int multiprocessors_ = 0;
+  std::array<Owned<cudaStream_t, cudaStreamDestroy>, 2> streams_;
+  Owned<cudaEvent_t, cudaEventDestroy> event_;
+  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  Owned<void*, cudaFree> scratch_memory_;
+  ReductionScratch scratch_{};
+  std::function<void(double)> watchdog_;
+};
+
+/// Succeeds if this build holds code that the current GPU can run.
+cudaError_t probe_kernel_image();
+
+}  // namespace strake::detail::cuda

@@ -1,0 +1,118 @@
+// The CUDA drivers for kernels over a range, and the macros that instantiate them.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cuda/drivers.hpp"
+#include "kernels/cuda/grid.cuh"
+
+namespace strake::detail::cuda {
+
+/// A thread takes enough elements to have 32 bytes of loads in flight.
+template <class K>
+constexpr int elements_per_thread() {
+  if constexpr (LoadsAhead<K>) {
+    return std::max<int>(1, 32 / sizeof(std::declval<K>().load(0)));
+  } else {
+    return 1;
+  }
+}
+
+template <class K>
+__global__ void __launch_bounds__(kBlock) each_kernel(const int* gate, Count n, K kernel) {
+  if (!begin_kernel(kernel, gate)) return;
+  if constexpr (LoadsAhead<K>) {
+    constexpr int kElements = elements_per_thread<K>();
+    const Count first = Count{blockIdx.x} * kBlock * kElements + threadIdx.x;
+    decltype(kernel.load(0)) loaded[kElements];
+#pragma unroll
+    for (int e = 0; e < kElements; ++e) {
+      if (first + e * kBlock < n) loaded[e] = kernel.load(first + e * kBlock);
+    }
+#pragma unroll
+    for (int e = 0; e < kElements; ++e) {
+      if (first + e * kBlock < n) kernel(first + e * kBlock, loaded[e]);
+    }
+  } else if (thread_id() < n) {
+    kernel(thread_id());
+  }
+}
+
+template <class K>
+void for_each(Device& device, Count n, const K& kernel) {
+  launch<each_kernel<K>>(device, blocks_for(ceil_div(n, elements_per_thread<K>())), n, kernel);
+}
+
+template <class K>
+__global__ void __launch_bounds__(kBlock)
+    reduce_kernel(const int* gate, Count n, K kernel, ReductionScratch scratch, double* out) {
+  if (!begin_kernel(kernel, gate, blockIdx.y)) return;
+  Sums<K::kSums> sums{};
+  for (Count i = thread_id(); i < n; i += thread_count()) kernel(i, sums);
+  sum_grid(kernel, sums, scratch, out);
+}
+
+template <class K>
+void reduce(Device& device, Count n, const K& kernel, double* out, int groups) {
+  const unsigned blocks = std::min<unsigned>(resident_blocks<reduce_kernel<K>>(device, n),
+                                             ReductionScratch::kPartials / (groups * K::kSums));
+  launch<reduce_kernel<K>>(device, dim3(blocks, groups), n, kernel,
+                           CudaDevice::from(device).scratch(), out);
+}
+
+/// The members of cpu::Warp, with a thread for each lane.
+struct Warp {
+  template <class V>
+  struct PerLane {
+    V value;
+    __device__ V& operator[](int /*lane*/) { return value; }
+    __device__ const V& operator[](int /*lane*/) const { return value; }
+  };
+
+  template <class F>
+  __device__ void each(F work) const {
+    work(lane_id());
+  }
+  template <class F>
+  __device__ void once(F work) const {
+    if (lane_id() == 0) work();
+  }
+  template <class F>
+  __device__ Index min(F value) const {
+    Index least = value(lane_id());
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(kAllLanes, least);
+#else
+    for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+      least = ::min(least, __shfl_xor_sync(kAllLanes, least, distance));
+    }
+    return least;
+#endif
+  }
+  template <class F>
+  __device__ std::uint32_t ballot(F test) const {
+    return __ballot_sync(kAllLanes, test(lane_id()));
+  }
+};
+
+template <class K>
+__global__ void __launch_bounds__(kBlock) warp_kernel(const int* gate, Count n, K kernel) {
+  const Count warp = thread_id() / kWarpSize;
+  if (begin_kernel(kernel, gate) && warp < n) kernel(warp, Warp{});
+}
+
+template <class K>
+void for_each_warp(Device& device, Count n, const K& kernel) {
+  launch<warp_kernel<K>>(device, blocks_for(n * kWarpSize), n, kernel);
+}
+
+}  // namespace strake::detail::cuda
+
+#define STRAKE_FOR_EACH(...) template void for_each(Device&, Count, const __VA_ARGS__&);
+#define STRAKE_FOR_EACH_WARP(...) template void for_each_warp(Device&, Count, const __VA_ARGS__&);
+#define STRAKE_REDUCE(...) template void reduce(Device&, Count, const __VA_ARGS__&, double*, int);
+#define STRAKE_REDUCE_AND_FINISH(...) \
+  STRAKE_REDUCE(__VA_ARGS__) STRAKE_FOR_EACH(FinishLater<__VA_ARGS__>)
+/// Instantiates a kernel template under one of the macros above, for each scalar type.
+#define STRAKE_ALL_SCALARS(DRIVER, K) \
+  DRIVER(K<float>) DRIVER(K<double>) DRIVER(K<Complex<float>>) DRIVER(K<Complex<double>>)

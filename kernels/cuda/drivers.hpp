@@ -1,0 +1,26 @@
+// What the host compiler sees of the CUDA back end. The .cu files list the instances that exist.
+#pragma once
+
+#include "kernels/buffer.hpp"
+
+namespace strake::detail::cuda {
+
+#ifdef STRAKE_WITH_CUDA
+constexpr bool kBuilt = true;
+#else
+constexpr bool kBuilt = false;
+#endif
+
+template <class K>
+void for_each(Device& device, Count n, const K& kernel);
+template <class K>
+void for_each_warp(Device& device, Count n, const K& kernel);
+template <class K>
+void reduce(Device& device, Count n, const K& kernel, double* out, int groups);
+template <class Storage, class K>
+void for_each_row(Device& device, const Storage& matrix, const K& kernel);
+
+void exclusive_scan(Device& device, Buffer<Index>& values);
+Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys);
+
+}  // namespace strake::detail::cuda

@@ -1,0 +1,24 @@
+// Finds and opens GPUs. Needs no CUDA header; defined only where cuda::kBuilt.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include "kernels/device.hpp"
+
+namespace strake::detail::cuda {
+
+struct GpuSurvey {
+  int count = 0;
+  std::string why_none;
+};
+
+/// Tells one physical GPU from another, whatever each process calls it.
+using GpuIdentity = std::array<char, 16>;
+
+GpuSurvey survey_gpus();
+GpuIdentity identify_gpu(int ordinal);
+std::unique_ptr<Device> open_gpu(int ordinal);
+
+}  // namespace strake::detail::cuda

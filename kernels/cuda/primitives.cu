@@ -1,0 +1,55 @@
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+
+#include "kernels/cuda/cuda_device.hpp"
+#include "kernels/cuda/drivers.hpp"
+
+namespace strake::detail::cuda {
+namespace {
+
+/// CUB is called twice: for the size of its workspace, then for the work.
+template <class Call>
+void with_workspace(Device& device, const char* doing, Call call) {
+  const cudaStream_t stream = CudaDevice::from(device).stream();
+  std::size_t bytes = 0;
+  check(call(nullptr, bytes, stream), doing);
+  Buffer<std::byte> workspace(device, static_cast<Count>(bytes) + 1);
+  check(call(workspace.data(), bytes, stream), doing);
+}
+
+__global__ void empty_kernel() {}
+
+}  // namespace
+
+cudaError_t probe_kernel_image() {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, empty_kernel);
+}
+
+void exclusive_scan(Device& device, Buffer<Index>& values) {
+  with_workspace(device, "scanning", [&](void* workspace, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceScan::ExclusiveSum(workspace, bytes, values.data(), values.data(),
+                                         static_cast<Index>(values.size()), stream);
+  });
+}
+
+Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys) {
+  const auto size = static_cast<Index>(keys.size());
+  Buffer<Count> sorted(device, size);
+  with_workspace(device, "sorting", [&](void* workspace, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceRadixSort::SortKeys(workspace, bytes, keys.data(), sorted.data(), size, 0, 64,
+                                          stream);
+  });
+  Buffer<Count> selected(device, size);
+  Buffer<Index> count(device, 1);
+  with_workspace(device, "sorting", [&](void* workspace, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceSelect::Unique(workspace, bytes, sorted.data(), selected.data(), count.data(),
+                                     size, stream);
+  });
+  Buffer<Count> distinct(device, count.to_host().front());
+  device.copy(distinct.data(), selected.data(), distinct.bytes(), Stream::main);
+  return distinct;
+}
+
+}  // namespace strake::detail::cuda

@@ -1,0 +1,32 @@
+// The table of kernels that build and inspect matrices on the GPU.
+#include "kernels/cuda/drivers.cuh"
+#include "kernels/generators/generate.hpp"
+#include "kernels/sparse/chunking.hpp"
+#include "kernels/sparse/diagonal.hpp"
+#include "kernels/sparse/packing.hpp"
+#include "kernels/sparse/splitting.hpp"
+#include "kernels/sparse/symmetry.hpp"
+
+namespace strake::detail::cuda {
+
+STRAKE_REDUCE(CountGenerated)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, FillGenerated)
+
+STRAKE_FOR_EACH(CountNonlocal)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, FillSplit)
+STRAKE_FOR_EACH(RenumberIntoHalo)
+
+STRAKE_REDUCE(CountLongRows)
+STRAKE_FOR_EACH(CountChunks)
+STRAKE_FOR_EACH(FillChunks)
+
+STRAKE_FOR_EACH_WARP(MeasureSlices)
+STRAKE_FOR_EACH_WARP(PackPattern)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_WARP, PackValues)
+
+STRAKE_ALL_SCALARS(STRAKE_REDUCE, ExtractDiagonal)
+STRAKE_ALL_SCALARS(STRAKE_REDUCE, InvertDiagonal)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, WeighByDiagonal)
+STRAKE_ALL_SCALARS(STRAKE_REDUCE, SymmetryFingerprint)
+
+}  // namespace strake::detail::cuda

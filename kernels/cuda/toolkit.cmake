@@ -1,0 +1,49 @@
+# Finds CUDA and NCCL. Sets STRAKE_HAS_CUDA, STRAKE_HAS_NCCL and a summary of each.
+set(STRAKE_HAS_CUDA OFF)
+set(STRAKE_HAS_NCCL OFF)
+set(STRAKE_CUDA_SUMMARY "no")
+set(STRAKE_NCCL_SUMMARY "no")
+if(NOT STRAKE_CUDA)
+  return()
+endif()
+
+find_package(CUDAToolkit 12 QUIET)  # nvcc has C++20 from version 12.
+if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+  set(STRAKE_CUDA_SUMMARY "no (nvcc 12 or later was not found)")
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  # "native" fails where there is no GPU to ask, as on a login node.
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+    OUTPUT_VARIABLE capabilities RESULT_VARIABLE no_gpu ERROR_QUIET)
+  string(REPLACE "." "" capabilities "${capabilities}")
+  string(REGEX MATCHALL "[0-9]+" capabilities "${capabilities}")
+  list(REMOVE_DUPLICATES capabilities)
+  if(no_gpu OR NOT capabilities)
+    set(capabilities 90)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES "${capabilities}" CACHE STRING "GPU architectures to build for")
+endif()
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+enable_language(CUDA)
+if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)  # Unknown to CMake before 3.25.2.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+set(CMAKE_CUDA_STANDARD 20)
+set(STRAKE_HAS_CUDA ON)
+set(STRAKE_CUDA_SUMMARY "${CUDAToolkit_VERSION}, for architectures ${CMAKE_CUDA_ARCHITECTURES}")
+
+if(STRAKE_NCCL)
+  find_path(NCCL_INCLUDE_DIR nccl.h
+    HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV NCCL_ROOT PATH_SUFFIXES include)
+  find_library(NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR} ENV NCCL_ROOT PATH_SUFFIXES lib)
+  if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+    set(STRAKE_HAS_NCCL ON)
+    set(STRAKE_NCCL_SUMMARY ${NCCL_LIBRARY})
+  endif()
+endif()

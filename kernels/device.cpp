@@ -1,0 +1,60 @@
+#include "kernels/device.hpp"
+
+#include <algorithm>
+
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+
+void* Device::allocate(std::size_t bytes, Placement placement) {
+  if (recording_) fail(ErrorCode::internal, "recorded work tried to allocate");
+  const std::size_t charged = placement == Placement::pinned ? 0 : bytes;
+  const std::size_t live = counters_.live_bytes;
+  if (charged > budget_ - std::min(live, budget_)) {
+    fail(ErrorCode::out_of_memory,
+         "out of memory: {} more bytes, with {} in use, would pass the memory limit of {}", bytes,
+         live, budget_);
+  }
+  void* memory = acquire(bytes, placement);
+  if (memory == nullptr) {
+    fail(ErrorCode::out_of_memory, "out of memory: no room for {} more bytes on {}, with {} in use",
+         bytes, description(), live);
+  }
+  ++counters_.allocations;
+  counters_.live_bytes += charged;
+  counters_.peak_bytes = std::max(counters_.peak_bytes, counters_.live_bytes);
+  if (poison_ && placement == Placement::pooled) fill_bytes(memory, 0xff, bytes);
+  return memory;
+}
+
+void Device::release(void* memory, std::size_t bytes, Placement placement) noexcept {
+  if (placement != Placement::pinned) counters_.live_bytes -= bytes;
+  give_back(memory, bytes, placement);
+}
+
+void Device::transfer(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  wait();  // A copy of pageable memory blocks, and only wait() has a deadline.
+  copy(to, from, bytes, Stream::main);
+  drain(Stream::main);
+}
+
+void Device::wait(Stream stream) {
+  if (recording_) fail(ErrorCode::internal, "recorded work tried to wait for the device");
+  ++counters_.waits;
+  drain(stream);
+}
+
+Recording Device::record(const std::function<void()>& enqueue) {
+  recording_ = true;
+  try {
+    Recording recording = capture(enqueue);
+    recording_ = false;
+    return recording;
+  } catch (...) {
+    recording_ = false;
+    throw;
+  }
+}
+
+}  // namespace strake::detail

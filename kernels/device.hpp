@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "kernels/scalar.hpp"
+
+namespace strake::detail {
+
+enum class Backend { cpu, cuda };
+
+/// Kernels run on `main`; halos travel on `side`, so that the two overlap.
+enum class Stream { main, side };
+
+enum class Placement {
+  pooled,    ///< Device memory from the pool.
+  exported,  ///< Device memory that other processes can map, as GPU-aware MPI does.
+  pinned,    ///< Host memory that the device copies to and from without blocking.
+};
+
+/// Replays recorded work.
+using Recording = std::function<void()>;
+
+struct DeviceCounters {
+  Count allocations = 0;
+  Count waits = 0;
+  std::size_t live_bytes = 0;
+  std::size_t peak_bytes = 0;
+};
+
+/// One GPU, or one rank's share of the cores. Work is enqueued, and runs in order on its stream.
+class Device {
+ public:
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] Backend backend() const { return backend_; }
+  [[nodiscard]] virtual std::string description() const = 0;
+
+  /// Throws out_of_memory past the budget or the hardware. Use Buffer rather than these two.
+  void* allocate(std::size_t bytes, Placement placement);
+  void release(void* memory, std::size_t bytes, Placement placement) noexcept;
+  void set_budget(std::size_t bytes) { budget_ = bytes; }
+  /// Fills new memory with NaN, so that tests notice a read of what nothing wrote.
+  void poison_new_memory() { poison_ = true; }
+
+  /// Enqueues a copy between device or pinned memory.
+  virtual void copy(void* to, const void* from, std::size_t bytes, Stream stream) = 0;
+  virtual void fill_bytes(void* memory, int byte, std::size_t bytes) = 0;
+  /// Copies to or from any host memory, after all earlier work, and waits.
+  void transfer(void* to, const void* from, std::size_t bytes);
+  void wait(Stream stream = Stream::main);
+  /// Makes later work on `follower` wait for the work now on `leader`.
+  virtual void order(Stream leader, Stream follower) = 0;
+
+  /// Records what `enqueue` enqueues, without running it. It may neither allocate nor wait.
+  Recording record(const std::function<void()>& enqueue);
+
+  /// Kernels enqueued now return at once if this device word is non-zero when they start.
+  [[nodiscard]] const int* gate() const { return gate_; }
+
+  [[nodiscard]] const DeviceCounters& counters() const { return counters_; }
+  void reset_peak() { counters_.peak_bytes = counters_.live_bytes; }
+
+ protected:
+  explicit Device(Backend backend) : backend_(backend) {}
+
+  /// Returns null when the hardware has no room.
+  virtual void* acquire(std::size_t bytes, Placement placement) = 0;
+  virtual void give_back(void* memory, std::size_t bytes, Placement placement) noexcept = 0;
+  virtual void drain(Stream stream) = 0;
+  virtual Recording capture(const std::function<void()>& enqueue) = 0;
+
+ private:
+  friend class Gated;
+
+  Backend backend_;
+  DeviceCounters counters_;
+  std::size_t budget_ = std::numeric_limits<std::size_t>::max();
+  const int* gate_ = nullptr;
+  bool poison_ = false;
+  bool recording_ = false;
+};
+
+/// Puts the kernels enqueued during its life behind a gate.
+class Gated {
+ public:
+  Gated(Device& device, const int* gate)
+      : device_(device), outer_(std::exchange(device.gate_, gate)) {}
+  Gated(const Gated&) = delete;
+  Gated& operator=(const Gated&) = delete;
+  ~Gated() { device_.gate_ = outer_; }
+
+ private:
+  Device& device_;
+  const int* outer_;
+};
+
+}  // namespace strake::detail

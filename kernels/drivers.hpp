@@ -1,0 +1,63 @@
+// Runs a kernel on whichever device was chosen. Nothing here waits, except reduce_to_host.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/buffer.hpp"
+#include "kernels/cpu/drivers.hpp"
+#include "kernels/cpu/row_drivers.hpp"
+#include "kernels/cuda/drivers.hpp"
+
+namespace strake::detail {
+
+/// kernel(i) for each i in [0, n).
+template <class K>
+void for_each(Device& device, Count n, const K& kernel) {
+  if (n == 0) return;
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda) return cuda::for_each(device, n, kernel);
+  }
+  cpu::for_each(device, n, kernel);
+}
+
+/// kernel(i, warp) for each i in [0, n), with 32 lanes that work together.
+template <class K>
+void for_each_warp(Device& device, Count n, const K& kernel) {
+  if (n == 0) return;
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda) return cuda::for_each_warp(device, n, kernel);
+  }
+  cpu::for_each_warp(device, n, kernel);
+}
+
+/// kernel(i, sums) for each i in [0, n), summed in a fixed order, once for each group. The totals
+/// go to `out` or, where that is null, to kernel.finish.
+template <class K>
+void reduce(Device& device, Count n, const K& kernel, double* out, int groups = 1) {
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda) return cuda::reduce(device, n, kernel, out, groups);
+  }
+  cpu::reduce(device, n, kernel, out, groups);
+}
+
+/// kernel(row, sum, sums) for each row, where sum adds K::term(a, kernel.x[column]) over its
+/// entries.
+template <class Storage, class K>
+void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda) return cuda::for_each_row(device, matrix, kernel);
+  }
+  cpu::for_each_row(device, matrix, kernel);
+}
+
+/// For set-up code: allocates and waits.
+template <class K>
+Sums<K::kSums> reduce_to_host(Device& device, Count n, const K& kernel) {
+  Buffer<double> totals(device, K::kSums);
+  reduce(device, n, kernel, totals.data());
+  Sums<K::kSums> sums{};
+  device.transfer(sums.data(), totals.data(), sizeof(sums));
+  return sums;
+}
+
+}  // namespace strake::detail

@@ -1,0 +1,27 @@
+#include <strake/error.hpp>
+
+namespace strake {
+
+std::string_view to_string(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::invalid_argument:
+      return "invalid_argument";
+    case ErrorCode::invalid_input:
+      return "invalid_input";
+    case ErrorCode::unavailable:
+      return "unavailable";
+    case ErrorCode::out_of_memory:
+      return "out_of_memory";
+    case ErrorCode::io:
+      return "io";
+    case ErrorCode::device:
+      return "device";
+    case ErrorCode::communication:
+      return "communication";
+    case ErrorCode::internal:
+      break;
+  }
+  return "internal";
+}
+
+}  // namespace strake

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <strake/error.hpp>
+
+#include <limits>
+#include <string_view>
+#include <utility>
+
+#include "kernels/scalar.hpp"
+
+namespace strake::detail {
+
+template <class... Args>
+[[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> message, Args&&... args) {
+  throw Error(code, fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// Narrows a count of `what` (a plural) that one rank must index.
+inline Index to_index(Count count, std::string_view what) {
+  constexpr Count kLimit = std::numeric_limits<Index>::max() - 1024;  // Room for a last slice.
+  if (count > kLimit) {
+    fail(ErrorCode::invalid_input, "one rank would hold {} {}, and the limit is {}; use more ranks",
+         count, what, kLimit);
+  }
+  return static_cast<Index>(count);
+}
+
+}  // namespace strake::detail

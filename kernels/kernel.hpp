@@ -1,0 +1,114 @@
+// What kernel bodies and their drivers share. docs/extending.md describes a kernel's members.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/scalar.hpp"
+
+namespace strake::detail {
+
+constexpr int kWarpSize = 32;
+
+/// The running totals of a reduction. A complex total takes two neighbouring places.
+template <int N>
+using Sums = std::array<double, N>;
+
+template <class W, std::size_t N>
+STRAKE_HD void add_to(std::array<double, N>& sums, int place, W term) {
+  sums[place] += real_part(term);
+  if constexpr (kIsComplex<W>) sums[place + 1] += term.im;
+}
+
+template <class T>
+STRAKE_HD Wide<T> read_sum(const double* sums) {
+  return from_parts<Wide<T>>(sums[0], sums[kParts<T> - 1]);
+}
+
+template <class K>
+concept Prepares = requires(K kernel) {
+  kernel.prepare();
+};
+template <class K>
+concept PreparesGroup = requires(K kernel) {
+  kernel.prepare(0);
+};
+template <class K>
+concept Finishes = requires(const K kernel) {
+  kernel.finish(Sums<K::kSums>{});
+};
+template <class K>
+concept LoadsAhead = requires(const K kernel) {
+  kernel.load(0);
+};
+
+/// Lets a kernel read its scalars from the device. False means that it has nothing to do.
+template <class K>
+STRAKE_HD bool begin_kernel(K& kernel, const int* gate, [[maybe_unused]] int group = 0) {
+  // Prepared before the gate is tested, so that the two loads overlap.
+  const bool open = gate == nullptr || *gate == 0;
+  if constexpr (PreparesGroup<K>) {
+    return kernel.prepare(group) && open;
+  } else if constexpr (Prepares<K>) {
+    return kernel.prepare() && open;
+  } else {
+    return open;
+  }
+}
+
+/// Stores a reduction's totals or, where `out` is null, hands them to the kernel.
+template <class K>
+STRAKE_HD void deliver([[maybe_unused]] const K& kernel, const Sums<K::kSums>& totals, double* out,
+                       int group) {
+  if (out != nullptr) {
+    for (int s = 0; s < K::kSums; ++s) out[group * K::kSums + s] = totals[s];
+  } else if constexpr (Finishes<K>) {
+    kernel.finish(totals);
+  }
+}
+
+/// Finishes a reduction whose totals went to memory first, to be summed over ranks.
+template <class K>
+struct FinishLater {
+  K kernel;
+  const double* totals;
+
+  STRAKE_HD bool prepare() { return begin_kernel(kernel, nullptr); }
+  STRAKE_HD void operator()(Count /*only*/) const {
+    Sums<K::kSums> sums{};
+    for (int s = 0; s < K::kSums; ++s) sums[s] = totals[s];
+    kernel.finish(sums);
+  }
+};
+
+STRAKE_HD int count_bits(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
+STRAKE_HD bool has_lane(std::uint32_t lanes, int lane) { return ((lanes >> lane) & 1U) != 0; }
+
+/// How many of `lanes` come before `lane`.
+STRAKE_HD int lanes_before(std::uint32_t lanes, int lane) {
+  return count_bits(lanes & ((1U << lane) - 1U));
+}
+
+/// The first position in [begin, end) of the ascending `keys` that holds `key` or more.
+template <class Key>
+STRAKE_HD Index first_at_least(const Key* keys, Index begin, Index end, Count key) {
+  while (begin < end) {
+    const Index middle = begin + (end - begin) / 2;
+    if (keys[middle] < key) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
+}  // namespace strake::detail

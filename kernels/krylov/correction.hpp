@@ -1,0 +1,36 @@
+// A run solves A·d = scale·(b − A·x) from d = 0. The scale is a power of two that brings the norm
+// near 1, so no method meets a right-hand side that is very large or very small.
+#pragma once
+
+#include "kernels/kernel.hpp"
+
+namespace strake::detail {
+
+template <class T>
+struct BeginCorrection {
+  double scale;
+  const Wide<T>* residual;
+  T* r;
+  T* d;
+
+  STRAKE_HD void operator()(Count i) const {
+    r[i] = static_cast<T>(scale * residual[i]);
+    d[i] = T{};
+  }
+};
+
+/// d = x + d / scale, a candidate that replaces x only once it has been checked. Its non-finite
+/// entries count as no correction, since an empty column would hide them from the residual.
+template <class T>
+struct ApplyCorrection {
+  double scale;
+  const T* x;
+  T* d;
+
+  STRAKE_HD void operator()(Count i) const {
+    const T candidate = static_cast<T>(widen(x[i]) + (1 / scale) * widen(d[i]));
+    d[i] = is_finite(candidate) ? candidate : x[i];
+  }
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,218 @@
+// The kernels of GMRES; core/krylov/gmres.cpp has the recurrence. The size of the basis lives on
+// the device, so every step is the same sequence of launches.
+#pragma once
+
+#include "kernels/krylov/control.hpp"
+
+namespace strake::detail {
+
+struct GmresScalars {
+  int size;          ///< Finished columns of the Hessenberg matrix.
+  bool second_pass;  ///< The new vector needs orthogonalising again.
+  double norm;       ///< Of the new vector.
+  double loss;       ///< A bound on the basis's loss of orthogonality.
+};
+
+/// The small least-squares problem, kept triangular by Givens rotations. One thread works on it.
+template <class T>
+struct Hessenberg {
+  using W = Wide<T>;
+  GmresScalars* scalars;
+  int capacity;
+  W* triangle;  ///< By columns, `capacity` apart.
+  W* cosines;
+  W* sines;
+  W* rhs;  ///< Rotated along; back substitution turns it into the solution.
+
+  [[nodiscard]] STRAKE_HD W* column(int j) const { return triangle + Count{j} * capacity; }
+
+  /// Takes in the newest column, whose subdiagonal entry is `norm`, and ends the step.
+  STRAKE_HD void close_column(double norm, Control& control) const {
+    const int j = scalars->size;
+    W* h = column(j);
+    W carried = h[0];
+    double squares = norm * norm;
+    for (int k = 0; k < j; ++k) {
+      const W below = h[k + 1];
+      const W rotated = conjugate(cosines[k]) * carried + sines[k] * below;
+      carried = cosines[k] * below - sines[k] * carried;
+      h[k] = rotated;
+      squares += squared_magnitude(rotated);
+    }
+    const double pivot = std::sqrt(squared_magnitude(carried) + norm * norm);
+    const double noise = kEpsilon<T> * std::sqrt(squares + squared_magnitude(carried));
+    // The column depends on the earlier ones, so it is left out.
+    if (!(pivot > noise)) return control.end_step(magnitude(rhs[j]), Halt::breakdown);
+
+    h[j] = W(pivot);
+    cosines[j] = carried / pivot;
+    sines[j] = W(norm / pivot);
+    rhs[j + 1] = -sines[j] * rhs[j];
+    rhs[j] = conjugate(cosines[j]) * rhs[j];
+    scalars->size = j + 1;
+    scalars->norm = norm;
+    const bool full = j + 1 == capacity || norm <= noise;
+    control.end_step(magnitude(rhs[j + 1]), full ? Halt::basis_full : Halt::running);
+  }
+};
+
+/// Vectors `stride` apart.
+template <class T>
+struct Basis {
+  T* data;
+  Count stride;
+
+  [[nodiscard]] STRAKE_HD T& at(Count i, int vector) const { return data[vector * stride + i]; }
+};
+
+template <class T>
+struct GmresStart {
+  static constexpr int kSums = 1;
+  Hessenberg<T> small;
+  const T* r;
+
+  STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
+    sums[0] += squared_magnitude(r[i]);
+  }
+  STRAKE_HD void finish(const Sums<kSums>& sums) const {
+    const double norm = std::sqrt(sums[0]);
+    *small.scalars = {0, false, norm, 0};
+    small.rhs[0] = Wide<T>(norm);
+  }
+};
+
+/// Adds w / ‖w‖ to the basis, and to `v`, where the operators expect it.
+template <class T>
+struct GmresExtend {
+  const GmresScalars* scalars;
+  Basis<T> basis;
+  const T* w;
+  T* v;
+  int place = 0;
+  double inverse_norm = 0;
+
+  STRAKE_HD bool prepare() {
+    place = scalars->size;
+    inverse_norm = 1 / scalars->norm;
+    return true;
+  }
+  STRAKE_HD void operator()(Count i) const {
+    v[i] = basis.at(i, place) = static_cast<T>(inverse_norm * widen(w[i]));
+  }
+};
+
+/// Keeps the preconditioned vector, for the flexible variant.
+template <class T>
+struct GmresKeep {
+  const GmresScalars* scalars;
+  Basis<T> kept;
+  const T* z;
+  int place = 0;
+
+  STRAKE_HD bool prepare() {
+    place = scalars->size;
+    return true;
+  }
+  STRAKE_HD void operator()(Count i) const { kept.at(i, place) = z[i]; }
+};
+
+/// Vᴴw, a group of basis vectors at a time.
+template <class T>
+struct GmresProject {
+  static constexpr int kVectors = 8;
+  static constexpr int kSums = kVectors * kParts<T>;
+  const GmresScalars* scalars;
+  Basis<T> basis;
+  const T* w;
+  bool is_second_pass;
+  int first = 0;
+  int count = 0;
+
+  STRAKE_HD bool prepare(int group) {
+    first = group * kVectors;
+    count = scalars->size + 1 - first;
+    return count > 0 && (!is_second_pass || scalars->second_pass);
+  }
+  STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
+    const T value = w[i];
+    std::array<T, kVectors> entries{};
+    for (int k = 0; k < kVectors; ++k) {
+      if (k < count) entries[k] = basis.at(i, first + k);
+    }
+    for (int k = 0; k < kVectors; ++k) add_to(sums, k * kParts<T>, inner(entries[k], value));
+  }
+};
+
+/// w −= V·(Vᴴw), with ‖w‖. Closes the column unless a second pass is needed.
+template <class T>
+struct GmresSubtract {
+  static constexpr int kSums = 1;
+  Hessenberg<T> small;
+  Control* control;
+  Basis<T> basis;
+  const Wide<T>* projections;
+  T* w;
+  bool is_second_pass;
+  int count = 0;
+
+  STRAKE_HD bool prepare() {
+    count = small.scalars->size + 1;
+    return !is_second_pass || small.scalars->second_pass;
+  }
+  STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
+    T value = w[i];
+    for (int k = 0; k < count; ++k) value -= static_cast<T>(projections[k]) * basis.at(i, k);
+    w[i] = value;
+    sums[0] += squared_magnitude(value);
+  }
+  STRAKE_HD void finish(const Sums<kSums>& sums) const {
+    GmresScalars& state = *small.scalars;
+    Wide<T>* h = small.column(count - 1);
+    double removed = 0;
+    for (int k = 0; k < count; ++k) {
+      h[k] = is_second_pass ? h[k] + projections[k] : projections[k];
+      removed += squared_magnitude(projections[k]);
+    }
+    // One pass amplifies the loss by what it cancels. GMRES bears a loss of sqrt(epsilon).
+    const double loss = (state.loss + kEpsilon<T>)*std::sqrt(removed / sums[0]);
+    state.second_pass = !is_second_pass && !(loss < std::sqrt(kEpsilon<T>));
+    if (state.second_pass) return;
+    if (loss > state.loss) state.loss = loss;
+    small.close_column(std::sqrt(sums[0]), *control);
+  }
+};
+
+template <class T>
+struct GmresBackSubstitute {
+  Hessenberg<T> small;
+
+  STRAKE_HD void operator()(Count /*only*/) const {
+    for (int j = small.scalars->size - 1; j >= 0; --j) {
+      const Wide<T>* h = small.column(j);
+      const Wide<T> y = small.rhs[j] / real_part(h[j]);
+      small.rhs[j] = y;
+      for (int k = 0; k < j; ++k) small.rhs[k] -= h[k] * y;
+    }
+  }
+};
+
+/// out = basis·y
+template <class T>
+struct GmresCombine {
+  Hessenberg<T> small;
+  Basis<T> basis;
+  T* out;
+  int count = 0;
+
+  STRAKE_HD bool prepare() {
+    count = small.scalars->size;
+    return true;
+  }
+  STRAKE_HD void operator()(Count i) const {
+    Wide<T> sum{};
+    for (int k = 0; k < count; ++k) sum += small.rhs[k] * widen(basis.at(i, k));
+    out[i] = static_cast<T>(sum);
+  }
+};
+
+}  // namespace strake::detail

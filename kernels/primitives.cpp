@@ -1,0 +1,32 @@
+#include "kernels/primitives.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/cuda/drivers.hpp"
+
+namespace strake::detail {
+
+Index counts_to_offsets(Device& device, Buffer<Index>& counts) {
+  const Count last = counts.size() - 1;
+  device.fill_bytes(counts.data() + last, 0, sizeof(Index));
+  if (device.backend() == Backend::cpu) {
+    std::exclusive_scan(counts.data(), counts.data() + counts.size(), counts.data(), Index{0});
+  } else if constexpr (cuda::kBuilt) {
+    cuda::exclusive_scan(device, counts);
+  }
+  return counts.to_host(last, 1).front();
+}
+
+Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys) {
+  if (keys.size() == 0) return {};
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda) return cuda::sorted_distinct(device, keys);
+  }
+  std::vector<Count> sorted = keys.to_host();
+  std::sort(sorted.begin(), sorted.end());
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  return Buffer<Count>::from_host(device, sorted);
+}
+
+}  // namespace strake::detail

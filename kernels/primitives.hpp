@@ -1,0 +1,15 @@
+// Scans and sorts for set-up code. They allocate and wait.
+#pragma once
+
+#include "kernels/buffer.hpp"
+
+namespace strake::detail {
+
+/// Turns n counts, followed by one spare place, into n + 1 offsets. Returns the total, which the
+/// caller knows to fit an Index.
+Index counts_to_offsets(Device& device, Buffer<Index>& counts);
+
+/// The distinct keys, ascending.
+Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys);
+
+}  // namespace strake::detail

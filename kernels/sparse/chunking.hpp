@@ -1,0 +1,56 @@
+// Kernels that cut long rows into the chunks of a BalancedView.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/sparse/views.hpp"
+
+namespace strake::detail {
+
+/// The rows with more than `long_row` entries, and the entries in them.
+struct CountLongRows {
+  static constexpr int kSums = 2;
+  const Index* offsets;
+  Index long_row;
+
+  STRAKE_HD void operator()(Count row, Sums<kSums>& sums) const {
+    const Index length = offsets[row + 1] - offsets[row];
+    if (length <= long_row) return;
+    sums[0] += 1;
+    sums[1] += length;
+  }
+};
+
+struct CountChunks {
+  const Index* offsets;
+  Index long_row;
+  Index* counts;
+
+  STRAKE_HD void operator()(Count row) const {
+    constexpr Index kShortestChunk = 512;
+    const Index length = offsets[row + 1] - offsets[row];
+    // Past the square root, adding up the chunks' sums would take longer than a chunk does.
+    const auto most = static_cast<Count>(std::sqrt(static_cast<double>(length)) / 2) + 1;
+    const auto chunks = static_cast<Index>(std::min(ceil_div(length, kShortestChunk), most));
+    counts[row] = length > long_row ? chunks : 0;
+  }
+};
+
+struct FillChunks {
+  const Index* offsets;
+  const Index* chunk_offsets;
+  Chunk* chunks;
+
+  STRAKE_HD void operator()(Count row) const {
+    const Index first = chunk_offsets[row];
+    const Index count = chunk_offsets[row + 1] - first;
+    const Index begin = offsets[row];
+    const Count length = offsets[row + 1] - begin;
+    for (Index c = 0; c < count; ++c) {
+      chunks[first + c] = {begin + static_cast<Index>(length * c / count),
+                           begin + static_cast<Index>(length * (c + 1) / count)};
+    }
+  }
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,69 @@
+// Kernels on a matrix's diagonal.
+#pragma once
+
+#include "kernels/sparse/views.hpp"
+
+namespace strake::detail {
+
+/// Copies out the diagonal, a missing entry as zero. Counts the zeros, and the entries whose real
+/// part is positive or negative.
+template <class T>
+struct ExtractDiagonal {
+  static constexpr int kSums = 3;
+  CsrView<T> local;
+  CsrView<T> halo;  ///< Holds part of the diagonal if rows and columns are dealt differently.
+  const Count* halo_columns;
+  Index halo_size;
+  Count first_row;
+  Count first_column;
+  T* diagonal;
+
+  STRAKE_HD void operator()(Count row, Sums<kSums>& sums) const {
+    T value = entry_of(local, row, first_row + row - first_column);
+    if (value == T{}) {
+      const Index column = first_at_least(halo_columns, 0, halo_size, first_row + row);
+      const Index stored = first_at_least(halo.row_ids, 0, halo.rows, row);
+      if (column < halo_size && halo_columns[column] == first_row + row && stored < halo.rows &&
+          halo.row_ids[stored] == row) {
+        value = entry_of(halo, stored, column);
+      }
+    }
+    diagonal[row] = value;
+    sums[0] += value == T{} ? 1 : 0;
+    sums[1] += real_part(value) > 0 ? 1 : 0;
+    sums[2] += real_part(value) < 0 ? 1 : 0;
+  }
+
+  static STRAKE_HD T entry_of(const CsrView<T>& csr, Count row, Count column) {
+    const Index end = csr.offsets[row + 1];
+    const Index entry = first_at_least(csr.columns, csr.offsets[row], end, column);
+    return entry < end && csr.columns[entry] == column ? csr.values[entry] : T{};
+  }
+};
+
+/// An entry with no finite inverse becomes zero, and is counted.
+template <class T>
+struct InvertDiagonal {
+  static constexpr int kSums = 1;
+  const T* diagonal;
+  T* inverses;
+
+  STRAKE_HD void operator()(Count row, Sums<kSums>& sums) const {
+    const T inverse = T(1) / diagonal[row];
+    inverses[row] = is_finite(inverse) ? inverse : T{};
+    sums[0] += is_finite(inverse) ? 0 : 1;
+  }
+};
+
+/// x /= sqrt|diagonal|, which makes all rows count alike in a product with x.
+template <class T>
+struct WeighByDiagonal {
+  const T* diagonal;
+  T* x;
+
+  STRAKE_HD void operator()(Count row) const {
+    x[row] = x[row] / static_cast<Real<T>>(std::sqrt(magnitude(diagonal[row])));
+  }
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,80 @@
+// Kernels for for_each_row. Each runs once on the local block and then, with `adds` set and the
+// halo as x, on the halo block.
+#pragma once
+
+#include "kernels/kernel.hpp"
+
+namespace strake::detail {
+
+/// y = A·x
+template <class T>
+struct Product {
+  using Scalar = T;
+  using Sum = T;
+  static constexpr int kSums = 0;
+  const T* x;
+  T* y;
+  bool adds = false;
+
+  static STRAKE_HD Sum term(T a, T operand) { return a * operand; }
+  STRAKE_HD void operator()(Index row, Sum sum, Sums<0>& /*none*/) const {
+    y[row] = adds ? y[row] + sum : sum;
+  }
+};
+
+/// y = A·x, and this rank's part of wᴴy in the same pass.
+template <class T>
+struct ProductDot {
+  using Scalar = T;
+  using Sum = T;
+  static constexpr int kSums = kParts<T>;
+  const T* x;
+  T* y;
+  const T* w;
+  double* dot;
+  bool adds = false;
+
+  static STRAKE_HD Sum term(T a, T operand) { return a * operand; }
+  STRAKE_HD void operator()(Index row, Sum sum, Sums<kSums>& sums) const {
+    add_to(sums, 0, inner(w[row], sum));
+    y[row] = adds ? y[row] + sum : sum;
+  }
+  STRAKE_HD void finish(const Sums<kSums>& sums) const {
+    for (int s = 0; s < kSums; ++s) dot[s] = adds ? dot[s] + sums[s] : sums[s];
+  }
+};
+
+/// r = b − A·x, in double precision whatever T is.
+template <class T>
+struct Residual {
+  using Scalar = T;
+  using Sum = Wide<T>;
+  static constexpr int kSums = 0;
+  const T* x;
+  const T* b;
+  Wide<T>* r;
+  bool adds = false;
+
+  static STRAKE_HD Sum term(T a, T operand) { return widen(a) * widen(operand); }
+  STRAKE_HD void operator()(Index row, Sum sum, Sums<0>& /*none*/) const {
+    r[row] = (adds ? r[row] : widen(b[row])) - sum;
+  }
+};
+
+/// y = |A|·|x|, the size of what rounds in a residual.
+template <class T>
+struct MagnitudeProduct {
+  using Scalar = T;
+  using Sum = double;
+  static constexpr int kSums = 0;
+  const T* x;
+  Wide<T>* y;
+  bool adds = false;
+
+  static STRAKE_HD Sum term(T a, T operand) { return magnitude(a) * magnitude(operand); }
+  STRAKE_HD void operator()(Index row, Sum sum, Sums<0>& /*none*/) const {
+    y[row] = Wide<T>(adds ? real_part(y[row]) + sum : sum);
+  }
+};
+
+}  // namespace strake::detail

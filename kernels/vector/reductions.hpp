@@ -1,0 +1,62 @@
+// Inner products and norms.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/kernel.hpp"
+
+namespace strake::detail {
+
+/// xᴴy
+template <class T>
+struct Dot {
+  static constexpr int kSums = kParts<T>;
+  const T* x;
+  const T* y;
+
+  STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
+    add_to(sums, 0, inner(x[i], y[i]));
+  }
+};
+
+/// Blue's sums of squares: tiny, ordinary and huge parts apart, each scaled so that it can neither
+/// underflow nor overflow. Being plain sums, they can be added over ranks.
+struct ScaledSquares {
+  static constexpr int kSums = 3;
+  static constexpr double kTinyBelow = 0x1p-511;
+  static constexpr double kHugeAbove = 0x1p486;
+  static constexpr double kTinyScale = 0x1p537;
+  static constexpr double kHugeScale = 0x1p-538;
+
+  static STRAKE_HD void add(double part, Sums<kSums>& sums) {
+    const double size = std::fabs(part);
+    if (size > kHugeAbove) {
+      sums[2] += (size * kHugeScale) * (size * kHugeScale);
+    } else if (size < kTinyBelow) {
+      sums[0] += (size * kTinyScale) * (size * kTinyScale);
+    } else {
+      sums[1] += size * size;
+    }
+  }
+
+  static double norm(const Sums<kSums>& sums) {
+    if (std::isnan(sums[1])) return sums[1];
+    return std::hypot(std::hypot(std::sqrt(sums[0]) / kTinyScale, std::sqrt(sums[1])),
+                      std::sqrt(sums[2]) / kHugeScale);
+  }
+};
+
+/// ScaledSquares::norm turns its totals into ‖x‖₂.
+template <class T>
+struct NormSquares {
+  static constexpr int kSums = ScaledSquares::kSums;
+  const T* x;
+
+  STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
+    const T value = x[i];
+    ScaledSquares::add(real_part(value), sums);
+    if constexpr (kIsComplex<T>) ScaledSquares::add(value.im, sums);
+  }
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,130 @@
+#include "printer.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+#include <nlohmann/json.hpp>
+
+#include <cstdio>
+#include <utility>
+
+namespace strake::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A path in a message need not be UTF-8.
+std::string line_of(const Json& object) {
+  return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+void to_stderr(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
+
+Json json_of(const Report& report) {
+  const Report::Seconds& seconds = report.seconds;
+  return {{"status", to_string(report.status)},
+          {"message", report.message},
+          {"iterations", report.iterations},
+          {"residual", report.residual},
+          {"rows", report.rows},
+          {"nnz", report.nnz},
+          {"ranks", report.ranks},
+          {"device", report.device},
+          {"transport", report.transport},
+          {"method", report.method},
+          {"precond", report.precond},
+          {"storage", report.storage},
+          {"peak_device_bytes", report.peak_device_bytes},
+          {"seconds", {{"read", seconds.read}, {"setup", seconds.setup}, {"solve", seconds.solve}}},
+          {"options", Json::parse(report.options.to_json())},
+          {"reused_setup", false},
+          {"resumed", false}};
+}
+
+std::string text_of(const Report& report) {
+  return fmt::format(
+      "status      {}\n"
+      "iterations  {}\n"
+      "residual    {:.3e}\n"
+      "matrix      {} rows, {} entries, stored as {}\n"
+      "method      {}, preconditioner {}\n"
+      "ran on      {} rank{}, device {}, transport {}, partition {}\n"
+      "seconds     read {:.4f}, setup {:.4f}, solve {:.4f}\n",
+      to_string(report.status), report.iterations, report.residual, report.rows, report.nnz,
+      report.storage, report.method, report.precond, report.ranks, report.ranks == 1 ? "" : "s",
+      report.device, report.transport, report.options.get("partition"), report.seconds.read,
+      report.seconds.setup, report.seconds.solve);
+}
+
+}  // namespace
+
+void Printer::text(const std::string& text) const {
+  if (is_first_) std::fputs(text.c_str(), stdout);
+}
+
+void Printer::warnings(const Context& context) const {
+  if (!is_first_) return;
+  for (const std::string& warning : context.warnings()) {
+    to_stderr(fmt::format("strake: warning: {}\n", warning));
+  }
+}
+
+void Printer::report(const Report& report) {
+  if (!is_first_) return;
+  clear_progress();
+  text(json_ ? line_of(json_of(report)) : text_of(report));
+  std::fflush(stdout);
+  if (!report.message.empty()) {
+    to_stderr(fmt::format("strake: {}: {}\n", to_string(report.status), report.message));
+  }
+}
+
+void Printer::info(const MatrixInfo& info) const {
+  const Json object{{"rows", info.rows},
+                    {"cols", info.cols},
+                    {"nnz", info.nnz},
+                    {"frobenius_norm", info.frobenius_norm},
+                    {"symmetric", info.symmetric},
+                    {"hermitian", info.hermitian},
+                    {"zero_diagonals", info.zero_diagonals}};
+  if (json_) return text(line_of(object));
+  for (const auto& [key, value] : object.items()) text(fmt::format("{:16}{}\n", key, value.dump()));
+}
+
+void Printer::error(const Error& error) {
+  if (!is_first_) return;
+  clear_progress();
+  to_stderr(fmt::format("strake: error: {}\n", error.what()));
+  if (!json_) return;
+  text(line_of({{"status", "error"},
+                {"error", {{"code", to_string(error.code())}, {"message", error.what()}}}}));
+  std::fflush(stdout);
+}
+
+void Printer::lost_peer(const Error& error) {
+  if (is_first_) return this->error(error);
+  to_stderr(fmt::format("strake: error: {}\n", error.what()));
+}
+
+bool Printer::wants_progress(bool forced) const {
+  return is_first_ && (forced || stderr_is_terminal());
+}
+
+void Printer::progress(const Progress& progress, std::int64_t columns) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_progress_) return;
+  progress_is_on_screen_ = stderr_is_terminal();
+  next_progress_ = now + std::chrono::milliseconds(progress_is_on_screen_ ? 100 : 1000);
+  const std::string column =
+      columns > 1 ? fmt::format("column {} of {}, ", progress.column + 1, columns) : "";
+  const std::string line = fmt::format("{}iteration {}, estimated residual {:.2e}", column,
+                                       progress.iteration, progress.residual);
+  to_stderr(progress_is_on_screen_ ? "\r" + line + "\033[K" : line + "\n");
+}
+
+void Printer::clear_progress() {
+  if (std::exchange(progress_is_on_screen_, false)) to_stderr("\r\033[K");
+}
+
+}  // namespace strake::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <strake/strake.hpp>
+
+#include <chrono>
+#include <string>
+
+namespace strake::cli {
+
+/// All that the program prints. Only the first rank's calls have an effect, but for lost_peer.
+class Printer {
+ public:
+  Printer(int rank, bool json) : is_first_(rank == 0), json_(json) {}
+
+  void text(const std::string& text) const;
+  void warnings(const Context& context) const;
+  void report(const Report& report);
+  void info(const MatrixInfo& info) const;
+  void error(const Error& error);
+  /// For an error that other ranks may not have.
+  void lost_peer(const Error& error);
+
+  /// Whether this rank should show progress.
+  [[nodiscard]] bool wants_progress(bool forced) const;
+  /// One line that rewrites itself on a terminal; elsewhere a line a second.
+  void progress(const Progress& progress, std::int64_t columns);
+
+ private:
+  void clear_progress();
+
+  bool is_first_;
+  bool json_;
+  bool progress_is_on_screen_ = false;
+  std::chrono::steady_clock::time_point next_progress_;
+};
+
+}  // namespace strake::cli

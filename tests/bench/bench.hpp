@@ -1,0 +1,73 @@
+// strake-bench: Strake beside its peers, with every result checked.
+#pragma once
+
+#include <complex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dist/api/states.hpp"
+
+namespace strake::bench {
+
+using namespace detail;
+
+struct Settings {
+  std::vector<std::string> inputs;
+  std::vector<std::string> sizes;
+  std::string types = "d";  ///< Of s, d, c and z.
+  std::string format = "auto";
+  int repeats = 0;
+  int digits = 17;
+  bool cpu_peer = true;
+  Options options;
+};
+
+struct Timing {
+  std::string name;
+  double seconds;
+};
+
+struct Row {
+  std::string input;
+  std::string variant;
+  char type = 'd';
+  double seconds = 0;
+  double bytes = 0;  ///< What the rate counts.
+  std::optional<Timing> cpu_peer;
+  std::optional<Timing> gpu_peer;
+  double error = 0;
+  bool ok = false;
+  std::vector<std::pair<std::string, double>> notes;
+};
+
+struct Session {
+  const Settings& settings;
+  Context context;
+
+  [[nodiscard]] Runtime& runtime() const { return Access::state(context); }
+  [[nodiscard]] Device& device() const { return runtime().device(); }
+  [[nodiscard]] bool on_gpu() const { return device().backend() == Backend::cuda; }
+  [[nodiscard]] int repeats(int usual) const {
+    return settings.repeats > 0 ? settings.repeats : usual;
+  }
+};
+
+/// Calls body(T{}) for the scalar type with that BLAS letter.
+template <class Body>
+Row with_type(char type, Body body) {
+  Row row = type == 's'   ? body(float{})
+            : type == 'c' ? body(std::complex<float>{})
+            : type == 'z' ? body(std::complex<double>{})
+                          : body(double{});
+  row.type = type;
+  return row;
+}
+
+Row bench_axpy(const Session& session, char type, Count size);
+Row bench_read(const Session& session, char type, Count bytes);
+Row bench_spmv(const Session& session, char type, const std::string& input);
+Row bench_cg(const Session& session, char type, const std::string& input);
+Row bench_solve(const Session& session, char type, const std::string& input);
+
+}  // namespace strake::bench

@@ -1,0 +1,84 @@
+#include "tests/bench/petsc_peer.hpp"
+
+#include <petscksp.h>
+
+#include "core/options/table.hpp"
+#include "kernels/stopwatch.hpp"
+
+namespace strake::bench {
+namespace {
+
+void check(PetscErrorCode status) {
+  if (status != 0) fail(ErrorCode::internal, "PETSc failed with code {}", static_cast<int>(status));
+}
+
+}  // namespace
+
+std::string petsc_version() {
+  return fmt::format("PETSc {}.{}", PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR);
+}
+
+struct PetscPeer::State {
+  Mat matrix = nullptr;
+  Vec ones = nullptr;
+  Vec result = nullptr;
+};
+
+PetscPeer::PetscPeer(const HostMatrix<double>& matrix) : state_(std::make_unique<State>()) {
+  check(PetscInitializeNoArguments());
+  const std::vector<PetscInt> offsets(matrix.offsets.begin(), matrix.offsets.end());
+  const std::vector<PetscInt> columns(matrix.columns.begin(), matrix.columns.end());
+  check(MatCreate(PETSC_COMM_WORLD, &state_->matrix));
+  check(MatSetSizes(state_->matrix, static_cast<PetscInt>(matrix.source.local_rows()),
+                    static_cast<PetscInt>(matrix.source.local_columns()), PETSC_DETERMINE,
+                    PETSC_DETERMINE));
+  check(MatSetType(state_->matrix, MATAIJ));
+  // Each is ignored unless it fits the number of ranks.
+  check(MatSeqAIJSetPreallocationCSR(state_->matrix, offsets.data(), columns.data(),
+                                     matrix.values.data()));
+  check(MatMPIAIJSetPreallocationCSR(state_->matrix, offsets.data(), columns.data(),
+                                     matrix.values.data()));
+  check(MatCreateVecs(state_->matrix, &state_->ones, &state_->result));
+  check(VecSet(state_->ones, 1));
+}
+
+PetscPeer::~PetscPeer() {
+  VecDestroy(&state_->ones);
+  VecDestroy(&state_->result);
+  MatDestroy(&state_->matrix);
+  PetscFinalize();
+}
+
+void PetscPeer::multiply() { check(MatMult(state_->matrix, state_->ones, state_->result)); }
+
+PeerSolution<double> PetscPeer::solve(const Options& options) {
+  const auto number = [&](const char* name) { return number_option(options, name).value_or(0); };
+  const std::string method = options.get("method");
+  const Stopwatch clock;
+  KSP solver = nullptr;
+  PC preconditioner = nullptr;
+  check(KSPCreate(PETSC_COMM_WORLD, &solver));
+  check(KSPSetOperators(solver, state_->matrix, state_->matrix));
+  check(KSPSetType(solver, method == "bicgstab" ? KSPBCGS : method.c_str()));
+  check(KSPGMRESSetRestart(solver, static_cast<PetscInt>(number("restart"))));
+  check(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
+  check(KSPSetTolerances(solver, number("rtol"), number("atol"), PETSC_DEFAULT,
+                         static_cast<PetscInt>(std::min(number("max_iterations"), 1e9))));
+  check(KSPGetPC(solver, &preconditioner));
+  check(PCSetType(preconditioner, options.get("precond").c_str()));
+  check(KSPSolve(solver, state_->ones, state_->result));
+  const double seconds = clock.seconds();
+
+  PetscInt iterations = 0;
+  PetscInt rows = 0;
+  const PetscScalar* values = nullptr;
+  check(KSPGetIterationNumber(solver, &iterations));
+  check(KSPDestroy(&solver));
+  check(VecGetLocalSize(state_->result, &rows));
+  check(VecGetArrayRead(state_->result, &values));
+  PeerSolution<double> solution{iterations, seconds, {values, values + rows}};
+  check(VecRestoreArrayRead(state_->result, &values));
+  return solution;
+}
+
+}  // namespace strake::bench

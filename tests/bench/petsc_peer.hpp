@@ -1,0 +1,34 @@
+// PETSc on the CPU, in double precision. Defined only where kPetscBuilt.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "tests/bench/gpu_peers.hpp"
+
+namespace strake::bench {
+
+#ifdef STRAKE_WITH_PETSC
+constexpr bool kPetscBuilt = true;
+#else
+constexpr bool kPetscBuilt = false;
+#endif
+
+std::string petsc_version();
+
+/// The matrix as PETSc's AIJ, on the same ranks with the same rows.
+class PetscPeer {
+ public:
+  explicit PetscPeer(const HostMatrix<double>& matrix);
+  ~PetscPeer();
+
+  void multiply();
+  /// Sets up and solves for b = 1, with the method, preconditioner and limits of Strake's report.
+  PeerSolution<double> solve(const Options& options);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace strake::bench

@@ -1,0 +1,132 @@
+// Whole solves for b = 1, timed as a whole or for each iteration.
+#include "core/options/table.hpp"
+#include "dist/matrix/inspect.hpp"
+#include "kernels/drivers.hpp"
+#include "kernels/sparse/diagonal.hpp"
+#include "tests/bench/petsc_peer.hpp"
+#include "tests/bench/timing.hpp"
+
+namespace strake::bench {
+namespace {
+
+enum class Measure { whole_solve, one_iteration };
+
+template <class T>
+class SolveBench {
+  using N = Native<T>;
+
+ public:
+  SolveBench(const Session& session, const std::string& input, Measure measure)
+      : session_(session), measure_(measure), matrix_(load<T>(session, input)) {
+    row_.input = input;
+  }
+
+  Row run(const Options& options) && {
+    const std::vector<N> x = time_strake(options);
+    const HostMatrix<N> host(Access::state(matrix_).matrix);
+    row_.error = residual(host, x);
+    row_.ok = report_.status == Status::converged && row_.error <= number("rtol");
+    if constexpr (cuda::kBuilt) {
+      if (session_.on_gpu() && report_.ranks == 1 && report_.method == "cg") time_cusparse(host);
+    }
+    if constexpr (kPetscBuilt && std::is_same_v<T, double>) {
+      if (session_.settings.cpu_peer) {
+        PetscPeer peer(host);
+        row_.cpu_peer = time_peer("PETSc", host, [&] { return peer.solve(report_.options); });
+      }
+    }
+    return row_;
+  }
+
+ private:
+  [[nodiscard]] double number(const char* option) const {
+    return number_option(report_.options, option).value_or(0);
+  }
+
+  [[nodiscard]] double measured(double seconds, Count iterations) const {
+    const Count parts = measure_ == Measure::one_iteration ? std::max<Count>(iterations, 1) : 1;
+    return seconds / static_cast<double>(parts);
+  }
+
+  [[nodiscard]] double residual(const HostMatrix<N>& host, const std::vector<N>& x) const {
+    return host.distance_from_product(x, std::vector<N>(x.size(), N(1))) /
+           std::sqrt(static_cast<double>(report_.rows));
+  }
+
+  std::vector<N> time_strake(const Options& options) {
+    const auto b = Vectors<T>::ones(matrix_);
+    std::optional<Vectors<T>> x;
+    row_.seconds = median_of_runs(session_.repeats(3), [&] {
+      x.reset();
+      report_ = Solver<T>(matrix_, options).solve(b, x.emplace(Vectors<T>::zeros(matrix_)));
+      const double setup = measure_ == Measure::whole_solve ? report_.seconds.setup : 0;
+      return measured(setup + report_.seconds.solve, report_.iterations);
+    });
+    row_.variant = report_.method + "+" + report_.precond;
+    constexpr double kGibibyte = 1 << 30;
+    row_.notes = {{"iterations", report_.iterations},
+                  {"setup_ms", 1e3 * report_.seconds.setup},
+                  {"peak_gib", static_cast<double>(report_.peak_device_bytes) / kGibibyte}};
+    if constexpr (cuda::kBuilt) {
+      if (session_.on_gpu()) {
+        row_.notes.emplace_back(
+            "pool_gib", static_cast<double>(peak_reserved_bytes(session_.device())) / kGibibyte);
+      }
+    }
+    return x ? Access::state(*x).vectors.values.to_host() : std::vector<N>();
+  }
+
+  /// A peer's own stop test decides when it is done; its true residual is noted.
+  template <class Solve>
+  Timing time_peer(const std::string& name, const HostMatrix<N>& host, Solve solve) {
+    PeerSolution<N> last{};
+    const double seconds = median_of_runs(session_.repeats(3), [&] {
+      last = solve();
+      return session_.runtime().team().max(measured(last.seconds, last.iterations));
+    });
+    row_.notes.emplace_back("peer_iterations", last.iterations);
+    row_.notes.emplace_back("peer_residual", residual(host, last.x));
+    return {name, seconds};
+  }
+
+  void time_cusparse(const HostMatrix<N>& host) {
+    Buffer<N> inverse;
+    if (report_.precond == "jacobi") {
+      inverse = diagonal_of(host.source).entries;
+      reduce_to_host(session_.device(), inverse.size(),
+                     InvertDiagonal<N>{inverse.data(), inverse.data()});
+    }
+    CusparsePeer<N> peer(host, 5);
+    row_.gpu_peer = time_peer(peer.product_timing().name, host, [&] {
+      return peer.cg(inverse.data(), number("rtol"), static_cast<Count>(number("max_iterations")));
+    });
+  }
+
+  const Session& session_;
+  Measure measure_;
+  Matrix<T> matrix_;
+  Report report_;
+  Row row_;
+};
+
+Row bench(const Session& session, char type, const std::string& input, Measure measure,
+          const Options& options) {
+  return with_type(type, [&]<class T>(T /*zero*/) {
+    return SolveBench<T>(session, input, measure).run(options);
+  });
+}
+
+}  // namespace
+
+Row bench_cg(const Session& session, char type, const std::string& input) {
+  Options options = session.settings.options;
+  options.set("method", "cg");
+  if (options.get("precond") == "auto") options.set("precond", "none");
+  return bench(session, type, input, Measure::one_iteration, options);
+}
+
+Row bench_solve(const Session& session, char type, const std::string& input) {
+  return bench(session, type, input, Measure::whole_solve, session.settings.options);
+}
+
+}  // namespace strake::bench

@@ -1,0 +1,35 @@
+#include "tests/bench/timing.hpp"
+
+#include "kernels/drivers.hpp"
+#include "kernels/stopwatch.hpp"
+#include "kernels/vector/reductions.hpp"
+#include "tests/bench/gpu_peers.hpp"
+
+namespace strake::bench {
+
+double median_of_runs(int repeats, const std::function<double()>& run) {
+  run();
+  std::vector<double> seconds(repeats);
+  std::generate(seconds.begin(), seconds.end(), run);
+  return median(seconds);
+}
+
+double time_kernels(Team& team, Device& device, int repeats, const std::function<void()>& enqueue) {
+  // Read, not written: dirty lines would be written back on the next kernel's time.
+  constexpr Count kLargerThanCaches = Count{1} << 25U;
+  Buffer<double> filler(device, kLargerThanCaches);
+  Buffer<double> unused(device, 1);
+  filler.zero();
+  return median_of_runs(repeats, [&] {
+    reduce(device, filler.size(), Dot<double>{filler.data(), filler.data()}, unused.data());
+    team.agree();
+    if constexpr (cuda::kBuilt) {
+      if (device.backend() == Backend::cuda) return team.max(time_with_events(device, enqueue));
+    }
+    const Stopwatch clock;
+    enqueue();
+    return team.max(clock.seconds());
+  });
+}
+
+}  // namespace strake::bench

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "tests/bench/bench.hpp"
+
+namespace strake::bench {
+
+inline double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+/// The median over repeats, after a warm-up, of the slowest rank's time for the work that `enqueue`
+/// puts on `device`. The cache is emptied before each repeat.
+double time_kernels(Team& team, Device& device, int repeats, const std::function<void()>& enqueue);
+
+/// The median of what `run` returns, after a warm-up.
+double median_of_runs(int repeats, const std::function<double()>& run);
+
+}  // namespace strake::bench
