@@ -34,9 +34,9 @@ void Device::release(void* memory, std::size_t bytes, Placement placement) noexc
 
 void Device::transfer(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  wait();  // A copy of pageable memory blocks, and only wait() has a deadline.
+  if (watchdog_) wait();  // A copy of pageable memory blocks, where no watchdog would see it.
   copy(to, from, bytes, Stream::main);
-  drain(Stream::main);
+  wait();
 }
 
 void Device::wait(Stream stream) {

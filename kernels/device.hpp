@@ -54,6 +54,8 @@ class Device {
   /// Copies to or from any host memory, after all earlier work, and waits.
   void transfer(void* to, const void* from, std::size_t bytes);
   void wait(Stream stream = Stream::main);
+  /// While a wait lasts, `watchdog` is called with its seconds so far, and may throw.
+  void set_watchdog(std::function<void(double)> watchdog) { watchdog_ = std::move(watchdog); }
   /// Makes later work on `follower` wait for the work now on `leader`.
   virtual void order(Stream leader, Stream follower) = 0;
 
@@ -69,6 +71,8 @@ class Device {
  protected:
   explicit Device(Backend backend) : backend_(backend) {}
 
+  [[nodiscard]] const std::function<void(double)>& watchdog() const { return watchdog_; }
+
   /// Returns null when the hardware has no room.
   virtual void* acquire(std::size_t bytes, Placement placement) = 0;
   virtual void give_back(void* memory, std::size_t bytes, Placement placement) noexcept = 0;
@@ -81,6 +85,7 @@ class Device {
   Backend backend_;
   DeviceCounters counters_;
   std::size_t budget_ = std::numeric_limits<std::size_t>::max();
+  std::function<void(double)> watchdog_;
   const int* gate_ = nullptr;
   bool poison_ = false;
   bool recording_ = false;

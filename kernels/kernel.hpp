@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "kernels/scalar.hpp"
 
@@ -81,6 +82,28 @@ struct FinishLater {
     kernel.finish(sums);
   }
 };
+
+/// What has no reuse is the first to leave the GPU's caches.
+enum class Reuse { likely, none };
+
+/// Loads what no thread of the kernel writes, on the GPU in one instruction.
+template <Reuse Expected = Reuse::likely, class V>
+STRAKE_HD V read_only(const V* address) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_arithmetic_v<V> || std::is_same_v<V, uint2> || std::is_same_v<V, uint4>) {
+    return Expected == Reuse::likely ? __ldg(address) : __ldcs(address);
+  } else {
+    static_assert(sizeof(V) == alignof(V) && (sizeof(V) == 8 || sizeof(V) == 16));
+    using Bits = std::conditional_t<sizeof(V) == 8, uint2, uint4>;
+    const Bits bits = read_only<Expected>(reinterpret_cast<const Bits*>(address));
+    V value;
+    memcpy(&value, &bits, sizeof(V));
+    return value;
+  }
+#else
+  return *address;
+#endif
+}
 
 STRAKE_HD int count_bits(std::uint32_t bits) {
 #ifdef __CUDA_ARCH__

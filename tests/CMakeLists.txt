@@ -1,1 +1,89 @@
+find_package(GTest REQUIRED)
 add_subdirectory(bench)
+
+set(mpiexec ${MPIEXEC_EXECUTABLE} ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG})
+list(JOIN mpiexec " " mpiexec_text)
+# Open MPI refuses root, as in a container, and more ranks than cores. Other libraries ignore these.
+set(test_environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_odls_base_sigkill_timeout=0)
+if(STRAKE_SANITIZE)
+  # MPI leaks from plug-ins that are unloaded by then, so its leaks cannot be told from ours. The
+  # tests count the device's live bytes instead.
+  list(APPEND test_environment ASAN_OPTIONS=detect_leaks=0)
+endif()
+
+add_executable(strake-tests
+  core/driver_test.cpp
+  core/io_test.cpp
+  core/options_test.cpp
+  dist/data_test.cpp
+  dist/failure_test.cpp
+  dist/generator_test.cpp
+  dist/hard_cases_test.cpp
+  dist/matrix_test.cpp
+  dist/plan_test.cpp
+  dist/reader_test.cpp
+  dist/solver_test.cpp
+  dist/vectors_test.cpp
+  kernels/device_test.cpp
+  kernels/product_test.cpp
+  kernels/vector_test.cpp
+  support/reference.cpp
+  support/world.cpp)
+target_link_libraries(strake-tests PRIVATE strake_dist GTest::gtest ZLIB::ZLIB)
+
+add_executable(strake-program-tests launch/cli_test.cpp)
+target_include_directories(strake-program-tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(strake-program-tests
+  PRIVATE GTest::gtest_main fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_definitions(strake-program-tests PRIVATE
+  STRAKE_MPIEXEC="${mpiexec_text}" STRAKE_MANUAL="${PROJECT_SOURCE_DIR}/docs/command-line.md")
+
+foreach(target strake-tests strake-program-tests)
+  target_compile_options(${target} PRIVATE -O1)  # Compiling them takes longer than running them.
+  target_compile_definitions(${target}
+    PRIVATE STRAKE_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+endforeach()
+
+add_executable(example-poisson ../docs/examples/poisson.cpp)
+target_link_libraries(example-poisson PRIVATE strake::strake)
+
+function(add_timed_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${test_environment}")
+endfunction()
+
+# One launch runs many tests, since starting MPI takes longer than most of them.
+function(add_suite device transport ranks filter)
+  set(name ${device}.${transport}.${ranks})
+  add_timed_test(${name} ${mpiexec} ${ranks} $<TARGET_FILE:strake-tests>
+    --gtest_color=no --gtest_filter=${filter})
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+    STRAKE_TEST_DEVICE=${device} STRAKE_TEST_TRANSPORT=${transport})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS ${ranks} LABELS ${device})
+endfunction()
+
+# These never talk to another rank.
+set(local "Host*:Device.*:KernelDevice.*:KernelPrimitives.*:KernelVector*:KernelProduct*:KernelStorage.*")
+add_suite(cpu mpi 1 "*")
+foreach(ranks 2 3 4)
+  add_suite(cpu mpi ${ranks} "-${local}")
+endforeach()
+foreach(ranks 5 6 7)
+  add_suite(cpu mpi ${ranks} "HardCase.OneWayHalos:HardCase.FewerRowsThanRanks")
+endforeach()
+foreach(transport mpi nccl)
+  add_suite(cuda ${transport} 1 "-Host*")
+  # Ranks that share a GPU take milliseconds for each exchange, too slow for the long tests.
+  foreach(ranks 2 4)
+    add_suite(cuda ${transport} ${ranks} "-${local}:*Long")
+  endforeach()
+endforeach()
+
+add_timed_test(programs strake-program-tests)
+add_timed_test(example ${mpiexec} 2 $<TARGET_FILE:example-poisson>)
+set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "converged, x\\[0\\] = 50\n")
+set_tests_properties(programs example PROPERTIES PROCESSORS 2)
+add_timed_test(layers
+  ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)

@@ -47,7 +47,7 @@ BalancedCsr<T>::BalancedCsr(Device& device, const Csr<T>& csr) {
   if (view_.chunk_count == 0) return;
   chunk_offsets_ = std::move(offsets);
   chunks_ = Buffer<Chunk>(device, view_.chunk_count);
-  chunk_sums_ = Buffer<Wide<T>>(device, view_.chunk_count);
+  chunk_sums_ = Buffer<Compensated<Wide<T>>>(device, view_.chunk_count);
   for_each(device, rows, FillChunks{csr.offsets.data(), chunk_offsets_.data(), chunks_.data()});
   view_.chunk_offsets = chunk_offsets_.data();
   view_.chunks = chunks_.data();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/csr.hpp"
+#include "kernels/compensated.hpp"
 
 namespace strake::detail {
 
@@ -16,7 +17,7 @@ class BalancedCsr {
  private:
   Buffer<Index> chunk_offsets_;
   Buffer<Chunk> chunks_;
-  Buffer<Wide<T>> chunk_sums_;
+  Buffer<Compensated<Wide<T>>> chunk_sums_;
   BalancedView<T> view_{};
 };
 

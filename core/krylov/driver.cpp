@@ -105,10 +105,13 @@ Outcome Driver<T>::solve_column(const Call& call, const T* b, T* x, Count column
     T* candidate = correction_.data();
     space_.each(ApplyCorrection<T>{scale, x, candidate});
     if (stopping.end_run(ended, residual_norm(b, candidate))) space_.each(Copy<T>{candidate, x});
+    if (stopping.wants_floor()) {
+      matrix_.apply_magnitudes(x, residual_.data());
+      stopping.note_floor(kEpsilon<T> / 2 * space_.norm(residual_.data()));
+      matrix_.residual(b, x, residual_.data());
+    }
   }
-  if (!stopping.is_stuck()) return stopping.outcome(0);
-  matrix_.apply_magnitudes(x, residual_.data());
-  return stopping.outcome(kEpsilon<T> / 2 * space_.norm(residual_.data()));
+  return stopping.outcome();
 }
 
 template <class T>

@@ -74,32 +74,44 @@ bool Stopping::end_run(const Control& control, double residual_norm) {
   return is_better;
 }
 
-Outcome Stopping::why_stuck(double rounding_floor) const {
-  const auto ended = [&](Status status, std::string message, bool method_failed) {
-    return Outcome{status, iterations_, residual_ / rhs_norm_, std::move(message), method_failed};
-  };
-  if (last_halt_ == Halt::on_target || residual_ <= 4 * rounding_floor) {
-    return ended(Status::stagnated,
-                 fmt::format("rounding keeps the residual at {:.1e}, above the tolerance of "
-                             "{:.1e}; its floor for this system is about {:.1e}",
-                             residual_ / rhs_norm_, tolerance_ / rhs_norm_,
-                             std::max(rounding_floor, residual_) / rhs_norm_),
-                 false);
-  }
-  switch (last_halt_) {
-    case Halt::indefinite:
-      return ended(Status::breakdown, "the matrix does not act as a definite one", true);
-    case Halt::diverged:
-      return ended(Status::breakdown, "the iteration diverged", true);
-    case Halt::breakdown:
-      return ended(Status::breakdown, "the method found no new direction to search in", true);
-    default:
-      return ended(Status::stagnated, "the residual has stopped falling", true);
-  }
+bool Stopping::wants_floor() const {
+  return !has_converged() && (stuck_ || last_halt_ == Halt::on_target);
 }
 
-Outcome Stopping::outcome(double rounding_floor) const {
-  if (is_stuck()) return why_stuck(rounding_floor);
+void Stopping::note_floor(double floor) {
+  floor_ = std::max(floor, epsilon_ / 2 * rhs_norm_);
+  // The floor is rough, so a tolerance near it is still tried for.
+  stuck_ = stuck_ || (residual_ <= floor_ && 100 * tolerance_ < residual_);
+}
+
+Outcome Stopping::why_stuck() const {
+  Outcome outcome{Status::stagnated, iterations_, residual_ / rhs_norm_, "", false};
+  if (last_halt_ == Halt::on_target || residual_ <= 4 * floor_) {
+    outcome.message = fmt::format(
+        "rounding keeps the residual at {:.1e}, above the tolerance of {:.1e}; the floor for this "
+        "system is about {:.1e}",
+        outcome.residual, tolerance_ / rhs_norm_, std::max(floor_, residual_) / rhs_norm_);
+    return outcome;
+  }
+  outcome.method_failed = true;
+  if (last_halt_ == Halt::indefinite || last_halt_ == Halt::breakdown) {
+    outcome.status = Status::breakdown;
+    outcome.message = last_halt_ == Halt::indefinite
+                          ? "the matrix does not act as a definite one"
+                          : "the method found no new direction to search in";
+  } else {
+    outcome.message = last_halt_ == Halt::diverged ? "the iteration diverged from its best residual"
+                                                   : "the residual has stopped falling";
+  }
+  if (tolerance_ < floor_) {
+    outcome.message += fmt::format(
+        " (and the tolerance is below the rounding floor of {:.1e} or more)", floor_ / rhs_norm_);
+  }
+  return outcome;
+}
+
+Outcome Stopping::outcome() const {
+  if (stuck_ && !has_converged()) return why_stuck();
   Outcome outcome{Status::converged, iterations_, residual_ / rhs_norm_, "", false};
   if (has_converged()) return outcome;
   if (iterations_ >= limits_.max_iterations) {

@@ -40,14 +40,17 @@ class Stopping {
   bool end_run(const Control& control, double residual_norm);
   void run_out_of_time() { out_of_time_ = true; }
 
+  /// Whether the last run's end calls for a look at the rounding floor.
+  [[nodiscard]] bool wants_floor() const;
+  /// `floor` is ε/2·‖|A||x|‖₂, about the least residual that an x in this precision can have.
+  void note_floor(double floor);
+
   [[nodiscard]] Count iterations() const { return iterations_; }
-  [[nodiscard]] bool is_stuck() const { return stuck_ && !has_converged(); }
-  /// `rounding_floor` is ε·‖|A||x|‖₂, and matters only if is_stuck().
-  [[nodiscard]] Outcome outcome(double rounding_floor) const;
+  [[nodiscard]] Outcome outcome() const;
 
  private:
   [[nodiscard]] bool has_converged() const { return residual_ <= tolerance_; }
-  [[nodiscard]] Outcome why_stuck(double rounding_floor) const;
+  [[nodiscard]] Outcome why_stuck() const;
 
   Limits limits_;
   Count patience_;
@@ -56,6 +59,7 @@ class Stopping {
   double tolerance_;
   double residual_;
   double milestone_;
+  double floor_ = 0;
   Count milestone_iteration_ = 0;
   Count iterations_ = 0;
   Halt last_halt_ = Halt::running;

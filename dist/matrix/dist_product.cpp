@@ -12,7 +12,8 @@ DistProduct<T>::DistProduct(const DistMatrix<T>& matrix, Format format)
       local_(device_, matrix.split.local, format),
       halo_(device_, matrix.split.halo, Format::csr),
       outgoing_(device_, matrix.sent_elements.size()),
-      incoming_(device_, matrix.split.halo_columns.size()) {
+      incoming_(device_, matrix.split.halo_columns.size()),
+      residual_sums_(device_, incoming_.size() > 0 ? matrix.local_rows() : 0) {
   Communicator& communicator = matrix.runtime.communicator();
   if (outgoing_.size() + incoming_.size() > 0) {
     exchange_ = communicator.connect(matrix.routes, sizeof(T), outgoing_.data(), incoming_.data());
@@ -45,7 +46,7 @@ void DistProduct<T>::apply_and_dot(const T* x, T* y, const T* w, double* dot) {
 
 template <class T>
 void DistProduct<T>::residual(const T* b, const T* x, Wide<T>* r) {
-  each_row(Residual<T>{x, b, r});
+  each_row(Residual<T>{x, b, r, residual_sums_.data()});
 }
 
 template <class T>

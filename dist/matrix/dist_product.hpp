@@ -33,6 +33,7 @@ class DistProduct final : public SystemOperator<T> {
   Storage<T> halo_;
   Buffer<T> outgoing_;
   Buffer<T> incoming_;
+  Buffer<Compensated<Wide<T>>> residual_sums_;
   std::unique_ptr<Exchange> exchange_;  ///< Null without neighbours.
 };
 

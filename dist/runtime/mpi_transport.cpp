@@ -8,7 +8,6 @@
 #include "dist/runtime/transports.hpp"
 #include "kernels/buffer.hpp"
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not see Team::wait.
 namespace strake::detail {
 namespace {
 
@@ -142,4 +141,3 @@ std::unique_ptr<Communicator> open_mpi_transport(Team& team, Device& device, Sta
 }
 
 }  // namespace strake::detail
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -7,8 +7,6 @@
 #include "kernels/fail.hpp"
 #include "kernels/stopwatch.hpp"
 
-// The analyser's MPI model knows only MPI_Wait, and takes every tested request for a leak.
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 namespace strake::detail {
 namespace {
 
@@ -230,4 +228,3 @@ void Team::split_by_host_into(MpiHandle& handle) {
 }
 
 }  // namespace strake::detail
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -56,16 +56,19 @@ void launch(Device& device, const K& kernel, int group, Run run) {
   });
 }
 
+template <class K, class... Totals>
+[[gnu::always_inline]] inline void run_element(const K& kernel, Count i, Totals&... sums) {
+  if constexpr (LoadsAhead<K>) {
+    kernel(i, kernel.load(i), sums...);
+  } else {
+    kernel(i, sums...);
+  }
+}
+
 // The kernel is passed by value so that the compiler knows no store can change its members.
 template <class K>
 STRAKE_VECTORISED void run_range(const K kernel, Count begin, Count end) {
-  for (Count i = begin; i < end; ++i) {
-    if constexpr (LoadsAhead<K>) {
-      kernel(i, kernel.load(i));
-    } else {
-      kernel(i);
-    }
-  }
+  for (Count i = begin; i < end; ++i) run_element(kernel, i);
 }
 
 template <class K>
@@ -76,9 +79,9 @@ STRAKE_VECTORISED void reduce_range(const K kernel, Count begin, Count end, Sums
   Count i = begin;
   for (; i + kWays <= end; i += kWays) {
 #pragma GCC unroll 4
-    for (int way = 0; way < kWays; ++way) kernel(i + way, ways[way]);
+    for (int way = 0; way < kWays; ++way) run_element(kernel, i + way, ways[way]);
   }
-  for (; i < end; ++i) kernel(i, ways[0]);
+  for (; i < end; ++i) run_element(kernel, i, ways[0]);
   for (const auto& way : ways) {
     for (int s = 0; s < K::kSums; ++s) sums[s] += way[s];
   }

@@ -22,7 +22,9 @@ inline typename K::Sum sum_entries(const CsrView<T>& csr, const K& kernel, Index
       ways[way] += K::term(csr.values[entry + way], kernel.x[csr.columns[entry + way]]);
     }
   }
-  auto sum = (ways[0] + ways[2]) + (ways[1] + ways[3]);
+  ways[0] += ways[2];
+  ways[1] += ways[3];
+  auto sum = ways[0] += ways[1];
   for (; entry < end; ++entry) sum += K::term(csr.values[entry], kernel.x[csr.columns[entry]]);
   return sum;
 }
@@ -72,12 +74,13 @@ template <SliceKind Kind, class T, class K>
                                              Index first_row, const K& kernel,
                                              std::array<typename K::Sum, kWarpSize>& row_sums) {
   const T* values = matrix.values + slice.first_value;
-  const Index* words = matrix.words + slice.first_word;
+  const std::uint32_t indices = first_index<Kind>(slice);
   Index entry = 0;
   for (Index s = 0; s < slice.steps; ++s) {
     const Step step = matrix.steps[slice.first_step + s];
     const auto add = [&](int lane, Index at) {
-      const Index column = packed_column<Kind>(words, step.base, first_row + lane, at);
+      const Index column =
+          packed_column<Kind>(matrix.words, step.base, first_row + lane, indices + at);
       row_sums[lane] += K::term(values[at], kernel.x[column]);
     };
     if (step.lanes == ~0U) {

@@ -1,5 +1,6 @@
 #include "kernels/cuda/cuda_device.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -11,6 +12,8 @@
 
 namespace strake::detail::cuda {
 namespace {
+
+constexpr std::size_t kPinnedPage = 4096;
 
 cudaDeviceProp properties_of(int ordinal) {
   cudaDeviceProp properties{};
@@ -86,6 +89,8 @@ CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda) {
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
   event_.reset(event);
   pool_.reset(create_pool(ordinal));
+  constexpr std::size_t kMostIdlePages = 16;
+  idle_pinned_pages_.reserve(kMostIdlePages);
 
   constexpr std::size_t kScratchBytes =
       ReductionScratch::kPartials * sizeof(double) + ReductionScratch::kGroups * sizeof(unsigned);
@@ -126,8 +131,11 @@ void* CudaDevice::acquire(std::size_t bytes, Placement placement) {
     status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
   } else if (placement == Placement::exported) {
     status = cudaMalloc(&memory, bytes);
+  } else if (bytes <= kPinnedPage && !idle_pinned_pages_.empty()) {
+    memory = idle_pinned_pages_.back().release();
+    idle_pinned_pages_.pop_back();
   } else {
-    status = cudaMallocHost(&memory, bytes);
+    status = cudaMallocHost(&memory, std::max(bytes, kPinnedPage));
   }
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
@@ -137,22 +145,24 @@ void* CudaDevice::acquire(std::size_t bytes, Placement placement) {
   return memory;
 }
 
-void CudaDevice::give_back(void* memory, std::size_t /*bytes*/, Placement placement) noexcept {
+void CudaDevice::give_back(void* memory, std::size_t bytes, Placement placement) noexcept {
   if (placement == Placement::pooled) {
     cudaFreeAsync(memory, stream());
   } else if (placement == Placement::exported) {
     cudaFree(memory);
+  } else if (bytes <= kPinnedPage && idle_pinned_pages_.size() < idle_pinned_pages_.capacity()) {
+    idle_pinned_pages_.emplace_back(memory);
   } else {
     cudaFreeHost(memory);
   }
 }
 
 void CudaDevice::drain(Stream which) {
-  if (!watchdog_) return check(cudaStreamSynchronize(stream(which)), "running kernels");
+  if (!watchdog()) return check(cudaStreamSynchronize(stream(which)), "running kernels");
   const Stopwatch waited;
   cudaError_t status = cudaStreamQuery(stream(which));
   for (; status == cudaErrorNotReady; status = cudaStreamQuery(stream(which))) {
-    watchdog_(waited.seconds());
+    watchdog()(waited.seconds());
     std::this_thread::yield();
   }
   check(status, "running kernels");

@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 #include <type_traits>
-#include <utility>
+#include <vector>
 
 #include "kernels/device.hpp"
 
@@ -51,9 +51,6 @@ class CudaDevice final : public Device {
   /// The most that the pool has ever taken from the card, fragmentation included.
   [[nodiscard]] std::size_t peak_reserved_bytes() const;
 
-  /// While a wait lasts, `watchdog` is called with its seconds so far, and may throw.
-  void set_watchdog(std::function<void(double)> watchdog) { watchdog_ = std::move(watchdog); }
-
   [[nodiscard]] std::string description() const override { return name_; }
   void copy(void* to, const void* from, std::size_t bytes, Stream on) override;
   void fill_bytes(void* memory, int byte, std::size_t bytes) override;
@@ -72,7 +69,7 @@ class CudaDevice final : public Device {
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
   Owned<void*, cudaFree> scratch_memory_;
   ReductionScratch scratch_{};
-  std::function<void(double)> watchdog_;
+  std::vector<Owned<void*, cudaFreeHost>> idle_pinned_pages_;  ///< Pinning takes a millisecond.
 };
 
 /// Succeeds if this build holds code that the current GPU can run.

@@ -8,13 +8,33 @@
 
 namespace strake::detail::cuda {
 
-/// A thread takes enough elements to have 32 bytes of loads in flight.
+/// A thread takes enough elements to have about 64 bytes of loads in flight.
 template <class K>
 constexpr int elements_per_thread() {
   if constexpr (LoadsAhead<K>) {
-    return std::max<int>(1, 32 / sizeof(std::declval<K>().load(0)));
+    return std::clamp<int>(64 / sizeof(std::declval<K>().load(0)), 1, 4);
   } else {
     return 1;
+  }
+}
+
+template <int Elements>
+__device__ __forceinline__ Count first_element() {
+  return Count{blockIdx.x} * kBlock * Elements + threadIdx.x;
+}
+
+/// All loads come before any store, an order that the compiler cannot prove safe by itself.
+template <int Elements, class K, class... Totals>
+__device__ __forceinline__ void run_elements(const K& kernel, Count first, Count n,
+                                             Totals&... sums) {
+  decltype(kernel.load(0)) loaded[Elements];
+#pragma unroll
+  for (int e = 0; e < Elements; ++e) {
+    if (first + e * kBlock < n) loaded[e] = kernel.load(first + e * kBlock);
+  }
+#pragma unroll
+  for (int e = 0; e < Elements; ++e) {
+    if (first + e * kBlock < n) kernel(first + e * kBlock, loaded[e], sums...);
   }
 }
 
@@ -23,16 +43,7 @@ __global__ void __launch_bounds__(kBlock) each_kernel(const int* gate, Count n, 
   if (!begin_kernel(kernel, gate)) return;
   if constexpr (LoadsAhead<K>) {
     constexpr int kElements = elements_per_thread<K>();
-    const Count first = Count{blockIdx.x} * kBlock * kElements + threadIdx.x;
-    decltype(kernel.load(0)) loaded[kElements];
-#pragma unroll
-    for (int e = 0; e < kElements; ++e) {
-      if (first + e * kBlock < n) loaded[e] = kernel.load(first + e * kBlock);
-    }
-#pragma unroll
-    for (int e = 0; e < kElements; ++e) {
-      if (first + e * kBlock < n) kernel(first + e * kBlock, loaded[e]);
-    }
+    run_elements<kElements>(kernel, first_element<kElements>(), n);
   } else if (thread_id() < n) {
     kernel(thread_id());
   }
@@ -48,14 +59,21 @@ __global__ void __launch_bounds__(kBlock)
     reduce_kernel(const int* gate, Count n, K kernel, ReductionScratch scratch, double* out) {
   if (!begin_kernel(kernel, gate, blockIdx.y)) return;
   Sums<K::kSums> sums{};
-  for (Count i = thread_id(); i < n; i += thread_count()) kernel(i, sums);
+  if constexpr (LoadsAhead<K>) {
+    constexpr int kElements = elements_per_thread<K>();
+    for (Count i = first_element<kElements>(); i < n; i += thread_count() * kElements) {
+      run_elements<kElements>(kernel, i, n, sums);
+    }
+  } else {
+    for (Count i = thread_id(); i < n; i += thread_count()) kernel(i, sums);
+  }
   sum_grid(kernel, sums, scratch, out);
 }
 
 template <class K>
 void reduce(Device& device, Count n, const K& kernel, double* out, int groups) {
-  const unsigned blocks = std::min<unsigned>(resident_blocks<reduce_kernel<K>>(device, n),
-                                             ReductionScratch::kPartials / (groups * K::kSums));
+  const unsigned blocks = looping_blocks<reduce_kernel<K>>(
+      device, ceil_div(n, elements_per_thread<K>()), groups * K::kSums);
   launch<reduce_kernel<K>>(device, dim3(blocks, groups), n, kernel,
                            CudaDevice::from(device).scratch(), out);
 }

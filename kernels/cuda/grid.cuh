@@ -11,6 +11,11 @@ namespace strake::detail::cuda {
 constexpr int kBlock = 256;
 constexpr int kWarpsPerBlock = kBlock / kWarpSize;
 constexpr unsigned kAllLanes = 0xffffffffU;
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int kMostResidentBlocks = 8;
+#else
+constexpr int kMostResidentBlocks = 4;  // What every architecture can hold.
+#endif
 
 __device__ __forceinline__ int lane_id() { return threadIdx.x % kWarpSize; }
 __device__ __forceinline__ Count thread_id() { return Count{blockIdx.x} * kBlock + threadIdx.x; }
@@ -26,29 +31,32 @@ inline unsigned blocks_for(Count threads) {
   return static_cast<unsigned>(std::max<Count>(1, ceil_div(threads, kBlock)));
 }
 
-/// The blocks of a grid that loops over its work: at most as many as run at once.
+/// The blocks of a grid that loops over its work, each leaving `sums` partial totals: at most as
+/// many as run at once, since more would spend their time on the totals.
 template <auto Kernel>
-unsigned resident_blocks(Device& device, Count threads) {
+unsigned looping_blocks(Device& device, Count threads, int sums) {
   static const int per_multiprocessor = [] {
     int blocks = 0;
     check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, Kernel, kBlock, 0),
           "sizing a grid");
     return blocks;
   }();
-  return std::min<unsigned>(blocks_for(threads),
-                            per_multiprocessor * CudaDevice::from(device).multiprocessors());
+  const int most = std::min(per_multiprocessor * CudaDevice::from(device).multiprocessors(),
+                            ReductionScratch::kPartials / std::max(sums, 1));
+  return std::min<unsigned>(blocks_for(threads), most);
 }
 
 /// Sums over each run of `width` lanes; the run's first lane gets the total.
 template <class V>
 __device__ __forceinline__ V sum_lanes(V value, int width) {
   for (int distance = width / 2; distance > 0; distance /= 2) {
-    if constexpr (kIsComplex<V>) {
-      value.re += __shfl_down_sync(kAllLanes, value.re, distance);
-      value.im += __shfl_down_sync(kAllLanes, value.im, distance);
-    } else {
-      value += __shfl_down_sync(kAllLanes, value, distance);
-    }
+    std::array<unsigned, sizeof(V) / sizeof(unsigned)> words;
+    memcpy(words.data(), &value, sizeof(V));
+#pragma unroll
+    for (unsigned& word : words) word = __shfl_down_sync(kAllLanes, word, distance);
+    V other;
+    memcpy(&other, words.data(), sizeof(V));
+    value += other;
   }
   return value;
 }
@@ -70,6 +78,18 @@ __device__ __forceinline__ void sum_block(Sums<N>& sums) {
   }
 }
 
+/// True for the last of `blocks` to arrive, which sees what the others wrote before they did. The
+/// counter wraps back to zero. One acquire-release atomic is cheaper than fences around a plain
+/// one.
+__device__ __forceinline__ bool arrive(unsigned* counter, unsigned blocks) {
+  unsigned before = 0;
+  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+               : "=r"(before)
+               : "l"(counter), "r"(blocks - 1)
+               : "memory");
+  return before == blocks - 1;
+}
+
 /// Ends a reduction. The last block to arrive adds all blocks' totals in the order of their
 /// indices, so the bits do not depend on which one it is.
 template <class K>
@@ -85,13 +105,12 @@ __device__ __forceinline__ void sum_grid(const K& kernel, Sums<K::kSums> sums,
       if (threadIdx.x == 0) {
 #pragma unroll
         for (int s = 0; s < N; ++s) partials[s * blocks + blockIdx.x] = sums[s];
-        __threadfence();
-        is_last = atomicInc(scratch.arrivals + blockIdx.y, blocks - 1) == blocks - 1;
-        if (is_last) __threadfence();
+        is_last = arrive(scratch.arrivals + blockIdx.y, blocks);
       }
       __syncthreads();
       if (!is_last) return;
       sums = {};
+#pragma unroll(N > 4 ? 1 : 4)
       for (unsigned block = threadIdx.x; block < blocks; block += kBlock) {
 #pragma unroll
         for (int s = 0; s < N; ++s) sums[s] += __ldcg(partials + s * blocks + block);

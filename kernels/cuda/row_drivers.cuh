@@ -19,8 +19,8 @@ __device__ __forceinline__ typename K::Sum sum_entries(const CsrView<T>& csr, co
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) {
       if (entry + a * lanes < end) {
-        values[a] = csr.values[entry + a * lanes];
-        operands[a] = kernel.x[csr.columns[entry + a * lanes]];
+        values[a] = read_only<Reuse::none>(csr.values + entry + a * lanes);
+        operands[a] = read_only(kernel.x + read_only<Reuse::none>(csr.columns + entry + a * lanes));
       }
     }
 #pragma unroll
@@ -77,90 +77,81 @@ void run_rows(Device& device, const BalancedView<T>& matrix, const K& kernel) {
                                kernel);
   }
   const Count threads = Count{matrix.csr.rows} * matrix.lanes_per_row;
-  launch<csr_kernel<T, K>>(device, resident_blocks<csr_kernel<T, K>>(device, threads), matrix,
-                           kernel, CudaDevice::from(device).scratch());
+  launch<csr_kernel<T, K>>(device, looping_blocks<csr_kernel<T, K>>(device, threads, K::kSums),
+                           matrix, kernel, CudaDevice::from(device).scratch());
 }
 
-/// Lane j gets the slice's step `first` + j, or an empty one.
-template <class T>
-__device__ __forceinline__ Step load_steps(const PackedView<T>& matrix, const Slice& slice,
-                                           int first) {
-  const int step = first + lane_id();
-  return step < slice.steps ? matrix.steps[slice.first_step + step] : Step{};
-}
-
-template <class T>
-__device__ __forceinline__ Slice load_slice(const PackedView<T>& matrix, Index slice) {
-  return slice < matrix.slice_count ? matrix.slices[slice] : Slice{};
-}
-
-/// This lane's row of a slice. `held` is the lane's share of the first 32 steps.
+/// This lane's row of a slice.
 template <SliceKind Kind, class T, class K>
 __device__ __forceinline__ typename K::Sum sum_slice(const PackedView<T>& matrix,
-                                                     const Slice& slice, Step held, Index row,
+                                                     const Slice& slice, Index row,
                                                      const K& kernel) {
-  constexpr int kAhead = sizeof(T) > 8 ? 4 : 8;
-  const T* values = matrix.values + slice.first_value;
-  const Index* words = matrix.words + slice.first_word;
+  constexpr int kAhead = sizeof(T) > 8 ? 2 : 4;
+  // Scattered columns need the cache for x.
+  constexpr Reuse kValueReuse = Kind == SliceKind::wide ? Reuse::none : Reuse::likely;
+  const Step* steps = matrix.steps + slice.first_step;
+  const std::uint32_t own_bit = 1U << lane_id();
+  // Unsigned places from the arrays' own starts keep each address to one instruction.
+  std::uint32_t entry = slice.first_value;
+  const std::uint32_t to_index = first_index<Kind>(slice) - entry;
   typename K::Sum sum{};
-  Index entry = 0;
+#pragma unroll 1
   for (int first = 0; first < slice.steps; first += kAhead) {
-    if (first > 0 && first % kWarpSize == 0) held = load_steps(matrix, slice, first);
-    T loaded[kAhead]{};
+    T values[kAhead]{};
     T operands[kAhead]{};
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) {
-      const std::uint32_t lanes = __shfl_sync(kAllLanes, held.lanes, first + a);
-      const Index base = __shfl_sync(kAllLanes, held.base, first + a);
-      const Index mine = entry + lanes_before(lanes, lane_id());
-      entry += count_bits(lanes);
-      if (has_lane(lanes, lane_id())) {
-        loaded[a] = values[mine];
-        operands[a] = kernel.x[packed_column<Kind>(words, base, row, mine)];
+      const Step step = first + a < slice.steps ? read_only(steps + first + a) : Step{};
+      const std::uint32_t mine = entry + count_bits(step.lanes & (own_bit - 1));
+      entry += count_bits(step.lanes);
+      if ((step.lanes & own_bit) != 0) {
+        values[a] = read_only<kValueReuse>(matrix.values + mine);
+        operands[a] = read_only(kernel.x +
+                                packed_column<Kind>(matrix.words, step.base, row, mine + to_index));
       }
     }
 #pragma unroll
-    for (int a = 0; a < kAhead; ++a) sum += K::term(loaded[a], operands[a]);
+    for (int a = 0; a < kAhead; ++a) sum += K::term(values[a], operands[a]);
   }
   return sum;
 }
 
+/// The product is bound by memory latency unless nearly all warps are resident, yet one spilled
+/// register costs a third of its speed. These are the most blocks that ptxas fits without a spill.
+template <class K>
+constexpr int kPackedBlocks = kIsComplex<typename K::Scalar>
+                                  ? 4
+                                  : (K::kSums > 0 || sizeof(typename K::Sum) > 8 ? 6 : 8);
+
 template <class T, class K>
-__global__ void __launch_bounds__(kBlock, 4)
+__global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostResidentBlocks))
     packed_kernel(const int* gate, PackedView<T> matrix, K kernel, ReductionScratch scratch) {
-  const auto stride = static_cast<Index>(gridDim.x * kWarpsPerBlock);
-  auto s = static_cast<Index>(thread_id() / kWarpSize);
-  // A slice leads to its steps and those to its values. Fetching the first two links for later
-  // slices leaves one memory latency a slice instead of three.
-  Slice slice = load_slice(matrix, s);
-  Slice next = load_slice(matrix, s + stride);
   if (!begin_kernel(kernel, gate)) return;
-  Step held = load_steps(matrix, slice, 0);
   Sums<K::kSums> sums{};
-  for (; s < matrix.slice_count; s += stride) {
-    const Slice after_next = load_slice(matrix, s + 2 * stride);
-    const Step next_held = load_steps(matrix, next, 0);
+  for (Index s = blockIdx.x * kWarpsPerBlock + threadIdx.x / kWarpSize; s < matrix.slice_count;
+       s += gridDim.x * kWarpsPerBlock) {
+    const Slice slice = read_only(matrix.slices + s);
     const Index row = s * kWarpSize + lane_id();
     typename K::Sum sum;
     if (slice.kind == SliceKind::diagonal) {
-      sum = sum_slice<SliceKind::diagonal>(matrix, slice, held, row, kernel);
+      sum = sum_slice<SliceKind::diagonal>(matrix, slice, row, kernel);
     } else if (slice.kind == SliceKind::narrow) {
-      sum = sum_slice<SliceKind::narrow>(matrix, slice, held, row, kernel);
+      sum = sum_slice<SliceKind::narrow>(matrix, slice, row, kernel);
     } else {
-      sum = sum_slice<SliceKind::wide>(matrix, slice, held, row, kernel);
+      sum = sum_slice<SliceKind::wide>(matrix, slice, row, kernel);
     }
     if (row < matrix.rows) kernel(row, sum, sums);
-    slice = next;
-    next = after_next;
-    held = next_held;
+    if constexpr (K::kSums == 0) break;  // It has a warp for each slice.
   }
   sum_grid(kernel, sums, scratch, nullptr);
 }
 
 template <class T, class K>
 void run_rows(Device& device, const PackedView<T>& matrix, const K& kernel) {
-  launch<packed_kernel<T, K>>(device, resident_blocks<packed_kernel<T, K>>(device, matrix.rows),
-                              matrix, kernel, CudaDevice::from(device).scratch());
+  const unsigned blocks = K::kSums == 0
+                              ? blocks_for(matrix.rows)
+                              : looping_blocks<packed_kernel<T, K>>(device, matrix.rows, K::kSums);
+  launch<packed_kernel<T, K>>(device, blocks, matrix, kernel, CudaDevice::from(device).scratch());
 }
 
 template <class Storage, class K>

@@ -85,7 +85,7 @@ struct BicgstabDirection {
   }
   STRAKE_HD void operator()(Count i) const {
     const T next = reseeds ? r[i] : r[i] + beta * (p[i] - update.omega * v[i]);
-    x.advance(i, update[i]);
+    x.advance(i, x.x[i], update[i]);
     p[i] = next;
     if (reseeds) shadow[i] = next;
   }

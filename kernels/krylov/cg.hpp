@@ -59,11 +59,15 @@ struct CgDirection {
     beta = static_cast<Real<T>>(scalars->beta);
     return true;
   }
-  STRAKE_HD void operator()(Count i) const {
-    const T old = p[i];
-    const T next = z[i] + beta * old;
-    x.advance(i, alpha * old);
-    p[i] = next;
+  struct Loaded {
+    T x;
+    T p;
+    T z;
+  };
+  [[nodiscard]] STRAKE_HD Loaded load(Count i) const { return {x.x[i], p[i], z[i]}; }
+  STRAKE_HD void operator()(Count i, Loaded in) const {
+    x.advance(i, in.x, alpha * in.p);
+    p[i] = in.z + beta * in.p;
   }
 };
 
@@ -87,10 +91,18 @@ struct CgResidual {
     }
     return true;
   }
-  STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    const T next = r[i] - alpha * q[i];
+  struct Loaded {
+    T r;
+    T q;
+    T diagonal;
+  };
+  [[nodiscard]] STRAKE_HD Loaded load(Count i) const {
+    return {r[i], q[i], diagonal != nullptr ? diagonal[i] : T(1)};
+  }
+  STRAKE_HD void operator()(Count i, Loaded in, Sums<kSums>& sums) const {
+    const T next = in.r - alpha * in.q;
     sums[0] += squared_magnitude(next);
-    sums[1] += real_part(inner(next, diagonal != nullptr ? diagonal[i] * next : next));
+    sums[1] += real_part(inner(next, in.diagonal * next));
     r[i] = next;
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {

@@ -76,8 +76,7 @@ struct LaggingIterate {
     just_left_best = control->just_left_best;
   }
 
-  STRAKE_HD void advance(Count i, T update) const {
-    const T old = x[i];
+  STRAKE_HD void advance(Count i, T old, T update) const {
     if (just_left_best) best[i] = old;
     x[i] = old + update;
   }

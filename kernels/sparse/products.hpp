@@ -2,6 +2,7 @@
 // halo as x, on the halo block.
 #pragma once
 
+#include "kernels/compensated.hpp"
 #include "kernels/kernel.hpp"
 
 namespace strake::detail {
@@ -44,20 +45,27 @@ struct ProductDot {
   }
 };
 
-/// r = b − A·x, in double precision whatever T is.
+/// r = b − A·x, summed in twice double precision whatever T is. In plain arithmetic a huge x, as a
+/// singular system breeds, can swallow b and leave a residual of zero.
 template <class T>
 struct Residual {
   using Scalar = T;
-  using Sum = Wide<T>;
+  using Sum = Compensated<Wide<T>>;
   static constexpr int kSums = 0;
   const T* x;
   const T* b;
   Wide<T>* r;
+  Sum* local_sums;  ///< Carries a row from the local block to the halo block; null without a halo.
   bool adds = false;
 
-  static STRAKE_HD Sum term(T a, T operand) { return widen(a) * widen(operand); }
+  static STRAKE_HD Sum term(T a, T operand) { return Sum::product(widen(a), widen(operand)); }
   STRAKE_HD void operator()(Index row, Sum sum, Sums<0>& /*none*/) const {
-    r[row] = (adds ? r[row] : widen(b[row])) - sum;
+    if (adds) {
+      sum += local_sums[row];
+    } else if (local_sums != nullptr) {
+      local_sums[row] = sum;
+    }
+    r[row] = sum.subtracted_from(widen(b[row]));
   }
 };
 

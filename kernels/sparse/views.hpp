@@ -37,7 +37,7 @@ struct BalancedView {
   Index chunk_count;
   const Index* chunk_offsets;  ///< Each row's chunks; read for long rows only.
   const Chunk* chunks;
-  void* chunk_sums;  ///< Room for one Wide<T> a chunk.
+  void* chunk_sums;  ///< Room for the largest kernel's Sum, for each chunk.
 };
 
 /// How a slice spells its column indices.
@@ -73,17 +73,22 @@ struct PackedView {
   const T* values;
 };
 
-/// The column of a slice's `entry`-th entry, which belongs to `row`.
+/// Where a slice's indices start, counted in indices of its own kind.
 template <SliceKind Kind>
-STRAKE_HD Index packed_column([[maybe_unused]] const Index* slice_words,
-                              [[maybe_unused]] Index base, [[maybe_unused]] Index row,
-                              [[maybe_unused]] Index entry) {
+STRAKE_HD std::uint32_t first_index(const Slice& slice) {
+  return static_cast<std::uint32_t>(slice.first_word) * (Kind == SliceKind::narrow ? 2 : 1);
+}
+
+/// The column of an entry of `row`, whose index, if it has one, is at `place`.
+template <SliceKind Kind>
+STRAKE_HD Index packed_column([[maybe_unused]] const Index* words, [[maybe_unused]] Index base,
+                              [[maybe_unused]] Index row, [[maybe_unused]] std::uint32_t place) {
   if constexpr (Kind == SliceKind::diagonal) {
     return row + base;
   } else if constexpr (Kind == SliceKind::narrow) {
-    return base + reinterpret_cast<const std::uint16_t*>(slice_words)[entry];
+    return base + read_only(reinterpret_cast<const std::uint16_t*>(words) + place);
   } else {
-    return slice_words[entry];
+    return read_only<Reuse::none>(words + place);
   }
 }
 

@@ -52,8 +52,8 @@ struct NormSquares {
   static constexpr int kSums = ScaledSquares::kSums;
   const T* x;
 
-  STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    const T value = x[i];
+  [[nodiscard]] STRAKE_HD T load(Count i) const { return x[i]; }
+  STRAKE_HD void operator()(Count /*i*/, T value, Sums<kSums>& sums) const {
     ScaledSquares::add(real_part(value), sums);
     if constexpr (kIsComplex<T>) ScaledSquares::add(value.im, sums);
   }

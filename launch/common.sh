@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# What launch/quickstart and launch/test share. All of it talks on standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "strake: there is no apt-get here; install or load the equivalents of: $*"
+    return 3
+  fi
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "strake: installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+} >&2
+
+# Asks CMake rather than the package manager, so that a cluster's modules count.
+finds_everything() {
+  local trial status=0
+  command -v cmake >/dev/null && command -v mpiexec >/dev/null || return 1
+  trial=$(mktemp -d)
+  cmake -S "$root" -B "$trial" -DSTRAKE_CUDA=OFF >/dev/null 2>&1 || status=1
+  rm -rf "$trial"
+  return "$status"
+}
+
+# Builds the named targets, or all.
+install_and_build() {
+  finds_everything || install_packages g++ cmake make ccache pkg-config libopenmpi-dev openmpi-bin \
+    libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libgtest-dev libopenblas-dev
+  cmake -S "$root" -B "$build"
+  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
+} >&2

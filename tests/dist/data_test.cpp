@@ -1,0 +1,83 @@
+// Others' files, where they are present.
+#include <regex>
+#include <set>
+
+#include "tests/support/solving.hpp"
+
+namespace strake::test {
+namespace {
+
+using Z = std::complex<double>;
+
+class Data : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists(data_folder() / "matrices" / "INDEX.tsv")) {
+      GTEST_SKIP() << "there is no test data in " << data_folder();
+    }
+  }
+
+  static MatrixInfo expect_as_listed(const std::filesystem::path& file,
+                                     const std::map<std::string, std::string>& listed) {
+    Input input(context(), file);
+    const MatrixInfo info = input.is_complex() ? Matrix<Z>(std::move(input)).info()
+                                               : Matrix<double>(std::move(input)).info();
+    EXPECT_EQ(info.rows, std::stoll(listed.at("rows")));
+    EXPECT_EQ(info.cols, std::stoll(listed.at("cols")));
+    EXPECT_NEAR(info.frobenius_norm / std::stod(listed.at("frobenius_norm")), 1, 1e-12);
+    return info;
+  }
+};
+
+TEST_F(Data, ValidFilesReadAsExpected) {
+  const auto folder = data_folder() / "matrix-market";
+  for (const auto& listed : read_table(folder / "EXPECTED.tsv")) {
+    SCOPED_TRACE(listed.at("file"));
+    const std::string error =
+        error_of([&] { expect_as_listed(folder / "valid" / listed.at("file"), listed); });
+    const std::string& excuse = listed.at("may_refuse");
+    if (excuse == "-") {
+      EXPECT_EQ(error, "no error");
+    } else {
+      EXPECT_CONTAINS(error, excuse.starts_with("skew") ? "nonzero diagonal" : excuse);
+    }
+  }
+}
+
+TEST_F(Data, InvalidFilesAreRefusedWithTheirLine) {
+  const std::set<std::filesystem::path> files(
+      std::filesystem::directory_iterator(data_folder() / "matrix-market" / "invalid"), {});
+  EXPECT_FALSE(files.empty());
+  for (const auto& file : files) {
+    const std::string error = shared_error_of([&] { return Matrix<Z>(Input(context(), file)); });
+    EXPECT_TRUE(std::regex_search(error, std::regex("^invalid_input: .*, line [0-9]+: .{15}")))
+        << file << error;
+  }
+}
+
+TEST_F(Data, MatricesMatchTheIndex) {
+  const auto folder = data_folder() / "matrices";
+  for (const auto& listed : read_table(folder / "INDEX.tsv")) {
+    SCOPED_TRACE(listed.at("name"));
+    const MatrixInfo info = expect_as_listed(folder / (listed.at("name") + ".mtx.gz"), listed);
+    EXPECT_EQ(info.nnz, std::stoll(listed.at("nnz")));
+    EXPECT_EQ(info.zero_diagonals, std::stoll(listed.at("zero_diagonals")));
+    EXPECT_TRUE(info.symmetric || listed.at("symmetry") != "symmetric");
+  }
+}
+
+TEST_F(Data, SystemsAreSolvedWithNoOptionsLong) {
+  for (const auto& [name, method] :
+       {std::pair("bcsstk16", "cg"), std::pair("ani4", "cg"), std::pair("mhd1280b", "cg"),
+        std::pair("jpwh_991", "bicgstab"), std::pair("sherman5", "bicgstab")}) {
+    const Matrix<Z> matrix(
+        Input(context(), data_folder() / "matrices" / (std::string(name) + ".mtx.gz")));
+    auto x = Vectors<Z>::zeros(matrix);
+    const Report report = Solver<Z>(matrix).solve(Vectors<Z>::row_sums(matrix), x);
+    EXPECT_EQ(to_string(report.status), "converged") << name;
+    EXPECT_EQ(report.method, method) << name;
+  }
+}
+
+}  // namespace
+}  // namespace strake::test

@@ -1,0 +1,147 @@
+// Every failure reaches every rank, and the next call works.
+#include "tests/support/solving.hpp"
+
+namespace strake::test {
+namespace {
+
+class Failure : public testing::Test {
+ protected:
+  void TearDown() override {
+    device().set_budget(std::numeric_limits<std::size_t>::max());
+    expect_converged(
+        small, small.row_sums(),
+        solve(distribute<double>(small), small.row_sums(), options_for("cg", "jacobi")));
+    EXPECT_EQ(device().counters().live_bytes, live_bytes);
+  }
+
+  /// The third rank, or the last of fewer.
+  int culprit = std::min(2, team().size() - 1);
+  bool is_culprit = team().rank() == culprit;
+  Reference small = tridiagonal(8, -1, 64, -1);
+  std::size_t live_bytes = device().counters().live_bytes;
+};
+
+TEST_F(Failure, AFaultInOneRanksRowsNamesTheRow) {
+  const Partition rows = Partition::even(256, team().size());
+  const std::string row = fmt::format("row {} has", rows.first(culprit) + 2);
+  const auto error_after = [&](const auto& spoil) {
+    Rows<double> own(laplace2d(16), rows.first(team().rank()), rows.end(team().rank()));
+    if (is_culprit) spoil(own, own.offsets[1]);
+    return shared_error_of(
+        [&] { return Matrix<double>(context(), 256, own.offsets, own.columns, own.values); });
+  };
+  const std::string nan = error_after([](auto& own, Count at) { own.values[at] = std::nan(""); });
+  EXPECT_CONTAINS(nan, "invalid_input: " + row + " a NaN");
+  EXPECT_EQ(nan.ends_with(fmt::format("(on rank {})", culprit)), team().size() > 1);
+  EXPECT_CONTAINS(error_after([](auto& own, Count at) { own.columns[at] = 256; }),
+                  row + " the column index 256");
+  EXPECT_CONTAINS(error_after([](auto& own, Count at) { own.columns[at] = -1; }),
+                  row + " the column index -1");
+  EXPECT_CONTAINS(error_after([](auto& own, Count /*at*/) { own.offsets[2] = 0; }),
+                  row + " the offsets");
+  EXPECT_CONTAINS(error_after([](auto& own, Count /*at*/) { own.offsets[2] = 1 << 20; }),
+                  row + " the offsets");
+  EXPECT_CONTAINS(error_after([](auto& own, Count /*at*/) { own.values.pop_back(); }),
+                  "the offsets run");
+}
+
+TEST_F(Failure, BadVectorsAreRefused) {
+  const auto matrix = distribute<double>(small);
+  Column spoilt(8, 1);
+  spoilt[6] = std::numeric_limits<double>::infinity();
+  EXPECT_CONTAINS(shared_error_of([&] { return distribute(matrix, {spoilt}); }),
+                  "row 7 of the vectors");
+  const std::vector<double> values(matrix.local_rows() + (is_culprit ? 1 : 0));
+  EXPECT_CONTAINS(shared_error_of([&] { return Vectors<double>::from_host(matrix, values); }),
+                  "values were given");
+
+  Solver<double> solver(matrix);
+  auto x = Vectors<double>::zeros(matrix);
+  const auto refusal = [&](const Vectors<double>& b) {
+    return shared_error_of([&] { return solver.solve(b, x); });
+  };
+  EXPECT_CONTAINS(refusal(x), "must not be the same");
+  EXPECT_CONTAINS(refusal(Vectors<double>::zeros(matrix, 2)), "has 2 column(s)");
+  EXPECT_CONTAINS(refusal(Vectors<double>::ones(distribute<double>(laplace2d(2)))),
+                  "dealt to the ranks");
+  EXPECT_CONTAINS(refusal(distribute(matrix, {Column(8, 1e308)})), "overflows");
+}
+
+TEST_F(Failure, WhatCannotBeSolvedAsAskedIsRefused) {
+  const auto matrix = distribute<double>(small);
+  EXPECT_CONTAINS(
+      shared_error_of([] { return Solver<double>(distribute<double>(Reference(3, 2))); }), "3 x 2");
+  const Options elsewhere = Options().set("device", context().device() == "cpu" ? "cuda" : "cpu");
+  EXPECT_CONTAINS(shared_error_of([&] { return Solver<double>(matrix, elsewhere); }),
+                  "context has");
+  EXPECT_CONTAINS(shared_error_of([&] {
+                    return Solver<double>(matrix, Options().set("rtol", is_culprit ? 1 : 0.5));
+                  }),
+                  team().size() > 1 ? "disagree on the options" : "no error");
+}
+
+TEST_F(Failure, AProblemPastTheMemoryLimit) {
+  const Context limited(MPI_COMM_WORLD, context_options().set("memory_limit", "200K"));
+  EXPECT_CONTAINS(shared_error_of([&] { return Matrix<double>(Input(limited, "poisson7:40")); }),
+                  "out_of_memory");
+  expect_converged(
+      small, small.row_sums(),
+      solve(distribute<double>(small, limited), small.row_sums(), options_for("cg", "none")));
+}
+
+TEST_F(Failure, OneRankRunsOutOfMemoryAtEveryAllocationLong) {
+  int failures = 0;
+  for (std::size_t budget = 0; budget < 100'000; budget += 24) {
+    if (is_culprit) device().set_budget(live_bytes + budget);
+    const std::string error = shared_error_of([&] {
+      const Matrix<double> matrix(Input(context(), "laplace2d:6"));
+      auto x = Vectors<double>::zeros(matrix);
+      return Solver<double>(matrix, Options().set("max_iterations", 1))
+          .solve(Vectors<double>::row_sums(matrix), x);
+    });
+    if (error == "no error") break;
+    EXPECT_CONTAINS(error, "out_of_memory");
+    ++failures;
+  }
+  EXPECT_GT(failures, 20);
+  EXPECT_LT(failures, 1000);
+}
+
+TEST_F(Failure, AMonitorThatThrowsOnOneRank) {
+  const auto matrix = distribute<double>(small);
+  Solver<double> solver(matrix, options_for("cg", "none"));
+  if (is_culprit) solver.set_monitor([](const Progress&) { throw std::runtime_error("enough"); });
+  const auto b = Vectors<double>::ones(matrix);
+  auto x = Vectors<double>::zeros(matrix);
+  EXPECT_CONTAINS(shared_error_of([&] { return solver.solve(b, x); }), "enough");
+  solver.set_monitor({});
+  const Report report = solver.solve(b, x);
+  expect_converged(small, Column(8, 1), {report, gather(x)});
+}
+
+TEST_F(Failure, AnOutputThatCannotBeWritten) {
+  const auto x = Vectors<double>::ones(distribute<double>(small));
+  const std::string path = scratch_path("missing/x.mtx");
+  EXPECT_CONTAINS(shared_error_of([&] { x.check_writable(path); }), "folder does not exist");
+  EXPECT_CONTAINS(shared_error_of([&] { x.write(path); }), "folder does not exist");
+  EXPECT_CONTAINS(shared_error_of([&] { x.write("/dev/full"); }), "io: cannot write");
+}
+
+TEST_F(Failure, AWaitOnAPeerHasADeadline) {
+  MpiHandle quiet;
+  team().duplicate_into(quiet);
+  Team impatient(MPI_COMM_SELF, 0.05);
+  int never = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(&never, 1, MPI_INT, MPI_ANY_SOURCE, 0, quiet.get(), &request);
+  EXPECT_CONTAINS(error_of([&] {
+                    impatient.wait({&request, 1});
+                  }),
+                  "communication: rank 0 waited 0.05 s");
+  EXPECT_CONTAINS(error_of([&] { impatient.agree(); }), "communication");
+  MPI_Cancel(&request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+}  // namespace
+}  // namespace strake::test

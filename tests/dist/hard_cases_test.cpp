@@ -1,0 +1,196 @@
+// Small systems of the kinds that make solvers hang, crash or lie.
+#include "tests/support/solving.hpp"
+
+namespace strake::test {
+namespace {
+
+TEST(HardCase, OneWayHalos) {
+  Reference a = tridiagonal(97, -1, 2, 0);
+  a.at(0, 96) = -0.5;
+  const auto matrix = distribute<double>(a);
+  for (const auto& method : kMethods<double>) {
+    if (method.needs_hermitian) continue;
+    SCOPED_TRACE(method.name);
+    expect_converged(a, a.row_sums(),
+                     solve(matrix, a.row_sums(), options_for(method.name, "jacobi")));
+  }
+}
+
+TEST(HardCase, EmptyRanks) {
+  const Reference a = tridiagonal(12, -1, 8, -1);
+  std::vector<Count> sizes(team().size());
+  sizes[1 % sizes.size()] += 7;
+  sizes.back() += 5;
+  const auto matrix = distribute<double>(a, Partition::from_sizes(sizes));
+  for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
+    expect_converged(a, a.row_sums(), solve(matrix, a.row_sums(), options));
+  });
+}
+
+TEST(HardCase, FewerRowsThanRanks) {
+  for (const Count n : {3, 1, 0}) {
+    const Reference a = tridiagonal(n, -1, 4, -1);
+    const auto matrix = distribute<double>(a);
+    for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
+      expect_converged(a, a.row_sums(), solve(matrix, a.row_sums(), options));
+    });
+    expect_converged(a, a.row_sums(), solve(matrix, a.row_sums(), options_for("auto", "auto")));
+  }
+}
+
+TEST(HardCase, TheIterationLimitReportsTheTrueResidual) {
+  const Reference a = laplace2d(64);
+  const auto matrix = distribute<double>(a);
+  for_each_solver([&](Options options, bool /*needs_hermitian*/) {
+    const Solved solved = solve(matrix, a.row_sums(), options.set("max_iterations", 2));
+    EXPECT_EQ(to_string(solved.report.status), "iteration_limit");
+    EXPECT_EQ(solved.report.iterations, 2);
+    EXPECT_NEAR(solved.report.residual, a.residual(a.row_sums(), solved.x), 1e-14);
+    EXPECT_LT(solved.report.residual, 0.5);
+  });
+}
+
+TEST(HardCase, AToleranceBelowRoundingStagnatesLong) {
+  Reference a(200, 200);
+  for (Count face = 0; face <= 200; ++face) {
+    const long double coefficient = face / 10 % 2 == 0 ? 1 : 1e10;
+    if (face < 200) a.at(face, face) += coefficient;
+    if (face > 0) a.at(face - 1, face - 1) += coefficient;
+    if (face > 0 && face < 200) a.at(face, face - 1) = a.at(face - 1, face) = -coefficient;
+  }
+  const Column b(200, 1);
+  const auto matrix = distribute<double>(a);
+  for_each_solver([&](Options options, bool needs_hermitian) {
+    const Solved solved = solve(matrix, b, options.set("rtol", 1e-14));
+    EXPECT_EQ(to_string(solved.report.status), "stagnated");
+    EXPECT_LT(solved.report.iterations, 10'000);
+    EXPECT_GT(a.residual(b, solved.x), 1e-14);
+    EXPECT_LE(solved.report.residual, 1);
+    if (needs_hermitian) {
+      EXPECT_CONTAINS(solved.report.message, "the floor for this system is about");
+    }
+  });
+}
+
+TEST(HardCase, SinglePrecisionDoesNotClaimADoublesTolerance) {
+  const Reference a = tridiagonal(20, -1, 16, -1);
+  const Column b = Random(1, false).column(20);
+  for (const auto& method : kMethods<float>) {
+    const Solved solved =
+        solve(distribute<float>(a), b, options_for(method.name, "jacobi").set("rtol", 1e-12));
+    EXPECT_EQ(to_string(solved.report.status), "stagnated") << method.name;
+    EXPECT_CONTAINS(solved.report.message, "floor");
+    EXPECT_NEAR(solved.report.residual, a.residual(b, solved.x), 1e-14);
+    EXPECT_LT(solved.report.residual, 1e-6);
+  }
+}
+
+TEST(HardCase, AGuessThatSolvesItIsLeftAlone) {
+  const Reference a = laplace2d(6);
+  const auto matrix = distribute<double>(a);
+  const Column guess(36, 1 + 0x1p-40);
+  for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
+    auto x = distribute(matrix, {guess});
+    const Report report =
+        Solver<double>(matrix, options).solve(distribute(matrix, {a.row_sums()}), x);
+    expect_converged(a, a.row_sums(), {report, gather(x)});
+    EXPECT_EQ(report.iterations, 0);
+    EXPECT_EQ(gather(x), guess);
+  });
+}
+
+TEST(HardCase, AZeroColumnAmongOthers) {
+  const Reference a = tridiagonal(20, -1, 64, -1);
+  const auto matrix = distribute<double>(a);
+  const std::vector<Column> b{a.row_sums(), Column(20),
+                              scaled(Random(2, false).column(20), 0x1p-100)};
+  for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
+    auto x = distribute(matrix, {Column(20), Column(20, 5), Column(20)});
+    const Report report = Solver<double>(matrix, options).solve(distribute(matrix, b), x);
+    EXPECT_EQ(to_string(report.status), "converged");
+    EXPECT_EQ(gather(x, 1), Column(20));
+    const double first = a.residual(b[0], gather(x, 0));
+    EXPECT_NEAR(report.residual, std::max(first, a.residual(b[2], gather(x, 2))), 1e-14);
+    EXPECT_LE(report.residual, 1e-8);
+  });
+}
+
+/// Powers of two, which change no rounding: about 1e±30, and 1e±240.
+template <class T>
+void expect_scale_free(int exponent, double rtol) {
+  const Reference plain = tridiagonal(20, -1, 64, -1);
+  const long double large = std::ldexp(1.0L, exponent);
+  for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
+    const Count iterations =
+        solve(distribute<T>(plain), plain.row_sums(), options).report.iterations;
+    for (const auto& [a_scale, b_scale] :
+         {std::pair(1.0L, 1 / large), std::pair(large, large), std::pair(1 / large, 1 / large)}) {
+      const Reference a = plain.scaled(a_scale);
+      const Column b = scaled(plain.row_sums(), b_scale);
+      const Solved solved = solve(distribute<T>(a), b, options);
+      expect_converged(a, b, solved, rtol);
+      EXPECT_EQ(solved.report.iterations, iterations);
+    }
+  });
+}
+
+TEST(HardCase, AnyScale) { expect_scale_free<double>(100, 1e-8); }
+
+TEST(HardCase, AnyScaleThatTheTypeHoldsLong) {
+  expect_scale_free<double>(800, 1e-8);
+  expect_scale_free<float>(100, 1e-4);
+  expect_scale_free<std::complex<float>>(100, 1e-4);
+}
+
+TEST(HardCase, AMultipleOfTheIdentityTakesOneStep) {
+  const Reference a = tridiagonal(3, 0, 2, 0);
+  for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
+    const Solved solved = solve(distribute<double>(a), a.row_sums(), options);
+    expect_converged(a, a.row_sums(), solved);
+    EXPECT_EQ(solved.report.iterations, 1);
+  });
+}
+
+TEST(HardCase, ASwapBreaksDownCleanlyOrConverges) {
+  const Reference a = from_dense({{0, 1}, {1, 0}});
+  const auto matrix = distribute<double>(a);
+  expect_converged(a, {1, 0}, solve(matrix, {1, 0}, options_for("gmres", "none")));
+  for (const char* method : {"bicgstab", "cg"}) {
+    const Solved solved = solve(matrix, {1, 0}, options_for(method, "none"));
+    EXPECT_EQ(to_string(solved.report.status), "breakdown");
+    EXPECT_CONTAINS(solved.report.message, "gmres");
+    EXPECT_EQ(solved.x, Column(2));
+  }
+}
+
+TEST(HardCase, CgPointsToAFittingMethod) {
+  const Reference indefinite = tridiagonal(30, -1, 1, -1);
+  const Reference lopsided = tridiagonal(30, -3, 1, 1);
+  const Column b = Random(3, false).column(30);
+  const Options options = options_for("cg", "jacobi").set("max_iterations", 30);
+  const Solved first = solve(distribute<double>(indefinite), b, options);
+  EXPECT_EQ(to_string(first.report.status), "breakdown");
+  EXPECT_CONTAINS(first.report.message, "definite one; try the method gmres");
+  const Solved second = solve(distribute<double>(lopsided), b, options);
+  EXPECT_NE(second.report.status, Status::converged);
+  EXPECT_CONTAINS(second.report.message, "not symmetric, as cg needs; try the method bicgstab");
+  EXPECT_LE(lopsided.residual(b, second.x), 1);
+}
+
+// All tests run with new memory full of NaN.
+TEST(HardCase, FiveSetUpsGiveTheSameBits) {
+  Random random(4, false);
+  const Reference a = random.dominant(5000, true);
+  const Column b = random.column(5000);
+  for (const auto& method : kMethods<double>) {
+    const Options options = options_for(method.name, "jacobi").set("rtol", 1e-4);
+    const Solved first = solve(distribute<double>(a), b, options);
+    expect_converged(a, b, first, 1e-4);
+    for (int again = 0; again < 4; ++again) {
+      EXPECT_TRUE(solve(distribute<double>(a), b, options).x == first.x) << method.name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace strake::test

@@ -1,0 +1,47 @@
+// The plans that need no MPI.
+#include "dist/matrix/halo_plan.hpp"
+#include "dist/runtime/host_share.hpp"
+#include "tests/support/world.hpp"
+
+namespace strake::test {
+namespace {
+
+TEST(HostPartition, SlicesByTheCeiling) {
+  EXPECT_EQ(Partition::even(10, 4), Partition({0, 3, 6, 9, 10}));
+  EXPECT_EQ(Partition::even(5, 4), Partition({0, 2, 4, 5, 5}));
+  EXPECT_EQ(Partition::even(0, 2), Partition({0, 0, 0}));
+  constexpr Count kMost = std::numeric_limits<Count>::max();
+  EXPECT_EQ(Partition::even(kMost, 2), Partition({0, kMost / 2 + 1, kMost}));
+}
+
+TEST(HostPartition, FindsOwnersPastEmptyRanks) {
+  const Partition rows({0, 0, 7, 7, 12});
+  EXPECT_EQ(rows.owner(0), 1);
+  EXPECT_EQ(rows.owner(6), 1);
+  EXPECT_EQ(rows.owner(7), 3);
+}
+
+TEST(HostHaloPlan, RoutesIndicesPast32Bits) {
+  constexpr Count kSlice = 2'000'000'000;
+  const Partition columns({0, kSlice, kSlice, 2 * kSlice, 3 * kSlice});
+  const std::vector<Count> halo{5, kSlice - 1, 2 * kSlice, 2 * kSlice + 9};
+  const Requests asked = halo_requests(halo, columns);
+  EXPECT_EQ(asked, (Requests{{5, kSlice - 1}, {}, {}, {0, 9}}));
+  const HaloPlan plan(asked, {{}, {4}, {}, {1, 2}});
+  EXPECT_EQ(plan.routes.receives, (std::vector<Message>{{0, 0, 2}, {3, 2, 2}}));
+  EXPECT_EQ(plan.routes.sends, (std::vector<Message>{{1, 0, 1}, {3, 1, 2}}));
+  EXPECT_EQ(plan.sent_elements, (std::vector<Index>{4, 1, 2}));
+}
+
+TEST(HostShare, DividesCoresWithoutOversubscribing) {
+  const CoreSet six(0b111111);
+  EXPECT_EQ(fair_threads({six}, 0), 6);
+  EXPECT_EQ(fair_threads({six, six, six}, 1), 2);
+  EXPECT_EQ(fair_threads({six, six, six, six}, 1), 1);
+  EXPECT_EQ(fair_threads(std::vector<CoreSet>(8, six), 7), 1);
+  EXPECT_EQ(fair_threads({0b0001, 0b1110}, 1), 3);
+  EXPECT_EQ(fair_threads({0x0f, 0xf0, 0x0f}, 0), 2);
+}
+
+}  // namespace
+}  // namespace strake::test

@@ -1,0 +1,213 @@
+#include <set>
+
+#include "core/formats/storage.hpp"
+#include "kernels/sparse/products.hpp"
+#include "tests/support/convert.hpp"
+
+namespace strake::test {
+namespace {
+
+template <class T>
+Csr<T> to_csr(const Reference& a) {
+  const Rows<T, Index> rows(a, 0, a.size());
+  return {Buffer<Index>::from_host(device(), rows.offsets),
+          Buffer<Index>::from_host(device(), rows.columns),
+          Buffer<T>::from_host(device(), rows.values),
+          {}};
+}
+
+Reference arrow(Random& random, Count n) {
+  Reference a(n, n);
+  for (Count i = 0; i < n; ++i) {
+    a.at(i, i) = random.value();
+    a.at(0, i) = random.value();
+    a.at(i, 0) = random.value();
+  }
+  return a;
+}
+
+Reference with_new_values(Random& random, Reference a) {
+  for (auto& row : a.rows) {
+    for (auto& [column, value] : row) value = random.value();
+  }
+  return a;
+}
+
+Reference magnitudes_of(Reference a) {
+  for (auto& row : a.rows) {
+    for (auto& [column, value] : row) value = std::abs(value);
+  }
+  return a;
+}
+
+/// Between them: every kind of slice, every number of lanes, chunks, and empty rows.
+std::vector<Reference> shapes(Random& random) {
+  return {Reference(0, 0),
+          Reference(5, 0),
+          Reference(40, 7),
+          with_new_values(random, laplace2d(1)),
+          with_new_values(random, laplace2d(45)),
+          random.sparse(97, 97, 3, 1),
+          random.sparse(1000, 700, 12, 300),
+          random.sparse(333, 200'000, 25, 200'000),
+          random.sparse(70, 900, 60, 900),
+          random.sparse(65, 5000, 500, 5000),
+          random.sparse(9, 4000, 3000, 4000),
+          arrow(random, 6000)};
+}
+
+template <class T>
+void expect_products(const Reference& a, const Storage<T>& storage, Random& random) {
+  const Column x = random.column(a.cols);
+  const Column b = random.column(a.size());
+  const Column product = a.times(x);
+  Column x_magnitudes = x;
+  for (Exact& value : x_magnitudes) value = std::abs(value);
+  Column residual = b;
+  Exact dot = 0;
+  for (Count i = 0; i < a.size(); ++i) {
+    residual[i] -= product[i];
+    dot += std::conj(b[i]) * product[i];
+  }
+
+  const Buffer<T> on_x = upload<T>(x);
+  const Buffer<T> on_b = upload<T>(b);
+  Buffer<T> y(device(), a.size());
+  storage.each_row(Product<T>{on_x.data(), y.data()});
+  EXPECT_LE(relative_error(download(y), product), 20 * kEpsilon<T>);
+
+  Buffer<double> sums(device(), kParts<T>);
+  storage.each_row(ProductDot<T>{on_x.data(), y.data(), on_b.data(), sums.data()});
+  storage.each_row(ProductDot<T>{on_x.data(), y.data(), on_b.data(), sums.data(), true});
+  EXPECT_LE(relative_error(download(y), scaled(product, 2)), 20 * kEpsilon<T>);
+  EXPECT_LE(std::abs(exact(read_sum<T>(sums.to_host().data())) - 2.0L * dot),
+            40 * kEpsilon<T> * norm(product));
+
+  Buffer<Wide<T>> wide(device(), a.size());
+  storage.each_row(Residual<T>{on_x.data(), on_b.data(), wide.data(), nullptr});
+  EXPECT_EQ(relative_error(download(wide), residual), 0) << "these sums are exact in double";
+  storage.each_row(MagnitudeProduct<T>{on_x.data(), wide.data()});
+  EXPECT_LE(relative_error(download(wide), magnitudes_of(a).times(x_magnitudes)), 1e-14);
+}
+
+template <class T>
+class KernelProduct : public testing::Test {};
+TYPED_TEST_SUITE(KernelProduct, NativeScalars);
+
+TYPED_TEST(KernelProduct, MatchesTheReferenceInEveryFormat) {
+  Random random(2, kIsComplex<TypeParam>);
+  for (const Reference& a : shapes(random)) {
+    const auto csr = to_csr<TypeParam>(a);
+    for (const Format format : {Format::csr, Format::packed}) {
+      const Storage<TypeParam> storage(device(), csr, format);
+      SCOPED_TRACE(fmt::format("{} x {} as {}", a.size(), a.cols, storage.name()));
+      expect_products(a, storage, random);
+    }
+  }
+}
+
+TYPED_TEST(KernelProduct, LosesNothingOfAResidualToCancellation) {
+  using T = TypeParam;
+  // The rows are (1 + ε)² − (1 + 2ε) = ε², and 2⁶⁰ + 3 − 2⁶⁰.
+  const long double epsilon = kEpsilon<T>;
+  const auto csr = to_csr<T>(from_dense({{1 + kEpsilon<T>, -1, 0, 0, 0}, {0, 0, 1, 1, 1}}));
+  const Buffer<T> x = upload<T>({1 + epsilon, 1 + 2 * epsilon, 0x1p60, 3, -0x1p60});
+  const Buffer<T> b = upload<T>({0, 0});
+  for (const Format format : {Format::csr, Format::packed}) {
+    Buffer<Wide<T>> r(device(), 2);
+    Storage<T>(device(), csr, format).each_row(Residual<T>{x.data(), b.data(), r.data(), nullptr});
+    EXPECT_EQ(download(r), Column({-epsilon * epsilon, -3}));
+  }
+}
+
+TEST(KernelStorage, LoopsOverMoreRowsThanTheGridHasThreads) {
+  Random random(3, false);
+  const Reference a = with_new_values(random, tridiagonal(300'001, 1, 1, 0));
+  const auto csr = to_csr<double>(a);
+  for (const Format format : {Format::csr, Format::packed}) {
+    expect_products(a, Storage<double>(device(), csr, format), random);
+  }
+}
+
+TEST(KernelStorage, PacksEachSliceInTheFewestIndexBytes) {
+  const auto kinds_of = [](const Reference& a) {
+    std::set<SliceKind> kinds;
+    for (const Slice& slice : lay_out_slices(device(), to_csr<double>(a)).slices.to_host()) {
+      kinds.insert(slice.kind);
+    }
+    return kinds;
+  };
+  const auto two_entries = [](Count apart) {
+    Reference a(2, apart + 1);
+    a.at(0, apart) = a.at(1, 0) = 1;
+    return a;
+  };
+  EXPECT_EQ(kinds_of(laplace2d(45)), std::set{SliceKind::diagonal});
+  EXPECT_EQ(kinds_of(two_entries(65535)), std::set{SliceKind::narrow});
+  EXPECT_EQ(kinds_of(two_entries(65536)), std::set{SliceKind::wide});
+  Random random(4, false);
+  for (const Reference& a : {two_entries(65535), two_entries(65536)}) {
+    const auto csr = to_csr<double>(a);
+    expect_products(a, Storage<double>(device(), csr, Format::packed), random);
+  }
+}
+
+TEST(KernelStorage, TakesNewValuesOnThePackedPattern) {
+  Random random(5, false);
+  const Reference first = random.sparse(200, 200, 9, 40);
+  const Reference second = with_new_values(random, first);
+  const auto csr = to_csr<double>(first);
+  PackedSlices<double> packed(device(), csr, lay_out_slices(device(), csr));
+  packed.set_values(device(), to_csr<double>(second));
+  const Column x = random.column(200);
+  Buffer<double> y(device(), 200);
+  for_each_row(device(), packed.view(), Product<double>{upload<double>(x).data(), y.data()});
+  EXPECT_EQ(download(y), second.times(x));
+}
+
+TEST(KernelStorage, KeepsAnInfinityToTheRowsThatUseIt) {
+  const Reference a = laplace2d(9);
+  Column x(81, 1);
+  x[8] = std::numeric_limits<double>::infinity();  // Row 9 is next to it, but not coupled.
+  const auto csr = to_csr<double>(a);
+  for (const Format format : {Format::csr, Format::packed}) {
+    Buffer<double> y(device(), 81);
+    Storage<double>(device(), csr, format)
+        .each_row(Product<double>{upload<double>(x).data(), y.data()});
+    const std::vector<double> result = y.to_host();
+    for (Count i = 0; i < 81; ++i) EXPECT_EQ(std::isfinite(result[i]), !a.rows[i].contains(8)) << i;
+  }
+}
+
+TEST(KernelStorage, ChoosesByTheStatistics) {
+  const auto choice = [](const Reference& a) {
+    const auto csr = to_csr<double>(a);
+    return std::string(Storage<double>(device(), csr, Format::automatic).name());
+  };
+  Random random(6, false);
+  Reference uneven = tridiagonal(640, 0, 1, 0);
+  for (Count i = 0; i < 640; i += kWarpSize) {
+    for (Count j = 0; j < 100; ++j) uneven.at(i, j) = 1;
+  }
+  EXPECT_EQ(choice(laplace2d(64)), "packed");
+  EXPECT_EQ(choice(uneven), "csr");
+  EXPECT_EQ(choice(arrow(random, 1000)), "csr");
+}
+
+TEST(KernelStorage, CutsAnArrowsRowIntoShortChunks) {
+  Random random(7, false);
+  const auto csr = to_csr<double>(arrow(random, 50'000));
+  const BalancedCsr<double> balanced(device(), csr);
+  std::vector<Chunk> chunks(balanced.view().chunk_count);
+  device().transfer(chunks.data(), balanced.view().chunks, chunks.size() * sizeof(Chunk));
+  Index covered = 0;
+  for (const Chunk chunk : chunks) {
+    EXPECT_EQ(chunk.begin, covered);
+    EXPECT_LE(chunk.end - chunk.begin, 512);
+    covered = chunk.end;
+  }
+  EXPECT_EQ(covered, 50'000);
+}
+
+}  // namespace
+}  // namespace strake::test

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/krylov/methods.hpp"
+#include "core/preconditioners/preconditioners.hpp"
+#include "tests/support/convert.hpp"
+
+namespace strake::test {
+
+/// Ranks that share a GPU take turns on it, which makes the idle steps of a long batch dear.
+inline Options options_for(std::string_view method, std::string_view precond) {
+  Options options;
+  if (device().backend() == Backend::cuda && team().size() > 1) options.set("batch", 2);
+  return options.set("method", method).set("precond", precond);
+}
+
+/// Calls body(options, needs_hermitian) for each method with each preconditioner.
+template <class Body>
+void for_each_solver(Body body) {
+  for (const auto& method : kMethods<double>) {
+    for (const auto& precond : kPreconditioners<double>) {
+      SCOPED_TRACE(std::string(method.name) + " with " + std::string(precond.name));
+      body(options_for(method.name, precond.name), method.needs_hermitian);
+    }
+  }
+}
+
+struct Solved {
+  Report report;
+  Column x;
+};
+
+template <class T>
+Solved solve(const Matrix<T>& matrix, const Column& b, const Options& options) {
+  auto x = Vectors<T>::zeros(matrix);
+  const Report report = Solver<T>(matrix, options).solve(distribute(matrix, {b}), x);
+  return {report, gather(x)};
+}
+
+/// The report must be true, and say converged.
+inline void expect_converged(const Reference& a, const Column& b, const Solved& solved,
+                             double rtol = 1e-8) {
+  EXPECT_EQ(to_string(solved.report.status), "converged") << solved.report.message;
+  const double residual = a.residual(b, solved.x);
+  EXPECT_LE(residual, rtol);
+  EXPECT_NEAR(solved.report.residual, residual, 1e-14);
+}
+
+}  // namespace strake::test
