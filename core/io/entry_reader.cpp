@@ -15,7 +15,7 @@ Count first_stored_row(const Header& header, Count column) {
   return header.symmetry == Symmetry::skew ? column + 1 : column;
 }
 
-std::string count_mismatch(const Header& header, Count found) {
+std::string count_mismatch(const Header& header, const std::string& found) {
   if (header.layout == Layout::list) {
     return fmt::format("the matrix has {} rows, but the list has {} lines of numbers",
                        header.records, found);
@@ -48,7 +48,7 @@ std::vector<Entry<T>> EntryReader<T>::next_piece() {
     Fields fields(reader_, line);
     if (fields.at_end()) continue;
     if (records_ >= header_.records)
-      reader_.refuse(count_mismatch(header_, records_ + 1) + " or more");
+      reader_.refuse(count_mismatch(header_, fmt::format("{} or more", records_ + 1)));
     if (entries.empty()) entries.reserve(kPieceEntries + 1);
     parse_record(fields, entries);
     if (!fields.at_end()) {
@@ -123,7 +123,7 @@ Count count_records(LineReader& reader) {
 void check_complete(const std::string& path, const Header& header, Count records, Count last_line) {
   if (records < header.records) {
     fail(ErrorCode::invalid_input, "{}, line {}: the file ends early: {}", path,
-         std::max<Count>(last_line, 1), count_mismatch(header, records));
+         std::max<Count>(last_line, 1), count_mismatch(header, std::to_string(records)));
   }
 }
 

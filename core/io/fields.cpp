@@ -6,11 +6,31 @@
 
 namespace strake::detail {
 
+namespace {
+
+/// Whether the commas in a word can only be separators: each part has a decimal point of its own.
+bool commas_separate(std::string_view word) {
+  for (;;) {
+    const std::size_t comma = word.find(',');
+    if (word.substr(0, comma).find('.') == std::string_view::npos) return false;
+    if (comma >= word.size() - 1) return true;
+    word.remove_prefix(comma + 1);
+  }
+}
+
+}  // namespace
+
 std::string_view Fields::word() {
   if (at_end()) return {};
+  // The scan stops at a second comma, so that a long line of them takes linear time.
   std::size_t length = 0;
-  while (length < rest_.size() && !is_blank(rest_[length]) && rest_[length++] != ';') {
+  int commas = 0;
+  while (length < rest_.size() && !is_blank(rest_[length]) && commas < 2) {
+    const char letter = rest_[length++];
+    if (letter == ';') break;
+    commas += letter == ',' ? 1 : 0;
   }
+  if (commas > 0 && commas_separate(rest_.substr(0, length))) length = rest_.find(',') + 1;
   const std::string_view field = rest_.substr(0, length);
   rest_ = skip_blanks(rest_.substr(length));
   return field;

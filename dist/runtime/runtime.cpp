@@ -53,7 +53,11 @@ bool Runtime::open_device(Team& host) {
     fail(ErrorCode::unavailable, "{} needs a GPU, but {}",
          wants_nccl ? "the transport nccl" : "the device cuda", gpus.why_none);
   }
-  if (!team_.any(gpus.count == 0)) return open_gpu(host, host.rank() % gpus.count);
+  if (!team_.any(gpus.count == 0)) {
+    // CUDA has one current GPU, so later contexts, on whatever communicator, stay on the first's.
+    static const int ordinal = host.rank() % std::max(gpus.count, 1);
+    return open_gpu(host, ordinal);
+  }
   if (team_.any(gpus.count > 0))
     warnings_.emplace_back("some ranks have no GPU, so all use the CPU");
   open_cpu(host);

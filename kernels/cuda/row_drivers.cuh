@@ -19,8 +19,8 @@ __device__ __forceinline__ typename K::Sum sum_entries(const CsrView<T>& csr, co
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) {
       if (entry + a * lanes < end) {
-        values[a] = read_only<Reuse::none>(csr.values + entry + a * lanes);
-        operands[a] = read_only(kernel.x + read_only<Reuse::none>(csr.columns + entry + a * lanes));
+        values[a] = read_only(csr.values + entry + a * lanes);
+        operands[a] = read_only(kernel.x + read_only(csr.columns + entry + a * lanes));
       }
     }
 #pragma unroll
