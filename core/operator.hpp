@@ -32,8 +32,8 @@ class SystemOperator : public Operator<T> {
  public:
   /// y = A·x, and this rank's part of wᴴy in `dot`.
   virtual void apply_and_dot(const T* x, T* y, const T* w, double* dot) = 0;
-  /// r = b − A·x, free of cancellation: this is what "converged" rests on.
-  virtual void residual(const T* b, const T* x, Wide<T>* r) = 0;
+  /// r = b − A·x for A as it was given, free of cancellation: "converged" rests on this.
+  virtual void residual(const Wide<T>* b, const T* x, Wide<T>* r) = 0;
   /// y = |A|·|x|
   virtual void apply_magnitudes(const T* x, Wide<T>* y) = 0;
 };

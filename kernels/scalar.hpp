@@ -14,6 +14,8 @@
 
 /// Expands X once for each scalar type, to instantiate templates in source files.
 #define STRAKE_EACH_SCALAR(X) X(float) X(double) X(Complex<float>) X(Complex<double>)
+/// The same for the two types in which input is read.
+#define STRAKE_EACH_WIDE_SCALAR(X) X(double) X(Complex<double>)
 
 namespace strake::detail {
 
@@ -69,6 +71,8 @@ template <class T>
 using Wide = typename ScalarTraits<T>::Wide;
 template <class T>
 constexpr bool kIsComplex = !std::is_same_v<T, Real<T>>;
+template <class T>
+constexpr bool kIsSingle = !std::is_same_v<T, Wide<T>>;
 /// The real numbers in one T.
 template <class T>
 constexpr int kParts = kIsComplex<T> ? 2 : 1;

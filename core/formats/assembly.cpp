@@ -139,9 +139,10 @@ GlobalRows<T> assemble_rows(Device& device, CallerRows<T> rows) {
   return tidy_and_upload(device, std::move(host));
 }
 
-#define STRAKE_INSTANTIATE(T)                                                  \
-  template GlobalRows<T> assemble_rows(Device&, EntryPieces<T>, Count, Index); \
-  template GlobalRows<T> assemble_rows(Device&, CallerRows<T>);
+#define STRAKE_INSTANTIATE(T) template GlobalRows<T> assemble_rows(Device&, CallerRows<T>);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+#define STRAKE_INSTANTIATE_WIDE(T) \
+  template GlobalRows<T> assemble_rows(Device&, EntryPieces<T>, Count, Index);
+STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE_WIDE)
 
 }  // namespace strake::detail

@@ -92,15 +92,10 @@ Count EntryReader<T>::parse_index(Fields& fields, std::string_view what, Count s
 template <class T>
 void EntryReader<T>::parse_value(Fields& fields, Count row, Count column,
                                  std::vector<Entry<T>>& entries) const {
-  const Real<T> real = header_.field == Field::pattern ? 1 : fields.real<Real<T>>("value");
-  const Real<T> imaginary =
-      header_.field == Field::complex ? fields.real<Real<T>>("imaginary part") : 0;
+  const double real = header_.field == Field::pattern ? 1 : fields.real("value");
+  const double imaginary = header_.field == Field::complex ? fields.real("imaginary part") : 0;
   const T value = from_parts<T>(real, imaginary);
-  if (!is_finite(value)) {
-    reader_.refuse(
-        fmt::format("the value in row {}, column {} is NaN, infinite or too large for {} precision",
-                    row + 1, column + 1, sizeof(Real<T>) == 4 ? "single" : "double"));
-  }
+  if (!header_.holds(value)) reader_.refuse(header_.why_not_held(row, column));
   entries.push_back({row, column, value});
   if (header_.symmetry == Symmetry::general) return;
   if (row != column) {
@@ -128,6 +123,6 @@ void check_complete(const std::string& path, const Header& header, Count records
 }
 
 #define STRAKE_INSTANTIATE(T) template class EntryReader<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -53,18 +53,14 @@ Count Fields::unusual_whole(std::string_view what) {
   return *number;
 }
 
-template <class R>
-R Fields::unusual_real(std::string_view what) {
+double Fields::unusual_real(std::string_view what) {
   const std::string_view field = required_word(what);
-  const std::optional<R> number = parse_real<R>(field);
+  const std::optional<double> number = parse_real(field);
   if (!number) {
     reader_.refuse(
         fmt::format("the {} {} is not a number{}", what, excerpt(field), comma_advice(field)));
   }
   return *number;
 }
-
-template float Fields::unusual_real(std::string_view);
-template double Fields::unusual_real(std::string_view);
 
 }  // namespace strake::detail

@@ -28,10 +28,9 @@ class Fields {
   }
 
   /// Also takes a comma or semicolon that ends the field.
-  template <class R>
-  R real(std::string_view what) {
-    R number = 0;
-    return take_plain(number) ? number : unusual_real<R>(what);
+  double real(std::string_view what) {
+    double number = 0;
+    return take_plain(number) ? number : unusual_real(what);
   }
 
  private:
@@ -47,8 +46,7 @@ class Fields {
   }
 
   Count unusual_whole(std::string_view what);
-  template <class R>
-  R unusual_real(std::string_view what);
+  double unusual_real(std::string_view what);
   std::string_view required_word(std::string_view what);
 
   const LineReader& reader_;

@@ -132,6 +132,12 @@ Header read_banner_or_list(LineReader& reader) {
 
 }  // namespace
 
+std::string Header::why_not_held(Count row, Count column) const {
+  return fmt::format(
+      "the value in row {}, column {} is NaN, infinite or too large for {} precision", row + 1,
+      column + 1, must_fit_single ? "single" : "double");
+}
+
 Header read_header(LineReader& reader) {
   Header header = read_banner_or_list(reader);
   header.last_line = reader.line_number();

@@ -17,27 +17,23 @@ std::errc parse_all(std::string_view text, Number& number) {
 
 }  // namespace
 
-template <class R>
-std::optional<R> parse_real(std::string_view text) {
+std::optional<double> parse_real(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::string plain(text);
   std::replace_if(
       plain.begin(), plain.end(), [](char letter) { return letter == 'D' || letter == 'd'; }, 'e');
-  R number = 0;
+  double number = 0;
   const std::errc error = parse_all(plain, number);
   if (error == std::errc{}) return number;
   long double wide = 0;
   if (error != std::errc::result_out_of_range || parse_all(plain, wide) != std::errc{}) return {};
-  return std::fabs(wide) < 1 ? static_cast<R>(wide) : std::numeric_limits<R>::infinity();
+  return std::fabs(wide) < 1 ? static_cast<double>(wide) : std::numeric_limits<double>::infinity();
 }
-
-template std::optional<float> parse_real(std::string_view);
-template std::optional<double> parse_real(std::string_view);
 
 std::optional<Count> parse_whole(std::string_view text) {
   Count whole = 0;
   if (parse_all(text, whole) == std::errc{}) return whole;
-  const std::optional<double> number = parse_real<double>(text);
+  const std::optional<double> number = parse_real(text);
   if (!number || *number != std::floor(*number) || !(std::fabs(*number) <= 0x1p53)) return {};
   return static_cast<Count>(*number);
 }

@@ -9,8 +9,7 @@
 namespace strake::detail {
 
 /// Takes a leading '+' and a 'D' exponent too. Too small a number is zero, too large an infinity.
-template <class R>
-std::optional<R> parse_real(std::string_view text);
+std::optional<double> parse_real(std::string_view text);
 
 /// Takes "3.0" and "3e9" too.
 std::optional<Count> parse_whole(std::string_view text);

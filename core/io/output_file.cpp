@@ -1,6 +1,7 @@
 #include "core/io/output_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -20,12 +21,27 @@ namespace fs = std::filesystem;
 
 bool is_compressed(const std::string& path) { return lower_case(path).ends_with(".gz"); }
 
+/// Standard output or error if `path` is where it goes, else −1. Replacing that would lose a log.
+int standard_stream_at(const std::string& path) {
+  struct stat file {};
+  struct stat stream {};
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (stat(path.c_str(), &file) == 0 && fstat(descriptor, &stream) == 0 &&
+        file.st_dev == stream.st_dev && file.st_ino == stream.st_ino) {
+      return descriptor;
+    }
+  }
+  return -1;
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   std::error_code error;
   const fs::file_status older = fs::status(path_, error);
-  if (fs::exists(older) && !fs::is_regular_file(older)) {
+  if (const int stream = standard_stream_at(path_); stream >= 0) {
+    descriptor_ = dup(stream);
+  } else if (fs::exists(older) && !fs::is_regular_file(older)) {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     target_ = fs::weakly_canonical(path_, error);  // A link stays a link.

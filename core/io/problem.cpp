@@ -90,6 +90,6 @@ GlobalRows<T> RowGenerator::generate() && {
 }
 
 #define STRAKE_INSTANTIATE(T) template GlobalRows<T> RowGenerator::generate()&&;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -22,14 +22,15 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
                   MakeMethod<T>* make_method, const DriverSettings& settings)
     : space_(space),
       matrix_(matrix),
-      global_rows_(settings.global_rows),
+      patience_(patience_for(settings.global_rows, settings.has_plateaus)),
       batch_(settings.batch.value_or(default_batch(space))),
       control_(space.device(), 1),
       host_control_(space.device(), 1, Placement::pinned),
       residual_(space.vector<Wide<T>>()),
       rhs_(space.vector<T>()),
       correction_(space.vector<T>()) {
-  const auto restart = static_cast<int>(std::clamp<Count>(global_rows_, 1, settings.restart));
+  const auto restart =
+      static_cast<int>(std::clamp<Count>(settings.global_rows, 1, settings.restart));
   method_ = make_method(
       {space, matrix, preconditioner, control_.data(), rhs_.data(), correction_.data(), restart});
   space.communicator().agree();
@@ -65,7 +66,7 @@ Control Driver<T>::run(const Stopping& stopping,
 }
 
 template <class T>
-double Driver<T>::residual_norm(const T* b, const T* x) {
+double Driver<T>::residual_norm(const Wide<T>* b, const T* x) {
   matrix_.residual(b, x, residual_.data());
   return space_.norm(residual_.data());
 }
@@ -77,7 +78,7 @@ bool Driver<T>::is_out_of_time(const Call& call) {
 }
 
 template <class T>
-Outcome Driver<T>::solve_column(const Call& call, const T* b, T* x, Count column) {
+Outcome Driver<T>::solve_column(const Call& call, const Wide<T>* b, T* x, Count column) {
   const double rhs_norm = space_.norm(b);
   if (rhs_norm == 0) {
     space_.each(Fill<T>{T{}, x});
@@ -89,7 +90,7 @@ Outcome Driver<T>::solve_column(const Call& call, const T* b, T* x, Count column
          std::isfinite(rhs_norm) ? "the initial residual" : "the right-hand side", column + 1);
   }
 
-  Stopping stopping(call.limits, global_rows_, kEpsilon<T>, rhs_norm, first_residual);
+  Stopping stopping(call.limits, patience_, kEpsilon<T>, rhs_norm, first_residual);
   if (is_out_of_time(call)) stopping.run_out_of_time();
   while (stopping.wants_run()) {
     const double scale = stopping.scale();
@@ -115,7 +116,7 @@ Outcome Driver<T>::solve_column(const Call& call, const T* b, T* x, Count column
 }
 
 template <class T>
-Outcome Driver<T>::solve(Block<const T> b, Block<T> x, const Limits& limits,
+Outcome Driver<T>::solve(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
                          const Monitor& monitor) {
   const Call call{limits, monitor, space_.communicator().any(monitor || limits.seconds), {}};
   Outcome all;

@@ -15,6 +15,7 @@ struct DriverSettings {
   Count global_rows;
   int restart;
   std::optional<int> batch;
+  bool has_plateaus = false;  ///< See patience_for.
 };
 
 /// Runs any method. A solve is a sequence of runs: each solves for a correction to x in batches of
@@ -27,7 +28,7 @@ class Driver {
          MakeMethod<T>* make_method, const DriverSettings& settings);
 
   /// Collective. x holds the guess, and is only ever replaced by a better iterate.
-  Outcome solve(Block<const T> b, Block<T> x, const Limits& limits, const Monitor& monitor);
+  Outcome solve(Block<const Wide<T>> b, Block<T> x, const Limits& limits, const Monitor& monitor);
 
  private:
   /// What one solve() shares among its columns.
@@ -38,16 +39,16 @@ class Driver {
     Stopwatch clock;
   };
 
-  Outcome solve_column(const Call& call, const T* b, T* x, Count column);
+  Outcome solve_column(const Call& call, const Wide<T>* b, T* x, Count column);
   /// Leaves the correction in correction_. `observe` returns false to cut the run short.
   Control run(const Stopping& stopping, const std::function<bool(const Control&)>& observe);
   void enqueue_batch();
-  double residual_norm(const T* b, const T* x);
+  double residual_norm(const Wide<T>* b, const T* x);
   bool is_out_of_time(const Call& call);
 
   VectorSpace& space_;
   SystemOperator<T>& matrix_;
-  Count global_rows_;
+  Count patience_;
   int batch_;
   Buffer<Control> control_;
   Buffer<Control> host_control_;

@@ -8,11 +8,6 @@
 namespace strake::detail {
 namespace {
 
-/// CG's residual can stay level for about as many steps as there are rows, and then drop.
-Count patience_for(Count rows) {
-  return std::clamp<Count>(5 * std::min<Count>(rows, 4000), 1000, 20000);
-}
-
 /// The share of the residual that a run may leave, for another run to be worth it.
 double worthwhile_share(Halt halt) {
   if (halt == Halt::basis_full) return 1 - 1e-6;  // Slow progress is left to the milestones.
@@ -21,13 +16,19 @@ double worthwhile_share(Halt halt) {
 
 }  // namespace
 
-Stopping::Stopping(const Limits& limits, Count rows, double epsilon, double rhs_norm,
+Count patience_for(Count rows, bool has_plateaus) {
+  const Count usual = std::max<Count>(5 * std::min<Count>(rows, 4000), 1000);
+  return has_plateaus ? std::max(usual, rows) : usual;
+}
+
+Stopping::Stopping(const Limits& limits, Count patience, double epsilon, double rhs_norm,
                    double residual_norm)
     : limits_(limits),
-      patience_(patience_for(rows)),
+      patience_(patience),
       epsilon_(epsilon),
       rhs_norm_(rhs_norm),
       tolerance_(std::max(limits.rtol * rhs_norm, limits.atol)),
+      first_residual_(residual_norm),
       residual_(residual_norm),
       milestone_(residual_norm) {}
 
@@ -86,7 +87,7 @@ void Stopping::note_floor(double floor) {
 
 Outcome Stopping::why_stuck() const {
   Outcome outcome{Status::stagnated, iterations_, residual_ / rhs_norm_, "", false};
-  if (last_halt_ == Halt::on_target || residual_ <= 4 * floor_) {
+  if (residual_ <= 4 * floor_) {
     outcome.message = fmt::format(
         "rounding keeps the residual at {:.1e}, above the tolerance of {:.1e}; the floor for this "
         "system is about {:.1e}",
@@ -94,6 +95,13 @@ Outcome Stopping::why_stuck() const {
     return outcome;
   }
   outcome.method_failed = true;
+  if (last_halt_ == Halt::on_target) {
+    outcome.message = fmt::format(
+        "rounding in the iteration keeps the residual at {:.1e}; the floor for this system is "
+        "about {:.1e}",
+        outcome.residual, floor_ / rhs_norm_);
+    return outcome;
+  }
   if (last_halt_ == Halt::indefinite || last_halt_ == Halt::breakdown) {
     outcome.status = Status::breakdown;
     outcome.message = last_halt_ == Halt::indefinite
@@ -121,6 +129,9 @@ Outcome Stopping::outcome() const {
     outcome.status = Status::time_limit;
     outcome.message =
         fmt::format("the time limit of {} s was reached", limits_.seconds.value_or(0));
+  }
+  if (iterations_ > 0 && residual_ == first_residual_) {
+    outcome.message += " before any iterate had a smaller residual than the initial guess";
   }
   return outcome;
 }

@@ -26,10 +26,15 @@ struct Outcome {
   bool method_failed = false;  ///< Neither a limit nor rounding ended it.
 };
 
+/// The most iterations without progress. With `has_plateaus`, as in CG, the residual can stay level
+/// for as many steps as there are rows, and then drop.
+Count patience_for(Count rows, bool has_plateaus);
+
 /// Follows one right-hand side through its runs.
 class Stopping {
  public:
-  Stopping(const Limits& limits, Count rows, double epsilon, double rhs_norm, double residual_norm);
+  Stopping(const Limits& limits, Count patience, double epsilon, double rhs_norm,
+           double residual_norm);
 
   [[nodiscard]] bool wants_run() const;
   /// A power of two that brings the residual's norm near 1.
@@ -57,6 +62,7 @@ class Stopping {
   double epsilon_;
   double rhs_norm_;
   double tolerance_;
+  double first_residual_;
   double residual_;
   double milestone_;
   double floor_ = 0;

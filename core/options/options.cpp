@@ -16,7 +16,7 @@ namespace {
 /// "8g" and "8gib" count in powers of 1,024, "8gb" in powers of 1,000.
 std::optional<double> parse_bytes(std::string_view text) {
   const std::size_t digits = std::min(text.find_first_of("kmgtb "), text.size());
-  const std::optional<double> amount = parse_real<double>(text.substr(0, digits));
+  const std::optional<double> amount = parse_real(text.substr(0, digits));
   std::string_view unit = text.substr(digits);
   if (unit.starts_with(' ')) unit.remove_prefix(1);
   if (!amount || unit.empty() || unit == "b") return amount;
@@ -40,8 +40,7 @@ std::string canonical_value(const OptionSpec& spec, std::string_view text) {
   std::string value = lower_case(text);
   if (std::find(spec.words.begin(), spec.words.end(), value) != spec.words.end()) return value;
   if (spec.kind != OptionKind::choice) {
-    const auto number =
-        spec.kind == OptionKind::bytes ? parse_bytes(value) : parse_real<double>(value);
+    const auto number = spec.kind == OptionKind::bytes ? parse_bytes(value) : parse_real(value);
     if (number && *number >= spec.least && *number <= spec.most) {
       if (!is_whole(spec.kind)) return fmt::format("{}", *number);
       if (*number == std::floor(*number)) return fmt::format("{}", static_cast<Count>(*number));
@@ -70,7 +69,7 @@ std::string placeholder(const OptionSpec& spec) {
 }  // namespace
 
 std::optional<double> number_option(const Options& options, std::string_view name) {
-  return parse_real<double>(options.get(name));
+  return parse_real(options.get(name));
 }
 
 }  // namespace detail

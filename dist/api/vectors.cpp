@@ -21,11 +21,6 @@ std::unique_ptr<State> filled(const Matrix<T>& matrix, Count columns, Filler fil
   });
 }
 
-template <class N>
-void fill_with_ones(Device& device, Buffer<N>& values) {
-  for_each(device, values.size(), Fill<N>{N(1), values.data()});
-}
-
 }  // namespace
 
 template <class T>
@@ -45,18 +40,26 @@ Vectors<T> Vectors<T>::zeros(const Matrix<T>& matrix, std::int64_t columns) {
 template <class T>
 Vectors<T> Vectors<T>::ones(const Matrix<T>& matrix) {
   return Vectors(filled<State>(matrix, 1, [](auto& vectors, const auto& /*matrix*/) {
-    fill_with_ones(vectors.runtime.device(), vectors.values);
+    for_each(vectors.runtime.device(), vectors.local_rows(),
+             Fill<Native<T>>{Native<T>(1), vectors.values.data()});
   }));
 }
 
 template <class T>
 Vectors<T> Vectors<T>::row_sums(const Matrix<T>& matrix) {
   return Vectors(filled<State>(matrix, 1, [](auto& sums, const auto& a) {
-    Buffer<Native<T>> all_ones(a.runtime.device(), a.local_columns());
-    fill_with_ones(a.runtime.device(), all_ones);
-    DistProduct<Native<T>> product(a, Format::csr);
-    product.apply({all_ones.data()}, sums.block());
-    a.runtime.device().wait();
+    using N = Native<T>;
+    Device& device = a.runtime.device();
+    // 0 − A·(−1), as the residual sums the values as given and without cancellation.
+    Buffer<N> minus_ones(device, a.local_columns());
+    for_each(device, minus_ones.size(), Fill<N>{N(-1), minus_ones.data()});
+    Buffer<Wide<N>> zeros(device, a.local_rows());
+    Buffer<Wide<N>> exact(device, a.local_rows());
+    zeros.zero();
+    DistProduct<N> product(a, Format::csr);
+    product.residual(zeros.data(), minus_ones.data(), exact.data());
+    device.wait();
+    sums.adopt(std::move(exact));
   }));
 }
 

@@ -76,7 +76,9 @@ DistMatrix<T> read(Source& source, std::string& partition) {
 template <class T>
 DistMatrix<T> load_matrix(Source& source, std::string& partition) {
   const std::optional<Problem>& problem = source.problem();
-  return problem ? generate<T>(*source.runtime(), *problem, partition) : read<T>(source, partition);
+  if (kIsSingle<T>) source.limit_to_single_precision();
+  return DistMatrix<T>(problem ? generate<Wide<T>>(*source.runtime(), *problem, partition)
+                               : read<Wide<T>>(source, partition));
 }
 
 #define STRAKE_INSTANTIATE(T) template DistMatrix<T> load_matrix(Source&, std::string&);

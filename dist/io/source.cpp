@@ -84,6 +84,6 @@ EntryPieces<T> Source::read_entries(const Partition& rows, bool transposed) {
 }
 
 #define STRAKE_INSTANTIATE(T) template EntryPieces<T> Source::read_entries(const Partition&, bool);
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

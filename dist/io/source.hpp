@@ -26,6 +26,9 @@ class Source {
   /// A list has no sizes of its own.
   void expect_lines(Count lines) { header_.rows = header_.records = lines; }
 
+  /// Values are read in double precision even so.
+  void limit_to_single_precision() { header_.must_fit_single = true; }
+
   /// Collective, once. The entries of this rank's rows, in the file's order. Each rank parses its
   /// own bytes of a plain file; the first rank streams a gzipped one or a pipe.
   template <class T>

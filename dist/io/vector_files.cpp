@@ -4,9 +4,10 @@
 #include "core/io/output_file.hpp"
 
 namespace strake::detail {
+namespace {
 
 template <class T>
-DistVectors<T> read_vectors(Source& source, const Partition& rows) {
+DistVectors<T> read_unrounded(Source& source, const Partition& rows) {
   if (source.problem()) fail(ErrorCode::invalid_input, "there is no file '{}'", source.name());
   const Header& header = source.header();
   const Count n = rows.total();
@@ -16,6 +17,8 @@ DistVectors<T> read_vectors(Source& source, const Partition& rows) {
     fail(ErrorCode::invalid_input, "{} holds {} x {} values, but the matrix has {} rows",
          source.name(), header.rows, header.columns, n);
   }
+  if (header.columns == 0 && header.layout != Layout::list)
+    fail(ErrorCode::invalid_input, "{} holds no vector", source.name());
   const EntryPieces<T> pieces = source.read_entries<T>(rows, transposed);
 
   DistVectors<T> vectors(*source.runtime(), rows, transposed ? 1 : header.columns);
@@ -30,6 +33,21 @@ DistVectors<T> read_vectors(Source& source, const Partition& rows) {
   }
   vectors.assign(host);
   return vectors;
+}
+
+}  // namespace
+
+template <class T>
+DistVectors<T> read_vectors(Source& source, const Partition& rows) {
+  if constexpr (kIsSingle<T>) {
+    source.limit_to_single_precision();
+    DistVectors<Wide<T>> given = read_unrounded<Wide<T>>(source, rows);
+    DistVectors<T> vectors(given.runtime, rows, given.columns);
+    vectors.adopt(std::move(given.values));
+    return vectors;
+  } else {
+    return read_unrounded<T>(source, rows);
+  }
 }
 
 template <class T>

@@ -3,9 +3,24 @@
 #include <utility>
 
 #include "dist/matrix/halo_plan.hpp"
+#include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
+#include "kernels/vector/precision.hpp"
 
 namespace strake::detail {
+namespace {
+
+template <class T>
+Csr<T> rounded(Device& device, Csr<Wide<T>> given, Buffer<T>& remainders) {
+  Buffer<T> values(device, given.entries());
+  remainders = Buffer<T>(device, given.entries());
+  const Round<T> round{given.values.data(), values.data(), remainders.data()};
+  if (reduce_to_host(device, given.entries(), round)[0] == 0) remainders = {};
+  return {std::move(given.offsets), std::move(given.columns), std::move(values),
+          std::move(given.row_ids)};
+}
+
+}  // namespace
 
 template <class T>
 DistMatrix<T>::DistMatrix(Runtime& shared_runtime, Partition row_partition, Count total_columns,
@@ -22,7 +37,23 @@ DistMatrix<T>::DistMatrix(Runtime& shared_runtime, Partition row_partition, Coun
   sent_elements = Buffer<Index>::from_host(runtime.device(), plan.sent_elements);
 }
 
+template <class T>
+template <class W>
+DistMatrix<T>::DistMatrix(DistMatrix<W>&& given)
+    : runtime(given.runtime),
+      rows(given.rows),
+      columns(given.columns),
+      entries(given.entries),
+      routes(std::move(given.routes)),
+      sent_elements(std::move(given.sent_elements)) {
+  split = {rounded(runtime.device(), std::move(given.split.local), local_remainders),
+           rounded(runtime.device(), std::move(given.split.halo), halo_remainders),
+           std::move(given.split.halo_columns)};
+}
+
 #define STRAKE_INSTANTIATE(T) template struct DistMatrix<T>;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+template DistMatrix<float>::DistMatrix(DistMatrix<double>&&);
+template DistMatrix<Complex<float>>::DistMatrix(DistMatrix<Complex<double>>&&);
 
 }  // namespace strake::detail

@@ -13,6 +13,9 @@ struct DistMatrix {
   /// Collective. A square matrix's columns are dealt as its rows are, any other's evenly.
   DistMatrix(Runtime& shared_runtime, Partition row_partition, Count total_columns,
              GlobalRows<T> global_rows);
+  /// Rounds a matrix to single precision, and keeps the remainders.
+  template <class W>
+  explicit DistMatrix(DistMatrix<W>&& given);
 
   [[nodiscard]] int rank() const { return runtime.team().rank(); }
   [[nodiscard]] Count first_row() const { return rows.first(rank()); }
@@ -25,6 +28,9 @@ struct DistMatrix {
   Partition columns;
   Count entries;  ///< On all ranks.
   SplitRows<T> split;
+  /// What rounding took from each block's values; empty if nothing.
+  Buffer<T> local_remainders;
+  Buffer<T> halo_remainders;
   Routes routes;
   Buffer<Index> sent_elements;
 };

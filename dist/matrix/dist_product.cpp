@@ -10,10 +10,11 @@ DistProduct<T>::DistProduct(const DistMatrix<T>& matrix, Format format)
     : matrix_(matrix),
       device_(matrix.runtime.device()),
       local_(device_, matrix.split.local, format),
-      halo_(device_, matrix.split.halo, Format::csr),
+      halo_(device_, matrix.split.halo),
       outgoing_(device_, matrix.sent_elements.size()),
       incoming_(device_, matrix.split.halo_columns.size()),
       residual_sums_(device_, incoming_.size() > 0 ? matrix.local_rows() : 0) {
+  if (matrix.local_remainders.size() > 0) local_schedule_.emplace(device_, matrix.split.local);
   Communicator& communicator = matrix.runtime.communicator();
   if (outgoing_.size() + incoming_.size() > 0) {
     exchange_ = communicator.connect(matrix.routes, sizeof(T), outgoing_.data(), incoming_.data());
@@ -31,7 +32,7 @@ void DistProduct<T>::each_row(K kernel) {
   if (exchange_) exchange_->finish();
   kernel.x = incoming_.data();
   kernel.adds = true;
-  if (incoming_.size() > 0) halo_.each_row(kernel);
+  if (incoming_.size() > 0) for_each_row(device_, halo_.view(), kernel);
 }
 
 template <class T>
@@ -45,8 +46,14 @@ void DistProduct<T>::apply_and_dot(const T* x, T* y, const T* w, double* dot) {
 }
 
 template <class T>
-void DistProduct<T>::residual(const T* b, const T* x, Wide<T>* r) {
+void DistProduct<T>::residual(const Wide<T>* b, const T* x, Wide<T>* r) {
   each_row(Residual<T>{x, b, r, residual_sums_.data()});
+  const auto subtract = [&](BalancedView<T> block, const Buffer<T>& remainders, const T* operand) {
+    block.csr.values = remainders.data();
+    if (remainders.size() > 0) for_each_row(device_, block, Residual<T>{operand, r, r, nullptr});
+  };
+  if (local_schedule_) subtract(local_schedule_->view(), matrix_.local_remainders, x);
+  subtract(halo_.view(), matrix_.halo_remainders, incoming_.data());
 }
 
 template <class T>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/formats/storage.hpp"
 #include "core/operator.hpp"
@@ -20,7 +21,7 @@ class DistProduct final : public SystemOperator<T> {
 
   void apply(Block<const T> x, Block<T> y) override;
   void apply_and_dot(const T* x, T* y, const T* w, double* dot) override;
-  void residual(const T* b, const T* x, Wide<T>* r) override;
+  void residual(const Wide<T>* b, const T* x, Wide<T>* r) override;
   void apply_magnitudes(const T* x, Wide<T>* y) override;
 
  private:
@@ -30,7 +31,9 @@ class DistProduct final : public SystemOperator<T> {
   const DistMatrix<T>& matrix_;
   Device& device_;
   Storage<T> local_;
-  Storage<T> halo_;
+
+  std::optional<BalancedCsr<T>> local_schedule_;  ///< For the remainders, where there are any.
+  BalancedCsr<T> halo_;
   Buffer<T> outgoing_;
   Buffer<T> incoming_;
   Buffer<Compensated<Wide<T>>> residual_sums_;

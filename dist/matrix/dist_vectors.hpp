@@ -3,8 +3,9 @@
 #include "core/operator.hpp"
 #include "dist/matrix/partition.hpp"
 #include "dist/runtime/runtime.hpp"
-#include "kernels/buffer.hpp"
+#include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
+#include "kernels/vector/precision.hpp"
 
 namespace strake::detail {
 
@@ -23,7 +24,10 @@ struct DistVectors {
 
   [[nodiscard]] Count first_row() const { return rows.first(runtime.team().rank()); }
   [[nodiscard]] Count local_rows() const { return rows.size(runtime.team().rank()); }
-  Block<T> block() { return {values.data(), columns, local_rows()}; }
+  Block<T> block() {
+    unrounded = {};
+    return {values.data(), columns, local_rows()};
+  }
   [[nodiscard]] Block<const T> block() const { return {values.data(), columns, local_rows()}; }
 
   /// Copies from the host, naming the row of a value that is not finite.
@@ -40,10 +44,34 @@ struct DistVectors {
     runtime.device().transfer(values.data(), host.data(), host.size_bytes());
   }
 
+  /// Takes values in double precision, which single precision keeps beside the rounded ones.
+  void adopt(Buffer<Wide<T>> given) {
+    if constexpr (kIsSingle<T>) {
+      reduce_to_host(runtime.device(), values.size(),
+                     Round<T>{given.data(), values.data(), nullptr});
+      unrounded = std::move(given);
+    } else {
+      values = std::move(given);
+    }
+  }
+
+  /// The values as they were given, in `room` if they have to be widened.
+  [[nodiscard]] Block<const Wide<T>> as_given([[maybe_unused]] Buffer<Wide<T>>& room) const {
+    if constexpr (kIsSingle<T>) {
+      if (unrounded.size() > 0) return {unrounded.data(), columns, local_rows()};
+      room = Buffer<Wide<T>>(runtime.device(), values.size());
+      for_each(runtime.device(), values.size(), Widen<T>{values.data(), room.data()});
+      return {room.data(), columns, local_rows()};
+    } else {
+      return block();
+    }
+  }
+
   Runtime& runtime;
   Partition rows;
   Count columns;
   Buffer<T> values;
+  Buffer<Wide<T>> unrounded;
 };
 
 }  // namespace strake::detail

@@ -121,7 +121,13 @@ bool Team::poll(const Error* failure, bool flag) {
 
 void Team::share_current_exception() {
   const Error failure = describe_current_exception();
-  if (failure.code() != ErrorCode::communication) poll(&failure, false);
+  try {
+    if (failure.code() != ErrorCode::communication) poll(&failure, false);
+  } catch (const SharedError&) {
+    throw;
+  } catch (const Error& untold) {
+    fail(ErrorCode::communication, "{}; then {}", failure.what(), untold.what());
+  }
   throw Error(failure);
 }
 

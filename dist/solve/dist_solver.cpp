@@ -35,9 +35,9 @@ Options settle_options(const DistMatrix<T>& matrix, Options options) {
   for (const char* name : {"device", "transport", "memory_limit", "peer_timeout"}) {
     options.set(name, context.get(name));
   }
-  constexpr bool kSingle = std::is_same_v<Real<T>, float>;
-  options.set("precision", kSingle ? "single" : "double");
-  if (options.get("rtol") == "auto") options.set("rtol", kSingle ? 1e-4 : 1e-8);
+
+  options.set("precision", kIsSingle<T> ? "single" : "double");
+  if (options.get("rtol") == "auto") options.set("rtol", kIsSingle<T> ? 1e-4 : 1e-8);
   return options;
 }
 
@@ -61,12 +61,12 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options)
     resolve_methods(diagonal);
     build_preconditioner(diagonal.entries);
   }
+  const NamedMethod<T>& method = entry_named(kMethods<T>, options_.get("method"));
   DriverSettings settings{matrix.rows.total(),
                           static_cast<int>(number_option(options_, "restart").value_or(1)),
-                          number_option(options_, "batch")};
+                          number_option(options_, "batch"), method.needs_hermitian};
   driver_ =
-      std::make_unique<Driver<T>>(space_, product_, preconditioner_.get(),
-                                  entry_named(kMethods<T>, options_.get("method")).make, settings);
+      std::make_unique<Driver<T>>(space_, product_, preconditioner_.get(), method.make, settings);
   runtime_.device().wait();
 }
 
@@ -129,7 +129,8 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
   check_shapes(b, x);
   Limits limits = limits_of(options_);
   if (zero_pivot_) limits.max_iterations = 0;  // The guess is still checked: it may do.
-  const Outcome outcome = driver_->solve(b.block(), x.block(), limits, monitor);
+  Buffer<Wide<T>> room;
+  const Outcome outcome = driver_->solve(b.as_given(room), x.block(), limits, monitor);
 
   Report report;
   report.status = outcome.status;

@@ -131,6 +131,8 @@ void for_each_warp(Device& device, Count n, const K& kernel) {
 #define STRAKE_REDUCE(...) template void reduce(Device&, Count, const __VA_ARGS__&, double*, int);
 #define STRAKE_REDUCE_AND_FINISH(...) \
   STRAKE_REDUCE(__VA_ARGS__) STRAKE_FOR_EACH(FinishLater<__VA_ARGS__>)
-/// Instantiates a kernel template under one of the macros above, for each scalar type.
+/// These instantiate a kernel template under one of the macros above.
+#define STRAKE_SINGLE_SCALARS(DRIVER, K) DRIVER(K<float>) DRIVER(K<Complex<float>>)
+#define STRAKE_WIDE_SCALARS(DRIVER, K) DRIVER(K<double>) DRIVER(K<Complex<double>>)
 #define STRAKE_ALL_SCALARS(DRIVER, K) \
-  DRIVER(K<float>) DRIVER(K<double>) DRIVER(K<Complex<float>>) DRIVER(K<Complex<double>>)
+  STRAKE_SINGLE_SCALARS(DRIVER, K) STRAKE_WIDE_SCALARS(DRIVER, K)

@@ -10,7 +10,7 @@
 namespace strake::detail::cuda {
 
 STRAKE_REDUCE(CountGenerated)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, FillGenerated)
+STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH, FillGenerated)
 
 STRAKE_FOR_EACH(CountNonlocal)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, FillSplit)

@@ -5,6 +5,7 @@
 #include "kernels/krylov/correction.hpp"
 #include "kernels/krylov/gmres.hpp"
 #include "kernels/vector/elementwise.hpp"
+#include "kernels/vector/precision.hpp"
 #include "kernels/vector/reductions.hpp"
 
 namespace strake::detail::cuda {
@@ -16,6 +17,8 @@ STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, Fill)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, FillRandom)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, MultiplyElements)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, Gather)
+STRAKE_SINGLE_SCALARS(STRAKE_FOR_EACH, Widen)
+STRAKE_SINGLE_SCALARS(STRAKE_REDUCE, Round)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, Dot)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, NormSquares)
 

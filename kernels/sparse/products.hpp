@@ -53,7 +53,7 @@ struct Residual {
   using Sum = Compensated<Wide<T>>;
   static constexpr int kSums = 0;
   const T* x;
-  const T* b;
+  const Wide<T>* b;
   Wide<T>* r;
   Sum* local_sums;  ///< Carries a row from the local block to the halo block; null without a halo.
   bool adds = false;
@@ -65,7 +65,7 @@ struct Residual {
     } else if (local_sums != nullptr) {
       local_sums[row] = sum;
     }
-    r[row] = sum.subtracted_from(widen(b[row]));
+    r[row] = sum.subtracted_from(b[row]);
   }
 };
 

@@ -120,6 +120,10 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   }
   if (command.count("MATRIX") == 0)
     refuse("give a MATRIX: a file, or a generator such as poisson7:64");
+  if (arguments.output == "-") arguments.output = "/dev/stdout";
+  if (arguments.output == "/dev/stdout" && app.count("--json") + command.count("--json") > 0) {
+    refuse("with --json, standard output holds the report alone; give -o a file");
+  }
   arguments.command = solve.parsed() ? Command::solve : Command::info;
   return arguments;
 }

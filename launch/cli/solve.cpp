@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <filesystem>
 
 #include "commands.hpp"
@@ -73,7 +75,13 @@ ExitStatus solve(const Arguments& arguments, const Options& options, Inputs& inp
     }
     report = solver.solve(b, x);
   }
-  if (arguments.output) x.write(*arguments.output);
+  try {
+    if (arguments.output) x.write(*arguments.output);
+  } catch (const Error& error) {
+    throw Error(error.code(),
+                fmt::format("{}; the solve had ended as {}, with a residual of {:.3e}",
+                            error.what(), to_string(report.status), report.residual));
+  }
   printer.report(report);
   return report.status == Status::converged ? kDone : kAnswerIsNo;
 }

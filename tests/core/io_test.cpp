@@ -12,16 +12,16 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST(HostNumbers, ReadEverySpelling) {
-  EXPECT_EQ(parse_real<double>("1.5D+02"), 150);
-  EXPECT_EQ(parse_real<double>("+1."), 1);
-  EXPECT_EQ(parse_real<double>("-.5"), -0.5);
-  EXPECT_EQ(parse_real<double>("4.9e-324"), std::numeric_limits<double>::denorm_min());
-  EXPECT_EQ(parse_real<double>("1e-400"), 0);
-  EXPECT_EQ(parse_real<float>("1e39"), std::numeric_limits<float>::infinity());
+  EXPECT_EQ(parse_real("1.5D+02"), 150);
+  EXPECT_EQ(parse_real("+1."), 1);
+  EXPECT_EQ(parse_real("-.5"), -0.5);
+  EXPECT_EQ(parse_real("4.9e-324"), std::numeric_limits<double>::denorm_min());
+  EXPECT_EQ(parse_real("1e-400"), 0);
+  EXPECT_EQ(parse_real("1e309"), std::numeric_limits<double>::infinity());
   EXPECT_EQ(parse_whole("9223372036854775807"), std::numeric_limits<Count>::max());
   EXPECT_EQ(parse_whole("3.000e+00"), 3);
   for (const char* bad : {"", "+", "+-1", "1,5", "1e", "0x10", "1.2.3"}) {
-    EXPECT_FALSE(parse_real<double>(bad)) << bad;
+    EXPECT_FALSE(parse_real(bad)) << bad;
   }
   for (const char* bad : {"1.5", "9223372036854775808", "inf", "nan"})
     EXPECT_FALSE(parse_whole(bad)) << bad;

@@ -85,6 +85,27 @@ TEST(HardCase, SinglePrecisionDoesNotClaimADoublesTolerance) {
   }
 }
 
+TEST(HardCase, SinglePrecisionIsJudgedOnTheSystemAsGiven) {
+  const auto check = [](const Reference& a, const Column& b, bool converges) {
+    std::string a_text = "%%MatrixMarket matrix array real general\n2 2\n";
+    for (const int e : {0, 1, 2, 3})
+      a_text += fmt::format("{}\n", rounded<double>(a.rows[e % 2].at(e / 2)));
+    const Matrix<float> matrix(Input(context(), write_file("given.mtx", a_text)));
+    const std::string b_text =
+        fmt::format("{}\n{}\n", rounded<double>(b[0]), rounded<double>(b[1]));
+    const auto rhs =
+        Vectors<float>::read(matrix, Input(context(), write_file("given.txt", b_text)));
+    auto x = Vectors<float>::zeros(matrix);
+    const Report report = Solver<float>(matrix, options_for("gmres", "none")).solve(rhs, x);
+    EXPECT_EQ(report.status == Status::converged, converges);
+    EXPECT_NEAR(report.residual / a.residual(b, gather(x)), 1, 1e-3);
+  };
+  check(from_dense({{0.7, 0.1}, {0.1, 0.3}}), {0.1, 0.2}, true);
+  check(from_dense({{1, 1}, {1, 1 + 1e-7}}), {0, 0x1p-23},
+        false);                                                // Rounded, x = (−1, 1) is exact.
+  check(from_dense({{2, 1}, {1, 2}}), {1e-50, 1e-50}, false);  // Rounded, b is zero.
+}
+
 TEST(HardCase, AGuessThatSolvesItIsLeftAlone) {
   const Reference a = laplace2d(6);
   const auto matrix = distribute<double>(a);

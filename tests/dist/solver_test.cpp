@@ -1,6 +1,7 @@
 // The contract that every method keeps with every preconditioner.
 #include <thread>
 
+#include "core/krylov/stopping.hpp"
 #include "tests/support/solving.hpp"
 
 namespace strake::test {
@@ -116,6 +117,19 @@ TEST(Solvers, ReturnTheBestIterateNotTheLastLong) {
       EXPECT_NEAR(a.residual(b, solved.x) / best, 1, 1e-6) << method << " after " << limit;
     }
   }
+}
+
+TEST(HostStopping, WaitsOutAPlateauAsLongAsTheOrder) {
+  // With b = 1, CG's residual on a chain of n points stays above ‖b‖ for n / 2 steps.
+  EXPECT_GT(patience_for(44'000, true), 22'000);
+  EXPECT_EQ(patience_for(44'000, false), 20'000);
+}
+
+TEST(Solvers, SayWhenALimitLeavesTheGuessUnchanged) {
+  const Solved solved = solve(distribute<double>(tridiagonal(100, -1, 2, -1)), Column(100, 1),
+                              options_for("cg", "none").set("max_iterations", 3));
+  EXPECT_EQ(solved.x, Column(100));
+  EXPECT_CONTAINS(solved.report.message, "a smaller residual than the initial guess");
 }
 
 TEST(Solvers, ChooseBySymmetry) {

@@ -84,7 +84,7 @@ void expect_products(const Reference& a, const Storage<T>& storage, Random& rand
             40 * kEpsilon<T> * norm(product));
 
   Buffer<Wide<T>> wide(device(), a.size());
-  storage.each_row(Residual<T>{on_x.data(), on_b.data(), wide.data(), nullptr});
+  storage.each_row(Residual<T>{on_x.data(), upload<Wide<T>>(b).data(), wide.data(), nullptr});
   EXPECT_EQ(relative_error(download(wide), residual), 0) << "these sums are exact in double";
   storage.each_row(MagnitudeProduct<T>{on_x.data(), wide.data()});
   EXPECT_LE(relative_error(download(wide), magnitudes_of(a).times(x_magnitudes)), 1e-14);
@@ -112,7 +112,7 @@ TYPED_TEST(KernelProduct, LosesNothingOfAResidualToCancellation) {
   const long double epsilon = kEpsilon<T>;
   const auto csr = to_csr<T>(from_dense({{1 + kEpsilon<T>, -1, 0, 0, 0}, {0, 0, 1, 1, 1}}));
   const Buffer<T> x = upload<T>({1 + epsilon, 1 + 2 * epsilon, 0x1p60, 3, -0x1p60});
-  const Buffer<T> b = upload<T>({0, 0});
+  const auto b = upload<Wide<T>>({0, 0});
   for (const Format format : {Format::csr, Format::packed}) {
     Buffer<Wide<T>> r(device(), 2);
     Storage<T>(device(), csr, format).each_row(Residual<T>{x.data(), b.data(), r.data(), nullptr});

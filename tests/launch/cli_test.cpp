@@ -66,6 +66,14 @@ TEST_F(CommandLine, WritesTheSolutionForEachKindOfRightHandSide) {
   EXPECT_EQ(strake("solve a.mtx --rhs random --repeat 3 --json").json().at("iterations"), 1);
 }
 
+TEST_F(CommandLine, AppendsTheSolutionToARedirectedOutput) {
+  write("log", "earlier\n");
+  EXPECT_EQ(strake("solve a.mtx -o - >>log").status, 0);
+  EXPECT_CONTAINS(read("log"),
+                  "earlier\n%%MatrixMarket matrix array real general\n2 1\n0.5\n0.25\nstatus");
+  expect_error("solve a.mtx -o /dev/stdout", 2, "holds the report alone");
+}
+
 TEST_F(CommandLine, ExitsWithOneAndTheBestIterateAtALimit) {
   const Ran ran = strake(
       "solve laplace2d:64 --rhs row-sums --method cg --max-iterations 2 -o x.mtx.gz --json", 2);
@@ -122,7 +130,8 @@ TEST_F(CommandLine, KeepsAnOddPathAsText) {
 TEST_F(CommandLine, ExitsWithThreeWhenTheEnvironmentFails) {
   write("x.mtx", "older");
   expect_error("solve poisson7:40 --memory-limit 1M -o x.mtx", 3, "out of memory", 2);
-  expect_error("solve a.mtx -o /dev/full", 3, "No space left");
+  expect_error("solve a.mtx -o /dev/full", 3,
+               "No space left on device; the solve had ended as converged");
   EXPECT_EQ(read("x.mtx"), "older");
   EXPECT_EQ(shell("strake info a.mtx >/dev/full").status, 3);
   const Ran no_gpu = shell("CUDA_VISIBLE_DEVICES= strake solve a.mtx --device cuda --json");
