@@ -14,8 +14,8 @@ namespace strake::detail {
 template <int Axes, class Weight, class Emit>
 STRAKE_HD void face_stencil_row(Grid grid, Count row, Weight weight, Emit emit) {
   const Cell cell = grid.cell(row);
-  std::array<Count, 2 * Axes> columns{};
-  std::array<double, 2 * Axes> weights{};
+  std::array<Count, std::size_t{2} * Axes> columns{};
+  std::array<double, std::size_t{2} * Axes> weights{};
   double diagonal = 0;
   for (int face = 0; face < 2 * Axes; ++face) {
     const int side = face < Axes ? -1 : 1;

@@ -42,7 +42,9 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     const auto note = [&arguments, key = option.name](const std::string& value) {
       arguments.option_flags.emplace_back(key, value);
     };
-    command.add_option_function<std::string>(flag_for(option.name), note, option.help)
+    command.add_option(flag_for(option.name))
+        ->description(option.help)
+        ->each(note)
         ->type_name(option.values + " [" + option.default_value + "]")
         ->group("Options that --config takes too");
   }

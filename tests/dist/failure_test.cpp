@@ -48,7 +48,7 @@ TEST_F(Failure, AFaultInOneRanksRowsNamesTheRow) {
 TEST_F(Failure, BadVectorsAreRefused) {
   const auto matrix = distribute<double>(small);
   Column spoilt(8, 1);
-  spoilt[6] = std::numeric_limits<double>::infinity();
+  spoilt[6] = std::numeric_limits<long double>::infinity();
   EXPECT_CONTAINS(shared_error_of([&] { return distribute(matrix, {spoilt}); }),
                   "row 7 of the vectors");
   const std::vector<double> values(matrix.local_rows() + (is_culprit ? 1 : 0));

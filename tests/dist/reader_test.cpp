@@ -71,8 +71,8 @@ TEST(Reader, TakesFilesAsTheyAreReallySaved) {
   const std::vector<std::string> texts{
       general(lines),
       "\xef\xbb\xbf" + general(lines),
-      "%%MatrixMarket matrix coordinate real general\r\n2 2 3\r\n1 1 150\r\n2 1 1\r\n2 2 "
-      "0.5\r\n\r\n",
+      std::string("%%MatrixMarket matrix coordinate real general\r\n") +
+          "2 2 3\r\n1 1 150\r\n2 1 1\r\n2 2 0.5\r\n\r\n",
       "\n%%MATRIXMARKET MATRIX COORDINATE REAL GENERAL\n% Poincar\xc3\xa9, Poincar\xe9\n" + lines,
       general("\n\t2\t2\t3\n\n  1\t1\t1.5D+02  \n\n2 1 +1.\n% note\n+2 2.0 .5 % note\n\n  "),
   };

@@ -30,7 +30,8 @@ TEST(Device, RefusesMoreThanTheHardwareHas) {
   EXPECT_EQ(download(upload<double>({1, 2})), Column({1, 2}));
 }
 
-TEST(KernelDevice, ReusesMemoryFromThePool) {
+// Not a test for memcheck, which keeps freed memory out of use.
+TEST(Device, ReusesMemoryFromThePool) {
   const auto address = [] {
     return reinterpret_cast<std::uintptr_t>(Buffer<double>(device(), 123457).data());
   };

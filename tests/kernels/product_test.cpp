@@ -168,7 +168,7 @@ TEST(KernelStorage, TakesNewValuesOnThePackedPattern) {
 TEST(KernelStorage, KeepsAnInfinityToTheRowsThatUseIt) {
   const Reference a = laplace2d(9);
   Column x(81, 1);
-  x[8] = std::numeric_limits<double>::infinity();  // Row 9 is next to it, but not coupled.
+  x[8] = std::numeric_limits<long double>::infinity();  // Row 9 is next to it, but not coupled.
   const auto csr = to_csr<double>(a);
   for (const Format format : {Format::csr, Format::packed}) {
     Buffer<double> y(device(), 81);
