@@ -4,14 +4,18 @@ add_library(strake_core STATIC
   formats/packed.cpp
   formats/split.cpp
   formats/storage.cpp
+  io/boeing_reader.cpp
   io/element_stiffness.cpp
-  io/entry_reader.cpp
   io/fields.cpp
+  io/fortran_fields.cpp
   io/header.cpp
   io/input_file.cpp
   io/line_reader.cpp
+  io/market_header.cpp
+  io/market_reader.cpp
   io/numbers.cpp
   io/output_file.cpp
+  io/petsc_reader.cpp
   io/problem.cpp
   krylov/bicgstab.cpp
   krylov/cg.cpp

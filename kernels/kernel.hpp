@@ -123,15 +123,12 @@ STRAKE_HD int lanes_before(std::uint32_t lanes, int lane) {
 /// The first position in [begin, end) of the ascending `keys` that holds `key` or more.
 template <class Key>
 STRAKE_HD Index first_at_least(const Key* keys, Index begin, Index end, Count key) {
-  while (begin < end) {
-    const Index middle = begin + (end - begin) / 2;
-    if (keys[middle] < key) {
-      begin = middle + 1;
-    } else {
-      end = middle;
-    }
+  if (begin >= end) return begin;
+  // No branch depends on a key: on scattered keys the CPU would mispredict every other one.
+  for (Index length = end - begin; length > 1; length -= length / 2) {
+    begin += keys[begin + length / 2 - 1] < key ? length / 2 : 0;
   }
-  return begin;
+  return begin + (keys[begin] < key ? 1 : 0);
 }
 
 }  // namespace strake::detail

@@ -23,9 +23,21 @@ Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys) {
   if constexpr (cuda::kBuilt) {
     if (device.backend() == Backend::cuda) return cuda::sorted_distinct(device, keys);
   }
-  std::vector<Count> sorted = keys.to_host();
-  std::sort(sorted.begin(), sorted.end());
-  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  const std::span<const Count> all(keys.data(), keys.size());
+  const Count least = *std::min_element(all.begin(), all.end());
+  const Count most = *std::max_element(all.begin(), all.end());
+  std::vector<Count> sorted;
+  if ((most - least) / 16 < keys.size()) {  // Dense enough to tick off.
+    std::vector<bool> is_present(most - least + 1);
+    for (const Count key : all) is_present[key - least] = true;
+    for (Count key = least; key <= most; ++key) {
+      if (is_present[key - least]) sorted.push_back(key);
+    }
+  } else {
+    sorted.assign(all.begin(), all.end());
+    std::sort(sorted.begin(), sorted.end());
+    sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  }
   return Buffer<Count>::from_host(device, sorted);
 }
 

@@ -49,8 +49,8 @@ void tidy(HostRows<T>& rows) {
       for (++e; e < end && unmirrored(rows.columns[e]) == column; ++e) {
         if (rows.columns[e] != marked) {
           fail(ErrorCode::invalid_input,
-               "the banner says that one triangle mirrors the other, but both ({0}, {1}) and "
-               "({1}, {0}) are stored; if the file holds the whole matrix, call it 'general'",
+               "the header says that one triangle mirrors the other, but both ({0}, {1}) and "
+               "({1}, {0}) are stored; if the file holds the whole matrix, declare it general",
                row + 1, column + 1);
         }
         sum += rows.values[e];

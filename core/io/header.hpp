@@ -1,11 +1,20 @@
-// What the top of a Matrix Market file, or of a plain list of numbers, says of the rest.
+// What the top of a file says of the rest. It is plain data, which the first rank broadcasts.
 #pragma once
 
+#include "core/io/fortran_fields.hpp"
 #include "core/io/line_reader.hpp"
 
 namespace strake::detail {
 
-enum class Layout { coordinate, array, list };
+enum class Layout {
+  coordinate,
+  array,
+  list,
+  petsc_sparse,
+  petsc_dense,
+  boeing_sparse,
+  boeing_dense
+};
 enum class Field { real, complex, pattern };
 enum class Symmetry { general, symmetric, skew, hermitian };
 
@@ -13,24 +22,45 @@ struct Header {
   Layout layout = Layout::list;
   Field field = Field::real;
   Symmetry symmetry = Symmetry::general;
-  bool has_one_index = false;    ///< A Matrix Market "vector".
-  bool must_fit_single = false;  ///< Set by whoever will round the values.
-  Count rows = 0;                ///< Unknown for a list of several lines.
+  bool has_one_index = false;  ///< A Matrix Market "vector".
+  Count rows = 0;              ///< Unknown for a list of several lines.
   Count columns = 0;
-  Count records = 0;  ///< The lines of data that must follow.
+  Count records = 0;  ///< The entries, or the lines of a list, that must follow.
   Count last_line = 0;
   Count data_offset = 0;
 
-  template <class T>
-  [[nodiscard]] bool holds(T value) const {
-    return must_fit_single
-               ? is_finite(from_parts<Complex<float>>(real_part(value), imaginary_part(value)))
-               : is_finite(value);
+  struct Petsc {
+    int index_bytes = 0;
+    int scalar_bytes = 0;
+    Count vector_rows = 0;
+    Count vector_offset = 0;  ///< Of the values of a vector that follows the matrix; else 0.
+  };
+  Petsc petsc;
+  struct Boeing {
+    FortranFormat pointers;
+    FortranFormat indices;
+    FortranFormat values;
+    FortranFormat vectors;
+    Count vector_count = 0;  ///< The full right-hand sides that follow the matrix.
+  };
+  Boeing boeing;
+
+  // Set by whoever reads the entries.
+  bool must_fit_single = false;
+  bool as_stored = false;  ///< Nothing is mirrored, and no index or value is refused.
+
+  [[nodiscard]] bool is_petsc() const {
+    return layout == Layout::petsc_sparse || layout == Layout::petsc_dense;
   }
-  [[nodiscard]] std::string why_not_held(Count row, Count column) const;
+  [[nodiscard]] bool is_boeing() const {
+    return layout == Layout::boeing_sparse || layout == Layout::boeing_dense;
+  }
 };
 
-/// Leaves the reader at the first line of data. A file without a banner is taken as a list.
+/// Tells the format by the file's first bytes, not by its name.
 Header read_header(LineReader& reader);
+
+/// That of the right-hand sides that the file holds after its matrix; the same if it has none.
+Header header_of_vectors(const std::string& path, const Header& header);
 
 }  // namespace strake::detail

@@ -6,25 +6,26 @@
 
 namespace strake::detail {
 
-LineReader::LineReader(std::string path) : file_(std::move(path)), buffer_(2 * kLongestLine) {
+LineReader::LineReader(std::string path)
+    : file_(std::move(path)), buffer_(std::make_unique_for_overwrite<Bytes>()) {
   refill();
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (std::string_view(buffer_.data(), filled_).starts_with(kByteOrderMark)) {
+  if (std::string_view(buffer_->data(), filled_).starts_with(kByteOrderMark)) {
     cursor_ = kByteOrderMark.size();
   }
 }
 
 void LineReader::refill() {
-  std::memmove(buffer_.data(), buffer_.data() + cursor_, filled_ - cursor_);
+  std::memmove(buffer_->data(), buffer_->data() + cursor_, filled_ - cursor_);
   buffer_offset_ += static_cast<Count>(cursor_);
   filled_ -= std::exchange(cursor_, 0);
-  filled_ += file_.read(buffer_.data() + filled_, buffer_.size() - filled_);
+  filled_ += file_.read(buffer_->data() + filled_, buffer_->size() - filled_);
 }
 
 bool LineReader::next_after_refill(std::string_view& line) {
   refill();
   if (filled_ == 0) return false;
-  const std::size_t newline = std::string_view(buffer_.data(), filled_).find('\n');
+  const std::size_t newline = std::string_view(buffer_->data(), filled_).find('\n');
   if (newline == std::string_view::npos) {
     take(line, filled_, 0);
   } else {
@@ -34,14 +35,14 @@ bool LineReader::next_after_refill(std::string_view& line) {
 }
 
 void LineReader::put_back(std::string_view line) {
-  cursor_ = line.data() - buffer_.data();
+  cursor_ = line.data() - buffer_->data();
   --line_number_;
 }
 
 bool LineReader::has_one_line_left() {
   refill();
-  const std::string_view rest(buffer_.data(), filled_);
-  return filled_ < buffer_.size() &&
+  const std::string_view rest(buffer_->data(), filled_);
+  return filled_ < buffer_->size() &&
          skip_blanks(rest.substr(std::min(rest.find('\n'), filled_))).empty();
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstring>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/io/input_file.hpp"
 
@@ -31,12 +32,17 @@ class LineReader {
   /// That of the line last read, from 1.
   [[nodiscard]] Count line_number() const { return line_number_; }
 
+  /// The bytes ahead that have already been read.
+  [[nodiscard]] std::string_view buffered() const {
+    return {buffer_->data() + cursor_, filled_ - cursor_};
+  }
+
   /// The next line, valid until the next call; false at the end.
   bool next(std::string_view& line) {
     if (offset() >= end_) return false;
-    const void* newline = std::memchr(buffer_.data() + cursor_, '\n', filled_ - cursor_);
+    const void* newline = std::memchr(buffer_->data() + cursor_, '\n', filled_ - cursor_);
     if (newline == nullptr) return next_after_refill(line);
-    take(line, static_cast<const char*>(newline) - (buffer_.data() + cursor_), 1);
+    take(line, static_cast<const char*>(newline) - (buffer_->data() + cursor_), 1);
     return true;
   }
 
@@ -53,8 +59,10 @@ class LineReader {
   [[noreturn]] void refuse(std::string_view why) const;
 
  private:
+  using Bytes = std::array<char, 2 * kLongestLine>;
+
   void take(std::string_view& line, std::size_t length, std::size_t terminator) {
-    line = {buffer_.data() + cursor_, length};
+    line = {buffer_->data() + cursor_, length};
     cursor_ += length + terminator;
     ++line_number_;
     if (length > kLongestLine) refuse_long(line);
@@ -64,7 +72,7 @@ class LineReader {
   [[noreturn]] void refuse_long(std::string_view line) const;
 
   InputFile file_;
-  std::vector<char> buffer_;
+  std::unique_ptr<Bytes> buffer_;
   Count buffer_offset_ = 0;
   std::size_t cursor_ = 0;
   std::size_t filled_ = 0;

@@ -44,16 +44,7 @@ DistMatrix<T> read(Source& source, std::string& partition) {
   Team& team = runtime.team();
   const int rank = team.rank();
   const Header& header = source.header();
-  if (header.layout == Layout::list) {
-    fail(ErrorCode::invalid_input,
-         "{}, line 1: {}; a matrix starts with a banner like '%%MatrixMarket matrix coordinate "
-         "real general'",
-         source.name(),
-         header.data_offset + header.columns == 0 ? "the file is empty"
-                                                  : "there is no Matrix Market banner");
-  }
-  to_index(ceil_div(header.rows, team.size()), "rows of " + source.name());
-  to_index(ceil_div(header.columns, team.size()), "columns of " + source.name());
+  source.require_matrix();
 
   Partition rows = Partition::even(header.rows, team.size());
   EntryPieces<T> pieces = source.read_entries<T>(rows, false);

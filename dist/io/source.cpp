@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/io/entry_reader.hpp"
+#include "core/io/whole_file.hpp"
 #include "dist/io/routing.hpp"
 #include "kernels/fail.hpp"
 
@@ -30,16 +30,33 @@ Source::Source(std::shared_ptr<Runtime> runtime, std::string name)
   seekable_size_ = team.broadcast(seekable_size_);
 }
 
-Count Source::claim_byte_range() {
+void Source::require_matrix() const {
+  if (header_.layout == Layout::list) {
+    fail(ErrorCode::invalid_input,
+         "{}, line 1: {}; a matrix starts with a banner like '%%MatrixMarket matrix coordinate "
+         "real general'",
+         name_,
+         header_.data_offset + header_.columns == 0 ? "the file is empty"
+                                                    : "there is no Matrix Market banner");
+  }
+  const int ranks = runtime_->team().size();
+  to_index(ceil_div(header_.rows, ranks), "rows of " + name_);
+  to_index(ceil_div(header_.columns, ranks), "columns of " + name_);
+}
+
+void Source::require_same_file(const InputFile& file) const {
+  if (file.seekable_size() != seekable_size_) {
+    fail(ErrorCode::invalid_input, "{} is not the same file on every rank", name_);
+  }
+}
+
+Count Source::claim_byte_range(LineReader& reader) {
   Team& team = runtime_->team();
   const int rank = team.rank();
   const Partition bytes = Partition::even(seekable_size_ - header_.data_offset, team.size());
   const Count begin = header_.data_offset + bytes.first(rank);
   const Count end = header_.data_offset + bytes.end(rank);
-  LineReader& reader = reader_ ? *reader_ : reader_.emplace(name_);
-  if (reader.file().seekable_size() != seekable_size_) {
-    fail(ErrorCode::invalid_input, "{} is not the same file on every rank", name_);
-  }
+  require_same_file(reader.file());
 
   // A quick count first: messages need line numbers, and an array's entries their places.
   struct Tally {
@@ -63,27 +80,57 @@ Count Source::claim_byte_range() {
 }
 
 template <class T>
-EntryPieces<T> Source::read_entries(const Partition& rows, bool transposed) {
+std::unique_ptr<PieceReader<T>> Source::open_rows_of_petsc() {
+  Team& team = runtime_->team();
+  const Partition rows = Partition::even(header_.rows, team.size());
+  const Count first = rows.first(team.rank());
+  const Count end = rows.end(team.rank());
+  require_same_file(InputFile(name_));
+  const Count before =
+      Partition::from_sizes(team.gather_all(count_petsc_entries(name_, header_, first, end)))
+          .first(team.rank());
+  if (before > header_.records) return nullptr;  // An earlier rank meets the faulty length.
+  return open_petsc<T>(name_, header_, first, end, before);
+}
+
+template <class T>
+std::unique_ptr<PieceReader<T>> Source::open_pieces() {
   if (header_.field == Field::complex && !kIsComplex<T>) {
     fail(ErrorCode::invalid_argument, "{} is complex, and cannot be read as real", name_);
   }
+  if (runtime_->team().size() == 1 || seekable_size_ < 0 || header_.is_boeing() ||
+      header_.as_stored) {
+    return reader_ ? open_whole_file<T>(*reader_, header_) : nullptr;
+  }
+  if (header_.is_petsc()) return open_rows_of_petsc<T>();
+  LineReader& reader = reader_ ? *reader_ : reader_.emplace(name_);
+  const Count records_before = claim_byte_range(reader);
+  return open_market<T>(reader, header_, records_before);
+}
+
+void Source::require_complete(Count records) {
   Team& team = runtime_->team();
-  const Count records_before = seekable_size_ >= 0 && team.size() > 1 ? claim_byte_range() : 0;
-  std::optional<EntryReader<T>> parser;
-  if (reader_) parser.emplace(*reader_, header_, records_before);
-  EntryPieces<T> pieces = route_entries<T>(team, rows, [&] {
+  records = team.max(records);
+  check_complete(name_, header_, records, team.max(reader_ ? reader_->line_number() : 0));
+}
+
+template <class T>
+EntryPieces<T> Source::read_entries(const Partition& rows, bool transposed) {
+  const auto parser = open_pieces<T>();
+  EntryPieces<T> pieces = route_entries<T>(runtime_->team(), rows, [&] {
     std::vector<Entry<T>> piece = parser ? parser->next_piece() : std::vector<Entry<T>>();
     if (transposed) {
       for (Entry<T>& entry : piece) std::swap(entry.row, entry.column);
     }
     return piece;
   });
-  const Count records = team.max(parser ? parser->records() : 0);
-  check_complete(name_, header_, records, team.max(reader_ ? reader_->line_number() : 0));
+  require_complete(parser ? parser->records() : 0);
   return pieces;
 }
 
-#define STRAKE_INSTANTIATE(T) template EntryPieces<T> Source::read_entries(const Partition&, bool);
+#define STRAKE_INSTANTIATE(T)                                     \
+  template std::unique_ptr<PieceReader<T>> Source::open_pieces(); \
+  template EntryPieces<T> Source::read_entries(const Partition&, bool);
 STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -4,8 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/formats/assembly.hpp"
-#include "core/io/header.hpp"
+#include "core/io/piece_reader.hpp"
 #include "core/io/problem.hpp"
 #include "dist/matrix/partition.hpp"
 #include "dist/runtime/runtime.hpp"
@@ -29,14 +28,31 @@ class Source {
   /// Values are read in double precision even so.
   void limit_to_single_precision() { header_.must_fit_single = true; }
 
-  /// Collective, once. The entries of this rank's rows, in the file's order. Each rank parses its
-  /// own bytes of a plain file; the first rank streams a gzipped one or a pipe.
+  /// Nothing is mirrored or refused, and the first rank reads all.
+  void take_as_stored() { header_.as_stored = true; }
+  /// Turns to the right-hand sides after the matrix, where the file has any.
+  void skip_to_vectors() { header_ = header_of_vectors(name_, header_); }
+
+  /// Refuses a plain list of numbers, and sizes past the limits.
+  void require_matrix() const;
+
+  /// Collective, once. The entries of this rank's rows, in the file's order.
   template <class T>
   EntryPieces<T> read_entries(const Partition& rows, bool transposed);
 
+  /// Collective, once. Each rank parses its own part of a plain Matrix Market or PETSc file. The
+  /// first rank streams any other, and the rest get null.
+  template <class T>
+  std::unique_ptr<PieceReader<T>> open_pieces();
+  /// Collective. Refuses a file that ended early; `records` is what this rank's reader counted.
+  void require_complete(Count records);
+
  private:
+  void require_same_file(const InputFile& file) const;
   /// Points the reader at this rank's bytes, and returns the records before them.
-  Count claim_byte_range();
+  Count claim_byte_range(LineReader& reader);
+  template <class T>
+  std::unique_ptr<PieceReader<T>> open_rows_of_petsc();
 
   std::shared_ptr<Runtime> runtime_;
   std::string name_;

@@ -9,6 +9,7 @@ namespace {
 template <class T>
 DistVectors<T> read_unrounded(Source& source, const Partition& rows) {
   if (source.problem()) fail(ErrorCode::invalid_input, "there is no file '{}'", source.name());
+  source.skip_to_vectors();
   const Header& header = source.header();
   const Count n = rows.total();
   if (header.layout == Layout::list && header.rows == 0) source.expect_lines(n);

@@ -87,8 +87,7 @@ TEST(Reader, NamesTheCauseAndTheLine) {
     return general("3 3 4\n1 1 1\n\n2 2 1\n" + line + "\n3 3 1\n");
   };
   const std::vector<std::pair<std::string, std::string>> cases{
-      {third_entry("0 1 1"),
-       "line 6: the row index 0 is outside 1 to 3; Matrix Market counts from 1"},
+      {third_entry("0 1 1"), "line 6: the row index 0 is outside 1 to 3; the format counts from 1"},
       {third_entry("1 4 1"), "line 6: the column index 4 is outside"},
       {third_entry("1.5 1 1"), "line 6: the row index '1.5' is not a whole number"},
       {third_entry("3 1 1,5"),
@@ -115,7 +114,7 @@ TEST(Reader, NamesTheCauseAndTheLine) {
       {banner("coordinate real symmetric") + "2 3 0\n", "line 2: a matrix of 2 x 3 is not square"},
       {banner("coordinate real symmetric") + "2 2 2\n1 2 5\n2 1 5\n",
        "both (1, 2) and (2, 1) are stored"},
-      {banner("coordinate real skew-symmetric") + "2 2 1\n2 2 5\n", "line 3: the banner says skew"},
+      {banner("coordinate real skew-symmetric") + "2 2 1\n2 2 5\n", "line 3: the header says skew"},
       {banner("coordinate complex general") + "1 1 0\n", "cannot be read as real"},
       {"%%MatrixMarket matrix coordinate real general\r1 1 0\r", "line 1: bare CR"},
       {std::string("\xff\xfe%\0%\0", 6), "line 1: the line has NUL bytes"},

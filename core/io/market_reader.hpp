@@ -1,0 +1,24 @@
+// Matrix Market files, and plain lists of numbers. A record is a line of data.
+#pragma once
+
+#include <memory>
+
+#include "core/io/piece_reader.hpp"
+
+namespace strake::detail {
+
+/// Leaves the reader at the first line of data. A file without a banner is taken as a list.
+Header read_market_header(LineReader& reader);
+
+/// `records_before` is how many come before the reader's position.
+template <class T>
+std::unique_ptr<PieceReader<T>> open_market(LineReader& reader, const Header& header,
+                                            Count records_before);
+
+/// Skips the rest of the reader's lines, and counts those that hold data.
+Count count_records(LineReader& reader);
+
+/// Refuses a file that ended, at `last_line`, after too few records.
+void check_complete(const std::string& path, const Header& header, Count records, Count last_line);
+
+}  // namespace strake::detail
