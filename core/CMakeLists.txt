@@ -1,9 +1,15 @@
 add_library(strake_core STATIC
   formats/assembly.cpp
   formats/balanced.cpp
+  formats/blocks.cpp
+  formats/format.cpp
+  formats/from_csr.cpp
+  formats/ordering.cpp
   formats/packed.cpp
+  formats/row_slots.cpp
   formats/split.cpp
   formats/storage.cpp
+  formats/stored.cpp
   io/boeing_reader.cpp
   io/element_stiffness.cpp
   io/fields.cpp
@@ -17,6 +23,7 @@ add_library(strake_core STATIC
   io/output_file.cpp
   io/petsc_reader.cpp
   io/problem.cpp
+  io/spy_image.cpp
   krylov/bicgstab.cpp
   krylov/cg.cpp
   krylov/driver.cpp
@@ -27,8 +34,10 @@ add_library(strake_core STATIC
   options/table.cpp
   preconditioners/diagonal.cpp
   report.cpp
-  text.cpp)
+  text.cpp
+  toolbox/check.cpp
+  toolbox/global_rows.cpp)
 target_include_directories(strake_core PUBLIC api)
 target_link_libraries(strake_core
   PUBLIC strake_kernels
-  PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
+  PRIVATE PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json)

@@ -62,6 +62,15 @@ std::string suggestion(std::string_view word, const std::vector<std::string_view
   return best;
 }
 
+std::vector<std::string_view> split_at(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t begin = 0; !text.empty() && begin <= text.size();) {
+    parts.push_back(text.substr(begin, text.find(separator, begin) - begin));
+    begin += parts.back().size() + 1;
+  }
+  return parts;
+}
+
 std::string join(const std::vector<std::string_view>& words, std::string_view separator) {
   std::string joined;
   for (const std::string_view word : words) {

@@ -15,6 +15,9 @@ std::string excerpt(std::string_view text);
 /// "; did you mean 'x'?" if a candidate is close to `word`, else nothing.
 std::string suggestion(std::string_view word, const std::vector<std::string_view>& candidates);
 
+/// Empty text has no parts.
+std::vector<std::string_view> split_at(std::string_view text, char separator);
+
 std::string join(const std::vector<std::string_view>& words, std::string_view separator);
 
 }  // namespace strake::detail

@@ -1,10 +1,16 @@
 add_library(strake_dist STATIC
+  api/arrays.cpp
   api/context.cpp
+  api/dense.cpp
   api/input.cpp
+  api/local_matrix.cpp
   api/matrix.cpp
+  api/operations.cpp
   api/solver.cpp
   api/vectors.cpp
   io/load_matrix.cpp
+  io/matrix_files.cpp
+  io/shared_file.cpp
   io/source.cpp
   io/vector_files.cpp
   matrix/dist_matrix.cpp
@@ -16,7 +22,12 @@ add_library(strake_dist STATIC
   runtime/mpi_transport.cpp
   runtime/runtime.cpp
   runtime/team.cpp
-  solve/dist_solver.cpp)
+  solve/dist_solver.cpp
+  toolbox/display.cpp
+  toolbox/operations.cpp
+  toolbox/scaling.cpp
+  toolbox/slicing.cpp
+  toolbox/source_check.cpp)
 target_include_directories(strake_dist PUBLIC api)
 target_link_libraries(strake_dist PUBLIC strake_core MPI::MPI_CXX)
 set_source_files_properties(api/context.cpp

@@ -5,9 +5,11 @@ target_link_libraries(strake_kernels PUBLIC fmt::fmt OpenMP::OpenMP_CXX)
 if(STRAKE_HAS_CUDA)
   target_sources(strake_kernels PRIVATE
     cuda/cuda_device.cpp
+    cuda/format_kernels.cu
     cuda/primitives.cu
     cuda/product_kernels.cu
     cuda/setup_kernels.cu
+    cuda/toolbox_kernels.cu
     cuda/vector_kernels.cu)
   target_compile_definitions(strake_kernels PUBLIC STRAKE_WITH_CUDA)
   target_link_libraries(strake_kernels PUBLIC CUDA::cudart)

@@ -27,13 +27,21 @@ class Buffer {
     return buffer;
   }
 
+  /// Of memory on the same device.
+  static Buffer copy_of(Device& device, const T* values, Count size) {
+    Buffer buffer(device, size);
+    device.copy(buffer.data(), values, buffer.bytes(), Stream::main);
+    return buffer;
+  }
+
   [[nodiscard]] T* data() { return memory_.get(); }
   [[nodiscard]] const T* data() const { return memory_.get(); }
   [[nodiscard]] std::size_t bytes() const { return memory_ ? memory_.get_deleter().bytes : 0; }
   [[nodiscard]] Count size() const { return static_cast<Count>(bytes() / sizeof(T)); }
 
-  void zero() {
-    if (memory_) device().fill_bytes(data(), 0, bytes());
+  void zero() { fill_bytes(0); }
+  void fill_bytes(int byte) {
+    if (memory_) device().fill_bytes(data(), byte, bytes());
   }
 
   /// Waits for the device.

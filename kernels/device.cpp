@@ -27,6 +27,10 @@ void* Device::allocate(std::size_t bytes, Placement placement) {
   return memory;
 }
 
+std::size_t Device::available_bytes() const {
+  return std::min(budget_ - std::min(counters_.live_bytes, budget_), free_bytes());
+}
+
 void Device::release(void* memory, std::size_t bytes, Placement placement) noexcept {
   if (placement != Placement::pinned) counters_.live_bytes -= bytes;
   give_back(memory, bytes, placement);

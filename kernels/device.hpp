@@ -45,6 +45,11 @@ class Device {
   void* allocate(std::size_t bytes, Placement placement);
   void release(void* memory, std::size_t bytes, Placement placement) noexcept;
   void set_budget(std::size_t bytes) { budget_ = bytes; }
+  /// What the budget and the hardware have left.
+  [[nodiscard]] std::size_t available_bytes() const;
+  /// Whether this device's kernels can use a caller's pointer, and whether the host can.
+  [[nodiscard]] virtual bool can_reach(const void* /*memory*/) const { return true; }
+  [[nodiscard]] virtual bool host_can_reach(const void* /*memory*/) const { return true; }
   /// Fills new memory with NaN, so that tests notice a read of what nothing wrote.
   void poison_new_memory() { poison_ = true; }
 
@@ -73,6 +78,7 @@ class Device {
 
   [[nodiscard]] const std::function<void(double)>& watchdog() const { return watchdog_; }
 
+  [[nodiscard]] virtual std::size_t free_bytes() const = 0;
   /// Returns null when the hardware has no room.
   virtual void* acquire(std::size_t bytes, Placement placement) = 0;
   virtual void give_back(void* memory, std::size_t bytes, Placement placement) noexcept = 0;

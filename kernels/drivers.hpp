@@ -30,6 +30,16 @@ void for_each_warp(Device& device, Count n, const K& kernel) {
   cpu::for_each_warp(device, n, kernel);
 }
 
+/// kernel(line, entry) for each entry of compressed lines, balanced whatever their lengths.
+template <class I, class K>
+void for_each_entry(Device& device, const Offsets<I>& offsets, const K& kernel) {
+  if (offsets.entries == 0) return;
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda) return cuda::for_each_entry(device, offsets, kernel);
+  }
+  cpu::for_each_entry(device, offsets, kernel);
+}
+
 /// kernel(i, sums) for each i in [0, n), summed in a fixed order, once for each group. The totals
 /// go to `out` or, where that is null, to kernel.finish.
 template <class K>

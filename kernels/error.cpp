@@ -1,4 +1,7 @@
 #include <strake/error.hpp>
+#include <strake/fault.hpp>
+
+#include <array>
 
 namespace strake {
 
@@ -22,6 +25,18 @@ std::string_view to_string(ErrorCode code) {
       break;
   }
   return "internal";
+}
+
+std::string_view to_string(Fault fault) {
+  constexpr std::array kNames{"ok",
+                              "invalid_offset",
+                              "invalid_index",
+                              "duplicate_entry",
+                              "invalid_sorting",
+                              "invalid_fill",
+                              "inf",
+                              "nan"};
+  return kNames.at(static_cast<std::size_t>(fault));
 }
 
 }  // namespace strake

@@ -142,6 +142,11 @@ STRAKE_HD double magnitude(T x) {
 }
 
 template <class T>
+STRAKE_HD bool is_zero(T x) {
+  return x == T{};
+}
+
+template <class T>
 STRAKE_HD bool is_finite(T x) {
   return std::isfinite(real_part(x)) && std::isfinite(imaginary_part(x));
 }

@@ -36,7 +36,7 @@ finds_everything() {
 # Builds the named targets, or all.
 install_and_build() {
   finds_everything || install_packages g++ cmake make ccache pkg-config libopenmpi-dev openmpi-bin \
-    libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libgtest-dev libopenblas-dev
+    libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libpng-dev libgtest-dev libopenblas-dev
   cmake -S "$root" -B "$build"
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
 } >&2

@@ -22,21 +22,26 @@ add_executable(strake-tests
   dist/generator_test.cpp
   dist/hard_cases_test.cpp
   dist/matrix_test.cpp
+  dist/other_files_test.cpp
   dist/plan_test.cpp
   dist/reader_test.cpp
   dist/solver_test.cpp
+  dist/toolbox_test.cpp
   dist/vectors_test.cpp
+  kernels/check_test.cpp
+  kernels/dense_test.cpp
   kernels/device_test.cpp
+  kernels/format_test.cpp
   kernels/product_test.cpp
   kernels/vector_test.cpp
   support/reference.cpp
   support/world.cpp)
 target_link_libraries(strake-tests PRIVATE strake_dist GTest::gtest ZLIB::ZLIB)
 
-add_executable(strake-program-tests launch/cli_test.cpp)
+add_executable(strake-program-tests launch/cli_test.cpp launch/toolbox_test.cpp)
 target_include_directories(strake-program-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(strake-program-tests
-  PRIVATE GTest::gtest_main fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE GTest::gtest_main PNG::PNG fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(strake-program-tests PRIVATE
   STRAKE_MPIEXEC="${mpiexec_text}" STRAKE_MANUAL="${PROJECT_SOURCE_DIR}/docs/command-line.md")
 
@@ -66,6 +71,7 @@ endfunction()
 
 # These never talk to another rank.
 set(local "Host*:Device.*:KernelDevice.*:KernelPrimitives.*:KernelVector*:KernelProduct*:KernelStorage.*")
+string(APPEND local ":KernelFormats*:KernelLayouts.*:KernelCheck*:KernelDense*")
 add_suite(cpu mpi 1 "*")
 foreach(ranks 2 3 4)
   add_suite(cpu mpi ${ranks} "-${local}")

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/toolbox/check.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -110,39 +111,31 @@ GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_r
 }
 
 template <class T>
-GlobalRows<T> assemble_rows(Device& device, CallerRows<T> rows) {
-  const Index entries = to_index(static_cast<Count>(rows.values.size()), "entries");
-  const Count first = rows.offsets.empty() ? 0 : rows.offsets.front();
-  const Count last = rows.offsets.empty() ? 0 : rows.offsets.back();
-  if (first != 0 || last != entries || rows.columns.size() != rows.values.size()) {
-    fail(ErrorCode::invalid_input,
-         "the offsets run from {} to {} over {} columns and {} values; they must run from 0 to "
-         "the number of each",
-         first, last, rows.columns.size(), entries);
+GlobalRows<T> assemble_rows(Device& device, Device& host, CallerRows<T> rows) {
+  const Index entries = to_index(std::ssize(rows.values), "entries");
+  if (std::ssize(rows.columns) != entries) {
+    fail(ErrorCode::invalid_input, "there are {} column indices, but {} values",
+         rows.columns.size(), entries);
   }
-  HostRows<T> host{
-      rows.first_row, {0}, {rows.columns.begin(), rows.columns.end()}, std::move(rows.values)};
-  for (std::size_t r = 1; r < rows.offsets.size(); ++r) {
-    const Count row_number = rows.first_row + static_cast<Count>(r);
-    if (rows.offsets[r] < rows.offsets[r - 1] || rows.offsets[r] > entries) {
-      fail(ErrorCode::invalid_input, "row {} has the offsets {} to {}, among {} entries",
-           row_number, rows.offsets[r - 1], rows.offsets[r], entries);
-    }
-    for (Count e = rows.offsets[r - 1]; e < rows.offsets[r]; ++e) {
-      if (rows.columns[e] < 0 || rows.columns[e] >= rows.total_columns) {
-        fail(ErrorCode::invalid_input, "row {} has the column index {}, outside 0 to {}",
-             row_number, rows.columns[e], rows.total_columns - 1);
-      }
-    }
-    host.offsets.push_back(static_cast<Index>(rows.offsets[r]));
-  }
-  return tidy_and_upload(device, std::move(host));
+  const Count only_offset = 0;
+  if (rows.offsets.empty()) rows.offsets = {&only_offset, 1};
+  const Offsets<Count> offsets{rows.offsets.data(), static_cast<Index>(rows.offsets.size() - 1),
+                               entries};
+  const CheckedPattern<Count> pattern{
+      offsets, nullptr, rows.columns.data(), offsets.lines, rows.total_columns, 0, 0, {}, nullptr};
+  require_sound(find_fault(
+      host, CheckedArrays<T, Count>{pattern, entries, rows.values.data(), false, rows.first_row},
+      {.allows_duplicates = true}));
+
+  HostRows<T> copy{
+      rows.first_row, {}, {rows.columns.begin(), rows.columns.end()}, std::move(rows.values)};
+  for (Index row = 0; row <= offsets.lines; ++row) copy.offsets.push_back(offsets.begin(row));
+  return tidy_and_upload(device, std::move(copy));
 }
 
-#define STRAKE_INSTANTIATE(T) template GlobalRows<T> assemble_rows(Device&, CallerRows<T>);
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
-#define STRAKE_INSTANTIATE_WIDE(T) \
+#define STRAKE_INSTANTIATE(T)                                            \
+  template GlobalRows<T> assemble_rows(Device&, Device&, CallerRows<T>); \
   template GlobalRows<T> assemble_rows(Device&, EntryPieces<T>, Count, Index);
-STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE_WIDE)
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

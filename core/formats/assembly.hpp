@@ -37,8 +37,8 @@ struct CallerRows {
   std::vector<T> values;
 };
 
-/// Checks them, naming the row of the first fault. Duplicates are summed.
+/// Checks them on `host`, naming the row of the first fault. Duplicates are summed.
 template <class T>
-GlobalRows<T> assemble_rows(Device& device, CallerRows<T> rows);
+GlobalRows<T> assemble_rows(Device& device, Device& host, CallerRows<T> rows);
 
 }  // namespace strake::detail

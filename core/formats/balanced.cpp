@@ -15,7 +15,7 @@ constexpr Index kOutlierLength = 1024;
 /// A GPU lane never walks more of a row than this.
 constexpr Index kMostEntriesPerLane = 32;
 
-int lanes_per_row(Count rows, Count entries) {
+int lanes_for(Count rows, Count entries) {
   constexpr Count kEntriesPerLane = 4;  // As many as it loads at once.
   const Count typical = ceil_div(entries, std::max<Count>(rows, 1));
   const Count lanes = std::clamp<Count>(ceil_div(typical, kEntriesPerLane), 1, kWarpSize);
@@ -24,37 +24,36 @@ int lanes_per_row(Count rows, Count entries) {
 
 }  // namespace
 
-LongRows rows_longer_than(Device& device, const Buffer<Index>& offsets, Index length) {
-  const auto sums =
-      reduce_to_host(device, offsets.size() - 1, CountLongRows{offsets.data(), length});
+LongRows rows_longer_than(Device& device, const Offsets<>& rows, Index length) {
+  const auto sums = reduce_to_host(device, rows.lines, CountLongRows{rows.at, length});
   return {static_cast<Count>(sums[0]), static_cast<Count>(sums[1])};
 }
 
-template <class T>
-BalancedCsr<T>::BalancedCsr(Device& device, const Csr<T>& csr) {
-  const Index rows = csr.rows();
-  view_ = {csr.view(), 1, kOutlierLength, 0, nullptr, nullptr, nullptr};
-  if (rows == 0) return;
-  if (device.backend() == Backend::cuda) {
-    const LongRows outliers = rows_longer_than(device, csr.offsets, kOutlierLength);
-    view_.lanes_per_row = lanes_per_row(rows - outliers.rows, csr.entries() - outliers.entries);
-    view_.long_row = kMostEntriesPerLane * view_.lanes_per_row;
+RowSchedule::RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_row)
+    : schedule_{std::max(lanes_per_row, 1), kOutlierLength, 0, nullptr, nullptr, nullptr} {
+  if (rows.lines == 0) return;
+  if (device.backend() == Backend::cuda && lanes_per_row == 0) {
+    const LongRows outliers = rows_longer_than(device, rows, kOutlierLength);
+    schedule_.lanes_per_row =
+        lanes_for(rows.lines - outliers.rows, rows.entries - outliers.entries);
+    schedule_.long_row = kMostEntriesPerLane * schedule_.lanes_per_row;
+  } else if (lanes_per_row == 1) {
+    // Slots stored by column suit a thread for each row, if the rows are many and alike.
+    const Count alike = std::min<Count>(4 * ceil_div(rows.entries, rows.lines), rows.lines);
+    schedule_.long_row = std::max(kOutlierLength, static_cast<Index>(alike));
   }
 
-  Buffer<Index> offsets(device, rows + 1);
-  for_each(device, rows, CountChunks{csr.offsets.data(), view_.long_row, offsets.data()});
-  view_.chunk_count = counts_to_offsets(device, offsets);
-  if (view_.chunk_count == 0) return;
+  Buffer<Index> offsets(device, rows.lines + 1);
+  for_each(device, rows.lines, CountChunks{rows.at, schedule_.long_row, offsets.data()});
+  schedule_.chunk_count = counts_to_offsets(device, offsets);
+  if (schedule_.chunk_count == 0) return;
   chunk_offsets_ = std::move(offsets);
-  chunks_ = Buffer<Chunk>(device, view_.chunk_count);
-  chunk_sums_ = Buffer<Compensated<Wide<T>>>(device, view_.chunk_count);
-  for_each(device, rows, FillChunks{csr.offsets.data(), chunk_offsets_.data(), chunks_.data()});
-  view_.chunk_offsets = chunk_offsets_.data();
-  view_.chunks = chunks_.data();
-  view_.chunk_sums = chunk_sums_.data();
+  chunks_ = {device, schedule_.chunk_count};
+  chunk_sums_ = {device, schedule_.chunk_count};
+  for_each(device, rows.lines, FillChunks{rows.at, chunk_offsets_.data(), chunks_.data()});
+  schedule_.chunk_offsets = chunk_offsets_.data();
+  schedule_.chunks = chunks_.data();
+  schedule_.chunk_sums = chunk_sums_.data();
 }
-
-#define STRAKE_INSTANTIATE(T) template class BalancedCsr<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -5,20 +5,36 @@
 
 namespace strake::detail {
 
-/// A schedule for multiplying by a CSR block in place, balanced whatever its row lengths. It
-/// depends on the pattern alone, and the block must outlive it.
-template <class T>
-class BalancedCsr {
+/// Shares rows among threads, balanced whatever their lengths. The offsets start at 0.
+class RowSchedule {
  public:
-  BalancedCsr(Device& device, const Csr<T>& csr);
+  /// `lanes_per_row` on the GPU is chosen from the lengths if it is 0.
+  RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_row = 0);
 
-  [[nodiscard]] const BalancedView<T>& view() const { return view_; }
+  template <class Rows>
+  [[nodiscard]] BalancedRows<Rows> over(const Rows& rows) const {
+    return {schedule_, rows};
+  }
 
  private:
   Buffer<Index> chunk_offsets_;
   Buffer<Chunk> chunks_;
-  Buffer<Compensated<Wide<T>>> chunk_sums_;
-  BalancedView<T> view_{};
+  Buffer<Compensated<Complex<double>>> chunk_sums_;
+  Schedule schedule_{};
+};
+
+/// A CSR block with its schedule, which depends on the pattern alone. The block must outlive it.
+template <class T>
+class BalancedCsr {
+ public:
+  BalancedCsr(Device& device, const Csr<T>& csr)
+      : csr_(csr.view()), schedule_(device, csr_.lines()) {}
+
+  [[nodiscard]] BalancedView<T> view() const { return schedule_.over(csr_); }
+
+ private:
+  CsrView<T> csr_;
+  RowSchedule schedule_;
 };
 
 struct LongRows {
@@ -27,6 +43,6 @@ struct LongRows {
 };
 
 /// The rows with more than `length` entries.
-LongRows rows_longer_than(Device& device, const Buffer<Index>& offsets, Index length);
+LongRows rows_longer_than(Device& device, const Offsets<>& rows, Index length);
 
 }  // namespace strake::detail

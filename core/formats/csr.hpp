@@ -15,10 +15,20 @@ struct Csr {
 
   [[nodiscard]] Index rows() const { return static_cast<Index>(offsets.size() - 1); }
   [[nodiscard]] Count entries() const { return values.size(); }
-  [[nodiscard]] CsrView<T> view() const {
-    return {rows(), offsets.data(), columns.data(), values.data(), row_ids.data()};
+  [[nodiscard]] CsrView<T, Column> view() const {
+    return {rows(),         static_cast<Index>(columns.size()),
+            offsets.data(), columns.data(),
+            values.data(),  row_ids.data()};
   }
 };
+
+template <class T, class Column>
+Csr<T, Column> copy_of(Device& device, const CsrView<T, Column>& csr) {
+  return {Buffer<Index>::copy_of(device, csr.offsets, csr.rows + 1),
+          Buffer<Column>::copy_of(device, csr.columns, csr.entries),
+          Buffer<T>::copy_of(device, csr.values, csr.entries),
+          Buffer<Index>::copy_of(device, csr.row_ids, csr.row_ids != nullptr ? csr.rows : 0)};
+}
 
 /// A rank's rows with their global columns, as they are before the split.
 template <class T>

@@ -7,22 +7,14 @@
 #include "kernels/sparse/packing.hpp"
 
 namespace strake::detail {
-namespace {
-
-template <class T>
-CsrPattern pattern_of(const Csr<T>& csr) {
-  return {csr.rows(), csr.offsets.data(), csr.columns.data()};
-}
-
-}  // namespace
 
 template <class T>
 SliceLayout lay_out_slices(Device& device, const Csr<T>& csr) {
   const Count slices = ceil_div(csr.rows(), kWarpSize);
   SliceLayout layout{{device, slices}, {device, slices + 1}, {device, slices + 1}, 0, 0};
   for_each_warp(device, slices,
-                MeasureSlices{pattern_of(csr), layout.slices.data(), layout.step_offsets.data(),
-                              layout.word_offsets.data()});
+                MeasureSlices{csr.view().pattern(), layout.slices.data(),
+                              layout.step_offsets.data(), layout.word_offsets.data()});
   layout.steps = counts_to_offsets(device, layout.step_offsets);
   layout.words = counts_to_offsets(device, layout.word_offsets);
   return layout;
@@ -35,17 +27,18 @@ PackedSlices<T>::PackedSlices(Device& device, const Csr<T>& csr, SliceLayout lay
       steps_(device, layout.steps),
       words_(device, layout.words),
       values_(device, csr.entries()) {
-  for_each_warp(device, slices_.size(),
-                PackPattern{pattern_of(csr), layout.step_offsets.data(), layout.word_offsets.data(),
-                            slices_.data(), steps_.data(), words_.data()});
+  for_each_warp(
+      device, slices_.size(),
+      PackPattern{csr.view().pattern(), layout.step_offsets.data(), layout.word_offsets.data(),
+                  slices_.data(), steps_.data(), words_.data()});
   set_values(device, csr);
 }
 
 template <class T>
 void PackedSlices<T>::set_values(Device& device, const Csr<T>& csr) {
   for_each_warp(device, slices_.size(),
-                PackValues<T>{pattern_of(csr), csr.values.data(), slices_.data(), steps_.data(),
-                              values_.data()});
+                PackValues<T>{csr.view().pattern(), csr.values.data(), slices_.data(),
+                              steps_.data(), values_.data()});
 }
 
 #define STRAKE_INSTANTIATE(T)                                  \

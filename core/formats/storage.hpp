@@ -1,25 +1,26 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 #include <variant>
 
 #include "core/formats/balanced.hpp"
+#include "core/formats/blocks.hpp"
 #include "core/formats/packed.hpp"
 #include "kernels/drivers.hpp"
 
 namespace strake::detail {
 
-enum class Format { automatic, csr, packed };
+enum class StorageChoice { automatic, csr, packed };
 
 /// A CSR block made ready for products. The block must outlive it.
 template <class T>
 class Storage {
  public:
-  /// Format::automatic chooses by the block's statistics. A block with a row too long to pack, or
-  /// with rows left out, stays CSR whatever is asked.
-  Storage(Device& device, const Csr<T>& csr, Format format);
+  /// The automatic choice follows the block's statistics. A block with a row too long to pack, or
+  /// with rows left out, stays CSR whatever is asked. `first_row` is its place in the whole matrix.
+  Storage(Device& device, const Csr<T>& csr, StorageChoice choice, Count first_row, Index columns);
 
-  [[nodiscard]] std::string_view name() const { return stored_.index() == 0 ? "csr" : "packed"; }
+  [[nodiscard]] std::string name() const;
 
   template <class K>
   void each_row(const K& kernel) const {
@@ -27,11 +28,12 @@ class Storage {
   }
 
  private:
-  using Stored = std::variant<BalancedCsr<T>, PackedSlices<T>>;
-  static Stored choose(Device& device, const Csr<T>& csr, Format format);
+  using Chosen = std::variant<BalancedCsr<T>, PackedSlices<T>, BlockRows<T>>;
+  static Chosen choose(Device& device, const Csr<T>& csr, StorageChoice choice, Count first_row,
+                       Index columns);
 
   Device& device_;
-  Stored stored_;
+  Chosen stored_;
 };
 
 }  // namespace strake::detail

@@ -20,16 +20,19 @@ std::string array_header(Count rows, Count columns) {
 /// The shortest digits that read back exactly. Single precision is written as the double it equals,
 /// so that a program that reads doubles gets the very solution that was checked.
 template <class T>
+void end_line_with(fmt::memory_buffer& text, T value) {
+  const Wide<T> wide = widen(value);
+  if constexpr (kIsComplex<T>) {
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("{} {}\n"), wide.re, wide.im);
+  } else {
+    fmt::format_to(fmt::appender(text), FMT_COMPILE("{}\n"), wide);
+  }
+}
+
+template <class T>
 std::string array_lines(std::span<const T> values) {
   fmt::memory_buffer text;
-  for (const T value : values) {
-    const Wide<T> wide = widen(value);
-    if constexpr (kIsComplex<T>) {
-      fmt::format_to(fmt::appender(text), FMT_COMPILE("{} {}\n"), wide.re, wide.im);
-    } else {
-      fmt::format_to(fmt::appender(text), FMT_COMPILE("{}\n"), wide);
-    }
-  }
+  for (const T value : values) end_line_with(text, value);
   return fmt::to_string(text);
 }
 

@@ -89,6 +89,10 @@ void OutputFile::commit() {
   draft_.clear();
 }
 
+std::string OutputFile::seekable_draft() const {
+  return is_compressed(path_) || draft_.empty() ? "" : fs::absolute(draft_).string();
+}
+
 void OutputFile::refuse(int error_number) const {
   if (error_number == ENOENT) {
     fail(ErrorCode::invalid_argument, "cannot write {}: its folder does not exist", path_);

@@ -24,6 +24,8 @@ class OutputFile {
 
   void write(std::string_view text);
   void commit();
+  /// The file in the making, which others may write into; empty if it is compressed or a stream.
+  [[nodiscard]] std::string seekable_draft() const;
 
  private:
   [[noreturn]] void refuse(int error_number) const;

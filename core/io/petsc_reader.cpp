@@ -178,7 +178,7 @@ class PetscReader final : public PieceReader<T> {
 
 bool starts_as_petsc(std::string_view bytes) {
   const auto has_class = [&](int width) {
-    const Count first = std::ssize(bytes) >= width ? whole_at(bytes.data(), width) : 0;
+    const Count first = std::ssize(bytes) >= width ? whole_at(&bytes.front(), width) : 0;
     return std::count(kClasses.begin(), kClasses.end(), first) > 0;
   };
   return has_class(4) || has_class(8);

@@ -16,4 +16,17 @@ bool Input::is_complex() const {
   return Access::state(*this).header().field == detail::Field::complex;
 }
 
+MatrixType Input::declared_type() const {
+  switch (Access::state(*this).header().symmetry) {
+    case detail::Symmetry::general:
+      return MatrixType::general;
+    case detail::Symmetry::symmetric:
+      return MatrixType::symmetric;
+    case detail::Symmetry::hermitian:
+      return MatrixType::hermitian;
+    default:
+      return MatrixType::triangular;
+  }
+}
+
 }  // namespace strake

@@ -1,5 +1,6 @@
 #include "dist/api/states.hpp"
 #include "dist/io/load_matrix.hpp"
+#include "dist/io/matrix_files.hpp"
 #include "dist/matrix/inspect.hpp"
 #include "kernels/stopwatch.hpp"
 
@@ -30,11 +31,11 @@ Matrix<T>::Matrix(const Context& context, std::int64_t cols, std::span<const std
     const Partition rows = Partition::from_sizes(team.gather_all(local));
     CallerRows<Native<T>> given{rows.first(team.rank()), cols, offsets, columns,
                                 copy_as<Native<T>>(values)};
-    return std::make_shared<State>(
-        State{runtime,
-              {*runtime, rows, cols, assemble_rows(runtime->device(), std::move(given))},
-              "auto",
-              seconds_on_all(*runtime, clock)});
+    return std::make_shared<State>(State{
+        runtime,
+        {*runtime, rows, cols, assemble_rows(runtime->device(), runtime->host(), std::move(given))},
+        "auto",
+        seconds_on_all(*runtime, clock)});
   });
 }
 
@@ -64,6 +65,16 @@ MatrixInfo Matrix<T>::info() const {
                       symmetry.symmetric,
                       symmetry.hermitian,
                       diagonal_of(matrix).zeros};
+  });
+}
+
+template <class T>
+void Matrix<T>::write(const std::string& path, int index_bits) const {
+  const auto& matrix = Access::state(*this).matrix;
+  Team& team = matrix.runtime.team();
+  team.collectively([&] {
+    team.require_same(fmt::format("{} with {} bits", path, index_bits), "the output");
+    write_matrix(matrix, path, index_bits);
   });
 }
 

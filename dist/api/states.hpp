@@ -11,6 +11,9 @@
 #include "dist/matrix/dist_matrix.hpp"
 #include "dist/matrix/dist_vectors.hpp"
 
+/// Expands X once for each of the callers' scalar types.
+#define STRAKE_EACH_PUBLIC_SCALAR(X) \
+  X(float) X(double) X(std::complex<float>) X(std::complex<double>)
 /// Instantiates a public class template.
 #define STRAKE_INSTANTIATE_PUBLIC(Class)     \
   template class Class<float>;               \
@@ -52,6 +55,13 @@ struct Access {
   template <class Public>
   static auto& state(Public& object) {
     return *pointer(object);
+  }
+  /// A matrix in the context of `origin`.
+  template <class T>
+  static Matrix<T> made_from(const Matrix<T>& origin, DistMatrix<Native<T>> matrix) {
+    using State = typename Matrix<T>::State;
+    return Matrix<T>(
+        std::make_shared<State>(State{state(origin).runtime, std::move(matrix), "auto", 0}));
   }
 };
 

@@ -56,7 +56,7 @@ Vectors<T> Vectors<T>::row_sums(const Matrix<T>& matrix) {
     Buffer<Wide<N>> zeros(device, a.local_rows());
     Buffer<Wide<N>> exact(device, a.local_rows());
     zeros.zero();
-    DistProduct<N> product(a, Format::csr);
+    DistProduct<N> product(a, StorageChoice::csr);
     product.residual(zeros.data(), minus_ones.data(), exact.data());
     device.wait();
     sums.adopt(std::move(exact));

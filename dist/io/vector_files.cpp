@@ -1,7 +1,7 @@
 #include "dist/io/vector_files.hpp"
 
 #include "core/io/array_text.hpp"
-#include "core/io/output_file.hpp"
+#include "dist/io/shared_file.hpp"
 
 namespace strake::detail {
 namespace {
@@ -53,28 +53,15 @@ DistVectors<T> read_vectors(Source& source, const Partition& rows) {
 
 template <class T>
 void write_vectors(const DistVectors<T>& vectors, const std::string& path) {
-  constexpr Count kPieceValues = 1 << 18;
-  Team& team = vectors.runtime.team();
-  std::optional<OutputFile> file;
-  if (team.rank() == 0) {
-    file.emplace(path).write(array_header<T>(vectors.rows.total(), vectors.columns));
-  }
+  SharedFile file(vectors.runtime.team(), path);
+  file.append(array_header<T>(vectors.rows.total(), vectors.columns));
+  const Count rows = vectors.local_rows();
   for (Count column = 0; column < vectors.columns; ++column) {
-    for (int sender = 0; sender < team.size(); ++sender) {
-      const Count rows = vectors.rows.size(sender);
-      for (Count first = 0; first < rows; first += kPieceValues) {
-        std::string text;
-        if (sender == team.rank()) {
-          text = array_lines<T>(
-              vectors.values.to_host(column * rows + first, std::min(kPieceValues, rows - first)));
-        }
-        text = team.send_to_first(sender, std::move(text));
-        if (file) file->write(text);
-      }
-    }
+    file.append(rows, [&](Count first, Count count) {
+      return array_lines<T>(vectors.values.to_host(column * rows + first, count));
+    });
   }
-  team.agree();
-  if (file) file->commit();
+  file.commit();
 }
 
 template <class T>

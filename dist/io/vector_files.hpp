@@ -12,7 +12,6 @@ namespace strake::detail {
 template <class T>
 DistVectors<T> read_vectors(Source& source, const Partition& rows);
 
-/// The first rank writes, and gets the others' text in bounded pieces.
 template <class T>
 void write_vectors(const DistVectors<T>& vectors, const std::string& path);
 

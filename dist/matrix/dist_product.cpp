@@ -6,10 +6,11 @@
 namespace strake::detail {
 
 template <class T>
-DistProduct<T>::DistProduct(const DistMatrix<T>& matrix, Format format)
+DistProduct<T>::DistProduct(const DistMatrix<T>& matrix, StorageChoice choice)
     : matrix_(matrix),
       device_(matrix.runtime.device()),
-      local_(device_, matrix.split.local, format),
+      local_(device_, matrix.split.local, choice, matrix.first_row(),
+             static_cast<Index>(matrix.local_columns())),
       halo_(device_, matrix.split.halo),
       outgoing_(device_, matrix.sent_elements.size()),
       incoming_(device_, matrix.split.halo_columns.size()),

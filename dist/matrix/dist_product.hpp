@@ -15,9 +15,9 @@ template <class T>
 class DistProduct final : public SystemOperator<T> {
  public:
   /// Collective.
-  DistProduct(const DistMatrix<T>& matrix, Format format);
+  DistProduct(const DistMatrix<T>& matrix, StorageChoice choice);
 
-  [[nodiscard]] std::string_view storage_name() const { return local_.name(); }
+  [[nodiscard]] std::string storage_name() const { return local_.name(); }
 
   void apply(Block<const T> x, Block<T> y) override;
   void apply_and_dot(const T* x, T* y, const T* w, double* dot) override;

@@ -23,6 +23,12 @@ Team host_team(Team& team, const Options& options) {
   return {host.get(), number_option(options, "peer_timeout")};
 }
 
+std::unique_ptr<Device> open_cpu(Team& host) {
+  const int fair = fair_threads(host.gather_all(allowed_cores()), host.rank());
+  const int threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : fair;
+  return std::make_unique<CpuDevice>(threads, physical_memory_bytes() / host.size());
+}
+
 }  // namespace
 
 Runtime::Runtime(MPI_Comm communicator, const Options& options)
@@ -60,7 +66,8 @@ bool Runtime::open_device(Team& host) {
   }
   if (team_.any(gpus.count > 0))
     warnings_.emplace_back("some ranks have no GPU, so all use the CPU");
-  open_cpu(host);
+  device_ = open_cpu(host);
+  options_.set("device", "cpu");
   return false;
 }
 
@@ -72,16 +79,10 @@ bool Runtime::open_gpu([[maybe_unused]] Team& host, [[maybe_unused]] int ordinal
     team_.agree();  // The host's team knows nothing of failures elsewhere.
     const auto identities = host.gather_all(mine);
     is_shared = std::count(identities.begin(), identities.end(), mine) > 1;
+    host_ = open_cpu(host);
   }
   options_.set("device", "cuda");
   return team_.any(is_shared);
-}
-
-void Runtime::open_cpu(Team& host) {
-  const int fair = fair_threads(host.gather_all(allowed_cores()), host.rank());
-  const int threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : fair;
-  device_ = std::make_unique<CpuDevice>(threads, physical_memory_bytes() / host.size());
-  options_.set("device", "cpu");
 }
 
 void Runtime::open_transport(bool gpu_is_shared) {

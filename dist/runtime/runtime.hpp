@@ -19,6 +19,8 @@ class Runtime {
 
   Team& team() { return team_; }
   Device& device() { return *device_; }
+  /// For work on arrays in host memory: the device itself, unless that is a GPU.
+  Device& host() { return host_ ? *host_ : *device_; }
   Communicator& communicator() { return *communicator_; }
 
   /// With device and transport resolved.
@@ -29,13 +31,14 @@ class Runtime {
   /// Each returns whether any two ranks share a GPU.
   bool open_device(Team& host);
   bool open_gpu(Team& host, int ordinal);
-  void open_cpu(Team& host);
+
   void open_transport(bool gpu_is_shared);
 
   Options options_;
   std::vector<std::string> warnings_;
   Team team_;
   std::unique_ptr<Device> device_;
+  std::unique_ptr<Device> host_;
   std::unique_ptr<Communicator> communicator_;
 };
 

@@ -108,6 +108,15 @@ class Team {
     return incoming;
   }
 
+  /// All ranks' values, end to end, on every rank.
+  template <class V>
+  std::vector<V> concatenate(const std::vector<V>& own) {
+    std::vector<V> all;
+    for (const std::vector<V>& part : deal(std::vector<std::vector<V>>(size_, own)))
+      all.insert(all.end(), part.begin(), part.end());
+    return all;
+  }
+
   /// The first rank gets the text of `sender`; the others get nothing.
   std::string send_to_first(int sender, std::string text);
 

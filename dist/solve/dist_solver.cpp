@@ -54,7 +54,7 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options)
     : matrix_(matrix),
       runtime_(matrix.runtime),
       options_(settle_options(matrix, options)),
-      product_(matrix, Format::automatic),
+      product_(matrix, StorageChoice::automatic),
       space_(runtime_.device(), runtime_.communicator(), matrix.local_rows()) {
   {
     const MatrixDiagonal<T> diagonal = diagonal_of(matrix);

@@ -38,6 +38,9 @@ class CpuDevice final : public Device {
   void order(Stream /*leader*/, Stream /*follower*/) override {}
 
  private:
+  [[nodiscard]] std::size_t free_bytes() const override {
+    return capacity_ - counters().live_bytes;
+  }
   void* acquire(std::size_t bytes, Placement placement) override;
   void give_back(void* memory, std::size_t bytes, Placement placement) noexcept override;
   void drain(Stream /*stream*/) override {}

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "kernels/cpu/cpu_device.hpp"
-#include "kernels/kernel.hpp"
+#include "kernels/sparse/views.hpp"
 
 // A second, AVX2 copy of a hot loop, picked at load time. Without FMA both give the same bits.
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && \
@@ -105,6 +105,28 @@ void reduce(Device& device, Count n, const K& kernel, double* out, int groups) {
       deliver(prepared, totals, out, group);
     });
   }
+}
+
+template <class I, class K>
+void run_entries(const Offsets<I> offsets, const K kernel, Index entry, Index end) {
+  for (Index line = offsets.line_of(entry); entry < end; ++line) {
+    for (const Index stop = std::min(offsets.begin(line + 1), end); entry < stop; ++entry) {
+      if constexpr (LoadsAhead<K>) {
+        kernel(line, entry, kernel.load(entry));
+      } else {
+        kernel(line, entry);
+      }
+    }
+  }
+}
+
+template <class I, class K>
+void for_each_entry(Device& device, const Offsets<I>& offsets, const K& kernel) {
+  launch(device, kernel, 0, [offsets](const K& prepared, int threads) {
+    over_pieces<0>(threads, offsets.entries, kGrain, [&](Count begin, Count end, Sums<0>&) {
+      run_entries(offsets, prepared, static_cast<Index>(begin), static_cast<Index>(end));
+    });
+  });
 }
 
 /// A warp played by one thread, a lane at a time.

@@ -12,25 +12,29 @@ namespace strake::detail::cpu {
 
 constexpr Count kRowGrain = 1024;
 
-template <class T, class K>
-inline typename K::Sum sum_entries(const CsrView<T>& csr, const K& kernel, Index begin, Index end) {
+template <class Rows, class K>
+inline typename K::Sum sum_entries(const Rows& csr, const K& kernel, Index row, Index begin,
+                                   Index end) {
+  const auto add = [&](typename K::Sum& sum, Index entry) {
+    const Located found = csr.locate(row, entry);
+    if (!Rows::kHasPadding || found.column >= 0)
+      sum += K::term(csr.values[found.slot], kernel.x[found.column]);
+  };
   constexpr int kWays = 4;
   std::array<typename K::Sum, kWays> ways{};
   Index entry = begin;
   for (; entry + kWays <= end; entry += kWays) {
-    for (int way = 0; way < kWays; ++way) {
-      ways[way] += K::term(csr.values[entry + way], kernel.x[csr.columns[entry + way]]);
-    }
+    for (int way = 0; way < kWays; ++way) add(ways[way], entry + way);
   }
   ways[0] += ways[2];
   ways[1] += ways[3];
   auto sum = ways[0] += ways[1];
-  for (; entry < end; ++entry) sum += K::term(csr.values[entry], kernel.x[csr.columns[entry]]);
+  for (; entry < end; ++entry) add(sum, entry);
   return sum;
 }
 
-template <class T, class K>
-void run_rows(const BalancedView<T> matrix, const K kernel, Count first, Count last,
+template <class Rows, class K>
+void run_rows(const BalancedRows<Rows> matrix, const K kernel, Count first, Count last,
               Sums<K::kSums>& totals) {
   const auto* chunk_sums = static_cast<const typename K::Sum*>(matrix.chunk_sums);
   Sums<K::kSums> sums{};
@@ -39,7 +43,7 @@ void run_rows(const BalancedView<T> matrix, const K kernel, Count first, Count l
     const Index end = matrix.csr.offsets[row + 1];
     typename K::Sum sum{};
     if (end - begin <= matrix.long_row) {
-      sum = sum_entries(matrix.csr, kernel, begin, end);
+      sum = sum_entries(matrix.csr, kernel, static_cast<Index>(row), begin, end);
     } else {
       for (Index c = matrix.chunk_offsets[row]; c < matrix.chunk_offsets[row + 1]; ++c) {
         sum += chunk_sums[c];
@@ -50,15 +54,15 @@ void run_rows(const BalancedView<T> matrix, const K kernel, Count first, Count l
   totals = sums;
 }
 
-template <class T, class K>
-void for_each_row(Device& device, const BalancedView<T>& matrix, const K& kernel) {
+template <class Rows, class K>
+void for_each_row(Device& device, const BalancedRows<Rows>& matrix, const K& kernel) {
   launch(device, kernel, 0, [matrix](const K& prepared, int threads) {
     constexpr Count kChunkGrain = 16;
     auto* chunk_sums = static_cast<typename K::Sum*>(matrix.chunk_sums);
     over_pieces<0>(threads, matrix.chunk_count, kChunkGrain, [&](Count first, Count last, auto&) {
       for (Count c = first; c < last; ++c) {
         const Chunk chunk = matrix.chunks[c];
-        chunk_sums[c] = sum_entries(matrix.csr, prepared, chunk.begin, chunk.end);
+        chunk_sums[c] = sum_entries(matrix.csr, prepared, chunk.row, chunk.begin, chunk.end);
       }
     });
     const auto totals = over_pieces<K::kSums>(threads, matrix.csr.rows, kRowGrain,
@@ -123,6 +127,49 @@ void for_each_row(Device& device, const PackedView<T>& matrix, const K& kernel) 
                                               [&](Count first, Count last, auto& sums) {
                                                 run_slices(matrix, prepared, first, last, sums);
                                               });
+    deliver(prepared, totals, nullptr, 0);
+  });
+}
+
+/// A non-zero `Size` says that the blocks are square and stored by column, and unrolls their loops.
+template <int Size, class T, class K>
+void run_block_rows(const BlockView<T> matrix, const K kernel, Count first, Count last,
+                    Sums<K::kSums>& totals) {
+  const BlockShape shape = Size > 0 ? BlockShape{Size, Size, true} : matrix.shape;
+  Sums<K::kSums> sums{};
+  for (Count block_row = first; block_row < last; ++block_row) {
+    std::array<typename K::Sum, Size == 0 ? kWarpSize : Size> row_sums;
+    std::fill_n(row_sums.begin(), shape.rows, typename K::Sum{});
+    for (Index b = matrix.blocks.offsets[block_row]; b < matrix.blocks.offsets[block_row + 1];
+         ++b) {
+      const T* values = matrix.values + Count{b} * shape.size();
+      for (Index c = 0; c < shape.columns; ++c) {
+        const Index column = matrix.blocks.columns[b] * shape.columns + c - matrix.phase;
+        if (column < 0 || column >= matrix.columns) continue;
+        for (Index r = 0; r < shape.rows; ++r)
+          row_sums[r] += K::term(values[shape.place(r, c)], kernel.x[column]);
+      }
+    }
+    for (Index r = 0; r < shape.rows; ++r) {
+      const auto row = static_cast<Index>(block_row * shape.rows + r - matrix.phase);
+      if (row >= 0 && row < matrix.rows) kernel(row, row_sums[r], sums);
+    }
+  }
+  totals = sums;
+}
+
+template <class T, class K>
+void for_each_row(Device& device, const BlockView<T>& matrix, const K& kernel) {
+  auto* run = run_block_rows<0, T, K>;
+  if constexpr (std::is_same_v<typename K::Sum, T>) {
+    const BlockShape shape = matrix.shape;
+    if (shape.by_column && shape.rows == 2 && shape.columns == 2) run = run_block_rows<2, T, K>;
+    if (shape.by_column && shape.rows == 3 && shape.columns == 3) run = run_block_rows<3, T, K>;
+  }
+  launch(device, kernel, 0, [matrix, run](const K& prepared, int threads) {
+    const auto totals = over_pieces<K::kSums>(
+        threads, matrix.blocks.rows, kRowGrain / matrix.shape.rows,
+        [&](Count first, Count last, auto& sums) { run(matrix, prepared, first, last, sums); });
     deliver(prepared, totals, nullptr, 0);
   });
 }

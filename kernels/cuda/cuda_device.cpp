@@ -40,6 +40,18 @@ cudaMemPool_t create_pool(int ordinal) {
   return pool;
 }
 
+std::size_t pool_bytes(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
+  std::uint64_t bytes = 0;
+  check(cudaMemPoolGetAttribute(pool, attribute, &bytes), "inspecting the memory pool");
+  return bytes;
+}
+
+cudaMemoryType type_of(const void* memory) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, memory), "inspecting a pointer");
+  return attributes.type;
+}
+
 }  // namespace
 
 void check(cudaError_t status, const char* doing) {
@@ -105,10 +117,23 @@ CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda) {
 CudaDevice::~CudaDevice() { cudaStreamSynchronize(stream()); }
 
 std::size_t CudaDevice::peak_reserved_bytes() const {
-  std::uint64_t bytes = 0;
-  check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemHigh, &bytes),
-        "inspecting the memory pool");
-  return bytes;
+  return pool_bytes(pool_.get(), cudaMemPoolAttrReservedMemHigh);
+}
+
+std::size_t CudaDevice::free_bytes() const {
+  std::size_t unreserved = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&unreserved, &total), "inspecting the GPU's memory");
+  return unreserved + pool_bytes(pool_.get(), cudaMemPoolAttrReservedMemCurrent) -
+         pool_bytes(pool_.get(), cudaMemPoolAttrUsedMemCurrent);
+}
+
+bool CudaDevice::can_reach(const void* memory) const {
+  return type_of(memory) != cudaMemoryTypeUnregistered;
+}
+
+bool CudaDevice::host_can_reach(const void* memory) const {
+  return type_of(memory) != cudaMemoryTypeDevice;
 }
 
 void CudaDevice::copy(void* to, const void* from, std::size_t bytes, Stream on) {

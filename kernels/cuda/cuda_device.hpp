@@ -52,11 +52,14 @@ class CudaDevice final : public Device {
   [[nodiscard]] std::size_t peak_reserved_bytes() const;
 
   [[nodiscard]] std::string description() const override { return name_; }
+  [[nodiscard]] bool can_reach(const void* memory) const override;
+  [[nodiscard]] bool host_can_reach(const void* memory) const override;
   void copy(void* to, const void* from, std::size_t bytes, Stream on) override;
   void fill_bytes(void* memory, int byte, std::size_t bytes) override;
   void order(Stream leader, Stream follower) override;
 
  private:
+  [[nodiscard]] std::size_t free_bytes() const override;
   void* acquire(std::size_t bytes, Placement placement) override;
   void give_back(void* memory, std::size_t bytes, Placement placement) noexcept override;
   void drain(Stream which) override;

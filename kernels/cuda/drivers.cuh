@@ -72,8 +72,11 @@ __global__ void __launch_bounds__(kBlock)
 
 template <class K>
 void reduce(Device& device, Count n, const K& kernel, double* out, int groups) {
-  const unsigned blocks = looping_blocks<reduce_kernel<K>>(
-      device, ceil_div(n, elements_per_thread<K>()), groups * K::kSums);
+  const unsigned blocks =
+      groups > ReductionScratch::kGroups
+          ? 1
+          : looping_blocks<reduce_kernel<K>>(device, ceil_div(n, elements_per_thread<K>()),
+                                             groups * K::kSums);
   launch<reduce_kernel<K>>(device, dim3(blocks, groups), n, kernel,
                            CudaDevice::from(device).scratch(), out);
 }

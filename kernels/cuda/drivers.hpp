@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/buffer.hpp"
+#include "kernels/sparse/views.hpp"
 
 namespace strake::detail::cuda {
 
@@ -15,6 +16,8 @@ template <class K>
 void for_each(Device& device, Count n, const K& kernel);
 template <class K>
 void for_each_warp(Device& device, Count n, const K& kernel);
+template <class I, class K>
+void for_each_entry(Device& device, const Offsets<I>& offsets, const K& kernel);
 template <class K>
 void reduce(Device& device, Count n, const K& kernel, double* out, int groups);
 template <class Storage, class K>

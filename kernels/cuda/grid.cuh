@@ -46,17 +46,21 @@ unsigned looping_blocks(Device& device, Count threads, int sums) {
   return std::min<unsigned>(blocks_for(threads), most);
 }
 
+template <class V>
+__device__ __forceinline__ V from_lane_above(V value, int distance) {
+  std::array<unsigned, sizeof(V) / sizeof(unsigned)> words;
+  memcpy(words.data(), &value, sizeof(V));
+#pragma unroll
+  for (unsigned& word : words) word = __shfl_down_sync(kAllLanes, word, distance);
+  memcpy(&value, words.data(), sizeof(V));
+  return value;
+}
+
 /// Sums over each run of `width` lanes; the run's first lane gets the total.
 template <class V>
 __device__ __forceinline__ V sum_lanes(V value, int width) {
   for (int distance = width / 2; distance > 0; distance /= 2) {
-    std::array<unsigned, sizeof(V) / sizeof(unsigned)> words;
-    memcpy(words.data(), &value, sizeof(V));
-#pragma unroll
-    for (unsigned& word : words) word = __shfl_down_sync(kAllLanes, word, distance);
-    V other;
-    memcpy(&other, words.data(), sizeof(V));
-    value += other;
+    value += from_lane_above(value, distance);
   }
   return value;
 }

@@ -8,9 +8,10 @@
 namespace strake::detail::cuda {
 
 /// One lane's share of the entries [begin, end), which `lanes` lanes take in turn.
-template <class T, class K>
-__device__ __forceinline__ typename K::Sum sum_entries(const CsrView<T>& csr, const K& kernel,
+template <class Rows, class K>
+__device__ __forceinline__ typename K::Sum sum_entries(const Rows& csr, const K& kernel, Index row,
                                                        Index begin, Index end, int lanes) {
+  using T = std::remove_cvref_t<decltype(*csr.values)>;
   constexpr int kAhead = 4;
   typename K::Sum sum{};
   for (Index entry = begin; entry < end; entry += kAhead * lanes) {
@@ -19,8 +20,10 @@ __device__ __forceinline__ typename K::Sum sum_entries(const CsrView<T>& csr, co
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) {
       if (entry + a * lanes < end) {
-        values[a] = read_only(csr.values + entry + a * lanes);
-        operands[a] = read_only(kernel.x + read_only(csr.columns + entry + a * lanes));
+        const Located found = csr.locate(row, entry + a * lanes);
+        if (Rows::kHasPadding && found.column < 0) continue;
+        values[a] = read_only(csr.values + found.slot);
+        operands[a] = read_only(kernel.x + found.column);
       }
     }
 #pragma unroll
@@ -29,20 +32,21 @@ __device__ __forceinline__ typename K::Sum sum_entries(const CsrView<T>& csr, co
   return sum;
 }
 
-template <class T, class K>
+template <class Rows, class K>
 __global__ void __launch_bounds__(kBlock)
-    chunk_kernel(const int* gate, BalancedView<T> matrix, K kernel) {
+    chunk_kernel(const int* gate, BalancedRows<Rows> matrix, K kernel) {
   const Count c = thread_id() / kWarpSize;
   if (!begin_kernel(kernel, gate) || c >= matrix.chunk_count) return;
   const Chunk chunk = matrix.chunks[c];
   const auto sum = sum_lanes(
-      sum_entries(matrix.csr, kernel, chunk.begin + lane_id(), chunk.end, kWarpSize), kWarpSize);
+      sum_entries(matrix.csr, kernel, chunk.row, chunk.begin + lane_id(), chunk.end, kWarpSize),
+      kWarpSize);
   if (lane_id() == 0) static_cast<typename K::Sum*>(matrix.chunk_sums)[c] = sum;
 }
 
-template <class T, class K>
+template <class Rows, class K>
 __global__ void __launch_bounds__(kBlock)
-    csr_kernel(const int* gate, BalancedView<T> matrix, K kernel, ReductionScratch scratch) {
+    csr_kernel(const int* gate, BalancedRows<Rows> matrix, K kernel, ReductionScratch scratch) {
   if (!begin_kernel(kernel, gate)) return;
   const auto* chunk_sums = static_cast<const typename K::Sum*>(matrix.chunk_sums);
   const int lanes = matrix.lanes_per_row;
@@ -57,7 +61,7 @@ __global__ void __launch_bounds__(kBlock)
       const Index begin = matrix.csr.offsets[row];
       const Index end = matrix.csr.offsets[row + 1];
       if (end - begin <= matrix.long_row) {
-        sum = sum_entries(matrix.csr, kernel, begin + lane, end, lanes);
+        sum = sum_entries(matrix.csr, kernel, static_cast<Index>(row), begin + lane, end, lanes);
       } else {
         const Index last = matrix.chunk_offsets[row + 1];
 #pragma unroll 8
@@ -70,15 +74,16 @@ __global__ void __launch_bounds__(kBlock)
   sum_grid(kernel, sums, scratch, nullptr);
 }
 
-template <class T, class K>
-void run_rows(Device& device, const BalancedView<T>& matrix, const K& kernel) {
+template <class Rows, class K>
+void run_rows(Device& device, const BalancedRows<Rows>& matrix, const K& kernel) {
   if (matrix.chunk_count > 0) {
-    launch<chunk_kernel<T, K>>(device, blocks_for(Count{matrix.chunk_count} * kWarpSize), matrix,
-                               kernel);
+    launch<chunk_kernel<Rows, K>>(device, blocks_for(Count{matrix.chunk_count} * kWarpSize), matrix,
+                                  kernel);
   }
   const Count threads = Count{matrix.csr.rows} * matrix.lanes_per_row;
-  launch<csr_kernel<T, K>>(device, looping_blocks<csr_kernel<T, K>>(device, threads, K::kSums),
-                           matrix, kernel, CudaDevice::from(device).scratch());
+  launch<csr_kernel<Rows, K>>(device,
+                              looping_blocks<csr_kernel<Rows, K>>(device, threads, K::kSums),
+                              matrix, kernel, CudaDevice::from(device).scratch());
 }
 
 /// This lane's row of a slice.
@@ -154,6 +159,83 @@ void run_rows(Device& device, const PackedView<T>& matrix, const K& kernel) {
   launch<packed_kernel<T, K>>(device, blocks, matrix, kernel, CudaDevice::from(device).scratch());
 }
 
+/// One lane's share of row r of a block row: every lanes-th scalar column, from `lane` on.
+template <class T, class K>
+__device__ __forceinline__ typename K::Sum sum_blocks(const BlockView<T>& matrix, const K& kernel,
+                                                      Index block_row, int r, int lane) {
+  constexpr int kAhead = sizeof(T) > 8 ? 2 : 4;
+  const BlockShape shape = matrix.shape;
+  const int block_step = matrix.lanes_per_row / shape.columns;
+  const int column_step = matrix.lanes_per_row % shape.columns;
+  const int column_stride = shape.place(0, 1);
+  const T* row_values = matrix.values + shape.place(r, 0);
+  const Index end = read_only(matrix.blocks.offsets + block_row + 1);
+  Index block = read_only(matrix.blocks.offsets + block_row) + lane / shape.columns;
+  int c = lane % shape.columns;
+  typename K::Sum sum{};
+#pragma unroll 1
+  while (block < end) {
+    T values[kAhead]{};
+    T operands[kAhead]{};
+#pragma unroll
+    for (int a = 0; a < kAhead; ++a) {
+      if (block < end) {
+        values[a] =
+            read_only(row_values + static_cast<unsigned>(block * shape.size() + c * column_stride));
+        const auto column = static_cast<unsigned>(
+            read_only(matrix.blocks.columns + block) * shape.columns + c - matrix.phase);
+        if (column < matrix.columns) operands[a] = read_only(kernel.x + column);
+      }
+      c += column_step;
+      block += block_step + (c >= shape.columns ? 1 : 0);
+      c -= c >= shape.columns ? shape.columns : 0;
+    }
+#pragma unroll
+    for (int a = 0; a < kAhead; ++a) sum += K::term(values[a], operands[a]);
+  }
+  return sum;
+}
+
+/// Neighbouring lanes take the rows of one column of a block, so that they read neighbouring
+/// values.
+template <class T, class K>
+__global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostResidentBlocks))
+    block_kernel(const int* gate, BlockView<T> matrix, K kernel, ReductionScratch scratch) {
+  if (!begin_kernel(kernel, gate)) return;
+  const int height = matrix.shape.rows;
+  const int lanes = matrix.lanes_per_row;
+  const int per_warp = kWarpSize / (height * lanes);
+  const int which = lane_id() / (height * lanes);
+  const int lane = lane_id() / height % lanes;
+  const int r = lane_id() % height;
+  Sums<K::kSums> sums{};
+  for (Index first = (blockIdx.x * kWarpsPerBlock + threadIdx.x / kWarpSize) * per_warp;
+       first < matrix.blocks.rows; first += gridDim.x * kWarpsPerBlock * per_warp) {
+    const bool is_busy = which < per_warp && first + which < matrix.blocks.rows;
+    typename K::Sum sum{};
+    if (is_busy) sum = sum_blocks(matrix, kernel, first + which, r, lane);
+    for (int distance = 1; distance < lanes; distance *= 2) {
+      const auto other = from_lane_above(sum, distance * height);
+      if (lane + distance < lanes) sum += other;
+    }
+    const Index row = (first + which) * height + r - matrix.phase;
+    if (is_busy && lane == 0 && row >= 0 && row < matrix.rows) kernel(row, sum, sums);
+    if constexpr (K::kSums == 0) break;  // It has a warp for each few block rows.
+  }
+  sum_grid(kernel, sums, scratch, nullptr);
+}
+
+template <class T, class K>
+void run_rows(Device& device, const BlockView<T>& matrix, const K& kernel) {
+  const Count threads =
+      ceil_div(matrix.blocks.rows, kWarpSize / (matrix.shape.rows * matrix.lanes_per_row)) *
+      kWarpSize;
+  const unsigned blocks = K::kSums == 0
+                              ? blocks_for(threads)
+                              : looping_blocks<block_kernel<T, K>>(device, threads, K::kSums);
+  launch<block_kernel<T, K>>(device, blocks, matrix, kernel, CudaDevice::from(device).scratch());
+}
+
 template <class Storage, class K>
 void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
   run_rows(device, matrix, kernel);
@@ -161,7 +243,8 @@ void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
 
 }  // namespace strake::detail::cuda
 
-#define STRAKE_FOR_EACH_ROW(...)                                                \
-  template void for_each_row(Device&, const BalancedView<__VA_ARGS__::Scalar>&, \
-                             const __VA_ARGS__&);                               \
-  template void for_each_row(Device&, const PackedView<__VA_ARGS__::Scalar>&, const __VA_ARGS__&);
+#define STRAKE_FOR_EACH_ROW(...)                                                                   \
+  template void for_each_row(Device&, const BalancedView<__VA_ARGS__::Scalar>&,                    \
+                             const __VA_ARGS__&);                                                  \
+  template void for_each_row(Device&, const PackedView<__VA_ARGS__::Scalar>&, const __VA_ARGS__&); \
+  template void for_each_row(Device&, const BlockView<__VA_ARGS__::Scalar>&, const __VA_ARGS__&);

@@ -47,7 +47,7 @@ struct FillChunks {
     const Index begin = offsets[row];
     const Count length = offsets[row + 1] - begin;
     for (Index c = 0; c < count; ++c) {
-      chunks[first + c] = {begin + static_cast<Index>(length * c / count),
+      chunks[first + c] = {static_cast<Index>(row), begin + static_cast<Index>(length * c / count),
                            begin + static_cast<Index>(length * (c + 1) / count)};
     }
   }

@@ -35,9 +35,8 @@ struct ExtractDiagonal {
   }
 
   static STRAKE_HD T entry_of(const CsrView<T>& csr, Count row, Count column) {
-    const Index end = csr.offsets[row + 1];
-    const Index entry = first_at_least(csr.columns, csr.offsets[row], end, column);
-    return entry < end && csr.columns[entry] == column ? csr.values[entry] : T{};
+    const Index entry = csr.pattern().find(row, column);
+    return entry >= 0 ? csr.values[entry] : T{};
   }
 };
 

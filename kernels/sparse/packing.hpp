@@ -9,15 +9,6 @@
 
 namespace strake::detail {
 
-struct CsrPattern {
-  Index rows;
-  const Index* offsets;
-  const Index* columns;
-
-  /// Rows past the end are empty.
-  [[nodiscard]] STRAKE_HD Index row_start(Index row) const { return offsets[std::min(row, rows)]; }
-};
-
 /// Walks a slice's rows together, a step at a time.
 template <class Warp>
 class SliceWalk {

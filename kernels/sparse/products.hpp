@@ -85,4 +85,26 @@ struct MagnitudeProduct {
   }
 };
 
+/// Each row's 2-norm, which neither overflows nor vanishes on the way. It needs an x, of any
+/// values.
+template <class T>
+struct RowNorms {
+  struct Sum {
+    double norm;
+    STRAKE_HD Sum& operator+=(Sum other) {
+      norm = std::hypot(norm, other.norm);
+      return *this;
+    }
+  };
+  static constexpr int kSums = 0;
+  const T* x;
+  double* norms;
+  bool adds = false;
+
+  static STRAKE_HD Sum term(T a, T /*operand*/) { return {magnitude(a)}; }
+  STRAKE_HD void operator()(Index row, Sum sum, Sums<0>& /*none*/) const {
+    norms[row] = adds ? std::hypot(norms[row], sum.norm) : sum.norm;
+  }
+};
+
 }  // namespace strake::detail

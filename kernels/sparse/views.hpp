@@ -1,43 +1,128 @@
 // The storage formats as kernels see them: pointers into device memory that someone else owns.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "kernels/kernel.hpp"
 
 namespace strake::detail {
 
-/// Columns ascend within a row.
-template <class T>
-struct CsrView {
+/// Where each line, a row or a column, starts among the entries, relative to the first offset.
+template <class I = Index>
+struct Offsets {
+  const I* at;
+  Index lines;
+  Index entries;
+
+  [[nodiscard]] STRAKE_HD Index begin(Count line) const {
+    return static_cast<Index>(at[line] - at[0]);
+  }
+  [[nodiscard]] STRAKE_HD Index length(Count line) const {
+    return static_cast<Index>(at[line + 1] - at[line]);
+  }
+  [[nodiscard]] STRAKE_HD Index line_of(Index entry) const {
+    return first_at_least(at, 0, lines, Count{at[0]} + entry + 1) - 1;
+  }
+};
+
+/// Offsets start at 0, and columns ascend within a row.
+template <class Column>
+struct PatternOf {
   Index rows;
   const Index* offsets;
-  const Index* columns;
+  const Column* columns;
+
+  /// Rows past the end are empty.
+  [[nodiscard]] STRAKE_HD Index row_start(Index row) const { return offsets[std::min(row, rows)]; }
+  /// The entry at a position, or −1.
+  [[nodiscard]] STRAKE_HD Index find(Count row, Count column) const {
+    const Index end = offsets[row + 1];
+    const Index entry = first_at_least(columns, offsets[row], end, column);
+    return entry < end && columns[entry] == column ? entry : -1;
+  }
+};
+using CsrPattern = PatternOf<Index>;
+
+struct Located {
+  Index column;  ///< Negative for padding.
+  Index slot;    ///< Of the value.
+};
+
+template <class T, class Column = Index>
+struct CsrView {
+  static constexpr bool kHasPadding = false;
+  Index rows;
+  Index entries;
+  const Index* offsets;
+  const Column* columns;
   const T* values;
   const Index* row_ids;  ///< The row that each stored row stands for; null if none is left out.
 
+  [[nodiscard]] STRAKE_HD Offsets<> lines() const { return {offsets, rows, entries}; }
+  [[nodiscard]] STRAKE_HD PatternOf<Column> pattern() const { return {rows, offsets, columns}; }
   [[nodiscard]] STRAKE_HD Index row_id(Count stored) const {
     return row_ids != nullptr ? row_ids[stored] : static_cast<Index>(stored);
+  }
+  [[nodiscard]] STRAKE_HD Located locate(Index /*row*/, Index entry) const {
+    return {read_only(columns + entry), entry};
   }
 };
 
 /// A run of entries of a long row.
 struct Chunk {
+  Index row;
   Index begin;
   Index end;
 };
 
-/// CSR whose long rows are cut into chunks. Those are summed first, in parallel, so no thread's
-/// work depends on the longest row.
-template <class T>
-struct BalancedView {
-  CsrView<T> csr;
+/// Cuts long rows into chunks. Those are summed first, in parallel, so no thread's work depends on
+/// the longest row.
+struct Schedule {
   int lanes_per_row;  ///< A power of two, up to a warp.
   Index long_row;     ///< A row with more entries than this is in chunks.
   Index chunk_count;
   const Index* chunk_offsets;  ///< Each row's chunks; read for long rows only.
   const Chunk* chunks;
   void* chunk_sums;  ///< Room for the largest kernel's Sum, for each chunk.
+};
+
+/// `Rows` is a CsrView, or a SlotRows.
+template <class Rows>
+struct BalancedRows : Schedule {
+  Rows csr;
+};
+template <class T>
+using BalancedView = BalancedRows<CsrView<T>>;
+
+struct BlockShape {
+  Index rows = 1;
+  Index columns = 1;
+  bool by_column = false;
+
+  [[nodiscard]] STRAKE_HD Index size() const { return rows * columns; }
+  [[nodiscard]] STRAKE_HD Index place(Index row, Index column) const {
+    return by_column ? column * rows + row : row * columns + column;
+  }
+  [[nodiscard]] STRAKE_HD Index row_at(Index at) const {
+    return by_column ? at % rows : at / columns;
+  }
+  [[nodiscard]] STRAKE_HD Index column_at(Index at) const {
+    return by_column ? at / rows : at % columns;
+  }
+};
+
+/// Compressed rows of blocks that are at most a warp high. The matrix's first row and column lie
+/// `phase` places into a block.
+template <class T>
+struct BlockView {
+  CsrPattern blocks;
+  const T* values;
+  BlockShape shape;
+  Index phase;
+  Index rows;
+  Index columns;
+  int lanes_per_row;  ///< Times the block's rows, at most a warp.
 };
 
 /// How a slice spells its column indices.

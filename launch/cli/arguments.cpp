@@ -1,26 +1,28 @@
 #include "arguments.hpp"
 
+#include <fmt/core.h>
 #include <CLI/CLI.hpp>
 #include <strake/strake.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace strake::cli {
 namespace {
 
 constexpr const char* kExitStatuses =
-    "Exit status: 0 done (for solve: converged), 1 not converged, 2 bad usage or input,\n"
-    "3 the environment failed (memory, disk, GPU, network).";
+    "Exit status: 0 done, 1 the answer is no (not converged, a fault, a difference),\n"
+    "2 bad usage or input, 3 the environment failed (memory, disk, GPU, network).";
 
 std::string flag_for(std::string name) {
   std::replace(name.begin(), name.end(), '_', '-');
   return "--" + name;
 }
 
-void add_text(CLI::App& command, const std::string& flag, const std::string& values,
-              std::optional<std::string>& text, const std::string& help) {
-  command
+CLI::Option* add_text(CLI::App& command, const std::string& flag, const std::string& values,
+                      std::optional<std::string>& text, const std::string& help) {
+  return command
       .add_option_function<std::string>(
           flag, [&text](const std::string& value) { text = value; }, help)
       ->type_name(values);
@@ -33,7 +35,8 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   command.allow_extras();
   command
       .add_option("MATRIX", arguments.matrix,
-                  "A Matrix Market file (.mtx, .mtx.gz), or a generator such as poisson7:64")
+                  "A Matrix Market, PETSc, Harwell- or Rutherford-Boeing file, or a generator such "
+                  "as poisson7:64")
       ->type_name("");
   command.add_flag("--json")->description("Print one JSON object, on failure too");
   add_text(command, "--config", "FILE", arguments.config, "Options as JSON; flags override them");
@@ -52,16 +55,116 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 }
 
 void add_solve_flags(CLI::App& solve, Arguments& arguments) {
-  solve.add_option("--rhs", arguments.rhs, "The right-hand side, one column or many")
+  solve.add_option("--rhs", arguments.solve.rhs, "The right-hand side, one column or many")
       ->type_name("FILE|ones|row-sums|random [ones]");
-  add_text(solve, "--x0", "FILE", arguments.x0, "The initial guess; zero without it");
+  add_text(solve, "--x0", "FILE", arguments.solve.x0, "The initial guess; zero without it");
   add_text(solve, "-o,--output", "FILE", arguments.output,
            "Write the solution, or the best iterate, as a Matrix Market array");
-  solve.add_option("--repeat", arguments.repeat, "Set up and solve N times; report the last")
+  solve.add_option("--repeat", arguments.solve.repeat, "Set up and solve N times; report the last")
       ->type_name("N")
       ->check(CLI::Range(1, 1'000'000).description(""));
-  solve.add_flag("--progress", arguments.progress,
+  solve.add_flag("--progress", arguments.solve.progress,
                  "Show progress even if standard error is no terminal, as under mpirun");
+}
+
+CLI::Validator one_of(const std::vector<std::string>& words) {
+  return CLI::IsMember(words, CLI::ignore_case).description("");
+}
+
+void add_check_flags(CLI::App& check, Arguments::Check& asked) {
+  check.add_option("--format", asked.format, "Judge the entries in this format's order")
+      ->type_name("csr|csc|coo|ell|gebsr|gebsc [csr]");
+  check
+      .add_option("--type", asked.type,
+                  "All but general store one triangle; without it, as the file says")
+      ->transform(one_of({"general", "symmetric", "hermitian", "triangular"}))
+      ->type_name("general|symmetric|hermitian|triangular");
+  check.add_option("--uplo", asked.uplo, "The stored triangle")
+      ->transform(one_of({"lower", "upper"}))
+      ->type_name("lower|upper [lower]");
+  check.add_flag("--sorted", asked.sorted, "The indices must ascend");
+}
+
+void add_convert_flags(CLI::App& convert, Arguments& arguments) {
+  std::vector<Step>& steps = arguments.convert.steps;
+  add_text(convert, "OUT", "", arguments.output, "A name that ends in .mtx, .mtx.gz or .petsc")
+      ->required();
+  convert
+      .add_option("--index-bits", arguments.convert.index_bits,
+                  "Of a PETSc file; without it, the fewer that will do")
+      ->check(one_of({"32", "64"}))
+      ->type_name("32|64");
+  const auto add_step = [&](const std::string& name, const std::string& values,
+                            const std::string& help) {
+    const auto note = [&steps, name](const std::string& value) {
+      if (name != "via") return steps.push_back({name, value});
+      for (const std::string& format : CLI::detail::split(value, ','))
+        steps.push_back({name, full_format_name(format)});
+    };
+    CLI::Option* step =
+        values.empty()
+            ? convert.add_flag_callback(
+                  "--" + name, [note] { note(""); }, help)
+            : convert.add_option_function<std::string>("--" + name, note, help)->type_name(values);
+    return step->trigger_on_parse()->group("Steps, which run in the order given");
+  };
+  add_step("via", "FORMAT[,FORMAT...]",
+           "To each format, such as ell, sellp:8:8 or gebsc:2x3:col, and back");
+  add_step("transpose", "", "Swap rows and columns");
+  add_step("conjugate-transpose", "", "The same, and conjugate");
+  add_step("lower", "", "Keep the lower triangle with the diagonal");
+  add_step("upper", "", "Keep the upper triangle with the diagonal");
+  add_step("merge-upper", "FILE", "Keep the strict lower part, and add that file's upper triangle");
+  add_step("drop-zeros", "", "Remove the entries that are exactly zero");
+  add_step("scale", "unit-row|unit-col|unit-row-col|unit-diag",
+           "Scale the rows, the columns or both")
+      ->transform(one_of({"unit-row", "unit-col", "unit-row-col", "unit-diag"}));
+}
+
+void add_diff_flags(CLI::App& diff, Arguments::Diff& asked) {
+  diff.add_option("OTHER", asked.other, "The matrix to subtract")->type_name("")->required();
+  diff.add_option("--tolerance", asked.tolerance, "The largest norm that still counts as equal")
+      ->type_name("X [0]");
+}
+
+void add_slice_flags(CLI::App& slice, Arguments& arguments) {
+  // Without it, the parser would read 010 as octal.
+  const CLI::Validator decimal(
+      [](std::string& text) {
+        if (text.empty() || text.size() > 18 ||
+            text.find_first_not_of("0123456789") != std::string::npos)
+          return fmt::format("'{}' is not a whole number from 0 up", text);
+        text = std::to_string(std::stoll(text));
+        return std::string();
+      },
+      "");
+  slice.add_option("--slices", arguments.slice.slices, "How many slices there are")
+      ->transform(decimal)
+      ->type_name("P")
+      ->required();
+  slice.add_option("--index", arguments.slice.index, "Which to write, from 0")
+      ->transform(decimal)
+      ->type_name("S")
+      ->required();
+  add_text(slice, "-o,--output", "PREFIX", arguments.output,
+           "Write PREFIX.padded.mtx, PREFIX.local.mtx and PREFIX.nonlocal.mtx")
+      ->required();
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+  add_solve_flags(add_command(app, "solve", "Solve Ax = b", arguments, {}), arguments);
+  const auto add = [&](const std::string& name, const std::string& help) -> CLI::App& {
+    std::set<std::string> options{"device", "transport", "memory_limit", "peer_timeout"};
+    if (name != "check") options.insert({"precision", "partition"});
+    return add_command(app, name, help, arguments, options);
+  };
+  add_text(add("info", "Describe a matrix"), "--spy", "FILE.png", arguments.output,
+           "Draw its pattern");
+  add("print", "Show a matrix's entries, or those in its corners");
+  add_check_flags(add("check", "Find the first fault in the entries as stored"), arguments.check);
+  add_convert_flags(add("convert", "Write a matrix to another file, after any steps"), arguments);
+  add_diff_flags(add("diff", "Measure the difference of two matrices"), arguments.diff);
+  add_slice_flags(add("slice", "Write one slice of a square matrix's rows"), arguments);
 }
 
 [[noreturn]] void refuse(const std::string& message) {
@@ -95,11 +198,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   app.allow_extras()->require_subcommand(0, 1);
   app.set_version_flag("--version", "strake " + std::string(version()));
   app.add_flag("--json")->group("");
-  CLI::App& solve = add_command(app, "solve", "Solve Ax = b", arguments, {});
-  add_solve_flags(solve, arguments);
-  CLI::App& info = add_command(
-      app, "info", "Describe a matrix", arguments,
-      {"precision", "device", "transport", "partition", "memory_limit", "peer_timeout"});
+  add_commands(app, arguments);
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -112,21 +211,24 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     refuse(error.what());
   }
 
-  if (!app.remaining().empty() || !(solve.parsed() || info.parsed())) {
+  if (!app.remaining().empty() || app.get_subcommands().empty()) {
     refuse((app.remaining().empty() ? "" : "there is no command '" + app.remaining()[0] + "'; ") +
-           "give the command solve or info, or see 'strake --help'");
+           "give the command solve, info, print, check, convert, diff or slice, or see 'strake "
+           "--help'");
   }
-  const CLI::App& command = solve.parsed() ? solve : info;
+  const CLI::App& command = *app.get_subcommands().front();
   for (const std::string& word : command.remaining()) {
     if (word != "--") refuse_extra(word, command.get_name());
   }
   if (command.count("MATRIX") == 0)
     refuse("give a MATRIX: a file, or a generator such as poisson7:64");
-  if (arguments.output == "-") arguments.output = "/dev/stdout";
+  if (std::isnan(arguments.diff.tolerance) || arguments.diff.tolerance < 0)
+    refuse("--tolerance must be 0 or more");
+  if (arguments.output == "-" && command.get_name() != "slice") arguments.output = "/dev/stdout";
   if (arguments.output == "/dev/stdout" && app.count("--json") + command.count("--json") > 0) {
-    refuse("with --json, standard output holds the report alone; give -o a file");
+    refuse("with --json, standard output holds the report alone; give the output a file");
   }
-  arguments.command = solve.parsed() ? Command::solve : Command::info;
+  arguments.command = command.get_name();
   return arguments;
 }
 

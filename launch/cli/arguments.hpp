@@ -2,6 +2,7 @@
 
 #include <strake/options.hpp>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
@@ -9,19 +10,44 @@
 
 namespace strake::cli {
 
-enum class Command { show_text, solve, info };
+/// A flag of `convert`, without its dashes, and its value.
+struct Step {
+  std::string name;
+  std::string value;
+};
 
 struct Arguments {
-  Command command = Command::show_text;
-  std::string text;  ///< The help or the version.
+  std::string command;  ///< Empty if there is only text to show.
+  std::string text;     ///< The help or the version.
   std::string matrix;
-  std::string rhs = "ones";
-  std::optional<std::string> x0;
   std::optional<std::string> output;
   std::optional<std::string> config;
   std::vector<std::pair<std::string, std::string>> option_flags;
-  int repeat = 1;
-  bool progress = false;
+
+  struct Solve {
+    std::string rhs = "ones";
+    std::optional<std::string> x0;
+    int repeat = 1;
+    bool progress = false;
+  } solve;
+  struct Check {
+    std::string format = "csr";
+    std::string type;
+    std::string uplo;
+    bool sorted = false;
+  } check;
+  struct Convert {
+    std::vector<Step> steps;
+    int index_bits = 0;
+  } convert;
+  struct Diff {
+    std::string other;
+    double tolerance = 0;
+  } diff;
+  struct Slice {
+    std::int64_t slices = 0;
+    std::int64_t index = 0;
+  } slice;
 };
 
 /// Throws Error on bad usage.

@@ -14,8 +14,23 @@ enum ExitStatus : int {
   kEnvironmentFailed = 3,
 };
 
-ExitStatus run_solve(const Arguments& arguments, Printer& printer);
-ExitStatus run_info(const Arguments& arguments, Printer& printer);
+/// What every command starts from.
+struct Job {
+  const Arguments& arguments;
+  Printer& printer;
+  Options options;
+  Context context;
+
+  [[nodiscard]] Input open_matrix() const { return {context, arguments.matrix}; }
+};
+
+ExitStatus run_solve(const Job& job);
+ExitStatus run_info(const Job& job);
+ExitStatus run_print(const Job& job);
+ExitStatus run_check(const Job& job);
+ExitStatus run_convert(const Job& job);
+ExitStatus run_diff(const Job& job);
+ExitStatus run_slice(const Job& job);
 
 /// Calls body(T{}) for the scalar type that the options and the inputs call for.
 template <class Body>

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <map>
 #include <thread>
 
 #include "commands.hpp"
@@ -17,12 +18,19 @@ ExitStatus abort_job(const Error& error, Printer& printer) {
 }
 
 ExitStatus run(int argc, const char* const* argv, Printer& printer) {
+  const std::map<std::string, ExitStatus (*)(const Job&)> commands{
+      {"solve", run_solve},     {"info", run_info}, {"print", run_print}, {"check", run_check},
+      {"convert", run_convert}, {"diff", run_diff}, {"slice", run_slice}};
   try {
     const Arguments arguments = parse_arguments(argc, argv);
-    if (arguments.command == Command::solve) return run_solve(arguments, printer);
-    if (arguments.command == Command::info) return run_info(arguments, printer);
-    printer.text(arguments.text);
-    return kDone;
+    if (arguments.command.empty()) {
+      printer.text(arguments.text);
+      return kDone;
+    }
+    const Options options = gather_options(arguments);
+    const Job job{arguments, printer, options, Context(MPI_COMM_WORLD, options)};
+    printer.warnings(job.context);
+    return commands.at(arguments.command)(job);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::communication) return abort_job(error, printer);
     printer.error(error);

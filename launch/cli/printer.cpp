@@ -17,6 +17,14 @@ std::string line_of(const Json& object) {
   return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+/// A line for each member.
+std::string table_of(const Json& object) {
+  std::string table;
+  for (const auto& [key, value] : object.items())
+    table += fmt::format("{:16}{}\n", key, value.dump());
+  return table;
+}
+
 void to_stderr(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
@@ -88,8 +96,44 @@ void Printer::info(const MatrixInfo& info) const {
                     {"symmetric", info.symmetric},
                     {"hermitian", info.hermitian},
                     {"zero_diagonals", info.zero_diagonals}};
-  if (json_) return text(line_of(object));
-  for (const auto& [key, value] : object.items()) text(fmt::format("{:16}{}\n", key, value.dump()));
+  text(json_ ? line_of(object) : table_of(object));
+}
+
+void Printer::entries(std::int64_t rows, std::int64_t cols, const std::string& grid) const {
+  text(json_ ? line_of({{"rows", rows}, {"cols", cols}, {"text", grid}}) : grid);
+}
+
+void Printer::finding(const CheckResult& result) const {
+  const std::string_view status = to_string(result.fault);
+  if (!json_)
+    return text(
+        fmt::format("{}{}{}\n", status, result.message.empty() ? "" : ": ", result.message));
+  Json object{{"status", status}};
+  if (result.fault != Fault::ok) {
+    const bool has_entry = result.fault != Fault::invalid_offset;
+    const auto from_one = [&](std::int64_t place) {
+      return has_entry || place >= 0 ? Json(place + 1) : Json();
+    };
+    object.update({{"row", from_one(result.row)},
+                   {"column", from_one(result.column)},
+                   {"message", result.message}});
+  }
+  text(line_of(object));
+}
+
+void Printer::difference(double norm) const {
+  // JSON has no infinity.
+  const Json object{{"frobenius_norm", std::min(norm, std::numeric_limits<double>::max())}};
+  text(json_ ? line_of(object) : table_of(object));
+}
+
+void Printer::slice(std::int64_t start, std::int64_t end, const std::vector<std::int64_t>& halo,
+                    const std::vector<double>& weights) const {
+  if (!is_first_) return;
+  if (json_)
+    return text(
+        line_of({{"start", start}, {"end", end}, {"halo", halo}, {"halo_weight", weights}}));
+  text(table_of({{"start", start}, {"end", end}, {"halo_size", halo.size()}}));
 }
 
 void Printer::error(const Error& error) {

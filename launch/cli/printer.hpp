@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <string>
+#include <vector>
 
 namespace strake::cli {
 
@@ -16,6 +17,11 @@ class Printer {
   void warnings(const Context& context) const;
   void report(const Report& report);
   void info(const MatrixInfo& info) const;
+  void entries(std::int64_t rows, std::int64_t cols, const std::string& grid) const;
+  void finding(const CheckResult& result) const;
+  void difference(double norm) const;
+  void slice(std::int64_t start, std::int64_t end, const std::vector<std::int64_t>& halo,
+             const std::vector<double>& weights) const;
   void error(const Error& error);
   /// For an error that other ranks may not have.
   void lost_peer(const Error& error);

@@ -24,11 +24,11 @@ struct Inputs {
 Inputs open_inputs(const Context& context, const Arguments& arguments) {
   Inputs inputs{Input(context, arguments.matrix), {}, {}};
   try {
-    if (names_rhs_file(arguments.rhs)) inputs.rhs.emplace(context, arguments.rhs);
+    if (names_rhs_file(arguments.solve.rhs)) inputs.rhs.emplace(context, arguments.solve.rhs);
   } catch (const Error& error) {
     throw Error(error.code(), std::string("--rhs FILE|ones|row-sums|random: ") + error.what());
   }
-  if (arguments.x0) inputs.x0.emplace(context, *arguments.x0);
+  if (arguments.solve.x0) inputs.x0.emplace(context, *arguments.solve.x0);
   return inputs;
 }
 
@@ -42,7 +42,7 @@ void refuse_overwriting_input(const Context& context, const Arguments& arguments
   };
   bool clashes = context.rank() == 0 &&
                  (is_output(arguments.matrix) || is_output(arguments.config.value_or("")) ||
-                  (names_rhs_file(arguments.rhs) && is_output(arguments.rhs)));
+                  (names_rhs_file(arguments.solve.rhs) && is_output(arguments.solve.rhs)));
   MPI_Bcast(&clashes, 1, MPI_CXX_BOOL, 0, MPI_COMM_WORLD);
   if (clashes) {
     throw Error(ErrorCode::invalid_argument, "the output " + output + " is one of the inputs");
@@ -60,17 +60,17 @@ template <class T>
 ExitStatus solve(const Arguments& arguments, const Options& options, Inputs& inputs,
                  Printer& printer) {
   const Matrix<T> matrix(std::move(inputs.matrix), options);
-  const Vectors<T> b = right_hand_side(matrix, arguments.rhs, inputs);
+  const Vectors<T> b = right_hand_side(matrix, arguments.solve.rhs, inputs);
   Vectors<T> x = inputs.x0 ? Vectors<T>::read(matrix, std::move(*inputs.x0))
                            : Vectors<T>::zeros(matrix, b.columns());
   if (arguments.output) x.check_writable(*arguments.output);
-  const std::vector<T> guess = arguments.repeat > 1 ? x.to_host() : std::vector<T>();
+  const std::vector<T> guess = arguments.solve.repeat > 1 ? x.to_host() : std::vector<T>();
 
   Report report;
-  for (int round = 0; round < arguments.repeat; ++round) {
+  for (int round = 0; round < arguments.solve.repeat; ++round) {
     if (round > 0) x = Vectors<T>::from_host(matrix, guess, x.columns());
     Solver<T> solver(matrix, options);
-    if (printer.wants_progress(arguments.progress)) {
+    if (printer.wants_progress(arguments.solve.progress)) {
       solver.set_monitor([&](const Progress& now) { printer.progress(now, b.columns()); });
     }
     report = solver.solve(b, x);
@@ -88,14 +88,12 @@ ExitStatus solve(const Arguments& arguments, const Options& options, Inputs& inp
 
 }  // namespace
 
-ExitStatus run_solve(const Arguments& arguments, Printer& printer) {
-  const Options options = gather_options(arguments);
-  const Context context(MPI_COMM_WORLD, options);
-  printer.warnings(context);
-  if (arguments.output) refuse_overwriting_input(context, arguments, *arguments.output);
-  Inputs inputs = open_inputs(context, arguments);
-  return with_scalar(options, inputs.is_complex(), [&]<class T>(T /*zero*/) {
-    return solve<T>(arguments, options, inputs, printer);
+ExitStatus run_solve(const Job& job) {
+  const Arguments& arguments = job.arguments;
+  if (arguments.output) refuse_overwriting_input(job.context, arguments, *arguments.output);
+  Inputs inputs = open_inputs(job.context, arguments);
+  return with_scalar(job.options, inputs.is_complex(), [&]<class T>(T /*zero*/) {
+    return solve<T>(arguments, job.options, inputs, job.printer);
   });
 }
 

@@ -1,10 +1,10 @@
 add_executable(strake-bench
-  axpy.cpp main.cpp matrices.cpp read.cpp solve.cpp spmv.cpp table.cpp timing.cpp)
+  axpy.cpp formats.cpp main.cpp matrices.cpp read.cpp solve.cpp spmv.cpp table.cpp timing.cpp)
 target_link_libraries(strake-bench PRIVATE strake_dist CLI11::CLI11 nlohmann_json::nlohmann_json)
 set(peers "")
 
 if(STRAKE_HAS_CUDA)
-  target_sources(strake-bench PRIVATE gpu_peers.cpp)
+  target_sources(strake-bench PRIVATE format_peers.cpp gpu_peers.cpp)
   target_link_libraries(strake-bench PRIVATE CUDA::cublas CUDA::cusparse)
   list(APPEND peers cuBLAS cuSPARSE)
 endif()

@@ -1,6 +1,7 @@
 #include "kernels/cpu/cpu_device.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/vector/elementwise.hpp"
+#include "kernels/vector/strided.hpp"
 #include "tests/bench/gpu_peers.hpp"
 #include "tests/bench/timing.hpp"
 
@@ -46,7 +47,9 @@ double axpy_error(T alpha, const std::vector<T>& x, const std::vector<T>& y,
 }
 
 template <class T>
-Row axpy(const Session& session, Count n) {
+Row axpy(const Session& session, Count rows) {
+  const Count columns = session.settings.columns;
+  const Count n = std::min(rows, std::numeric_limits<Count>::max() / columns) * columns;
   Team& team = session.runtime().team();
   Device& device = session.device();
   const T alpha = from_parts<T>(0.7, -0.4);
@@ -56,11 +59,18 @@ Row axpy(const Session& session, Count n) {
   for_each(device, n, FillRandom<T>{2, 0, y.data()});
   const std::vector<T> host_x = x.to_host();
   std::vector<T> host_y = y.to_host();
-  const auto enqueue = [&] { for_each(device, n, Axpy<T>{alpha, x.data(), y.data()}); };
+  const auto enqueue = [&] {
+    if (columns == 1) return for_each(device, n, Axpy<T>{alpha, x.data(), y.data()});
+    for_each(device, n,
+             StridedUpdate<T>{StridedUpdate<T>::Kind::axpy,
+                              alpha,
+                              {x.data(), rows, 1, rows},
+                              {y.data(), rows, 1, rows}});
+  };
   enqueue();
 
   Row row;
-  row.input = std::to_string(n);
+  row.input = columns == 1 ? std::to_string(rows) : fmt::format("{}x{}", rows, columns);
   row.bytes = 3.0 * static_cast<double>(x.bytes());
   row.error = team.max(axpy_error(alpha, host_x, host_y, y.to_host()));
   row.ok = row.error <= 3 * kEpsilon<T>;
@@ -68,7 +78,7 @@ Row axpy(const Session& session, Count n) {
   row.seconds = time_kernels(team, device, repeats, enqueue);
   if constexpr (cuda::kBuilt) {
     if (session.on_gpu()) {
-      const auto peer = cublas_axpy(device, n, alpha, x.data(), y.data());
+      const auto peer = cublas_axpy(device, rows, columns, alpha, x.data(), y.data());
       row.gpu_peer = {"cuBLAS", time_kernels(team, device, repeats, peer)};
     }
   }

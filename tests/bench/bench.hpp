@@ -16,7 +16,8 @@ struct Settings {
   std::vector<std::string> inputs;
   std::vector<std::string> sizes;
   std::string types = "d";  ///< Of s, d, c and z.
-  std::string format = "auto";
+  std::vector<std::string> formats;
+  int columns = 1;
   int repeats = 0;
   int digits = 17;
   bool cpu_peer = true;
@@ -44,6 +45,7 @@ struct Row {
 struct Session {
   const Settings& settings;
   Context context;
+  std::string format;  ///< Of the row in hand.
 
   [[nodiscard]] Runtime& runtime() const { return Access::state(context); }
   [[nodiscard]] Device& device() const { return runtime().device(); }
@@ -67,6 +69,8 @@ Row with_type(char type, Body body) {
 Row bench_axpy(const Session& session, char type, Count size);
 Row bench_read(const Session& session, char type, Count bytes);
 Row bench_spmv(const Session& session, char type, const std::string& input);
+Row bench_convert(const Session& session, char type, const std::string& input);
+Row bench_check(const Session& session, char type, const std::string& input);
 Row bench_cg(const Session& session, char type, const std::string& input);
 Row bench_solve(const Session& session, char type, const std::string& input);
 

@@ -1,32 +1,13 @@
 #include "tests/bench/gpu_peers.hpp"
 
-#include <cublas_v2.h>
-#include <cusparse.h>
-
-#include "kernels/cuda/cuda_device.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/stopwatch.hpp"
 #include "kernels/vector/elementwise.hpp"
 #include "tests/bench/timing.hpp"
+#include "tests/bench/vendor.hpp"
 
 namespace strake::bench {
 namespace {
-
-using cuda::CudaDevice;
-using cuda::Owned;
-
-void check(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS) fail(ErrorCode::device, "{}", cublasGetStatusString(status));
-}
-void check(cusparseStatus_t status) {
-  if (status != CUSPARSE_STATUS_SUCCESS)
-    fail(ErrorCode::device, "{}", cusparseGetErrorString(status));
-}
-
-template <class T>
-constexpr cudaDataType kType = std::is_same_v<Real<T>, float>
-                                   ? (kIsComplex<T> ? CUDA_C_32F : CUDA_R_32F)
-                                   : (kIsComplex<T> ? CUDA_C_64F : CUDA_R_64F);
 
 template <class T>
 class Blas {
@@ -55,18 +36,9 @@ class Blas {
   }
 
  private:
-  using Vendor =
-      std::conditional_t<!kIsComplex<T>, T,
-                         std::conditional_t<kType<T> == CUDA_C_32F, cuComplex, cuDoubleComplex>>;
-  static Vendor* vendor(T* values) { return reinterpret_cast<Vendor*>(values); }
-  static const Vendor* vendor(const T* values) { return reinterpret_cast<const Vendor*>(values); }
-  static int vendor(int number) { return number; }
-  static cublasSideMode_t vendor(cublasSideMode_t side) { return side; }
-
   template <class S, class D, class C, class Z, class... Args>
   void call(S s, D d, C c, Z z, Args... args) const {
-    constexpr std::size_t kWhich = (kIsComplex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0);
-    check(std::get<kWhich>(std::tuple(s, d, c, z))(handle_.get(), vendor(args)...));
+    call_for<T>(s, d, c, z, handle_.get(), args...);
   }
 
   Index n_;
@@ -138,8 +110,11 @@ std::size_t peak_reserved_bytes(Device& device) {
 }
 
 template <class T>
-std::function<void()> cublas_axpy(Device& device, Count n, T alpha, const T* x, T* y) {
-  return [=, blas = Blas<T>(device, n)] { blas.axpy(alpha, x, y); };
+std::function<void()> cublas_axpy(Device& device, Count n, Count columns, T alpha, const T* x,
+                                  T* y) {
+  return [=, blas = Blas<T>(device, n)] {
+    for (Count j = 0; j < columns; ++j) blas.axpy(alpha, x + j * n, y + j * n);
+  };
 }
 
 template <class T>
@@ -157,11 +132,8 @@ struct CusparsePeer<T>::State {
         x(device, matrix.local_columns()),
         y(device, matrix.local_rows()),
         x_vector(describe(x)),
-        y_vector(describe(y)) {
-    cusparseHandle_t created = nullptr;
-    check(cusparseCreate(&created));
-    handle.reset(created);
-    check(cusparseSetStream(created, CudaDevice::from(device).stream()));
+        y_vector(describe(y)),
+        handle(open_cusparse(device)) {
     for_each(device, x.size(), FillRandom<T>{1, 0, x.data()});
     y.zero();
   }
@@ -203,7 +175,7 @@ struct CusparsePeer<T>::State {
   Buffer<T> y;
   Owned<cusparseDnVecDescr_t, cusparseDestroyDnVec> x_vector;
   Owned<cusparseDnVecDescr_t, cusparseDestroyDnVec> y_vector;
-  Owned<cusparseHandle_t, cusparseDestroy> handle;
+  SparseHandle handle;
   std::optional<SlicedEll<T>> sliced;
   Variant fastest;
 };
@@ -282,8 +254,8 @@ PeerSolution<T> CusparsePeer<T>::cg(const T* inverse_diagonal, double rtol, Coun
   return {iterations, clock.seconds(), x.to_host()};
 }
 
-#define STRAKE_INSTANTIATE(T)                                                  \
-  template std::function<void()> cublas_axpy(Device&, Count, T, const T*, T*); \
+#define STRAKE_INSTANTIATE(T)                                                         \
+  template std::function<void()> cublas_axpy(Device&, Count, Count, T, const T*, T*); \
   template class CusparsePeer<T>;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

@@ -14,8 +14,10 @@ std::string gpu_library_versions();
 double time_with_events(Device& device, const std::function<void()>& enqueue);
 std::size_t peak_reserved_bytes(Device& device);
 
+/// One call for each column.
 template <class T>
-std::function<void()> cublas_axpy(Device& device, Count n, T alpha, const T* x, T* y);
+std::function<void()> cublas_axpy(Device& device, Count n, Count columns, T alpha, const T* x,
+                                  T* y);
 
 template <class T>
 struct PeerSolution {

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "core/formats/format.hpp"
 #include "core/io/numbers.hpp"
 #include "core/io/problem.hpp"
 #include "tests/bench/table.hpp"
@@ -12,6 +13,7 @@ struct Routine {
   Row (*on_size)(const Session&, char, Count);
   Row (*on_matrix)(const Session&, char, const std::string&);
   std::vector<std::string> usual;  ///< The sizes or inputs if none are given.
+  std::vector<std::string> usual_formats{"auto"};
 };
 
 std::vector<Routine> routines() {
@@ -19,6 +21,12 @@ std::vector<Routine> routines() {
       {"axpy", bench_axpy, nullptr, {"2^20", "2^24"}},
       {"read", bench_read, nullptr, {"1e8"}},
       {"spmv", nullptr, bench_spmv, {"poisson7:128", "cloud3d:64", "skewed:1000000"}},
+      {"convert",
+       nullptr,
+       bench_convert,
+       {"poisson7:128", "elasticity3d:32"},
+       {"csc", "gebsr:3x3"}},
+      {"check", nullptr, bench_check, {"poisson7:128"}, {"csr"}},
       {"cg", nullptr, bench_cg, {"poisson7:32", "poisson7:64"}},
       {"solve", nullptr, bench_solve, {"poisson7:64", "convdiff3d:64"}},
   };
@@ -72,6 +80,18 @@ std::vector<std::string> expand_inputs(const std::vector<std::string>& words,
   return inputs;
 }
 
+/// "all" leaves out dense, which few matrices fit.
+std::vector<std::string> formats_for(const Routine& routine, const Settings& settings) {
+  if (settings.formats != std::vector<std::string>{"all"})
+    return settings.formats.empty() ? routine.usual_formats : settings.formats;
+  std::vector<std::string> all;
+  for (const std::string_view name : Format::names()) {
+    if (name != "dense" && (routine.name != "check" || Format::parse(name).is_checkable()))
+      all.emplace_back(name);
+  }
+  return all;
+}
+
 void declare_flags(CLI::App& app, Settings& settings) {
   app.add_option("INPUT", settings.inputs,
                  "Files, generators (poisson7:64, LAPLACE2D 100), random:N or skewed:N");
@@ -82,8 +102,12 @@ void declare_flags(CLI::App& app, Settings& settings) {
   app.add_option("--type", settings.types, "Any of the BLAS letters s, d, c and z [d]");
   app.add_option("--repeats", settings.repeats, "Timed runs, of which the median is taken")
       ->check(CLI::Range(1, 100'000));
-  app.add_option("--format", settings.format, "The storage for spmv")
-      ->check(CLI::IsMember({"auto", "csr", "packed"}));
+  app.add_option("--format", settings.formats,
+                 "Formats for spmv, convert and check, or all; spmv takes auto and packed too")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option("--columns", settings.columns, "Of the vectors for axpy [1]")
+      ->check(CLI::Range(1, 1'000'000));
   app.add_option("--digits", settings.digits, "Of each value in the file for read [17]")
       ->check(CLI::Range(1, 17));
   app.add_flag("!--no-cpu-peer", settings.cpu_peer, "Leave out BLAS and PETSc");
@@ -112,7 +136,7 @@ bool run_routine(const Routine& routine, const Settings& settings, bool json) {
   const std::vector<Count> sizes =
       expand_sizes(routine.on_size != nullptr ? words : settings.sizes);
 
-  const Session session{settings, Context(MPI_COMM_WORLD, settings.options)};
+  Session session{settings, Context(MPI_COMM_WORLD, settings.options), ""};
   Table table(session, routine.name, json);
   const auto add_row = [&](const auto& make) {
     session.device().reset_peak();
@@ -123,7 +147,10 @@ bool run_routine(const Routine& routine, const Settings& settings, bool json) {
       for (const Count size : sizes) add_row([&] { return routine.on_size(session, type, size); });
     } else {
       for (const std::string& input : expand_inputs(words, sizes)) {
-        add_row([&] { return routine.on_matrix(session, type, input); });
+        for (const std::string& format : formats_for(routine, settings)) {
+          session.format = format;
+          add_row([&] { return routine.on_matrix(session, type, input); });
+        }
       }
     }
   }
@@ -134,7 +161,7 @@ int run(int argc, char** argv, bool is_first, bool json) {
   CLI::App app("Times Strake beside its peers, and checks every result.", "strake-bench");
   std::string name;
   Settings settings;
-  app.add_option("ROUTINE", name, "axpy, spmv, cg, solve or read")->required();
+  app.add_option("ROUTINE", name, "axpy, spmv, convert, check, cg, solve or read")->required();
   declare_flags(app, settings);
   try {
     app.parse(argc, argv);

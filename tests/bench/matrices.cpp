@@ -80,10 +80,7 @@ template <class T>
 double HostMatrix<T>::distance_from_product(const std::vector<T>& x,
                                             const std::vector<T>& y) const {
   Team& team = source.runtime.team();
-  std::vector<T> whole;
-  for (const auto& part : team.deal(std::vector<std::vector<T>>(team.size(), x))) {
-    whole.insert(whole.end(), part.begin(), part.end());
-  }
+  const std::vector<T> whole = team.concatenate(x);
   std::array<double, 1> squares{};
   for (std::size_t row = 0; row < y.size(); ++row) {
     Wide<T> difference = widen(y[row]);

@@ -12,6 +12,14 @@ namespace strake::bench {
 template <class T>
 Matrix<T> load(const Session& session, const std::string& input);
 
+/// The row that body(matrix) makes.
+template <class Body>
+Row with_matrix(const Session& session, char type, const std::string& input, Body body) {
+  Row row = with_type(type, [&]<class T>(T /*zero*/) { return body(load<T>(session, input)); });
+  row.input = input;
+  return row;
+}
+
 /// This rank's rows on the host, with global columns.
 template <class T>
 struct HostMatrix {

@@ -1,36 +1,90 @@
+#include "core/formats/row_slots.hpp"
+#include "dist/api/callers_arrays.hpp"
 #include "dist/matrix/dist_product.hpp"
 #include "dist/matrix/inspect.hpp"
 #include "kernels/vector/elementwise.hpp"
+#include "tests/bench/format_peers.hpp"
 #include "tests/bench/petsc_peer.hpp"
 #include "tests/bench/timing.hpp"
 
 namespace strake::bench {
 namespace {
 
-Format format_named(const std::string& name) {
-  if (name == "auto") return Format::automatic;
-  return name == "csr" ? Format::csr : Format::packed;
+/// A product in the solver's storage or, on the rank's rows with the whole x, in a named format.
+template <class P>
+class TimedProduct {
+ public:
+  using T = Native<P>;
+
+  TimedProduct(const Session& session, const Matrix<P>& whole) {
+    const DistMatrix<T>& matrix = Access::state(whole).matrix;
+    const std::string& name = session.format;
+    Device& device = session.device();
+    if (name == "auto" || name == "csr" || name == "packed") {
+      solvers_.emplace(matrix, name == "auto"
+                                   ? StorageChoice::automatic
+                                   : (name == "csr" ? StorageChoice::csr : StorageChoice::packed));
+      name_ = solvers_->storage_name();
+    } else {
+      const SparseArrays<P> arrays =
+          converted_.emplace(LocalMatrix<P>(whole).convert(name)).arrays();
+      formats_.emplace(device, native_arrays(session.runtime(), arrays));
+      name_ = arrays.format;
+    }
+    x_ = {device, matrix.columns.total()};
+    own_x_ = matrix.first_column();
+    for_each(device, x_.size(), FillRandom<T>{1, 0, x_.data()});
+  }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Buffer<T>& x() const { return x_; }
+  void enqueue(T* y) {
+    if (solvers_) solvers_->apply({x_.data() + own_x_}, {y});
+    if (formats_) formats_->enqueue(x_.data(), y);
+  }
+
+ private:
+  std::string name_;
+  Buffer<T> x_;
+  Count own_x_;
+  std::optional<DistProduct<T>> solvers_;
+  std::optional<LocalMatrix<P>> converted_;
+  std::optional<FormatProduct<T>> formats_;
+};
+
+/// The faster of cuSPARSE's two layouts of a square block.
+template <class T>
+double time_vendors_blocks(const Session& session, const DistMatrix<T>& matrix, Format format,
+                           int repeats) {
+  double least = std::numeric_limits<double>::infinity();
+  for (const bool by_column : {false, true}) {
+    format.block.by_column = by_column;
+    const Stored<T> blocks = from_csr(session.device(), matrix.split.local.view(),
+                                      static_cast<Index>(matrix.local_columns()), format);
+    least = std::min(least, cusparse_block_product(session, blocks.arrays(), repeats));
+  }
+  return least;
 }
 
-template <class T>
-Row spmv(const Session& session, const DistMatrix<T>& matrix) {
+template <class P>
+Row spmv(const Session& session, const Matrix<P>& whole) {
+  using T = Native<P>;
+  const DistMatrix<T>& matrix = Access::state(whole).matrix;
   Team& team = session.runtime().team();
   Device& device = session.device();
-  Buffer<T> x(device, matrix.local_columns());
   Buffer<T> y(device, matrix.local_rows());
-  for_each(device, x.size(), FillRandom<T>{1, matrix.first_column(), x.data()});
-  DistProduct<T> product(matrix, format_named(session.settings.format));
+  TimedProduct<P> product(session, whole);
 
   Row row;
-  row.variant = product.storage_name();
+  row.variant = product.name();
   const int repeats = session.repeats(21);
-  row.seconds = time_kernels(team, device, repeats, [&] { product.apply({x.data()}, {y.data()}); });
+  row.seconds = time_kernels(team, device, repeats, [&] { product.enqueue(y.data()); });
   // The values and the two vectors: what no format can avoid.
   row.bytes = static_cast<double>(sizeof(T) *
                                   (matrix.entries + matrix.rows.total() + matrix.columns.total()));
 
   const HostMatrix<T> host(matrix);
-  const std::vector<T> host_x = x.to_host();
+  const std::vector<T> host_x = product.x().to_host(matrix.first_column(), matrix.local_columns());
   const double size = std::max(frobenius_norm(matrix), std::numeric_limits<double>::min());
   const double tolerance = 100 * kEpsilon<T>;
   row.error = host.distance_from_product(host_x, y.to_host()) / size;
@@ -41,6 +95,11 @@ Row spmv(const Session& session, const DistMatrix<T>& matrix) {
       row.gpu_peer = peer.product_timing();
       row.ok =
           row.ok && host.distance_from_product(host_x, peer.product(host_x)) <= tolerance * size;
+      if (row.variant.starts_with("bcsr") && !row.variant.starts_with("bcsr:1:")) {
+        row.notes.emplace_back(
+            "cusparse_bsr_ms",
+            1e3 * time_vendors_blocks(session, matrix, Format::parse(row.variant), repeats));
+      }
     }
   }
   if constexpr (kPetscBuilt && std::is_same_v<T, double>) {
@@ -56,12 +115,8 @@ Row spmv(const Session& session, const DistMatrix<T>& matrix) {
 }  // namespace
 
 Row bench_spmv(const Session& session, char type, const std::string& input) {
-  return with_type(type, [&]<class T>(T /*zero*/) {
-    const Matrix<T> matrix = load<T>(session, input);
-    Row row = spmv(session, Access::state(matrix).matrix);
-    row.input = input;
-    return row;
-  });
+  return with_matrix(session, type, input,
+                     [&](const auto& matrix) { return spmv(session, matrix); });
 }
 
 }  // namespace strake::bench

@@ -14,7 +14,7 @@ class MatrixPreconditioner final : public Preconditioner<double> {
  public:
   MatrixPreconditioner(const Reference& m, bool wobbles)
       : matrix_(distribute<double>(m)),
-        product_(Access::state(matrix_).matrix, Format::automatic),
+        product_(Access::state(matrix_).matrix, StorageChoice::automatic),
         factors_(upload<double>(Column(matrix_.local_rows(), 1))),
         growth_(wobbles ? -1.5 : 1) {}
 
@@ -36,7 +36,7 @@ class DriverTest : public testing::Test {
   static constexpr Count kOrder = 60;
 
   Outcome run(MakeMethod<double>* method, Preconditioner<double>* preconditioner) {
-    DistProduct<double> product(Access::state(matrix).matrix, Format::automatic);
+    DistProduct<double> product(Access::state(matrix).matrix, StorageChoice::automatic);
     VectorSpace space(device(), runtime().communicator(), matrix.local_rows());
     Driver<double> driver(space, product, preconditioner, method, {kOrder, 30, 2});
     const auto rhs = distribute(matrix, {b});

@@ -66,6 +66,31 @@ TEST_F(Data, MatricesMatchTheIndex) {
   }
 }
 
+TEST_F(Data, OtherProgramsFilesAreReadAndMatchTheirTwins) {
+  const auto folder = data_folder() / "other-formats";
+  const auto read = [](const std::filesystem::path& file) {
+    return Matrix<Z>(Input(context(), file));
+  };
+  for (const auto& file :
+       std::set<std::filesystem::path>(std::filesystem::directory_iterator(folder), {})) {
+    EXPECT_CONTAINS(shared_error_of([&] { return read(file); }),
+                    file.stem() == "young3c" ? "one triangle mirrors the other" : "no error")
+        << file;
+  }
+  for (const std::filesystem::path name :
+       {"west0479.rua", "west0479.rb", "illc1033.rra", "mhd1280b.rb"}) {
+    EXPECT_EQ(diff(read(folder / name),
+                   read(data_folder() / "matrices" / (name.stem().string() + ".mtx.gz"))),
+              0)
+        << name;
+  }
+  EXPECT_EQ(diff(read(folder / "spd-real-int32-float64"), read(folder / "spd-real-int64-float64")),
+            0);
+  EXPECT_EQ(
+      diff(read(folder / "hpd-complex-int32-float64"), read(folder / "hpd-complex-int64-float64")),
+      0);
+}
+
 TEST_F(Data, SystemsAreSolvedWithNoOptionsLong) {
   for (const auto& [name, method] :
        {std::pair("bcsstk16", "cg"), std::pair("ani4", "cg"), std::pair("mhd1280b", "cg"),

@@ -23,7 +23,7 @@ class Failure : public testing::Test {
 
 TEST_F(Failure, AFaultInOneRanksRowsNamesTheRow) {
   const Partition rows = Partition::even(256, team().size());
-  const std::string row = fmt::format("row {} has", rows.first(culprit) + 2);
+  const std::string row = fmt::format("row {}", rows.first(culprit) + 2);
   const auto error_after = [&](const auto& spoil) {
     Rows<double> own(laplace2d(16), rows.first(team().rank()), rows.end(team().rank()));
     if (is_culprit) spoil(own, own.offsets[1]);
@@ -31,18 +31,18 @@ TEST_F(Failure, AFaultInOneRanksRowsNamesTheRow) {
         [&] { return Matrix<double>(context(), 256, own.offsets, own.columns, own.values); });
   };
   const std::string nan = error_after([](auto& own, Count at) { own.values[at] = std::nan(""); });
-  EXPECT_CONTAINS(nan, "invalid_input: " + row + " a NaN");
+  EXPECT_CONTAINS(nan, "invalid_input: nan: the entry in " + row + ", column");
   EXPECT_EQ(nan.ends_with(fmt::format("(on rank {})", culprit)), team().size() > 1);
   EXPECT_CONTAINS(error_after([](auto& own, Count at) { own.columns[at] = 256; }),
-                  row + " the column index 256");
+                  row + ", column 257 lies outside");
   EXPECT_CONTAINS(error_after([](auto& own, Count at) { own.columns[at] = -1; }),
-                  row + " the column index -1");
+                  row + ", column 0 lies outside");
   EXPECT_CONTAINS(error_after([](auto& own, Count /*at*/) { own.offsets[2] = 0; }),
-                  row + " the offsets");
+                  "the offsets of " + row + " fall");
   EXPECT_CONTAINS(error_after([](auto& own, Count /*at*/) { own.offsets[2] = 1 << 20; }),
-                  row + " the offsets");
+                  fmt::format("the offsets of row {} fall", rows.first(culprit) + 3));
   EXPECT_CONTAINS(error_after([](auto& own, Count /*at*/) { own.values.pop_back(); }),
-                  "the offsets run");
+                  "column indices, but");
 }
 
 TEST_F(Failure, BadVectorsAreRefused) {

@@ -19,7 +19,7 @@ TYPED_TEST(DistributedMatrix, MultipliesOnAnyShapeAndSplit) {
     const Reference a = random.sparse(rows, cols, 8, 1 + random.below(150));
     const auto matrix = distribute<TypeParam>(a, random_partition(random, rows));
     const DistMatrix<N>& inside = Access::state(matrix).matrix;
-    DistProduct<N> product(inside, trial % 3 == 0 ? Format::csr : Format::packed);
+    DistProduct<N> product(inside, trial % 3 == 0 ? StorageChoice::csr : StorageChoice::packed);
 
     const std::array<Column, 2> x{random.column(cols), random.column(cols)};
     const Count width = inside.local_columns();

@@ -15,7 +15,7 @@ std::string general(const std::string& body) { return banner("coordinate real ge
 Dense read_dense(const std::string& text, const std::string& name = "a.mtx") {
   const Matrix<Z> matrix(Input(context(), write_file(name, text)));
   const auto& inside = Access::state(matrix).matrix;
-  DistProduct<Native<Z>> product(inside, Format::csr);
+  DistProduct<Native<Z>> product(inside, StorageChoice::csr);
   Dense rows(matrix.rows());
   for (Count j = 0; j < matrix.cols(); ++j) {
     Column unit(matrix.cols());

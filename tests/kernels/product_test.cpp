@@ -16,14 +16,12 @@ Csr<T> to_csr(const Reference& a) {
           {}};
 }
 
-Reference arrow(Random& random, Count n) {
-  Reference a(n, n);
-  for (Count i = 0; i < n; ++i) {
-    a.at(i, i) = random.value();
-    a.at(0, i) = random.value();
-    a.at(i, 0) = random.value();
-  }
-  return a;
+constexpr std::array kStorages{StorageChoice::csr, StorageChoice::packed};
+
+/// As a square matrix, which matters to blocks alone.
+template <class T>
+Storage<T> storage_for(const Csr<T>& csr, StorageChoice choice, Count first_row = 0) {
+  return {device(), csr, choice, first_row, csr.rows()};
 }
 
 Reference with_new_values(Random& random, Reference a) {
@@ -98,11 +96,31 @@ TYPED_TEST(KernelProduct, MatchesTheReferenceInEveryFormat) {
   Random random(2, kIsComplex<TypeParam>);
   for (const Reference& a : shapes(random)) {
     const auto csr = to_csr<TypeParam>(a);
-    for (const Format format : {Format::csr, Format::packed}) {
-      const Storage<TypeParam> storage(device(), csr, format);
+    for (const StorageChoice choice : kStorages) {
+      const Storage<TypeParam> storage = storage_for(csr, choice);
       SCOPED_TRACE(fmt::format("{} x {} as {}", a.size(), a.cols, storage.name()));
       expect_products(a, storage, random);
     }
+  }
+}
+
+TYPED_TEST(KernelProduct, FindsBlocksOfEverySizeAndPhase) {
+  Random random(8, kIsComplex<TypeParam>);
+  for (Count size = 2; size <= 8; ++size) {
+    const Count phase = random.below(size);
+    const Count n = 600 + random.below(size);
+    const Reference nodes = random.sparse(n / size + 2, n / size + 2, 20, 30);
+    Reference a(n, n);
+    for (Count i = 0; i < n; ++i) {
+      for (Count j = 0; j < n; ++j) {
+        if (nodes.rows[(i + phase) / size].contains((j + phase) / size) && random.below(50) > 0)
+          a.at(i, j) = random.value();
+      }
+    }
+    const auto csr = to_csr<TypeParam>(a);
+    const Storage<TypeParam> storage = storage_for(csr, StorageChoice::automatic, 840 + phase);
+    EXPECT_EQ(storage.name(), fmt::format("bcsr:{}", size));
+    expect_products(a, storage, random);
   }
 }
 
@@ -113,9 +131,9 @@ TYPED_TEST(KernelProduct, LosesNothingOfAResidualToCancellation) {
   const auto csr = to_csr<T>(from_dense({{1 + kEpsilon<T>, -1, 0, 0, 0}, {0, 0, 1, 1, 1}}));
   const Buffer<T> x = upload<T>({1 + epsilon, 1 + 2 * epsilon, 0x1p60, 3, -0x1p60});
   const auto b = upload<Wide<T>>({0, 0});
-  for (const Format format : {Format::csr, Format::packed}) {
+  for (const StorageChoice choice : kStorages) {
     Buffer<Wide<T>> r(device(), 2);
-    Storage<T>(device(), csr, format).each_row(Residual<T>{x.data(), b.data(), r.data(), nullptr});
+    storage_for(csr, choice).each_row(Residual<T>{x.data(), b.data(), r.data(), nullptr});
     EXPECT_EQ(download(r), Column({-epsilon * epsilon, -3}));
   }
 }
@@ -124,8 +142,8 @@ TEST(KernelStorage, LoopsOverMoreRowsThanTheGridHasThreads) {
   Random random(3, false);
   const Reference a = with_new_values(random, tridiagonal(300'001, 1, 1, 0));
   const auto csr = to_csr<double>(a);
-  for (const Format format : {Format::csr, Format::packed}) {
-    expect_products(a, Storage<double>(device(), csr, format), random);
+  for (const StorageChoice choice : kStorages) {
+    expect_products(a, storage_for(csr, choice), random);
   }
 }
 
@@ -148,7 +166,7 @@ TEST(KernelStorage, PacksEachSliceInTheFewestIndexBytes) {
   Random random(4, false);
   for (const Reference& a : {two_entries(65535), two_entries(65536)}) {
     const auto csr = to_csr<double>(a);
-    expect_products(a, Storage<double>(device(), csr, Format::packed), random);
+    expect_products(a, storage_for(csr, StorageChoice::packed), random);
   }
 }
 
@@ -170,10 +188,9 @@ TEST(KernelStorage, KeepsAnInfinityToTheRowsThatUseIt) {
   Column x(81, 1);
   x[8] = std::numeric_limits<long double>::infinity();  // Row 9 is next to it, but not coupled.
   const auto csr = to_csr<double>(a);
-  for (const Format format : {Format::csr, Format::packed}) {
+  for (const StorageChoice choice : kStorages) {
     Buffer<double> y(device(), 81);
-    Storage<double>(device(), csr, format)
-        .each_row(Product<double>{upload<double>(x).data(), y.data()});
+    storage_for(csr, choice).each_row(Product<double>{upload<double>(x).data(), y.data()});
     const std::vector<double> result = y.to_host();
     for (Count i = 0; i < 81; ++i) EXPECT_EQ(std::isfinite(result[i]), !a.rows[i].contains(8)) << i;
   }
@@ -182,7 +199,7 @@ TEST(KernelStorage, KeepsAnInfinityToTheRowsThatUseIt) {
 TEST(KernelStorage, ChoosesByTheStatistics) {
   const auto choice = [](const Reference& a) {
     const auto csr = to_csr<double>(a);
-    return std::string(Storage<double>(device(), csr, Format::automatic).name());
+    return std::string(storage_for(csr, StorageChoice::automatic).name());
   };
   Random random(6, false);
   Reference uneven = tridiagonal(640, 0, 1, 0);

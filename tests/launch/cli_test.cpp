@@ -8,16 +8,6 @@ class CommandLine : public Program {
   CommandLine() {
     write("a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 2\n2 2 4\n");
   }
-
-  void expect_error(const std::string& arguments, int status, const std::string& cause,
-                    int ranks = 1) const {
-    const Ran ran = strake(arguments + " --json", ranks);
-    EXPECT_EQ(ran.status, status) << arguments;
-    EXPECT_EQ(ran.json().at("status"), "error");
-    EXPECT_TRUE(ran.json().at("error").at("code").is_string());
-    EXPECT_CONTAINS(ran.json().at("error").at("message").get<std::string>(), cause);
-    EXPECT_CONTAINS(ran.err, cause);
-  }
 };
 
 TEST_F(CommandLine, ReportsOnceWithEveryKey) {
@@ -161,7 +151,8 @@ TEST_F(CommandLine, ShowsProgressOnATerminalOnly) {
 }
 
 TEST_F(CommandLine, HasEveryFlagOfItsHelpInTheManual) {
-  const Ran help = strake("solve --help");
+  const Ran help = shell(
+      "set -e; for c in solve info print check convert diff slice; do strake $c --help; done");
   EXPECT_EQ(help.status, 0);
   const std::string manual = contents_of(STRAKE_MANUAL);
   int flags = 0;
@@ -178,6 +169,10 @@ TEST_F(Program, BenchChecksEveryRoutine) {
   const std::vector<std::pair<std::string, std::size_t>> runs{
       {"axpy -n 1,1000:3000:1000 --type sdcz", 16},
       {"spmv LAPLACE2D 20 skewed:3000 cloud3d -n 5,6 --type sz", 8},
+      {"axpy 100 --columns 7 --type c", 1},
+      {"spmv elasticity3d:4 --format all", 14},
+      {"convert cloud3d:5 --format all --type sz", 28},
+      {"check cloud3d:5 --format all", 7},
       {"cg poisson7:6", 1},
       {"solve convdiff3d:6 hetero3d:4 --type dc", 4},
       {"read 1e5", 1}};

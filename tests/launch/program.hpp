@@ -39,6 +39,16 @@ class Program : public testing::Test {
     return shell((ranks > 1 ? mpirun(ranks) : "") + "strake " + arguments);
   }
 
+  void expect_error(const std::string& arguments, int status, const std::string& cause,
+                    int ranks = 1) const {
+    const Ran ran = strake(arguments + " --json", ranks);
+    EXPECT_EQ(ran.status, status) << arguments;
+    EXPECT_EQ(ran.json().at("status"), "error");
+    EXPECT_TRUE(ran.json().at("error").at("code").is_string());
+    EXPECT_CONTAINS(ran.json().at("error").at("message").get<std::string>(), cause);
+    EXPECT_CONTAINS(ran.err, cause);
+  }
+
   void write(const std::string& name, const std::string& text) const {
     std::ofstream(folder / name, std::ios::binary) << text;
   }

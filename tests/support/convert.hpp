@@ -110,13 +110,7 @@ Vectors<T> distribute(const Matrix<T>& matrix, const std::vector<Column>& column
 }
 
 /// All ranks' parts of one column, end to end.
-inline Column gather(const Column& own, Team& ranks = team()) {
-  Column all;
-  for (const Column& part : ranks.deal(std::vector<Column>(ranks.size(), own))) {
-    all.insert(all.end(), part.begin(), part.end());
-  }
-  return all;
-}
+inline Column gather(const Column& own, Team& ranks = team()) { return ranks.concatenate(own); }
 
 template <class T>
 Column gather(const Vectors<T>& vectors, Count column = 0) {

@@ -137,6 +137,16 @@ Reference tridiagonal(std::int64_t n, double below, double diagonal, double abov
   return a;
 }
 
+Reference arrow(Random& random, std::int64_t n) {
+  Reference a(n, n);
+  for (std::int64_t i = 0; i < n; ++i) {
+    a.at(i, i) = random.value();
+    a.at(0, i) = random.value();
+    a.at(i, 0) = random.value();
+  }
+  return a;
+}
+
 Reference laplace2d(std::int64_t n) {
   Reference a(n * n, n * n);
   for (std::int64_t c = 0; c < n * n; ++c) {

@@ -28,6 +28,7 @@ struct Reference {
   /// By dense elimination with pivoting.
   [[nodiscard]] Column solve(Column b) const;
   [[nodiscard]] Reference scaled(long double factor) const;
+  bool operator==(const Reference&) const = default;
 
   std::int64_t cols;
   std::vector<std::map<std::int64_t, Exact>> rows;
@@ -58,6 +59,8 @@ class Random {
 
 Reference from_dense(const std::vector<std::vector<double>>& rows);
 Reference tridiagonal(std::int64_t n, double below, double diagonal, double above);
+/// A full first row and column, and the diagonal.
+Reference arrow(Random& random, std::int64_t n);
 Reference laplace2d(std::int64_t n);
 
 }  // namespace strake::test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strake/check.hpp>
 #include <strake/context.hpp>
 
 #include <memory>
@@ -22,6 +23,8 @@ class Input {
 
   /// Local.
   [[nodiscard]] bool is_complex() const;
+  /// Local. What the header says of the stored entries; a skew-symmetric file stores a triangle.
+  [[nodiscard]] MatrixType declared_type() const;
 
  private:
   friend struct detail::Access;

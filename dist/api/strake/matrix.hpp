@@ -6,8 +6,13 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <utility>
 
 namespace strake {
+
+template <class T>
+class LocalMatrix;
 
 /// Later releases may add members.
 struct MatrixInfo {
@@ -25,14 +30,22 @@ template <class T>
 class Matrix {
  public:
   /// Copies this rank's compressed rows from the host; they follow those of the ranks before it.
-  /// `offsets` starts at 0. `columns` are global, from 0, in any order; duplicates are summed.
+  /// `offsets` are relative to the first. `columns` are global, from 0, in any order; duplicates
+  /// are summed.
   Matrix(const Context& context, std::int64_t cols, std::span<const std::int64_t> offsets,
          std::span<const std::int64_t> columns, std::span<const T> values);
+
+  /// Copies this rank's rows, with global columns, from a matrix in any format and memory.
+  explicit Matrix(const LocalMatrix<T>& rows);
 
   /// Reads or generates it. Reads the option partition.
   explicit Matrix(Input input, const Options& options = {});
 
   [[nodiscard]] MatrixInfo info() const;
+
+  /// Writes Matrix Market (.mtx, .mtx.gz) or PETSc binary (.petsc), whole or not at all. PETSc's
+  /// indices take 32 or 64 bits; 0 asks for the fewer that will do.
+  void write(const std::string& path, int index_bits = 0) const;
 
   // These are local.
   [[nodiscard]] std::int64_t rows() const;
@@ -43,6 +56,7 @@ class Matrix {
  private:
   friend struct detail::Access;
   struct State;
+  explicit Matrix(std::shared_ptr<State> state) : state_(std::move(state)) {}
   std::shared_ptr<State> state_;
 };
 

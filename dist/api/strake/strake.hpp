@@ -6,10 +6,14 @@
 // made from it.
 #pragma once
 
+#include <strake/arrays.hpp>
 #include <strake/context.hpp>
+#include <strake/dense.hpp>
 #include <strake/error.hpp>
 #include <strake/input.hpp>
+#include <strake/local_matrix.hpp>
 #include <strake/matrix.hpp>
+#include <strake/operations.hpp>
 #include <strake/options.hpp>
 #include <strake/report.hpp>
 #include <strake/solver.hpp>

@@ -1,0 +1,67 @@
+#include "core/formats/blocks.hpp"
+
+#include <utility>
+
+#include "core/formats/selection.hpp"
+
+namespace strake::detail {
+
+Csr<Index> block_pattern(Device& device, const BlockGrid& grid, Index entries) {
+  const Offsets<> rows{grid.csr.offsets, grid.csr.rows, entries};
+  const Selection leaders(device, rows, LeadsBlock{grid});
+  const Count block_rows = ceil_div(Count{rows.lines} + grid.phase, grid.shape.rows);
+  Csr<Index> blocks{{device, block_rows + 1}, {device, leaders.size()}, {}, {}};
+  for_each(device, block_rows + 1, FillBlockOffsets{grid, leaders.view(), blocks.offsets.data()});
+  for_each_entry(device, rows, FillBlockColumns{grid, leaders.view(), blocks.columns.data()});
+  return blocks;
+}
+
+std::optional<BlockGrid> find_blocks(Device& device, const CsrPattern& csr, Count first_row) {
+  constexpr double kMostFill = 1.1;
+  constexpr int kSizes = SampleBlocks::kLargestBlock - 1;
+  Buffer<double> totals(device, Count{kSizes} * SampleBlocks::kSums);
+  SampleBlocks sample{{csr, {}, 0}, first_row};
+  reduce(device, SampleBlocks::kSize, sample, totals.data(), kSizes);
+  const std::vector<double> sums = totals.to_host();
+  for (int group = kSizes - 1; group >= 0; --group) {
+    sample.prepare(group);
+    const double* found = &sums[Count{group} * SampleBlocks::kSums];
+    if (found[0] > 0 && found[1] * sample.grid.shape.size() <= kMostFill * found[0]) {
+      sample.grid.shape.by_column = true;
+      return sample.grid;
+    }
+  }
+  return {};
+}
+
+int lanes_for_blocks(BlockShape shape, Index block_rows, Count blocks) {
+  constexpr Count kColumnsPerLane = 16;
+  const Count typical = ceil_div(blocks * shape.columns, std::max(block_rows, 1));
+  const auto wanted = static_cast<int>(
+      std::clamp<Count>(ceil_div(typical, kColumnsPerLane), 1, kWarpSize / shape.rows));
+  // As many more as the same number of block rows in a warp leaves room for.
+  return kWarpSize / (kWarpSize / (wanted * shape.rows)) / shape.rows;
+}
+
+template <class T>
+BlockRows<T>::BlockRows(Device& device, const Csr<T>& csr, Index columns, const BlockGrid& grid,
+                        Csr<Index> pattern)
+    : pattern_(std::move(pattern)),
+      values_(device, pattern_.columns.size() * grid.shape.size()),
+      view_{pattern_.view().pattern(),
+            values_.data(),
+            grid.shape,
+            grid.phase,
+            csr.rows(),
+            columns,
+            lanes_for_blocks(grid.shape, pattern_.rows(), pattern_.columns.size())} {
+  if (values_.size() > csr.entries()) values_.zero();
+  for_each_entry(
+      device, csr.view().lines(),
+      ScatterIntoBlocks<T>{grid, csr.values.data(), view_.blocks, false, values_.data()});
+}
+
+#define STRAKE_INSTANTIATE(T) template class BlockRows<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

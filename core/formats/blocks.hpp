@@ -1,0 +1,36 @@
+// Finds the blocks of a CSR matrix, and keeps a copy in blocks for the solver's products.
+#pragma once
+
+#include <optional>
+
+#include "core/formats/csr.hpp"
+#include "kernels/formats/blocks.hpp"
+
+namespace strake::detail {
+
+/// The blocks that hold an entry, as compressed block rows without values.
+Csr<Index> block_pattern(Device& device, const BlockGrid& grid, Index entries);
+
+/// The largest square blocks that a sample of the rows nearly fills. They are aligned in the whole
+/// matrix, of which `first_row` is the first row and column here.
+std::optional<BlockGrid> find_blocks(Device& device, const CsrPattern& csr, Count first_row);
+
+/// How many lanes of a GPU share one row of a block row.
+int lanes_for_blocks(BlockShape shape, Index block_rows, Count blocks);
+
+template <class T>
+class BlockRows {
+ public:
+  /// `pattern` is that of `grid`.
+  BlockRows(Device& device, const Csr<T>& csr, Index columns, const BlockGrid& grid,
+            Csr<Index> pattern);
+
+  [[nodiscard]] const BlockView<T>& view() const { return view_; }
+
+ private:
+  Csr<Index> pattern_;
+  Buffer<T> values_;
+  BlockView<T> view_;
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,37 @@
+// Operations on one rank's rows with their global columns.
+#pragma once
+
+#include "core/formats/split.hpp"
+#include "kernels/sparse/entrywise.hpp"
+#include "kernels/vector/reductions.hpp"
+
+namespace strake::detail {
+
+/// A block as `rows` rows, with its columns named and any rows that it leaves out put back.
+template <class T>
+GlobalRows<T> globalised(Device& device, const CsrView<T>& block, Index rows, ColumnNames names);
+
+/// Undoes split_rows.
+template <class T>
+GlobalRows<T> joined(Device& device, const SplitRows<T>& split, Count first_column);
+
+/// The entries of both, which have the same rows and no position in common.
+template <class T>
+GlobalRows<T> interleaved(Device& device, GlobalRows<T> a, GlobalRows<T> b);
+
+template <class T>
+GlobalRows<T> filtered(Device& device, const GlobalRows<T>& rows, const EntryFilter& filter);
+
+template <class T>
+GlobalRows<T> identity_rows(Device& device, Count first_row, Index rows);
+
+/// The scaled squares of a − b, over the union of their patterns.
+template <class T>
+Sums<ScaledSquares::kSums> difference_squares(Device& device, const GlobalRows<T>& a,
+                                              const GlobalRows<T>& b);
+
+/// Each row's 2-norm, whose bits do not depend on the other rows.
+template <class T>
+Buffer<double> row_norms(Device& device, const GlobalRows<T>& rows);
+
+}  // namespace strake::detail

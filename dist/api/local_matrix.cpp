@@ -1,0 +1,202 @@
+#include <bit>
+#include <optional>
+
+#include "core/formats/row_slots.hpp"
+#include "core/formats/stored.hpp"
+#include "core/toolbox/check.hpp"
+#include "dist/api/callers_arrays.hpp"
+#include "dist/toolbox/operations.hpp"
+#include "kernels/formats/lists.hpp"
+
+namespace strake {
+
+using namespace detail;
+
+template <class T>
+struct LocalMatrix<T>::State {
+  using N = Native<T>;
+
+  State(std::shared_ptr<Runtime> shared_runtime, Memory where, Arrays<N> wrapped)
+      : runtime(std::move(shared_runtime)), memory(where), arrays(std::move(wrapped)) {}
+  State(std::shared_ptr<Runtime> shared_runtime, Memory where, Stored<N> made, bool sorted)
+      : State(std::move(shared_runtime), where, made.arrays()) {
+    owned = std::move(made);
+    is_sorted = sorted;
+    device().wait();
+  }
+
+  [[nodiscard]] Device& device() const { return device_for(*runtime, memory); }
+
+  /// Calls body with the matrix as sorted CSR from 0, which is a copy only if it has to be.
+  template <class Body>
+  auto with_csr(Body body) const {
+    if (is_sorted && arrays.format.name == "csr" && arrays.base == 0) return body(arrays.as_csr());
+    return body(to_csr(device(), arrays).view());
+  }
+
+  std::shared_ptr<Runtime> runtime;
+  Memory memory;
+  Arrays<N> arrays;
+  std::optional<Stored<N>> owned;
+  bool is_sorted = false;  ///< Also free of duplicates, with offsets from the base.
+  Index used_slots = 0;    ///< Of a list.
+  std::optional<FormatProduct<N>> product;
+};
+
+template <class T>
+LocalMatrix<T>::LocalMatrix(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+template <class T>
+LocalMatrix<T>::LocalMatrix(const Context& context, const SparseArrays<T>& arrays)
+    : state_(std::make_shared<State>(Access::pointer(context), arrays.memory,
+                                     native_arrays(Access::state(context), arrays))) {
+  const auto& wrapped = state_->arrays;
+  if (wrapped.format.family == Family::dense) return;
+  Device& device = state_->device();
+  const auto first_fault = [&](bool sorted) {
+    return find_fault(
+        device, checked_arrays(wrapped),
+        {.declared = {.sorted = sorted}, .allows_duplicates = true, .allows_any_value = true});
+  };
+  if (first_fault(true).fault != Fault::ok) {
+    require_sound(first_fault(false));
+  } else if (wrapped.format.name == "csr") {
+    Index first_offset = 0;
+    device.transfer(&first_offset, wrapped.parts[kOffsets], sizeof(Index));
+    state_->is_sorted = first_offset == wrapped.base;
+  }
+}
+
+template <class T>
+LocalMatrix<T>::LocalMatrix(const Matrix<T>& matrix) {
+  const auto& whole = Access::state(matrix);
+  Device& device = whole.runtime->device();
+  const Index columns = to_index(whole.matrix.columns.total(), "columns");
+  auto rows = rows_of(whole.matrix);
+  const Shape shape{{}, rows.rows(), columns};
+  Csr<Native<T>> csr{std::move(rows.offsets), {device, rows.entries()}, std::move(rows.values), {}};
+  for_each(device, csr.entries(), NarrowColumns{rows.columns.data(), csr.columns.data()});
+  state_ = std::make_shared<State>(whole.runtime, Memory::device,
+                                   Stored<Native<T>>(shape, std::move(csr)), true);
+}
+
+template <class T>
+SparseArrays<T> LocalMatrix<T>::arrays() const {
+  const State& state = Access::state(*this);
+  const auto& a = state.arrays;
+  return {a.format.name,
+          state.memory,
+          a.rows,
+          a.columns,
+          a.slots,
+          a.width,
+          a.base,
+          a.parts[kOffsets],
+          a.parts[kRowIndices],
+          a.parts[kColumnIndices],
+          a.parts[kLengths],
+          a.parts[kLinks],
+          reinterpret_cast<const T*>(a.values)};
+}
+
+template <class T>
+LocalMatrix<T> LocalMatrix<T>::convert(std::string_view format, int base) const {
+  const State& state = Access::state(*this);
+  const Format target = Format::parse(format);
+  const auto& source = state.arrays;
+  require_base(base);
+  if (target.name == "csr" && base == 0 && source.format.name != "csr") {
+    Stored<Native<T>> csr({target, source.rows, source.columns}, to_csr(state.device(), source));
+    return LocalMatrix(std::make_shared<State>(state.runtime, state.memory, std::move(csr), true));
+  }
+  return state.with_csr([&](const auto& csr) {
+    auto made =
+        std::make_shared<State>(state.runtime, state.memory,
+                                from_csr(state.device(), csr, source.columns, target, base), true);
+    made->used_slots = csr.entries;
+    return LocalMatrix(made);
+  });
+}
+
+template <class T>
+LocalMatrix<T> LocalMatrix<T>::transfer(Memory memory) const {
+  const State& state = Access::state(*this);
+  Runtime& runtime = *state.runtime;
+  auto made = std::make_shared<State>(
+      state.runtime, memory,
+      Stored<Native<T>>::copy_of(device_for(runtime, memory), runtime.device(), state.arrays),
+      state.is_sorted);
+  made->used_slots = state.used_slots;
+  return LocalMatrix(made);
+}
+
+template <class T>
+void LocalMatrix<T>::multiply(const T* x, T* y) const {
+  State& state = Access::state(*this);
+  const auto* operand = native_array(*state.runtime, state.memory, x, state.arrays.columns, "x");
+  auto* result = native_array(*state.runtime, state.memory, y, state.arrays.rows, "y");
+  if (std::less()(x, y + state.arrays.rows) && std::less<const T*>()(y, x + state.arrays.columns)) {
+    fail(ErrorCode::invalid_argument, "x and y overlap");
+  }
+  if (!state.product) state.product.emplace(state.device(), state.arrays);
+  state.product->enqueue(operand, result);
+  state.device().wait();
+}
+
+template <class T>
+void LocalMatrix<T>::insert(std::int64_t row, std::int64_t column, T value) {
+  State& state = Access::state(*this);
+  const auto& a = state.arrays;
+  if (a.format.family != Family::list || !state.owned)
+    fail(ErrorCode::invalid_argument, "only csrlist takes insertions, not {}", a.format.name);
+  if (row < 0 || row >= a.rows || column < 0 || column >= a.columns) {
+    fail(ErrorCode::invalid_argument, "({}, {}), counted from 0, is outside a {} x {} matrix", row,
+         column, a.rows, a.columns);
+  }
+  if (state.used_slots == a.slots) {
+    // Rebuilt, it has spare slots again.
+    state.owned = state.with_csr([&](const auto& csr) {
+      return from_csr(state.device(), csr, a.columns, a.format, a.base);
+    });
+    state.arrays = state.owned->arrays();
+  }
+  auto& parts = state.owned->parts;
+  state.product.reset();
+  for_each(state.device(), 1,
+           InsertIntoList<Native<T>>{
+               parts[kOffsets].data(), parts[kLinks].data(), parts[kRowIndices].data(),
+               parts[kColumnIndices].data(), state.owned->values.data(), a.base,
+               static_cast<Index>(row + a.base), static_cast<Index>(column + a.base),
+               std::bit_cast<Native<T>>(value), state.used_slots});
+  if (parts[kColumnIndices].to_host(state.used_slots, 1).front() != kPadding) ++state.used_slots;
+}
+
+template <class T>
+Matrix<T>::Matrix(const LocalMatrix<T>& rows) {
+  const auto& given = Access::state(rows);
+  Runtime& runtime = *given.runtime;
+  Team& team = runtime.team();
+  state_ = team.collectively([&] {
+    using N = Native<T>;
+    team.require_same(std::to_string(given.arrays.columns), "the number of columns");
+    const Partition partition = Partition::from_sizes(team.gather_all(Count{given.arrays.rows}));
+    const LocalMatrix<T> on_device =
+        given.memory == Memory::device ? rows : rows.transfer(Memory::device);
+    GlobalRows<N> own = Access::state(on_device).with_csr([&](const CsrView<N>& csr) {
+      auto checked = checked_arrays(Arrays<N>{{{}, csr.rows, given.arrays.columns, csr.entries},
+                                              {csr.offsets, nullptr, csr.columns},
+                                              csr.values});
+      checked.first_line = partition.first(team.rank());
+      require_sound(find_fault(runtime.device(), checked, {{.sorted = true}}));
+      return globalised(runtime.device(), csr, csr.rows, {nullptr, 0});
+    });
+    return std::make_shared<State>(State{
+        given.runtime, {runtime, partition, given.arrays.columns, std::move(own)}, "auto", 0});
+  });
+}
+
+STRAKE_INSTANTIATE_PUBLIC(LocalMatrix)
+#define STRAKE_INSTANTIATE(T) template Matrix<T>::Matrix(const LocalMatrix<T>&);
+STRAKE_EACH_PUBLIC_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake

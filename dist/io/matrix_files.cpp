@@ -1,0 +1,107 @@
+#include "dist/io/matrix_files.hpp"
+
+#include <endian.h>
+
+#include <bit>
+#include <filesystem>
+
+#include "core/io/array_text.hpp"
+#include "core/io/petsc_reader.hpp"
+#include "core/text.hpp"
+#include "dist/io/shared_file.hpp"
+#include "dist/toolbox/operations.hpp"
+
+namespace strake::detail {
+namespace {
+
+bool names_petsc(const std::string& path) {
+  std::filesystem::path name = lower_case(path);
+  if (name.extension() == ".gz") name = name.stem();
+  const std::string extension = name.extension();
+  if (extension != ".petsc" && extension != ".mtx" && !extension.empty()) {
+    fail(ErrorCode::invalid_argument,
+         "cannot tell what to write to {}: give a name that ends in .mtx, .mtx.gz or .petsc", path);
+  }
+  return extension == ".petsc";
+}
+
+template <class T>
+void write_market(SharedFile& file, const DistMatrix<T>& a, const GlobalRows<T>& rows) {
+  file.append(fmt::format("%%MatrixMarket matrix coordinate {} general\n{} {} {}\n",
+                          kIsComplex<T> ? "complex" : "real", a.rows.total(), a.columns.total(),
+                          a.entries));
+  const std::vector<Index> offsets = rows.offsets.to_host();
+  Count row = 0;
+  file.append(rows.entries(), [&](Count first, Count count) {
+    const std::vector<Count> columns = rows.columns.to_host(first, count);
+    const std::vector<T> values = rows.values.to_host(first, count);
+    fmt::memory_buffer text;
+    for (Count e = 0; e < count; ++e) {
+      while (offsets[row + 1] <= first + e) ++row;
+      fmt::format_to(fmt::appender(text), FMT_COMPILE("{} {} "), a.first_row() + row + 1,
+                     columns[e] + 1);
+      end_line_with(text, values[e]);
+    }
+    return fmt::to_string(text);
+  });
+}
+
+/// The low `width` bytes of each, the highest first.
+std::string big_endian(const std::vector<Count>& numbers, std::size_t width) {
+  std::string bytes(numbers.size() * width, '\0');
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const std::uint64_t bits = htobe64(static_cast<std::uint64_t>(numbers[i]) << (64 - 8 * width));
+    std::memcpy(&bytes[i * width], &bits, width);
+  }
+  return bytes;
+}
+
+/// Values are always doubles: the file does not say which they are, and most builds of PETSc expect
+/// them.
+template <class T>
+void write_petsc(SharedFile& file, const DistMatrix<T>& a, const GlobalRows<T>& rows, int width) {
+  file.append(big_endian({kPetscMatrixClass, a.rows.total(), a.columns.total(), a.entries}, width));
+  file.append_in_parallel(rows.rows(), width, [&](Count first, Count count) {
+    const std::vector<Index> offsets = rows.offsets.to_host(first, count + 1);
+    std::vector<Count> lengths(count);
+    for (Count r = 0; r < count; ++r) lengths[r] = offsets[r + 1] - offsets[r];
+    return big_endian(lengths, width);
+  });
+  file.append_in_parallel(rows.entries(), width, [&](Count first, Count count) {
+    return big_endian(rows.columns.to_host(first, count), width);
+  });
+  file.append_in_parallel(rows.entries(), sizeof(Wide<T>), [&](Count first, Count count) {
+    std::vector<Count> bits;
+    for (const T value : rows.values.to_host(first, count)) {
+      bits.push_back(std::bit_cast<Count>(real_part(widen(value))));
+      if (kIsComplex<T>) bits.push_back(std::bit_cast<Count>(imaginary_part(widen(value))));
+    }
+    return big_endian(bits, sizeof(double));
+  });
+}
+
+}  // namespace
+
+template <class T>
+void write_matrix(const DistMatrix<T>& a, const std::string& path, int index_bits) {
+  const bool is_petsc = names_petsc(path);
+  const bool needs_64 =
+      std::max({a.rows.total(), a.columns.total(), a.entries}) > std::numeric_limits<Index>::max();
+  if (index_bits != 0 && index_bits != 64 && (index_bits != 32 || needs_64)) {
+    fail(ErrorCode::invalid_argument, "the indices of this matrix take {}64 bits, not {}",
+         needs_64 ? "" : "32 or ", index_bits);
+  }
+  SharedFile file(a.runtime.team(), path);
+  if (is_petsc) {
+    write_petsc(file, a, rows_of(a), needs_64 || index_bits == 64 ? 8 : 4);
+  } else {
+    write_market(file, a, rows_of(a));
+  }
+  file.commit();
+}
+
+#define STRAKE_INSTANTIATE(T) \
+  template void write_matrix(const DistMatrix<T>&, const std::string&, int);
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,68 @@
+#include "dist/io/shared_file.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "dist/matrix/partition.hpp"
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+namespace {
+
+constexpr Count kPieceItems = 1 << 18;
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+}  // namespace
+
+SharedFile::SharedFile(Team& team, const std::string& path) : team_(team), path_(path) {
+  if (team.rank() == 0) file_.emplace(path);
+}
+
+void SharedFile::append(const std::string& bytes) {
+  if (file_) file_->write(bytes);
+  size_ += std::ssize(bytes);
+}
+
+void SharedFile::append(Count items, const Encoder& encode) {
+  const std::vector<Count> all_items = team_.gather_all(items);
+  for (int sender = 0; sender < team_.size(); ++sender) {
+    for (Count first = 0; first < all_items[sender]; first += kPieceItems) {
+      append(team_.send_to_first(sender, sender == team_.rank()
+                                             ? encode(first, std::min(kPieceItems, items - first))
+                                             : ""));
+    }
+  }
+}
+
+void SharedFile::append_in_parallel(Count items, Count item_bytes, const Encoder& encode) {
+  const std::string draft = team_.broadcast(file_ ? file_->seekable_draft() : "");
+  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(draft.c_str(), "r+be"));
+  if (team_.any(!file)) return append(items, encode);
+
+  const Partition parts = Partition::from_sizes(team_.gather_all(items));
+  size_ = team_.broadcast(size_);
+  bool is_written =
+      fseeko(file.get(), size_ + parts.first(team_.rank()) * item_bytes, SEEK_SET) == 0;
+  for (Count first = 0; is_written && first < items; first += kPieceItems) {
+    const std::string bytes = encode(first, std::min(kPieceItems, items - first));
+    is_written = std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size();
+  }
+  if (!is_written || std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0) {
+    fail(ErrorCode::io, "cannot write {}: {}", path_, std::strerror(errno));
+  }
+  size_ += parts.total() * item_bytes;
+}
+
+void SharedFile::commit() {
+  team_.agree();
+  if (file_) file_->commit();
+}
+
+}  // namespace strake::detail

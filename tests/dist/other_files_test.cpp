@@ -1,0 +1,119 @@
+// PETSc and Harwell-Boeing files spelt out here, and the check of files as they are stored.
+#include "tests/support/local.hpp"
+
+namespace strake::test {
+namespace {
+
+template <class V>
+std::string big_endian(std::initializer_list<V> numbers) {
+  std::string bytes;
+  for (const V number : numbers) {
+    const auto own = std::bit_cast<std::array<char, sizeof(V)>>(number);
+    bytes.append(own.rbegin(), own.rend());
+  }
+  return bytes;
+}
+
+/// [[1, 0, 2], [0, 3, 0]], up to its values.
+template <class I>
+std::string petsc_pattern(I second_length = 1, I last_column = 1) {
+  return big_endian<I>({1211216, 2, 3, 3, 2, second_length, 0, 2, last_column});
+}
+
+std::string petsc_values() { return big_endian<double>({1, 2, 3}); }
+
+/// With wrong line counts, touching fields and a Fortran exponent.
+std::string boeing(const std::string& type, const std::string& pointers = " 1 3 4") {
+  return fmt::format(
+      "{:80}\n{:14}{:14}{:14}{:14}\n{:14}{:14}{:14}{:14}{:14}\n{:16}{:16}{:20}\n{}\n122\n "
+      "1.000D+00-2.500D-01\n 3.000E+00\n",
+      "A title", 9, 9, 9, 9, type, 2, 2, 3, 0, "(3I2)", "(3I1)", "(1P,2D10.3)", pointers);
+}
+
+Reference read(const std::string& bytes) {
+  return reference_of(Matrix<std::complex<double>>(Input(context(), write_file("other", bytes))));
+}
+
+std::string refusal(const std::string& bytes) {
+  return shared_error_of([&] { return read(bytes); });
+}
+
+TEST(PetscFiles, AreReadInEveryWidth) {
+  Reference a = from_dense({{1, 0, 2}, {0, 3, 0}});
+  EXPECT_EQ(read(petsc_pattern<Index>() + petsc_values()), a);
+  EXPECT_EQ(read(petsc_pattern<Count>() + petsc_values()), a);
+  EXPECT_EQ(read(petsc_pattern<Index>() + big_endian<float>({1, 2, 3})), a);
+  a.at(1, 1) = {3, -4};
+  EXPECT_EQ(read(petsc_pattern<Count>() + big_endian<double>({1, 0, 2, 0, 3, -4})), a);
+}
+
+TEST(PetscFiles, AreWrittenToTheByte) {
+  const auto matrix = distribute<double>(from_dense({{1, 0, 2}, {0, 3, 0}}));
+  const std::string path = scratch_path("a.petsc");
+  matrix.write(path, 64);
+  EXPECT_EQ(contents_of(path), petsc_pattern<Count>() + petsc_values());
+  matrix.write(path);
+  EXPECT_EQ(contents_of(path), petsc_pattern<Index>() + petsc_values());
+}
+
+TEST(PetscFiles, GiveTheVectorAloneOrAfterTheMatrix) {
+  const std::string vector = big_endian<Index>({1211214, 2}) + big_endian<double>({5, 6});
+  const std::string both = write_file("system", petsc_pattern<Index>() + petsc_values() + vector);
+  const Matrix<double> matrix(Input(context(), both));
+  for (const std::string& path : {both, write_file("vector", vector)}) {
+    EXPECT_EQ(gather(Vectors<double>::read(matrix, Input(context(), path))), Column({5, 6}));
+  }
+}
+
+TEST(PetscFiles, AreRefusedWithTheCause) {
+  EXPECT_CONTAINS(refusal(petsc_pattern<Index>() + petsc_values().substr(1)), "cut short");
+  EXPECT_CONTAINS(refusal(petsc_pattern<Index>(2) + petsc_values()), "row 2 has the length 2");
+  EXPECT_CONTAINS(refusal(petsc_pattern<Index>(1, 3) + petsc_values()),
+                  "in row 2, the column index 3");
+}
+
+TEST(BoeingFiles, AreReadByTheirSizesAndFormats) {
+  EXPECT_EQ(read(boeing("RUA")), from_dense({{1, 0}, {-0.25, 3}}));
+  EXPECT_EQ(read(boeing("rsa")), from_dense({{1, -0.25}, {-0.25, 3}}));
+  EXPECT_CONTAINS(refusal(boeing("RUA", " 1 3 2")), "invalid_input");
+}
+
+std::string verdict(const std::string& bytes, const CheckOptions& options = {},
+                    const std::string& format = "csr") {
+  const CheckResult result = check(Input(context(), write_file("checked", bytes)), options, format);
+  return fmt::format("{} {} {}", to_string(result.fault), result.row + 1, result.column + 1);
+}
+
+std::string market(const std::string& entries) {
+  return fmt::format("%%MatrixMarket matrix coordinate real general\n4 4 {}\n{}",
+                     std::count(entries.begin(), entries.end(), '\n'), entries);
+}
+
+TEST(FileCheck, FindsTheFirstFaultInTheFormatsOrder) {
+  const std::string three = market("4 2 nan\n1 4 inf\n2 1 1\n2 1 1\n");
+  EXPECT_EQ(verdict(three), "inf 1 4");
+  EXPECT_EQ(verdict(three, {}, "csc"), "duplicate_entry 2 1");
+  EXPECT_EQ(verdict(three, {}, "coo"), "nan 4 2");
+  EXPECT_EQ(verdict(market("1 1 1\n5 1 1\n")), "invalid_index 5 1");
+  EXPECT_EQ(verdict(market("1 1 1\n2 0 1\n")), "invalid_index 2 0");
+  EXPECT_EQ(verdict(market("3 1 1\n2 4 1\n"), {MatrixType::symmetric}), "invalid_fill 2 4");
+  EXPECT_EQ(verdict(petsc_pattern<Index>(-1) + petsc_values()), "invalid_offset 2 0");
+  EXPECT_EQ(verdict(boeing("RUA", " 1 3 2")), "invalid_offset 0 2");
+}
+
+TEST(FileCheck, JudgesSortingOnlyWhereDeclared) {
+  const std::string by_column = market("1 1 1\n4 1 1\n1 2 1\n3 4 1\n3 3 1\n");
+  EXPECT_EQ(verdict(by_column), "ok 0 0");
+  EXPECT_EQ(verdict(by_column, {.sorted = true}), "invalid_sorting 3 3");
+  EXPECT_EQ(verdict(by_column, {.sorted = true}, "csc"), "ok 0 0");
+  EXPECT_EQ(verdict(by_column, {.sorted = true}, "coo"), "invalid_sorting 1 2");
+}
+
+TEST(FileCheck, TakesAGenerator) {
+  EXPECT_EQ(check(Input(context(), "poisson7:4"), {.sorted = true}).fault, Fault::ok);
+  EXPECT_EQ(check(Input(context(), "laplace2d:4"), {MatrixType::triangular}, "csc").message,
+            "the entry in row 1, column 2 lies outside the declared triangle");
+}
+
+}  // namespace
+}  // namespace strake::test
