@@ -46,8 +46,7 @@ const std::vector<Preset>& presets() {
 /// 0 if it is not a number within the limit.
 Index parameter(std::string_view text) {
   Index number = 0;
-  const char* end = text.data() + text.size();
-  const bool is_number = std::from_chars(text.data(), end, number).ptr == end;
+  const bool is_number = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
   return is_number && number >= 1 && number <= kLargestParameter ? number : 0;
 }
 

@@ -86,10 +86,8 @@ Stored<T> to_blocks(Device& device, const CsrView<T>& csr, Shape shape) {
   const BlockGrid grid{csr.pattern(), shape.format.block, 0};
   Csr<Index> pattern = block_pattern(device, grid, csr.entries);
   if (shape.format.by_column) {
-    TaggedRows tagged =
-        tag_columns(device, pattern.view().lines(), pattern.columns.data(), shape.lines(), 0);
-    pattern = {};
-    pattern = gather_in_order<Index>(device, std::move(tagged), nullptr);
+    pattern = columns_to_rows<Index>(device, pattern.view().lines(), pattern.columns.data(),
+                                     shape.lines(), 0, nullptr);
     pattern.values = {};
   }
   const CsrPattern blocks = pattern.view().pattern();

@@ -9,27 +9,28 @@ namespace strake::detail {
 /// Entries grouped by row, in no order within it.
 struct TaggedRows {
   Buffer<Index> offsets;
-  Buffer<Tag> tags;
+  Buffer<PairedTags::Tag> tags;
 };
 
-/// Of compressed columns.
-TaggedRows tag_columns(Device& device, const Offsets<>& columns, const Index* row_indices,
-                       Index rows, int base);
 /// Skips padding.
 TaggedRows tag_coordinates(Device& device, Count slots, const Index* row_indices,
                            const Index* column_indices, Index rows, int base);
 
-/// Keeps duplicates, in the order of their slots. For T = Index the values are the slots.
+// These two keep duplicates, in the order of their slots. For T = Index the values are the slots.
+
 template <class T>
 Csr<T> gather_in_order(Device& device, TaggedRows tagged, const T* values);
+
+template <class T>
+Csr<T> columns_to_rows(Device& device, const Offsets<>& columns, const Index* row_indices,
+                       Index rows, int base, const T* values);
 
 template <class T>
 Csr<T> sum_duplicates(Device& device, Csr<T> sorted);
 
 template <class T>
 Csr<T> transposed(Device& device, const CsrView<T>& csr, Index columns) {
-  return gather_in_order(device, tag_columns(device, csr.lines(), csr.columns, columns, 0),
-                         csr.values);
+  return columns_to_rows(device, csr.lines(), csr.columns, columns, 0, csr.values);
 }
 
 }  // namespace strake::detail

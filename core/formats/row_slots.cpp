@@ -16,12 +16,14 @@ bool is_stored_by_rows(const Format& format) {
 }
 
 /// The entries, or the blocks, of a format that is not stored by rows.
-template <class T>
-TaggedRows tag_scattered(Device& device, const Arrays<T>& a) {
+template <class T, class V>
+Csr<V> sorted_into_rows(Device& device, const Arrays<T>& a, const V* values) {
   if (a.format.by_column)
-    return tag_columns(device, a.offsets(), a.indices(), a.line_length(), a.base);
-  return tag_coordinates(device, a.slots, a.parts[kRowIndices], a.parts[kColumnIndices], a.rows,
-                         a.base);
+    return columns_to_rows(device, a.offsets(), a.indices(), a.line_length(), a.base, values);
+  return gather_in_order(device,
+                         tag_coordinates(device, a.slots, a.parts[kRowIndices],
+                                         a.parts[kColumnIndices], a.rows, a.base),
+                         values);
 }
 
 template <class T>
@@ -56,7 +58,7 @@ template <class T>
 ListedSlots RowSlots<T>::list_slots(Device& device, const Arrays<T>& arrays) {
   if (is_stored_by_rows(arrays.format))
     return {arrays.offsets(), arrays.indices(), nullptr, arrays.base};
-  reordered_ = gather_in_order<Index>(device, tag_scattered(device, arrays), nullptr);
+  reordered_ = sorted_into_rows<T, Index>(device, arrays, nullptr);
   return {reordered_.view().lines(), reordered_.columns.data(), reordered_.values.data(), 0};
 }
 
@@ -86,10 +88,9 @@ template <class T>
 Csr<T> to_csr(Device& device, const Arrays<T>& arrays) {
   const bool needs_slots =
       is_stored_by_rows(arrays.format) || arrays.format.family == Family::block;
-  Csr<T> sorted = gather_in_order(
-      device, needs_slots ? tag_slots(device, arrays) : tag_scattered(device, arrays),
-      arrays.values);
-  return sum_duplicates(device, std::move(sorted));
+  return sum_duplicates(
+      device, needs_slots ? gather_in_order(device, tag_slots(device, arrays), arrays.values)
+                          : sorted_into_rows(device, arrays, arrays.values));
 }
 
 template <class T>

@@ -55,6 +55,9 @@ struct Header {
   [[nodiscard]] bool is_boeing() const {
     return layout == Layout::boeing_sparse || layout == Layout::boeing_dense;
   }
+  [[nodiscard]] bool is_dense() const {
+    return layout == Layout::array || layout == Layout::petsc_dense;
+  }
 };
 
 /// Tells the format by the file's first bytes, not by its name.

@@ -116,12 +116,11 @@ CheckResult finding_at(Fault fault, Count row, Count column, Count position) {
                                "lies outside the declared triangle",
                                "is infinite",
                                "is NaN"};
-  // An index may be the largest number there is.
-  const auto from_one = [](Count index) {
-    return std::min(index, std::numeric_limits<Count>::max() - 1) + 1;
-  };
+  // A file's index may be the largest number there is, and must still be countable from 1.
+  row = std::min(row, std::numeric_limits<Count>::max() - 1);
+  column = std::min(column, std::numeric_limits<Count>::max() - 1);
   return {fault, row, column, position,
-          fmt::format("the entry in row {}, column {} {}", from_one(row), from_one(column),
+          fmt::format("the entry in row {}, column {} {}", row + 1, column + 1,
                       kFaults.at(static_cast<std::size_t>(fault)))};
 }
 

@@ -48,8 +48,9 @@ Matrix<T>::Matrix(Input input, const Options& options) {
     std::string partition = options.get("partition");
     runtime->team().require_same(partition, "the partition");
     auto matrix = load_matrix<Native<T>>(source, partition);
-    return std::make_shared<State>(
-        State{runtime, std::move(matrix), partition, seconds_on_all(*runtime, clock)});
+    return std::make_shared<State>(State{runtime, std::move(matrix), partition,
+                                         seconds_on_all(*runtime, clock),
+                                         source.header().is_dense()});
   });
 }
 
@@ -74,7 +75,7 @@ void Matrix<T>::write(const std::string& path, int index_bits) const {
   Team& team = matrix.runtime.team();
   team.collectively([&] {
     team.require_same(fmt::format("{} with {} bits", path, index_bits), "the output");
-    write_matrix(matrix, path, index_bits);
+    write_matrix(matrix, path, index_bits, state_->was_dense);
   });
 }
 

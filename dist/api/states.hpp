@@ -60,8 +60,8 @@ struct Access {
   template <class T>
   static Matrix<T> made_from(const Matrix<T>& origin, DistMatrix<Native<T>> matrix) {
     using State = typename Matrix<T>::State;
-    return Matrix<T>(
-        std::make_shared<State>(State{state(origin).runtime, std::move(matrix), "auto", 0}));
+    return Matrix<T>(std::make_shared<State>(
+        State{state(origin).runtime, std::move(matrix), "auto", 0, state(origin).was_dense}));
   }
 };
 
@@ -73,6 +73,7 @@ struct Matrix<T>::State {
   detail::DistMatrix<detail::Native<T>> matrix;
   std::string partition;  ///< As resolved; "auto" for a caller's own rows.
   double read_seconds;
+  bool was_dense = false;  ///< It, or what it was made from, came from a dense file.
 };
 
 template <class T>

@@ -83,7 +83,8 @@ void write_petsc(SharedFile& file, const DistMatrix<T>& a, const GlobalRows<T>& 
 }  // namespace
 
 template <class T>
-void write_matrix(const DistMatrix<T>& a, const std::string& path, int index_bits) {
+void write_matrix(const DistMatrix<T>& a, const std::string& path, int index_bits,
+                  bool prefers_array) {
   const bool is_petsc = names_petsc(path);
   const bool needs_64 =
       std::max({a.rows.total(), a.columns.total(), a.entries}) > std::numeric_limits<Index>::max();
@@ -94,6 +95,12 @@ void write_matrix(const DistMatrix<T>& a, const std::string& path, int index_bit
   SharedFile file(a.runtime.team(), path);
   if (is_petsc) {
     write_petsc(file, a, rows_of(a), needs_64 || index_bits == 64 ? 8 : 4);
+  } else if (prefers_array && a.entries > 0 && a.entries / a.columns.total() == a.rows.total()) {
+    const Buffer<T> by_column = rows_of(transpose(a, false)).values;
+    file.append(array_header<T>(a.rows.total(), a.columns.total()));
+    file.append(by_column.size(), [&](Count first, Count count) {
+      return array_lines<T>(by_column.to_host(first, count));
+    });
   } else {
     write_market(file, a, rows_of(a));
   }
@@ -101,7 +108,7 @@ void write_matrix(const DistMatrix<T>& a, const std::string& path, int index_bit
 }
 
 #define STRAKE_INSTANTIATE(T) \
-  template void write_matrix(const DistMatrix<T>&, const std::string&, int);
+  template void write_matrix(const DistMatrix<T>&, const std::string&, int, bool);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -1,5 +1,5 @@
-// Kernels that put entries in order. They move a tag for each entry, its column above its slot, and
-// the values follow once. No two tags are equal, so no result depends on the order of the atomics.
+// Kernels that put entries in order. They move and sort a tag for each entry, and the values follow
+// once. No two tags are equal, so no result depends on the order of the atomics.
 #pragma once
 
 #include "kernels/atomic.hpp"
@@ -8,11 +8,34 @@
 
 namespace strake::detail {
 
-using Tag = std::uint64_t;
+/// A tag is the entry's column above its slot.
+struct PairedTags {
+  using Tag = std::uint64_t;
 
-STRAKE_HD Tag tag_of(Index column, Index slot) {
-  return static_cast<Tag>(column) << 32U | static_cast<Tag>(slot);
-}
+  static STRAKE_HD Tag of(Index column, Index slot) {
+    return static_cast<Tag>(column) << 32U | static_cast<Tag>(slot);
+  }
+  static STRAKE_HD Index slot(Tag tag) { return static_cast<Index>(tag & 0xffffffffU); }
+  static STRAKE_HD Index column(Tag tag) { return static_cast<Index>(tag >> 32U); }
+  static STRAKE_HD Index is_below(Tag a, Tag b) { return a < b ? 1 : 0; }
+};
+
+/// In compressed columns the slots ascend with the columns, so a tag is the slot alone.
+struct SlotTags {
+  using Tag = Index;
+  static constexpr Index kSlotsPerMark = 16;
+  Offsets<> columns;
+  Index* marks;  ///< The column of every 16th slot, and then of the last.
+
+  static STRAKE_HD Index slot(Tag tag) { return tag; }
+  [[nodiscard]] STRAKE_HD Index column(Tag tag) const {
+    const Index* near = marks + tag / kSlotsPerMark;
+    return first_at_least(columns.at, near[0] + 1, near[1] + 1, Count{columns.at[0]} + tag + 1) - 1;
+  }
+  static STRAKE_HD Index is_below(Tag a, Tag b) {
+    return static_cast<Index>(static_cast<std::uint32_t>(a - b) >> 31U);
+  }
+};
 
 /// In a row up to this long, an entry finds its place by counting the tags below its own.
 constexpr Index kLongestCountedRow = 128;
@@ -28,29 +51,41 @@ struct CountRowIndices {
   }
 };
 
-/// Of compressed columns.
-struct TagByRow {
+/// Hands out the places in each row.
+struct RowCursors {
   const Index* rows;
   int base;
   Index* cursors;
-  Tag* tags;
 
-  /// Takes its place here, so that several atomics are in flight.
-  [[nodiscard]] STRAKE_HD Index load(Index slot) const {
+  [[nodiscard]] STRAKE_HD Index take(Count slot) const {
     return atomic_add(cursors + (read_only(rows + slot) - base), 1);
   }
+};
+
+struct TagColumns {
+  RowCursors places;
+  SlotTags coding;
+  Index* tags;
+
+  /// Takes its place here, so that several atomics are in flight.
+  [[nodiscard]] STRAKE_HD Index load(Index slot) const { return places.take(slot); }
   STRAKE_HD void operator()(Index column, Index slot, Index place) const {
-    tags[place] = tag_of(column, slot);
+    tags[place] = slot;
+    if (slot % SlotTags::kSlotsPerMark == 0) coding.marks[slot / SlotTags::kSlotsPerMark] = column;
+    if (slot + 1 == coding.columns.entries)
+      coding.marks[slot / SlotTags::kSlotsPerMark + 1] = column;
   }
 };
 
 struct TagCoordinates {
-  TagByRow by_row;
+  RowCursors places;
   const Index* columns;
+  PairedTags::Tag* tags;
 
-  STRAKE_HD void operator()(Count i) const {
-    const auto slot = static_cast<Index>(i);
-    if (columns[slot] != kPadding) by_row(columns[slot] - by_row.base, slot, by_row.load(slot));
+  STRAKE_HD void operator()(Count slot) const {
+    if (columns[slot] != kPadding)
+      tags[places.take(slot)] =
+          PairedTags::of(columns[slot] - places.base, static_cast<Index>(slot));
   }
 };
 
@@ -69,12 +104,12 @@ template <class Rows>
 struct TagSelected {
   Rows rows;
   SelectionView selected;
-  Tag* tags;
+  PairedTags::Tag* tags;
 
   STRAKE_HD void operator()(Index row, Index place) const {
     if (!selected.has(place)) return;
     const Located found = rows.locate(row, place);
-    tags[selected.before(place)] = tag_of(found.column, found.slot);
+    tags[selected.before(place)] = PairedTags::of(found.column, found.slot);
   }
 };
 
@@ -93,6 +128,7 @@ struct MeasureLongRows {
 
 /// One step of a bitonic sort of the long rows. Every exchange puts the lower tag first, so a row
 /// needs no padding to a power of two.
+template <class Tag>
 struct SortLongRowsStep {
   const Index* offsets;
   const Index* long_offsets;
@@ -112,9 +148,28 @@ struct SortLongRowsStep {
   }
 };
 
+/// How many of the tags [begin, end) are below `own`. They are loaded 16 bytes at a time.
+template <class Coding, class Tag>
+STRAKE_HD Index count_below(const Tag* tags, Index begin, Index end, Tag own) {
+  constexpr Index kAtOnce = 16 / sizeof(Tag);
+  struct alignas(16) Group {
+    std::array<Tag, kAtOnce> tags;
+  };
+  Index below = 0;
+  for (; begin < end && begin % kAtOnce != 0; ++begin) below += Coding::is_below(tags[begin], own);
+  for (; begin + kAtOnce <= end; begin += kAtOnce) {
+    const Group group = read_only(reinterpret_cast<const Group*>(tags + begin));
+    for (const Tag tag : group.tags) below += Coding::is_below(tag, own);
+  }
+  for (; begin < end; ++begin) below += Coding::is_below(tags[begin], own);
+  return below;
+}
+
 /// The long rows must be sorted. For T = Index, the values are the slots themselves.
-template <class T>
+template <class T, class Coding>
 struct GatherInOrder {
+  using Tag = typename Coding::Tag;
+  Coding coding;
   const Index* offsets;
   const Tag* tags;
   const T* source;
@@ -127,22 +182,20 @@ struct GatherInOrder {
   };
   [[nodiscard]] STRAKE_HD Loaded load(Index entry) const {
     const Tag tag = tags[entry];
-    const auto slot = static_cast<Index>(tag & 0xffffffffU);
     if constexpr (std::is_same_v<T, Index>) {
-      return {tag, slot};
+      return {tag, Coding::slot(tag)};
     } else {
-      return {tag, source[slot]};
+      return {tag, source[Coding::slot(tag)]};
     }
   }
   STRAKE_HD void operator()(Index row, Index entry, Loaded in) const {
+    const Index column = coding.column(in.tag);
     const Index begin = offsets[row];
     const Index end = offsets[row + 1];
-    Index place = entry;
-    if (end - begin <= kLongestCountedRow) {
-      place = begin;
-      for (Index other = begin; other < end; ++other) place += tags[other] < in.tag ? 1 : 0;
-    }
-    columns[place] = static_cast<Index>(in.tag >> 32U);
+    const Index place = end - begin <= kLongestCountedRow
+                            ? begin + count_below<Coding>(tags, begin, end, in.tag)
+                            : entry;
+    columns[place] = column;
     values[place] = in.value;
   }
 };

@@ -22,7 +22,7 @@ struct Finding {
     return exists() ? static_cast<Fault>(key % 8) : Fault::ok;
   }
   STRAKE_HD void note(Count place, Fault found) {
-    atomic_min(&key, static_cast<Bits64>(8 * place + static_cast<int>(found)));
+    atomic_min(&key, 8 * static_cast<Bits64>(place) + static_cast<Bits64>(found));
   }
 };
 
@@ -118,9 +118,21 @@ struct JudgeEntries {
             values != nullptr ? values[slot] : T{}};
   }
   STRAKE_HD void operator()(Count line, Index slot, Loaded in) const {
-    if (pattern.is_padding(in.index)) return;
+    if (is_plainly_sound(line, slot, in) || pattern.is_padding(in.index)) return;
     const Fault fault = judge(line, slot, in);
     if (fault != Fault::ok) pattern.note(slot, fault);
+  }
+
+  /// The usual case in compressed lines, in few instructions and without a branch on the data.
+  [[nodiscard]] STRAKE_HD bool is_plainly_sound(Count line, Index slot, Loaded in) const {
+    if (pattern.offsets.at == nullptr || side != 0) return false;
+    using Unsigned = std::make_unsigned_t<I>;
+    const bool starts_line =
+        read_only(pattern.offsets.at + line) - read_only(pattern.offsets.at) == slot;
+    const bool is_inside =
+        static_cast<Unsigned>(in.index) - pattern.base < static_cast<Unsigned>(pattern.index_count);
+    return is_inside && (in.previous < in.index || starts_line || !is_sorted) &&
+           is_finite(in.value);
   }
 
   [[nodiscard]] STRAKE_HD Fault judge(Count line, Index slot, Loaded in) const {

@@ -105,7 +105,7 @@ void add_convert_flags(CLI::App& convert, Arguments& arguments) {
         values.empty()
             ? convert.add_flag_callback(
                   "--" + name, [note] { note(""); }, help)
-            : convert.add_option_function<std::string>("--" + name, note, help)->type_name(values);
+            : convert.add_option("--" + name)->description(help)->each(note)->type_name(values);
     return step->trigger_on_parse()->group("Steps, which run in the order given");
   };
   add_step("via", "FORMAT[,FORMAT...]",

@@ -98,6 +98,8 @@ TEST(FileCheck, FindsTheFirstFaultInTheFormatsOrder) {
   EXPECT_EQ(verdict(market("1 1 1\n2 0 1\n")), "invalid_index 2 0");
   EXPECT_EQ(verdict(market("3 1 1\n2 4 1\n"), {MatrixType::symmetric}), "invalid_fill 2 4");
   EXPECT_EQ(verdict(petsc_pattern<Index>(-1) + petsc_values()), "invalid_offset 2 0");
+  EXPECT_EQ(verdict(petsc_pattern<Count>(1, std::numeric_limits<Count>::max()) + petsc_values()),
+            "invalid_index 2 9223372036854775807");
   EXPECT_EQ(verdict(boeing("RUA", " 1 3 2")), "invalid_offset 0 2");
 }
 

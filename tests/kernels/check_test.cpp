@@ -43,14 +43,22 @@ std::vector<Visited> visit(const OwnArrays<T>& own) {
   return entries;
 }
 
+/// The first line with bad offsets, or −1.
+Count bad_offsets(const std::vector<Index>& offsets, Count entries) {
+  for (Count line = 0; line + 1 < std::ssize(offsets); ++line) {
+    const bool adds_up =
+        line + 2 < std::ssize(offsets) || Count{offsets.back()} - offsets[0] == entries;
+    if (offsets[line + 1] < offsets[line] || !adds_up) return line;
+  }
+  return -1;
+}
+
 template <class T>
 std::string naive_verdict(const OwnArrays<T>& own, const CheckOptions& options) {
   const bool by_column = own.format == "csc";
-  for (Count line = 0; line + 1 < std::ssize(own.offsets); ++line) {
-    const bool adds_up = line + 2 < std::ssize(own.offsets) ||
-                         Count{own.offsets.back()} - own.offsets[0] == std::ssize(own.values);
-    if (own.offsets[line + 1] < own.offsets[line] || !adds_up)
-      return fmt::format("invalid_offset {} {}", by_column ? -1 : line, by_column ? line : -1);
+  if (const Count line = bad_offsets(own.offsets, std::ssize(own.values)); line >= 0) {
+    return by_column ? fmt::format("invalid_offset -1 {}", line)
+                     : fmt::format("invalid_offset {} -1", line);
   }
   std::set<std::pair<Count, Count>> seen;
   for (const auto [line, index, slot, follows_padding] : visit(own)) {
@@ -67,7 +75,7 @@ std::string naive_verdict(const OwnArrays<T>& own, const CheckOptions& options) 
              (options.triangle == Triangle::lower ? column > row : column < row),
          "invalid_fill"},
         {std::isinf(value.real()) || std::isinf(value.imag()), "inf"},
-        {value != value, "nan"}};
+        {std::isnan(value.real()) || std::isnan(value.imag()), "nan"}};
     for (const auto& [holds, name] : faults) {
       if (holds) return fmt::format("{} {} {}", name, row, column);
     }

@@ -33,6 +33,13 @@ TEST_F(ToolboxCommands, ConvertRunsItsStepsInTheOrderGiven) {
   EXPECT_EQ(strake("diff c.petsc a.mtx").status, 0);
 }
 
+TEST_F(ToolboxCommands, ConvertKeepsAnArrayAnArray) {
+  const std::string banner = "%%MatrixMarket matrix array real general\n";
+  write("d.mtx", banner + "2 3\n1\n2\n0\n4\n5\n6\n");
+  EXPECT_EQ(strake("convert d.mtx - --transpose", 2).out, banner + "3 2\n1\n0\n5\n2\n4\n6\n");
+  EXPECT_CONTAINS(strake("convert d.mtx - --lower").out, std::string(kBanner) + "2 3 3\n");
+}
+
 TEST_F(ToolboxCommands, DiffComparesWithItsTolerance) {
   write("z.mtx",
         "%%MatrixMarket matrix coordinate complex general\n3 3 4\n1 1 3 3\n1 3 8 0\n3 1 -2 0\n3 3 "
