@@ -155,13 +155,18 @@ STRAKE_HD Index count_below(const Tag* tags, Index begin, Index end, Tag own) {
   struct alignas(16) Group {
     std::array<Tag, kAtOnce> tags;
   };
+  const Index first = std::min((begin + kAtOnce - 1) & -kAtOnce, end);
+  const Index last = std::max(end & -kAtOnce, first);
   Index below = 0;
-  for (; begin < end && begin % kAtOnce != 0; ++begin) below += Coding::is_below(tags[begin], own);
-  for (; begin + kAtOnce <= end; begin += kAtOnce) {
-    const Group group = read_only(reinterpret_cast<const Group*>(tags + begin));
+  for (Index k = 0; k < kAtOnce - 1; ++k) {
+    if (begin + k < first) below += Coding::is_below(tags[begin + k], own);
+    if (last + k < end) below += Coding::is_below(tags[last + k], own);
+  }
+  const auto* groups = reinterpret_cast<const Group*>(tags) + first / kAtOnce;
+  for (Index g = 0; g < (last - first) / kAtOnce; ++g) {
+    const Group group = read_only(groups + g);
     for (const Tag tag : group.tags) below += Coding::is_below(tag, own);
   }
-  for (; begin < end; ++begin) below += Coding::is_below(tags[begin], own);
   return below;
 }
 
