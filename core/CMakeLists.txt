@@ -28,15 +28,24 @@ add_library(strake_core STATIC
   krylov/cg.cpp
   krylov/driver.cpp
   krylov/gmres.cpp
+  krylov/refinement.cpp
   krylov/stopping.cpp
   options/json.cpp
   options/options.cpp
   options/table.cpp
+  preconditioners/block_jacobi.cpp
+  preconditioners/chebyshev.cpp
   preconditioners/diagonal.cpp
+  preconditioners/fill.cpp
+  preconditioners/fsai.cpp
+  preconditioners/incomplete.cpp
+  preconditioners/schwarz.cpp
   report.cpp
   text.cpp
   toolbox/check.cpp
-  toolbox/global_rows.cpp)
+  toolbox/global_rows.cpp
+  triangular/dense_inverse.cpp
+  triangular/sparse_triangle.cpp)
 target_include_directories(strake_core PUBLIC api)
 target_link_libraries(strake_core
   PUBLIC strake_kernels

@@ -1,3 +1,4 @@
+#include <strake/pivot.hpp>
 #include <strake/report.hpp>
 
 namespace strake {
@@ -14,10 +15,17 @@ std::string_view to_string(Status status) {
       return "stagnated";
     case Status::zero_pivot:
       return "zero_pivot";
+    case Status::singular:
+      return "singular";
     case Status::breakdown:
       break;
   }
   return "breakdown";
+}
+
+std::string_view to_string(PivotKind kind) {
+  if (kind == PivotKind::none) return "none";
+  return kind == PivotKind::structural ? "structural" : "numerical";
 }
 
 }  // namespace strake

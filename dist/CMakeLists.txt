@@ -7,7 +7,11 @@ add_library(strake_dist STATIC
   api/matrix.cpp
   api/operations.cpp
   api/solver.cpp
+  api/triangular_inverse.cpp
+  api/triangular_solvers.cpp
   api/vectors.cpp
+  dense/dense_factors.cpp
+  dense/dense_room.cpp
   io/load_matrix.cpp
   io/matrix_files.cpp
   io/shared_file.cpp
@@ -18,16 +22,20 @@ add_library(strake_dist STATIC
   matrix/halo_plan.cpp
   matrix/inspect.cpp
   matrix/partition.cpp
+  matrix/subdomains.cpp
   runtime/host_share.cpp
   runtime/mpi_transport.cpp
   runtime/runtime.cpp
   runtime/team.cpp
+  solve/choices.cpp
   solve/dist_solver.cpp
   toolbox/display.cpp
   toolbox/operations.cpp
   toolbox/scaling.cpp
   toolbox/slicing.cpp
-  toolbox/source_check.cpp)
+  toolbox/source_check.cpp
+  triangular/dist_inverse.cpp
+  triangular/dist_triangle.cpp)
 target_include_directories(strake_dist PUBLIC api)
 target_link_libraries(strake_dist PUBLIC strake_core MPI::MPI_CXX)
 set_source_files_properties(api/context.cpp
@@ -38,6 +46,12 @@ if(STRAKE_HAS_NCCL)
   target_compile_definitions(strake_dist PUBLIC STRAKE_WITH_NCCL)
   target_include_directories(strake_dist SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
   target_link_libraries(strake_dist PRIVATE ${NCCL_LIBRARY})
+endif()
+
+if(SCALAPACK_LIBRARY)
+  target_sources(strake_dist PRIVATE dense/block_cyclic.cpp)
+  target_compile_definitions(strake_dist PUBLIC STRAKE_WITH_SCALAPACK)
+  target_link_libraries(strake_dist PRIVATE ${SCALAPACK_LIBRARY})
 endif()
 
 # What programs link to. It shows them the public headers and MPI, and nothing else.

@@ -1,16 +1,20 @@
-add_library(strake_kernels STATIC cpu/cpu_device.cpp device.cpp error.cpp primitives.cpp)
+add_library(strake_kernels STATIC
+  cpu/cpu_device.cpp cpu/lapack.cpp dense/library.cpp device.cpp error.cpp primitives.cpp)
 target_include_directories(strake_kernels PUBLIC api ${PROJECT_SOURCE_DIR})
-target_link_libraries(strake_kernels PUBLIC fmt::fmt OpenMP::OpenMP_CXX)
+target_link_libraries(strake_kernels PUBLIC fmt::fmt LAPACK::LAPACK OpenMP::OpenMP_CXX)
 
 if(STRAKE_HAS_CUDA)
   target_sources(strake_kernels PRIVATE
     cuda/cuda_device.cpp
+    cuda/cusolver.cpp
     cuda/format_kernels.cu
+    cuda/preconditioner_kernels.cu
     cuda/primitives.cu
     cuda/product_kernels.cu
     cuda/setup_kernels.cu
     cuda/toolbox_kernels.cu
+    cuda/triangular_kernels.cu
     cuda/vector_kernels.cu)
   target_compile_definitions(strake_kernels PUBLIC STRAKE_WITH_CUDA)
-  target_link_libraries(strake_kernels PUBLIC CUDA::cudart)
+  target_link_libraries(strake_kernels PUBLIC CUDA::cudart CUDA::cublas CUDA::cusolver)
 endif()

@@ -63,6 +63,9 @@ class Device {
   void set_watchdog(std::function<void(double)> watchdog) { watchdog_ = std::move(watchdog); }
   /// Makes later work on `follower` wait for the work now on `leader`.
   virtual void order(Stream leader, Stream follower) = 0;
+  /// The same between the main stream and a caller's own, which on a GPU is a cudaStream_t.
+  virtual void follow(void* /*callers_stream*/) {}
+  virtual void lead(void* /*callers_stream*/) {}
 
   /// Records what `enqueue` enqueues, without running it. It may neither allocate nor wait.
   Recording record(const std::function<void()>& enqueue);

@@ -5,6 +5,7 @@
 
 #include "kernels/buffer.hpp"
 #include "kernels/cpu/drivers.hpp"
+#include "kernels/cpu/ordered_drivers.hpp"
 #include "kernels/cpu/row_drivers.hpp"
 #include "kernels/cuda/drivers.hpp"
 
@@ -58,6 +59,38 @@ void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
     if (device.backend() == Backend::cuda) return cuda::for_each_row(device, matrix, kernel);
   }
   cpu::for_each_row(device, matrix, kernel);
+}
+
+/// state = kernel.begin(i), and then kernel.advance(state) until that is true, for each i. It may
+/// wait for what an earlier i publishes; see kernels/handover.hpp.
+template <class K>
+void for_each_in_order(Device& device, const Levels& levels, const K& kernel) {
+  if (levels.size == 0) return;
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda) return cuda::for_each_in_order(device, levels, kernel);
+  }
+  cpu::for_each_in_order(device, levels, kernel);
+}
+
+/// kernel(i, warp) for each i. The whole warp may wait for what an earlier i publishes.
+template <class K>
+void for_each_warp_in_order(Device& device, const Levels& levels, const K& kernel) {
+  if (levels.size == 0) return;
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda)
+      return cuda::for_each_warp_in_order(device, levels, kernel);
+  }
+  cpu::for_each_warp_in_order(device, levels, kernel);
+}
+
+/// Runs a Substitute. On the GPU, what it has yet to find of `known` must be pending.
+template <class K>
+void substitute(Device& device, const Levels& levels, const K& kernel) {
+  if (levels.size == 0) return;
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda) return cuda::substitute(device, levels, kernel);
+  }
+  cpu::substitute(device, levels, kernel);
 }
 
 /// For set-up code: allocates and waits.

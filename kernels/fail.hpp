@@ -26,4 +26,9 @@ inline Index to_index(Count count, std::string_view what) {
   return static_cast<Index>(count);
 }
 
+inline void require_square(Count rows, Count columns) {
+  if (rows != columns)
+    fail(ErrorCode::invalid_input, "the matrix is {} x {}, and must be square", rows, columns);
+}
+
 }  // namespace strake::detail

@@ -41,4 +41,21 @@ Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys) {
   return Buffer<Count>::from_host(device, sorted);
 }
 
+Buffer<Index> sort_keys(Device& device, Buffer<Index>& keys, Index end) {
+  if (keys.size() == 0) return {};
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda) return cuda::sort_keys(device, keys, end);
+  }
+  const std::span<Index> all(keys.data(), keys.size());
+  std::vector<Index> places(end);
+  for (const Index key : all) ++places[key];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), Index{0});
+  Buffer<Index> origins(device, keys.size());
+  for (Index i = 0; i < keys.size(); ++i) origins.data()[places[all[i]]++] = i;
+  for (Index key = 0, i = 0; key < end; ++key) {
+    while (i < places[key]) all[i++] = key;
+  }
+  return origins;
+}
+
 }  // namespace strake::detail

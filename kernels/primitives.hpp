@@ -12,4 +12,7 @@ Index counts_to_offsets(Device& device, Buffer<Index>& counts);
 /// The distinct keys, ascending.
 Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys);
 
+/// Sorts keys from 0 up to `end`, and returns where each came from. Equal keys keep their order.
+Buffer<Index> sort_keys(Device& device, Buffer<Index>& keys, Index end);
+
 }  // namespace strake::detail

@@ -28,7 +28,8 @@ finds_everything() {
   local trial status=0
   command -v cmake >/dev/null && command -v mpiexec >/dev/null || return 1
   trial=$(mktemp -d)
-  cmake -S "$root" -B "$trial" -DSTRAKE_CUDA=OFF >/dev/null 2>&1 || status=1
+  cmake -S "$root" -B "$trial" -DSTRAKE_CUDA=OFF >/dev/null 2>&1 &&
+    ! grep -q SCALAPACK_LIBRARY-NOTFOUND "$trial/CMakeCache.txt" || status=1
   rm -rf "$trial"
   return "$status"
 }
@@ -36,7 +37,8 @@ finds_everything() {
 # Builds the named targets, or all.
 install_and_build() {
   finds_everything || install_packages g++ cmake make ccache pkg-config libopenmpi-dev openmpi-bin \
-    libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libpng-dev libgtest-dev libopenblas-dev
+    libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libpng-dev libgtest-dev libopenblas-dev \
+    libscalapack-openmpi-dev
   cmake -S "$root" -B "$build"
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
 } >&2

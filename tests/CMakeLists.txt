@@ -18,27 +18,34 @@ add_executable(strake-tests
   core/io_test.cpp
   core/options_test.cpp
   dist/data_test.cpp
+  dist/dense_solve_test.cpp
   dist/failure_test.cpp
   dist/generator_test.cpp
   dist/hard_cases_test.cpp
   dist/matrix_test.cpp
   dist/other_files_test.cpp
   dist/plan_test.cpp
+  dist/preconditioner_test.cpp
   dist/reader_test.cpp
   dist/solver_test.cpp
   dist/toolbox_test.cpp
+  dist/triangular_test.cpp
   dist/vectors_test.cpp
   kernels/check_test.cpp
   kernels/dense_test.cpp
   kernels/device_test.cpp
   kernels/format_test.cpp
+  kernels/inverse_test.cpp
   kernels/product_test.cpp
+  kernels/triangle_test.cpp
   kernels/vector_test.cpp
+  support/preconditioning.cpp
   support/reference.cpp
   support/world.cpp)
 target_link_libraries(strake-tests PRIVATE strake_dist GTest::gtest ZLIB::ZLIB)
 
-add_executable(strake-program-tests launch/cli_test.cpp launch/toolbox_test.cpp)
+add_executable(strake-program-tests
+  launch/cli_test.cpp launch/toolbox_test.cpp launch/triangular_test.cpp)
 target_include_directories(strake-program-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(strake-program-tests
   PRIVATE GTest::gtest_main PNG::PNG fmt::fmt nlohmann_json::nlohmann_json)
@@ -72,6 +79,7 @@ endfunction()
 # These never talk to another rank.
 set(local "Host*:Device.*:KernelDevice.*:KernelPrimitives.*:KernelVector*:KernelProduct*:KernelStorage.*")
 string(APPEND local ":KernelFormats*:KernelLayouts.*:KernelCheck*:KernelDense*")
+string(APPEND local ":KernelTriangle*:KernelInverse*")
 add_suite(cpu mpi 1 "*")
 foreach(ranks 2 3 4)
   add_suite(cpu mpi ${ranks} "-${local}")

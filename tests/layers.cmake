@@ -13,10 +13,11 @@ function(forbid folder pattern)
   endforeach()
 endfunction()
 
-set(dist_headers "strake|arrays|context|dense|input|local_matrix|matrix|operations|solver|vectors")
+set(dist_headers
+  "strake|arrays|context|dense|input|local_matrix|matrix|operations|solver|triangular|vectors")
 set(above_dist "\"(launch|tests|\\.\\.)/")
 set(above_core "${above_dist}|\"dist/|<mpi|<nccl|<strake/(${dist_headers})")
-forbid(kernels "${above_core}|\"core/|<strake/(check|options|report)")
+forbid(kernels "${above_core}|\"core/|<strake/(check|options|pivot|report)")
 forbid(core "${above_core}|<cu")
 forbid(dist "${above_dist}")
 forbid(launch "\".*/")

@@ -35,7 +35,7 @@ void sort_row(HostRows<T>& rows, Index begin, Index end, std::vector<Entry<T>>& 
 
 /// Sorts each row, sums its duplicates and closes the gaps.
 template <class T>
-void tidy(HostRows<T>& rows) {
+void tidy(HostRows<T>& rows, bool keeps_non_finite) {
   std::vector<Entry<T>> scratch;
   Index kept = 0;
   for (std::size_t r = 0; r + 1 < rows.offsets.size(); ++r) {
@@ -56,7 +56,7 @@ void tidy(HostRows<T>& rows) {
         }
         sum += rows.values[e];
       }
-      if (!is_finite(sum)) {
+      if (!is_finite(sum) && !keeps_non_finite) {
         fail(ErrorCode::invalid_input, "row {} has a NaN or an infinity in column {}", row + 1,
              column + 1);
       }
@@ -76,8 +76,8 @@ Buffer<V> move_to_device(Device& device, std::vector<V>& values) {
 }
 
 template <class T>
-GlobalRows<T> tidy_and_upload(Device& device, HostRows<T> rows) {
-  tidy(rows);
+GlobalRows<T> tidy_and_upload(Device& device, HostRows<T> rows, bool keeps_non_finite) {
+  tidy(rows, keeps_non_finite);
   return {move_to_device(device, rows.offsets),
           move_to_device(device, rows.columns),
           move_to_device(device, rows.values),
@@ -87,7 +87,8 @@ GlobalRows<T> tidy_and_upload(Device& device, HostRows<T> rows) {
 }  // namespace
 
 template <class T>
-GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_row, Index rows) {
+GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_row, Index rows,
+                            bool keeps_non_finite) {
   Count total = 0;
   for (const auto& piece : pieces) total += static_cast<Count>(piece.size());
   const Index entries = to_index(total, "entries");
@@ -107,7 +108,7 @@ GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_r
     }
   }
   host.offsets.pop_back();
-  return tidy_and_upload(device, std::move(host));
+  return tidy_and_upload(device, std::move(host), keeps_non_finite);
 }
 
 template <class T>
@@ -130,12 +131,12 @@ GlobalRows<T> assemble_rows(Device& device, Device& host, CallerRows<T> rows) {
   HostRows<T> copy{
       rows.first_row, {}, {rows.columns.begin(), rows.columns.end()}, std::move(rows.values)};
   for (Index row = 0; row <= offsets.lines; ++row) copy.offsets.push_back(offsets.begin(row));
-  return tidy_and_upload(device, std::move(copy));
+  return tidy_and_upload(device, std::move(copy), false);
 }
 
 #define STRAKE_INSTANTIATE(T)                                            \
   template GlobalRows<T> assemble_rows(Device&, Device&, CallerRows<T>); \
-  template GlobalRows<T> assemble_rows(Device&, EntryPieces<T>, Count, Index);
+  template GlobalRows<T> assemble_rows(Device&, EntryPieces<T>, Count, Index, bool);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -25,7 +25,8 @@ using EntryPieces = std::vector<std::vector<Entry<T>>>;
 
 /// The rows [first_row, first_row + rows). Duplicates are summed in the order given.
 template <class T>
-GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_row, Index rows);
+GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_row, Index rows,
+                            bool keeps_non_finite = false);
 
 /// A caller's compressed rows, with global columns in any order.
 template <class T>

@@ -47,6 +47,7 @@ struct Header {
 
   // Set by whoever reads the entries.
   bool must_fit_single = false;
+  bool keeps_non_finite = false;
   bool as_stored = false;  ///< Nothing is mirrored, and no index or value is refused.
 
   [[nodiscard]] bool is_petsc() const {

@@ -66,8 +66,10 @@ class PieceReader {
     const T value = from_parts<T>(real, imaginary);
     entries_.push_back({row, column, value});
     if (header_.as_stored) return;
-    if (header_.must_fit_single ? !is_finite(from_parts<Complex<float>>(real, imaginary))
-                                : !is_finite(value)) {
+    const bool fits = header_.must_fit_single
+                          ? is_finite(from_parts<Complex<float>>(real, imaginary))
+                          : is_finite(value);
+    if (!fits && (is_finite(value) || !header_.keeps_non_finite)) {
       refuse(fmt::format(
           "the value in row {}, column {} is NaN, infinite or too large for {} precision", row + 1,
           column + 1, header_.must_fit_single ? "single" : "double"));

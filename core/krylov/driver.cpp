@@ -86,7 +86,8 @@ Outcome Driver<T>::solve_column(const Call& call, const Wide<T>* b, T* x, Count 
   }
   const double first_residual = residual_norm(b, x);
   if (!std::isfinite(rhs_norm) || !std::isfinite(first_residual)) {
-    fail(ErrorCode::invalid_input, "the norm of {} overflows in column {}; scale the system",
+    fail(ErrorCode::invalid_input,
+         "the norm of {} overflows or is NaN in column {}; scale the system",
          std::isfinite(rhs_norm) ? "the initial residual" : "the right-hand side", column + 1);
   }
 

@@ -20,6 +20,15 @@ template <class T>
 std::unique_ptr<Method> make_gmres(const Workbench<T>& bench);
 template <class T>
 std::unique_ptr<Method> make_fgmres(const Workbench<T>& bench);
+/// Its preconditioner is a factorisation of the matrix.
+template <class T>
+std::unique_ptr<Method> make_refinement(const Workbench<T>& bench);
+
+/// Collective. The share of an error that a step of refinement leaves: about ε times the condition
+/// of the best scaling of the matrix, and 1 or more if it is singular.
+template <class T>
+double refinement_rate(VectorSpace& space, SystemOperator<T>& matrix, Operator<T>& factors,
+                       Count first_row);
 
 template <class T>
 struct NamedMethod {
@@ -36,5 +45,9 @@ constexpr auto kMethods = std::to_array<NamedMethod<T>>({
     {"gmres", make_gmres<T>, false, "try a longer restart, or the method bicgstab"},
     {"fgmres", make_fgmres<T>, false, "try a longer restart, or the method bicgstab"},
 });
+
+template <class T>
+constexpr NamedMethod<T> kDenseMethod{"dense", make_refinement<T>, false,
+                                      "the factors are too inexact to refine it further"};
 
 }  // namespace strake::detail

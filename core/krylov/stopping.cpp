@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/krylov/correction.hpp"
+
 namespace strake::detail {
 namespace {
 
@@ -36,9 +38,7 @@ bool Stopping::wants_run() const {
   return !has_converged() && !stuck_ && !out_of_time_ && iterations_ < limits_.max_iterations;
 }
 
-double Stopping::scale() const {
-  return std::ldexp(1.0, -std::clamp(std::ilogb(residual_), -1000, 1000));
-}
+double Stopping::scale() const { return scale_to_one(residual_); }
 
 Control Stopping::next_run() const {
   const double start = residual_ * scale();

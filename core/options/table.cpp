@@ -8,14 +8,17 @@
 #include "core/preconditioners/preconditioners.hpp"
 #include "core/text.hpp"
 #include "kernels/fail.hpp"
+#include "kernels/preconditioners/block_jacobi.hpp"
 
 namespace strake::detail {
 namespace {
 
 template <class Table>
-std::vector<std::string_view> auto_or_one_of(const Table& table) {
+std::vector<std::string_view> auto_or_one_of(const Table& table,
+                                             std::initializer_list<std::string_view> more = {}) {
   std::vector<std::string_view> names{"auto"};
   for (const auto& entry : table) names.push_back(entry.name);
+  names.insert(names.end(), more);
   return names;
 }
 
@@ -27,8 +30,8 @@ const std::vector<OptionSpec>& option_table() {
   constexpr double kExact = 0x1p53;  // The integers that a double holds.
   // clang-format off
   static const std::vector<OptionSpec> table{
-      {"method", choice, "auto", auto_or_one_of(kMethods<double>), 0, 0,
-       "The iterative method; auto chooses by symmetry"},
+      {"method", choice, "auto", auto_or_one_of(kMethods<double>, {kDenseMethod<double>.name}), 0, 0,
+       "An iterative method, or a dense factorisation; auto chooses by symmetry"},
       {"precond", choice, "auto", auto_or_one_of(kPreconditioners<double>), 0, 0,
        "The preconditioner; auto is jacobi unless the diagonal has a zero"},
       {"rtol", real, "auto", {"auto"}, 0, kAny,
@@ -41,6 +44,18 @@ const std::vector<OptionSpec>& option_table() {
        "The most time to iterate"},
       {"restart", integer, "30", {}, 1, 1000,
        "The basis vectors that gmres and fgmres keep"},
+      {"fill_level", integer, "0", {}, 0, 100,
+       "The level of fill that ilu and ic keep"},
+      {"overlap", integer, "auto", {"auto"}, 0, 100,
+       "The layers of other ranks' rows that ilu and ic take in; auto is 1 for ilu, unless under cg"},
+      {"ordering", choice, "auto", {"auto", "natural", "multicolour"}, 0, 0,
+       "The order in which ilu and ic eliminate"},
+      {"sweeps", integer, "none", {"none"}, 1, 100,
+       "Jacobi sweeps in place of each exact triangular solve of ilu and ic"},
+      {"block_size", integer, "auto", {"auto"}, 1, kLargestDiagonalBlock,
+       "The unknowns at each node, and the size of block-jacobi's blocks"},
+      {"degree", integer, "3", {}, 1, 100,
+       "The products with the matrix in each use of chebyshev"},
       {"precision", choice, "double", {"single", "double"}, 0, 0,
        "The precision of the matrix and the vectors"},
       {"device", choice, "auto", {"auto", "cpu", "cuda"}, 0, 0,

@@ -50,20 +50,25 @@ BuiltPreconditioner<T> make_identity(const PreconditionerInput<T>& input) {
 }
 
 template <class T>
-BuiltPreconditioner<T> make_jacobi(const PreconditionerInput<T>& input) {
-  Device& device = input.space.device();
-  Buffer<T> inverse = input.space.template vector<T>();
+std::optional<Count> invert_diagonal(const PreconditionerInput<T>& input, Buffer<T>& inverse) {
+  inverse = input.space.template vector<T>();
   const InvertDiagonal<T> invert{input.diagonal.data(), inverse.data()};
-  if (reduce_to_host(device, inverse.size(), invert)[0] > 0) {
-    const std::vector<T> entries = inverse.to_host();
-    return {nullptr, std::find(entries.begin(), entries.end(), T{}) - entries.begin()};
-  }
-  return {std::make_unique<Diagonal<T>>(device, std::move(inverse)), {}};
+  if (reduce_to_host(input.space.device(), inverse.size(), invert)[0] == 0) return {};
+  const std::vector<T> entries = inverse.to_host();
+  return input.first_row + (std::find(entries.begin(), entries.end(), T{}) - entries.begin());
 }
 
-#define STRAKE_INSTANTIATE(T)                                                   \
-  template BuiltPreconditioner<T> make_identity(const PreconditionerInput<T>&); \
-  template BuiltPreconditioner<T> make_jacobi(const PreconditionerInput<T>&);
+template <class T>
+BuiltPreconditioner<T> make_jacobi(const PreconditionerInput<T>& input) {
+  Buffer<T> inverse;
+  if (const auto row = invert_diagonal(input, inverse)) return {nullptr, row};
+  return {std::make_unique<Diagonal<T>>(input.space.device(), std::move(inverse)), {}};
+}
+
+#define STRAKE_INSTANTIATE(T)                      \
+  template MakePreconditioner<T> make_identity<T>; \
+  template MakePreconditioner<T> make_jacobi<T>;   \
+  template std::optional<Count> invert_diagonal(const PreconditionerInput<T>&, Buffer<T>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

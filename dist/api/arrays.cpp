@@ -51,6 +51,16 @@ void require_array(Runtime& runtime, Memory memory, const void* pointer, Count c
   }
 }
 
+void require_workspace(Runtime& runtime, Memory memory, std::span<std::byte> workspace,
+                       std::size_t needed, std::size_t alignment) {
+  if (workspace.size() < needed) {
+    fail(ErrorCode::invalid_argument, "the workspace has {} bytes, and the call needs {}",
+         workspace.size(), needed);
+  }
+  require_array(runtime, memory, workspace.data(), std::ssize(workspace), alignment,
+                "the workspace");
+}
+
 void require_base(int base) {
   if (base != 0 && base != 1)
     fail(ErrorCode::invalid_argument, "the index base is 0 or 1, not {}", base);
@@ -82,12 +92,8 @@ CheckResult check(const Context& context, const SparseArrays<T>& arrays,
   using namespace detail;
   Runtime& runtime = Access::state(context);
   const std::size_t needed = check_workspace_bytes(arrays, options);
-  if (!workspace.empty() && workspace.size() < needed) {
-    fail(ErrorCode::invalid_argument, "the workspace has {} bytes, and the check needs {}",
-         workspace.size(), needed);
-  }
-  require_array(runtime, arrays.memory, workspace.data(), std::ssize(workspace), alignof(Finding),
-                "the workspace");
+  if (!workspace.empty())
+    require_workspace(runtime, arrays.memory, workspace, needed, alignof(Finding));
   return find_fault(device_for(runtime, arrays.memory),
                     checked_arrays(native_arrays(runtime, arrays)), {options}, workspace);
 }

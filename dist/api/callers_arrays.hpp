@@ -3,6 +3,7 @@
 
 #include "core/formats/format.hpp"
 #include "dist/api/states.hpp"
+#include "kernels/vector/strided.hpp"
 
 namespace strake::detail {
 
@@ -18,6 +19,32 @@ auto* native_array(Runtime& runtime, Memory memory, T* values, Count count, std:
   require_array(runtime, memory, values, count, alignof(N), name);
   return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const N, N>*>(values);
 }
+
+template <class T>
+auto strided(Runtime& runtime, const DenseView<T>& view, std::string_view name) {
+  constexpr double kFarthest = 0x1p56;
+  const auto real = [](Count number) { return static_cast<double>(number); };
+  if (view.rows < 0 || view.columns < 0 || view.leading < 0 || view.stride < 1 ||
+      (real(view.rows) * real(view.stride) + real(view.leading)) *
+              std::max(real(view.columns), 1.0) >
+          kFarthest) {
+    fail(ErrorCode::invalid_argument,
+         "{} cannot have {} x {} elements with the stride {} and the leading dimension {}", name,
+         view.rows, view.columns, view.stride, view.leading);
+  }
+  const Count leading = view.leading > 0 ? view.leading : view.rows * view.stride;
+  const bool lies_by_column = leading > (view.rows - 1) * view.stride;
+  const bool lies_by_row = view.stride > (view.columns - 1) * leading;
+  if (!lies_by_column && !lies_by_row)
+    fail(ErrorCode::invalid_argument,
+         "the columns of {} run into each other: its leading dimension {} is too small", name,
+         leading);
+  auto* data = native_array(runtime, view.memory, view.data, view.rows * view.columns, name);
+  return Strided<std::remove_pointer_t<decltype(data)>>{data, view.rows, view.stride, leading};
+}
+
+void require_workspace(Runtime& runtime, Memory memory, std::span<std::byte> workspace,
+                       std::size_t needed, std::size_t alignment = 16);
 
 void require_base(int base);
 

@@ -1,36 +1,12 @@
 #include <bit>
 
 #include "dist/api/callers_arrays.hpp"
-#include "kernels/vector/strided.hpp"
 
 namespace strake {
 
 using namespace detail;
 
 namespace {
-
-template <class T>
-auto strided(Runtime& runtime, const DenseView<T>& view, std::string_view name) {
-  constexpr double kFarthest = 0x1p56;
-  const auto real = [](Count number) { return static_cast<double>(number); };
-  if (view.rows < 0 || view.columns < 0 || view.leading < 0 || view.stride < 1 ||
-      (real(view.rows) * real(view.stride) + real(view.leading)) *
-              std::max(real(view.columns), 1.0) >
-          kFarthest) {
-    fail(ErrorCode::invalid_argument,
-         "{} cannot have {} x {} elements with the stride {} and the leading dimension {}", name,
-         view.rows, view.columns, view.stride, view.leading);
-  }
-  const Count leading = view.leading > 0 ? view.leading : view.rows * view.stride;
-  const bool lies_by_column = leading > (view.rows - 1) * view.stride;
-  const bool lies_by_row = view.stride > (view.columns - 1) * leading;
-  if (!lies_by_column && !lies_by_row)
-    fail(ErrorCode::invalid_argument,
-         "the columns of {} run into each other: its leading dimension {} is too small", name,
-         leading);
-  auto* data = native_array(runtime, view.memory, view.data, view.rows * view.columns, name);
-  return Strided<std::remove_pointer_t<decltype(data)>>{data, view.rows, view.stride, leading};
-}
 
 template <class X, class Y>
 void require_alike(const DenseView<X>& x, const DenseView<Y>& y) {

@@ -16,6 +16,8 @@ bool Input::is_complex() const {
   return Access::state(*this).header().field == detail::Field::complex;
 }
 
+void Input::keep_non_finite() { Access::state(*this).keep_non_finite(); }
+
 MatrixType Input::declared_type() const {
   switch (Access::state(*this).header().symmetry) {
     case detail::Symmetry::general:

@@ -1,47 +1,13 @@
 #include <bit>
-#include <optional>
 
-#include "core/formats/row_slots.hpp"
-#include "core/formats/stored.hpp"
 #include "core/toolbox/check.hpp"
-#include "dist/api/callers_arrays.hpp"
+#include "dist/api/local_matrix_state.hpp"
 #include "dist/toolbox/operations.hpp"
 #include "kernels/formats/lists.hpp"
 
 namespace strake {
 
 using namespace detail;
-
-template <class T>
-struct LocalMatrix<T>::State {
-  using N = Native<T>;
-
-  State(std::shared_ptr<Runtime> shared_runtime, Memory where, Arrays<N> wrapped)
-      : runtime(std::move(shared_runtime)), memory(where), arrays(std::move(wrapped)) {}
-  State(std::shared_ptr<Runtime> shared_runtime, Memory where, Stored<N> made, bool sorted)
-      : State(std::move(shared_runtime), where, made.arrays()) {
-    owned = std::move(made);
-    is_sorted = sorted;
-    device().wait();
-  }
-
-  [[nodiscard]] Device& device() const { return device_for(*runtime, memory); }
-
-  /// Calls body with the matrix as sorted CSR from 0, which is a copy only if it has to be.
-  template <class Body>
-  auto with_csr(Body body) const {
-    if (is_sorted && arrays.format.name == "csr" && arrays.base == 0) return body(arrays.as_csr());
-    return body(to_csr(device(), arrays).view());
-  }
-
-  std::shared_ptr<Runtime> runtime;
-  Memory memory;
-  Arrays<N> arrays;
-  std::optional<Stored<N>> owned;
-  bool is_sorted = false;  ///< Also free of duplicates, with offsets from the base.
-  Index used_slots = 0;    ///< Of a list.
-  std::optional<FormatProduct<N>> product;
-};
 
 template <class T>
 LocalMatrix<T>::LocalMatrix(std::shared_ptr<State> state) : state_(std::move(state)) {}

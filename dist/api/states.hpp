@@ -63,6 +63,11 @@ struct Access {
     return Matrix<T>(std::make_shared<State>(
         State{state(origin).runtime, std::move(matrix), "auto", 0, state(origin).was_dense}));
   }
+  template <class T>
+  static Vectors<T> made_from(const Matrix<T>& origin, DistVectors<Native<T>> vectors) {
+    using State = typename Vectors<T>::State;
+    return Vectors<T>(std::make_unique<State>(State{state(origin).runtime, std::move(vectors)}));
+  }
 };
 
 }  // namespace detail

@@ -59,7 +59,7 @@ DistMatrix<T> read(Source& source, std::string& partition) {
   }
   return {runtime, rows, header.columns,
           assemble_rows(runtime.device(), std::move(pieces), rows.first(rank),
-                        to_index(rows.size(rank), "rows"))};
+                        to_index(rows.size(rank), "rows"), header.keeps_non_finite)};
 }
 
 }  // namespace

@@ -28,6 +28,8 @@ class Source {
   /// Values are read in double precision even so.
   void limit_to_single_precision() { header_.must_fit_single = true; }
 
+  void keep_non_finite() { header_.keeps_non_finite = true; }
+
   /// Nothing is mirrored or refused, and the first rank reads all.
   void take_as_stored() { header_.as_stored = true; }
   /// Turns to the right-hand sides after the matrix, where the file has any.

@@ -32,7 +32,7 @@ DistVectors<T> read_unrounded(Source& source, const Partition& rows) {
       value = value == T{} ? entry.value : value + entry.value;  // Keeps the sign of a zero.
     }
   }
-  vectors.assign(host);
+  vectors.assign(host, header.keeps_non_finite);
   return vectors;
 }
 

@@ -31,12 +31,12 @@ struct DistVectors {
   [[nodiscard]] Block<const T> block() const { return {values.data(), columns, local_rows()}; }
 
   /// Copies from the host, naming the row of a value that is not finite.
-  void assign(std::span<const T> host) {
+  void assign(std::span<const T> host, bool keeps_non_finite = false) {
     if (static_cast<Count>(host.size()) != values.size()) {
       fail(ErrorCode::invalid_argument, "{} values were given for {} rows of {} columns",
            host.size(), local_rows(), columns);
     }
-    for (Count i = 0; i < values.size(); ++i) {
+    for (Count i = 0; i < values.size() && !keeps_non_finite; ++i) {
       if (is_finite(host[i])) continue;
       fail(ErrorCode::invalid_input, "row {} of the vectors has a NaN or an infinity in column {}",
            first_row() + i % local_rows() + 1, i / local_rows() + 1);
@@ -73,5 +73,21 @@ struct DistVectors {
   Buffer<T> values;
   Buffer<Wide<T>> unrounded;
 };
+
+/// Collective. Refuses a right-hand side and an x, whose name is given, that do not go with a
+/// matrix on these rows, or with each other.
+template <class T>
+void require_alike(Runtime& runtime, const Partition& rows, const DistVectors<T>& b,
+                   const DistVectors<T>& x, std::string_view name_of_x) {
+  if (&b.runtime != &runtime || &x.runtime != &runtime || b.rows != rows || x.rows != rows) {
+    fail(ErrorCode::invalid_argument,
+         "b and x must be in the matrix's context, and dealt to the ranks as its rows are");
+  }
+  if (b.columns != x.columns) {
+    fail(ErrorCode::invalid_input, "the right-hand side has {} column(s), but {} has {}", b.columns,
+         name_of_x, x.columns);
+  }
+  runtime.team().require_same(std::to_string(b.columns), "the number of right-hand sides");
+}
 
 }  // namespace strake::detail

@@ -35,7 +35,8 @@ MatrixDiagonal<T> diagonal_of(const DistMatrix<T>& matrix) {
   matrix.runtime.team().sum_each(counts);
   const auto [zeros, positive, negative] = counts;
   return {std::move(entries), static_cast<Count>(zeros),
-          static_cast<Count>(std::max(positive, negative)) == length};
+          static_cast<Count>(std::max(positive, negative)) == length,
+          positive >= negative ? 1 : -1};
 }
 
 template <class T>

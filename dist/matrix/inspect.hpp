@@ -11,6 +11,7 @@ struct MatrixDiagonal {
   Buffer<T> entries;  ///< Of this rank's rows.
   Count zeros;
   bool has_one_sign;  ///< As that of a definite matrix has.
+  int sign;           ///< Of most of its entries.
 };
 
 template <class T>

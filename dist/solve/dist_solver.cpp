@@ -4,6 +4,9 @@
 
 #include "core/options/table.hpp"
 #include "core/preconditioners/preconditioners.hpp"
+#include "dist/dense/dense_factors.hpp"
+#include "dist/matrix/subdomains.hpp"
+#include "dist/solve/choices.hpp"
 
 namespace strake::detail {
 namespace {
@@ -15,30 +18,16 @@ const auto& entry_named(const Table& table, const std::string& name) {
                        [&](const auto& entry) { return entry.name == name; });
 }
 
-/// Checks the options against what is already fixed, and records that in them.
 template <class T>
-Options settle_options(const DistMatrix<T>& matrix, Options options) {
-  if (matrix.rows.total() != matrix.columns.total()) {
-    fail(ErrorCode::invalid_input, "the matrix is {} x {}; only square systems can be solved",
-         matrix.rows.total(), matrix.columns.total());
-  }
-  const Options& context = matrix.runtime.options();
-  for (const char* name : {"device", "transport"}) {
-    if (options.get(name) != "auto" && options.get(name) != context.get(name)) {
-      fail(ErrorCode::invalid_argument, "the {} {} was asked for, but the matrix's context has {}",
-           name, options.get(name), context.get(name));
-    }
-  }
-  const Options defaults;
-  for (const char* name : {"memory_limit", "peer_timeout"}) options.set(name, defaults.get(name));
-  matrix.runtime.team().require_same(options.to_json(), "the options");
-  for (const char* name : {"device", "transport", "memory_limit", "peer_timeout"}) {
-    options.set(name, context.get(name));
-  }
+const NamedMethod<T>& method_of(const Options& options) {
+  const std::string name = options.get("method");
+  return name == kDenseMethod<T>.name ? kDenseMethod<T> : entry_named(kMethods<T>, name);
+}
 
-  options.set("precision", kIsSingle<T> ? "single" : "double");
-  if (options.get("rtol") == "auto") options.set("rtol", kIsSingle<T> ? 1e-4 : 1e-8);
-  return options;
+template <class T>
+std::string singular_to_rounding() {
+  return kIsSingle<T> ? "the matrix is singular to single precision; try the precision double"
+                      : "the matrix is singular to double precision";
 }
 
 Limits limits_of(const Options& options) {
@@ -58,12 +47,12 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options)
       space_(runtime_.device(), runtime_.communicator(), matrix.local_rows()) {
   {
     const MatrixDiagonal<T> diagonal = diagonal_of(matrix);
-    resolve_methods(diagonal);
-    build_preconditioner(diagonal.entries);
+    resolve_choices(matrix, product_, diagonal, options_);
+    options_.get("method") == kDenseMethod<T>.name ? factorise(diagonal)
+                                                   : build_preconditioner(diagonal);
   }
-  const NamedMethod<T>& method = entry_named(kMethods<T>, options_.get("method"));
-  DriverSettings settings{matrix.rows.total(),
-                          static_cast<int>(number_option(options_, "restart").value_or(1)),
+  const NamedMethod<T>& method = method_of<T>(options_);
+  DriverSettings settings{matrix.rows.total(), whole_option(options_, "restart"),
                           number_option(options_, "batch"), method.needs_hermitian};
   driver_ =
       std::make_unique<Driver<T>>(space_, product_, preconditioner_.get(), method.make, settings);
@@ -71,49 +60,45 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options)
 }
 
 template <class T>
-void DistSolver<T>::resolve_methods(const MatrixDiagonal<T>& diagonal) {
-  if (options_.get("precond") == "auto") {
-    options_.set("precond", diagonal.zeros == 0 ? "jacobi" : "none");
-  }
-  if (options_.get("method") != "auto") return;
-  const bool may_be_definite =
-      diagonal.has_one_sign && is_nearly_hermitian(matrix_, product_, diagonal.entries);
-  options_.set("method", may_be_definite ? "cg" : "bicgstab");
-}
-
-template <class T>
-void DistSolver<T>::build_preconditioner(const Buffer<T>& diagonal) {
-  BuiltPreconditioner<T> built = entry_named(kPreconditioners<T>, options_.get("precond"))
-                                     .make({space_, matrix_.split, diagonal});
+void DistSolver<T>::build_preconditioner(const MatrixDiagonal<T>& diagonal) {
+  const NamedPreconditioner<T>& named = entry_named(kPreconditioners<T>, options_.get("precond"));
+  BuiltPreconditioner<T> built = named.make(
+      {space_, product_, matrix_.split, matrix_.first_row(), diagonal.entries, diagonal.sign,
+       options_, [this](int overlap) { return subdomain_of(matrix_, overlap); }});
   const Count none = matrix_.rows.total();
-  const Count row =
-      runtime_.team().min(built.zero_pivot ? matrix_.first_row() + *built.zero_pivot : none);
+  const Count row = runtime_.team().min(built.zero_pivot.value_or(none));
   if (row == none) {
     preconditioner_ = std::move(built.inverse);
+    described_.shift = runtime_.team().max(built.shift);
   } else {
-    zero_pivot_ = row;
+    obstacle_ = {
+        Status::zero_pivot,
+        fmt::format("{} {}", named.name, fmt::format(fmt::runtime(named.at_zero_pivot), row + 1))};
   }
 }
 
 template <class T>
-void DistSolver<T>::check_shapes(const DistVectors<T>& b, const DistVectors<T>& x) const {
-  if (&b == &x) fail(ErrorCode::invalid_argument, "b and x must not be the same vectors");
-  if (&b.runtime != &runtime_ || &x.runtime != &runtime_ || b.rows != matrix_.rows ||
-      x.rows != matrix_.rows) {
-    fail(ErrorCode::invalid_argument,
-         "b and x must be in the matrix's context, and dealt to the ranks as its rows are");
+void DistSolver<T>::factorise(const MatrixDiagonal<T>& diagonal) {
+  DenseFactors<T> factors =
+      factor_densely(matrix_, diagonal.sign > 0 && may_be_definite(matrix_, product_, diagonal));
+  described_.factorisation = factors.factorisation;
+  described_.factorised_by = runtime_.team().broadcast(factors.place);
+  if (factors.zero_pivot) {
+    obstacle_ = {Status::singular,
+                 fmt::format("the matrix is singular: LU has no pivot for column {}",
+                             *factors.zero_pivot + 1)};
+    return;
   }
-  if (b.columns != x.columns) {
-    fail(ErrorCode::invalid_input,
-         "the right-hand side has {} column(s), but the initial guess has {}", b.columns,
-         x.columns);
-  }
-  runtime_.team().require_same(std::to_string(b.columns), "the number of right-hand sides");
+  preconditioner_ = std::move(factors.inverse);
+  refinement_rate_ = refinement_rate(space_, product_, *preconditioner_, matrix_.first_row());
+  constexpr double kHopelessRate = 0.5;
+  if (!(refinement_rate_ < kHopelessRate))
+    obstacle_ = {Status::singular, singular_to_rounding<T>()};
 }
 
 template <class T>
 std::string DistSolver<T>::advice(const Outcome& outcome) {
-  const NamedMethod<T>& method = entry_named(kMethods<T>, options_.get("method"));
+  const NamedMethod<T>& method = method_of<T>(options_);
   if (method.needs_hermitian && !exact_symmetry(matrix_).hermitian) {
     const MatrixDiagonal<T> diagonal = diagonal_of(matrix_);
     if (diagonal.zeros > 0 || !is_nearly_hermitian(matrix_, product_, diagonal.entries)) {
@@ -121,18 +106,24 @@ std::string DistSolver<T>::advice(const Outcome& outcome) {
                          kIsComplex<T> ? "Hermitian" : "symmetric", method.name);
     }
   }
+  if (method.needs_hermitian && options_.get("precond") == "ilu" && runtime_.team().size() > 1 &&
+      options_.get("overlap") != "0") {
+    return fmt::format(
+        "; with overlap ilu is not Hermitian, as {} needs; try the preconditioner ic", method.name);
+  }
   return outcome.method_failed ? fmt::format("; {}", method.advice) : "";
 }
 
 template <class T>
 Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor) {
-  check_shapes(b, x);
+  if (&b == &x) fail(ErrorCode::invalid_argument, "b and x must not be the same vectors");
+  require_alike(runtime_, matrix_.rows, b, x, "the initial guess");
   Limits limits = limits_of(options_);
-  if (zero_pivot_) limits.max_iterations = 0;  // The guess is still checked: it may do.
+  if (obstacle_) limits.max_iterations = 0;  // The guess is still checked: it may do.
   Buffer<Wide<T>> room;
   const Outcome outcome = driver_->solve(b.as_given(room), x.block(), limits, monitor);
 
-  Report report;
+  Report report = described_;
   report.status = outcome.status;
   report.message = outcome.message;
   report.iterations = outcome.iterations;
@@ -149,12 +140,14 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
       runtime_.team().max(static_cast<Count>(runtime_.device().counters().peak_bytes));
   report.options = options_;
   if (outcome.status == Status::converged) return report;
-  if (zero_pivot_) {
-    report.status = Status::zero_pivot;
-    report.message = fmt::format(
-        "{} cannot invert the diagonal of row {}, which is missing, zero or too small; try the "
-        "preconditioner none",
-        report.precond, *zero_pivot_ + 1);
+  // Rounding can leave a singular matrix just regular enough to pass the set-up.
+  constexpr double kSuspectRate = 0.01;
+  if (obstacle_) {
+    std::tie(report.status, report.message) = *obstacle_;
+  } else if (outcome.status == Status::stagnated && refinement_rate_ > kSuspectRate &&
+             outcome.residual > kSuspectRate) {
+    report.status = Status::singular;
+    report.message = singular_to_rounding<T>();
   } else {
     report.message += advice(outcome);
   }

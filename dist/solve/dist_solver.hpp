@@ -21,9 +21,8 @@ class DistSolver {
   Report solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor);
 
  private:
-  void resolve_methods(const MatrixDiagonal<T>& diagonal);
-  void build_preconditioner(const Buffer<T>& diagonal);
-  void check_shapes(const DistVectors<T>& b, const DistVectors<T>& x) const;
+  void build_preconditioner(const MatrixDiagonal<T>& diagonal);
+  void factorise(const MatrixDiagonal<T>& diagonal);
   /// What to add to the message of a solve that did not converge.
   std::string advice(const Outcome& outcome);
 
@@ -33,7 +32,10 @@ class DistSolver {
   DistProduct<T> product_;
   VectorSpace space_;
   std::unique_ptr<Preconditioner<T>> preconditioner_;
-  std::optional<Count> zero_pivot_;
+  Report described_;  ///< What the set-up has to say.
+  /// Why there can be no iteration.
+  std::optional<std::pair<Status, std::string>> obstacle_;
+  double refinement_rate_ = 0;
   std::unique_ptr<Driver<T>> driver_;
 };
 

@@ -33,7 +33,7 @@ GlobalRows<T> send_rows(Runtime& runtime, const GlobalRows<T>& rows, Count first
   });
   const int rank = runtime.team().rank();
   return assemble_rows(runtime.device(), std::move(pieces), owners.first(rank),
-                       to_index(owners.size(rank), "rows"));
+                       to_index(owners.size(rank), "rows"), true);
 }
 
 /// Those rows of `b` that this rank has of `a`.

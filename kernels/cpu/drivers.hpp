@@ -143,6 +143,8 @@ struct Warp {
   void once(F work) const {
     work();
   }
+  /// What the lanes wrote before it, all of them see after it.
+  void sync() const {}
   template <class F>
   [[nodiscard]] Index min(F value) const {
     Index least = value(0);

@@ -144,9 +144,19 @@ void CudaDevice::fill_bytes(void* memory, int byte, std::size_t bytes) {
   if (bytes > 0) check(cudaMemsetAsync(memory, byte, bytes, stream()), "filling memory");
 }
 
-void CudaDevice::order(Stream leader, Stream follower) {
-  check(cudaEventRecord(event_.get(), stream(leader)), "ordering streams");
-  check(cudaStreamWaitEvent(stream(follower), event_.get()), "ordering streams");
+void CudaDevice::order(cudaStream_t leader, cudaStream_t follower) {
+  check(cudaEventRecord(event_.get(), leader), "ordering streams");
+  check(cudaStreamWaitEvent(follower, event_.get()), "ordering streams");
+}
+
+void CudaDevice::order(Stream leader, Stream follower) { order(stream(leader), stream(follower)); }
+
+void CudaDevice::follow(void* callers_stream) {
+  order(static_cast<cudaStream_t>(callers_stream), stream());
+}
+
+void CudaDevice::lead(void* callers_stream) {
+  order(stream(), static_cast<cudaStream_t>(callers_stream));
 }
 
 void* CudaDevice::acquire(std::size_t bytes, Placement placement) {

@@ -11,6 +11,9 @@
 
 #include "kernels/device.hpp"
 
+struct cublasContext;
+struct cusolverDnContext;
+
 namespace strake::detail::cuda {
 
 /// Throws if a CUDA call failed.
@@ -36,6 +39,12 @@ struct ReductionScratch {
   unsigned* arrivals;  ///< One counter a group, zero between kernels.
 };
 
+/// See kernels/cuda/vendor.hpp.
+struct VendorHandles {
+  std::shared_ptr<cublasContext> cublas;
+  std::shared_ptr<cusolverDnContext> cusolver;
+};
+
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int ordinal);
@@ -48,6 +57,7 @@ class CudaDevice final : public Device {
   }
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
   [[nodiscard]] ReductionScratch scratch() const { return scratch_; }
+  VendorHandles& handles() { return handles_; }
   /// The most that the pool has ever taken from the card, fragmentation included.
   [[nodiscard]] std::size_t peak_reserved_bytes() const;
 
@@ -57,6 +67,8 @@ class CudaDevice final : public Device {
   void copy(void* to, const void* from, std::size_t bytes, Stream on) override;
   void fill_bytes(void* memory, int byte, std::size_t bytes) override;
   void order(Stream leader, Stream follower) override;
+  void follow(void* callers_stream) override;
+  void lead(void* callers_stream) override;
 
  private:
   [[nodiscard]] std::size_t free_bytes() const override;
@@ -64,6 +76,7 @@ class CudaDevice final : public Device {
   void give_back(void* memory, std::size_t bytes, Placement placement) noexcept override;
   void drain(Stream which) override;
   Recording capture(const std::function<void()>& enqueue) override;
+  void order(cudaStream_t leader, cudaStream_t follower);
 
   std::string name_;
   int multiprocessors_ = 0;
@@ -73,6 +86,7 @@ class CudaDevice final : public Device {
   Owned<void*, cudaFree> scratch_memory_;
   ReductionScratch scratch_{};
   std::vector<Owned<void*, cudaFreeHost>> idle_pinned_pages_;  ///< Pinning takes a millisecond.
+  VendorHandles handles_;
 };
 
 /// Succeeds if this build holds code that the current GPU can run.

@@ -98,6 +98,7 @@ struct Warp {
   __device__ void once(F work) const {
     if (lane_id() == 0) work();
   }
+  __device__ void sync() const { __syncwarp(); }
   template <class F>
   __device__ Index min(F value) const {
     Index least = value(lane_id());

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/buffer.hpp"
-#include "kernels/sparse/views.hpp"
+#include "kernels/triangular/views.hpp"
 
 namespace strake::detail::cuda {
 
@@ -22,8 +22,15 @@ template <class K>
 void reduce(Device& device, Count n, const K& kernel, double* out, int groups);
 template <class Storage, class K>
 void for_each_row(Device& device, const Storage& matrix, const K& kernel);
+template <class K>
+void for_each_in_order(Device& device, const Levels& levels, const K& kernel);
+template <class K>
+void for_each_warp_in_order(Device& device, const Levels& levels, const K& kernel);
+template <class K>
+void substitute(Device& device, const Levels& levels, const K& kernel);
 
 void exclusive_scan(Device& device, Buffer<Index>& values);
 Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys);
+Buffer<Index> sort_keys(Device& device, Buffer<Index>& keys, Index end);
 
 }  // namespace strake::detail::cuda

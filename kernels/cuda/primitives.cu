@@ -2,8 +2,9 @@
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
-#include "kernels/cuda/cuda_device.hpp"
-#include "kernels/cuda/drivers.hpp"
+#include <bit>
+
+#include "kernels/cuda/drivers.cuh"
 
 namespace strake::detail::cuda {
 namespace {
@@ -19,6 +20,12 @@ void with_workspace(Device& device, const char* doing, Call call) {
 }
 
 __global__ void empty_kernel() {}
+
+struct CountUp {
+  Index* values;
+
+  __device__ void operator()(Count i) const { values[i] = static_cast<Index>(i); }
+};
 
 }  // namespace
 
@@ -50,6 +57,21 @@ Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys) {
   Buffer<Count> distinct(device, count.to_host().front());
   device.copy(distinct.data(), selected.data(), distinct.bytes(), Stream::main);
   return distinct;
+}
+
+Buffer<Index> sort_keys(Device& device, Buffer<Index>& keys, Index end) {
+  const auto size = static_cast<Index>(keys.size());
+  Buffer<Index> places(device, size);
+  for_each(device, size, CountUp{places.data()});
+  Buffer<Index> sorted(device, size);
+  Buffer<Index> origins(device, size);
+  const auto bits = static_cast<int>(std::bit_width<unsigned>(std::max(end - 1, 1)));
+  with_workspace(device, "sorting", [&](void* workspace, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceRadixSort::SortPairs(workspace, bytes, keys.data(), sorted.data(),
+                                           places.data(), origins.data(), size, 0, bits, stream);
+  });
+  keys = std::move(sorted);
+  return origins;
 }
 
 }  // namespace strake::detail::cuda

@@ -2,9 +2,15 @@
 // near 1, so no method meets a right-hand side that is very large or very small.
 #pragma once
 
-#include "kernels/kernel.hpp"
+#include <algorithm>
+
+#include "kernels/krylov/control.hpp"
 
 namespace strake::detail {
+
+inline double scale_to_one(double norm) {
+  return std::ldexp(1.0, -std::clamp(std::ilogb(norm), -1000, 1000));
+}
 
 template <class T>
 struct BeginCorrection {
@@ -31,6 +37,13 @@ struct ApplyCorrection {
     const T candidate = static_cast<T>(widen(x[i]) + (1 / scale) * widen(d[i]));
     d[i] = is_finite(candidate) ? candidate : x[i];
   }
+};
+
+/// For a method that has its whole correction after one step.
+struct EndRun {
+  Control* control;
+
+  STRAKE_HD void operator()(Count /*only*/) const { control->end_step(0); }
 };
 
 }  // namespace strake::detail

@@ -19,6 +19,14 @@ struct Dot {
   }
 };
 
+struct CountUnequal {
+  static constexpr int kSums = 1;
+  const Index* x;
+  const Index* y;
+
+  STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const { sums[0] += x[i] != y[i] ? 1 : 0; }
+};
+
 /// Blue's sums of squares: tiny, ordinary and huge parts apart, each scaled so that it can neither
 /// underflow nor overflow. Being plain sums, they can be added over ranks.
 struct ScaledSquares {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <sstream>
 
 namespace strake::cli {
 namespace {
@@ -54,9 +55,13 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return command;
 }
 
-void add_solve_flags(CLI::App& solve, Arguments& arguments) {
-  solve.add_option("--rhs", arguments.solve.rhs, "The right-hand side, one column or many")
+void add_rhs_flag(CLI::App& command, Arguments& arguments) {
+  command.add_option("--rhs", arguments.solve.rhs, "The right-hand side, one column or many")
       ->type_name("FILE|ones|row-sums|random [ones]");
+}
+
+void add_solve_flags(CLI::App& solve, Arguments& arguments) {
+  add_rhs_flag(solve, arguments);
   add_text(solve, "--x0", "FILE", arguments.solve.x0, "The initial guess; zero without it");
   add_text(solve, "-o,--output", "FILE", arguments.output,
            "Write the solution, or the best iterate, as a Matrix Market array");
@@ -151,6 +156,48 @@ void add_slice_flags(CLI::App& slice, Arguments& arguments) {
       ->required();
 }
 
+void add_triangle_flags(CLI::App& command, Arguments& arguments, const std::string& result) {
+  command.add_option("--uplo", arguments.triangular.uplo, "The triangle; the other is ignored")
+      ->transform(one_of({"lower", "upper"}))
+      ->type_name("lower|upper")
+      ->required();
+  command.add_flag("--unit-diagonal", arguments.triangular.unit_diagonal,
+                   "Take the diagonal to be ones");
+  add_text(command, "-o,--output", "FILE", arguments.output,
+           "Write " + result + " as a Matrix Market array")
+      ->required();
+}
+
+std::complex<double> parse_alpha(const std::string& text) {
+  std::istringstream stream(text);
+  double real = 0;
+  double imaginary = 0;
+  const bool has_real = static_cast<bool>(stream >> real);
+  const bool has_both = has_real && (stream.peek() == '+' || stream.peek() == '-');
+  const bool has_numbers = has_both ? static_cast<bool>(stream >> imaginary) : has_real;
+  const std::string rest(std::istreambuf_iterator<char>(stream), {});
+  if (has_numbers && (rest == "i" || rest == "j"))
+    return has_both ? std::complex(real, imaginary) : std::complex(0.0, real);
+  if (has_numbers && !has_both && rest.empty()) return real;
+  throw CLI::ValidationError("--alpha",
+                             "'" + text + "' is not a finite number such as -0.5 or 1+2i");
+}
+
+void add_trsm_flags(CLI::App& trsm, Arguments& arguments) {
+  Arguments::Triangular& asked = arguments.triangular;
+  add_triangle_flags(trsm, arguments, "X");
+  add_rhs_flag(trsm, arguments);
+  trsm.add_option("--op", asked.operation, "None, the transpose or the conjugate transpose")
+      ->transform(one_of({"n", "t", "c"}))
+      ->type_name("n|t|c [n]");
+  const auto set_alpha = [&asked](const std::string& text) { asked.alpha = parse_alpha(text); };
+  trsm.add_option_function<std::string>("--alpha", set_alpha, "Scales B; real, or such as 1+2i")
+      ->type_name("X [1]");
+  trsm.add_flag_callback(
+      "--no-levels", [&asked] { asked.level_analysis = false; },
+      "Take the rows in turn, without the level analysis");
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   add_solve_flags(add_command(app, "solve", "Solve Ax = b", arguments, {}), arguments);
   const auto add = [&](const std::string& name, const std::string& help) -> CLI::App& {
@@ -165,6 +212,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_convert_flags(add("convert", "Write a matrix to another file, after any steps"), arguments);
   add_diff_flags(add("diff", "Measure the difference of two matrices"), arguments.diff);
   add_slice_flags(add("slice", "Write one slice of a square matrix's rows"), arguments);
+  add_trsm_flags(add("trsm", "Solve op(A) X = alpha B for a sparse triangle"), arguments);
+  add_triangle_flags(add("trtri", "Invert a triangle, densely"), arguments, "the inverse");
 }
 
 [[noreturn]] void refuse(const std::string& message) {
@@ -213,8 +262,8 @@ Arguments parse_arguments(int argc, const char* const* argv) {
 
   if (!app.remaining().empty() || app.get_subcommands().empty()) {
     refuse((app.remaining().empty() ? "" : "there is no command '" + app.remaining()[0] + "'; ") +
-           "give the command solve, info, print, check, convert, diff or slice, or see 'strake "
-           "--help'");
+           "give the command solve, info, print, check, convert, diff, slice, trsm or trtri, or "
+           "see 'strake --help'");
   }
   const CLI::App& command = *app.get_subcommands().front();
   for (const std::string& word : command.remaining()) {

@@ -2,6 +2,7 @@
 
 #include <strake/options.hpp>
 
+#include <complex>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -48,6 +49,13 @@ struct Arguments {
     std::int64_t slices = 0;
     std::int64_t index = 0;
   } slice;
+  struct Triangular {
+    std::string uplo;
+    bool unit_diagonal = false;
+    std::string operation = "n";
+    std::complex<double> alpha = 1;
+    bool level_analysis = true;
+  } triangular;
 };
 
 /// Throws Error on bad usage.

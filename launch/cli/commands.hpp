@@ -31,6 +31,8 @@ ExitStatus run_check(const Job& job);
 ExitStatus run_convert(const Job& job);
 ExitStatus run_diff(const Job& job);
 ExitStatus run_slice(const Job& job);
+ExitStatus run_trsm(const Job& job);
+ExitStatus run_trtri(const Job& job);
 
 /// Calls body(T{}) for the scalar type that the options and the inputs call for.
 template <class Body>

@@ -19,8 +19,9 @@ ExitStatus abort_job(const Error& error, Printer& printer) {
 
 ExitStatus run(int argc, const char* const* argv, Printer& printer) {
   const std::map<std::string, ExitStatus (*)(const Job&)> commands{
-      {"solve", run_solve},     {"info", run_info}, {"print", run_print}, {"check", run_check},
-      {"convert", run_convert}, {"diff", run_diff}, {"slice", run_slice}};
+      {"solve", run_solve}, {"info", run_info},       {"print", run_print},
+      {"check", run_check}, {"convert", run_convert}, {"diff", run_diff},
+      {"slice", run_slice}, {"trsm", run_trsm},       {"trtri", run_trtri}};
   try {
     const Arguments arguments = parse_arguments(argc, argv);
     if (arguments.command.empty()) {

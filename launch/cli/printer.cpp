@@ -42,6 +42,9 @@ Json json_of(const Report& report) {
           {"transport", report.transport},
           {"method", report.method},
           {"precond", report.precond},
+          {"shift", report.shift},
+          {"factorisation", report.factorisation},
+          {"factorised_by", report.factorised_by},
           {"storage", report.storage},
           {"peak_device_bytes", report.peak_device_bytes},
           {"seconds", {{"read", seconds.read}, {"setup", seconds.setup}, {"solve", seconds.solve}}},
@@ -51,18 +54,23 @@ Json json_of(const Report& report) {
 }
 
 std::string text_of(const Report& report) {
+  std::string method = fmt::format("{}, preconditioner {}", report.method, report.precond);
+  if (report.shift > 0)
+    method += fmt::format(", with its diagonal shifted by {:.3g}", report.shift);
+  if (!report.factorisation.empty())
+    method = fmt::format("{}, {} by {}", report.method, report.factorisation, report.factorised_by);
   return fmt::format(
       "status      {}\n"
       "iterations  {}\n"
       "residual    {:.3e}\n"
       "matrix      {} rows, {} entries, stored as {}\n"
-      "method      {}, preconditioner {}\n"
+      "method      {}\n"
       "ran on      {} rank{}, device {}, transport {}, partition {}\n"
       "seconds     read {:.4f}, setup {:.4f}, solve {:.4f}\n",
       to_string(report.status), report.iterations, report.residual, report.rows, report.nnz,
-      report.storage, report.method, report.precond, report.ranks, report.ranks == 1 ? "" : "s",
-      report.device, report.transport, report.options.get("partition"), report.seconds.read,
-      report.seconds.setup, report.seconds.solve);
+      report.storage, method, report.ranks, report.ranks == 1 ? "" : "s", report.device,
+      report.transport, report.options.get("partition"), report.seconds.read, report.seconds.setup,
+      report.seconds.solve);
 }
 
 }  // namespace
@@ -119,6 +127,20 @@ void Printer::finding(const CheckResult& result) const {
                    {"message", result.message}});
   }
   text(line_of(object));
+}
+
+void Printer::pivot(const Pivot& pivot) const {
+  if (!pivot.is_zero()) return text(json_ ? line_of({{"status", "ok"}}) : "ok\n");
+  if (json_) {
+    text(line_of({{"status", "zero_pivot"},
+                  {"pivot", {{"row", pivot.row + 1}, {"kind", to_string(pivot.kind)}}}}));
+    std::fflush(stdout);
+  }
+  if (!is_first_) return;
+  to_stderr(fmt::format(
+      "strake: zero_pivot: row {} has {} ({}); nothing was written\n", pivot.row + 1,
+      pivot.kind == PivotKind::structural ? "no diagonal entry" : "a zero on the diagonal",
+      to_string(pivot.kind)));
 }
 
 void Printer::difference(double norm) const {

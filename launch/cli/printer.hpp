@@ -20,6 +20,7 @@ class Printer {
   void entries(std::int64_t rows, std::int64_t cols, const std::string& grid) const;
   void finding(const CheckResult& result) const;
   void difference(double norm) const;
+  void pivot(const Pivot& pivot) const;
   void slice(std::int64_t start, std::int64_t end, const std::vector<std::int64_t>& halo,
              const std::vector<double>& weights) const;
   void error(const Error& error);

@@ -1,60 +1,9 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
-#include "commands.hpp"
+#include "inputs.hpp"
 
 namespace strake::cli {
 namespace {
-
-bool names_rhs_file(const std::string& rhs) {
-  return rhs != "ones" && rhs != "row-sums" && rhs != "random";
-}
-
-struct Inputs {
-  Input matrix;
-  std::optional<Input> rhs;
-  std::optional<Input> x0;
-
-  [[nodiscard]] bool is_complex() const {
-    return matrix.is_complex() || (rhs && rhs->is_complex()) || (x0 && x0->is_complex());
-  }
-};
-
-Inputs open_inputs(const Context& context, const Arguments& arguments) {
-  Inputs inputs{Input(context, arguments.matrix), {}, {}};
-  try {
-    if (names_rhs_file(arguments.solve.rhs)) inputs.rhs.emplace(context, arguments.solve.rhs);
-  } catch (const Error& error) {
-    throw Error(error.code(), std::string("--rhs FILE|ones|row-sums|random: ") + error.what());
-  }
-  if (arguments.solve.x0) inputs.x0.emplace(context, *arguments.solve.x0);
-  return inputs;
-}
-
-/// The solution may replace the initial guess, but no other input.
-void refuse_overwriting_input(const Context& context, const Arguments& arguments,
-                              const std::string& output) {
-  const auto is_output = [&](const std::string& path) {
-    std::error_code missing;
-    return std::filesystem::is_regular_file(path, missing) &&
-           std::filesystem::equivalent(path, output, missing);
-  };
-  bool clashes = context.rank() == 0 &&
-                 (is_output(arguments.matrix) || is_output(arguments.config.value_or("")) ||
-                  (names_rhs_file(arguments.solve.rhs) && is_output(arguments.solve.rhs)));
-  MPI_Bcast(&clashes, 1, MPI_CXX_BOOL, 0, MPI_COMM_WORLD);
-  if (clashes) {
-    throw Error(ErrorCode::invalid_argument, "the output " + output + " is one of the inputs");
-  }
-}
-
-template <class T>
-Vectors<T> right_hand_side(const Matrix<T>& matrix, const std::string& rhs, Inputs& inputs) {
-  if (inputs.rhs) return Vectors<T>::read(matrix, std::move(*inputs.rhs));
-  if (rhs == "row-sums") return Vectors<T>::row_sums(matrix);
-  return rhs == "random" ? Vectors<T>::random(matrix) : Vectors<T>::ones(matrix);
-}
 
 template <class T>
 ExitStatus solve(const Arguments& arguments, const Options& options, Inputs& inputs,
@@ -89,11 +38,9 @@ ExitStatus solve(const Arguments& arguments, const Options& options, Inputs& inp
 }  // namespace
 
 ExitStatus run_solve(const Job& job) {
-  const Arguments& arguments = job.arguments;
-  if (arguments.output) refuse_overwriting_input(job.context, arguments, *arguments.output);
-  Inputs inputs = open_inputs(job.context, arguments);
+  Inputs inputs = open_inputs(job);
   return with_scalar(job.options, inputs.is_complex(), [&]<class T>(T /*zero*/) {
-    return solve<T>(arguments, job.options, inputs, job.printer);
+    return solve<T>(job.arguments, job.options, inputs, job.printer);
   });
 }
 

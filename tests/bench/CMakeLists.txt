@@ -1,19 +1,13 @@
 add_executable(strake-bench
-  axpy.cpp formats.cpp main.cpp matrices.cpp read.cpp solve.cpp spmv.cpp table.cpp timing.cpp)
+  axpy.cpp formats.cpp main.cpp matrices.cpp read.cpp solve.cpp spmv.cpp table.cpp timing.cpp
+  trsm.cpp trtri.cpp)
 target_link_libraries(strake-bench PRIVATE strake_dist CLI11::CLI11 nlohmann_json::nlohmann_json)
-set(peers "")
+set(peers BLAS LAPACK)
 
 if(STRAKE_HAS_CUDA)
-  target_sources(strake-bench PRIVATE format_peers.cpp gpu_peers.cpp)
-  target_link_libraries(strake-bench PRIVATE CUDA::cublas CUDA::cusparse)
-  list(APPEND peers cuBLAS cuSPARSE)
-endif()
-
-find_package(BLAS QUIET)
-if(BLAS_FOUND)
-  set_source_files_properties(axpy.cpp PROPERTIES COMPILE_DEFINITIONS STRAKE_WITH_BLAS)
-  target_link_libraries(strake-bench PRIVATE BLAS::BLAS)
-  list(APPEND peers BLAS)
+  target_sources(strake-bench PRIVATE format_peers.cpp gpu_peers.cpp triangular_peers.cpp)
+  target_link_libraries(strake-bench PRIVATE CUDA::cusparse)
+  list(APPEND peers cuBLAS cuSOLVER cuSPARSE)
 endif()
 
 find_package(PkgConfig QUIET)

@@ -1,4 +1,5 @@
 #include "kernels/cpu/cpu_device.hpp"
+#include "kernels/dense/library.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/vector/elementwise.hpp"
 #include "kernels/vector/strided.hpp"
@@ -13,16 +14,9 @@ BlasAxpy saxpy_, daxpy_, caxpy_, zaxpy_;  // NOLINT(readability-identifier-namin
 namespace strake::bench {
 namespace {
 
-#ifdef STRAKE_WITH_BLAS
-constexpr bool kBlasBuilt = true;
-#else
-constexpr bool kBlasBuilt = false;
-#endif
-
 template <class T>
 Timing time_blas(const Session& session, T alpha, const std::vector<T>& x, std::vector<T>& y) {
-  BlasAxpy* const routine =
-      sizeof(Real<T>) == 4 ? (kIsComplex<T> ? caxpy_ : saxpy_) : (kIsComplex<T> ? zaxpy_ : daxpy_);
+  BlasAxpy* const routine = version_for<T>(saxpy_, daxpy_, caxpy_, zaxpy_);
   const Index n = to_index(std::ssize(x), "elements for BLAS");
   const int stride = 1;
   CpuDevice host(1, std::numeric_limits<std::size_t>::max());
@@ -82,9 +76,7 @@ Row axpy(const Session& session, Count rows) {
       row.gpu_peer = {"cuBLAS", time_kernels(team, device, repeats, peer)};
     }
   }
-  if constexpr (kBlasBuilt) {
-    if (session.settings.cpu_peer) row.cpu_peer = time_blas(session, alpha, host_x, host_y);
-  }
+  if (session.settings.cpu_peer) row.cpu_peer = time_blas(session, alpha, host_x, host_y);
   return row;
 }
 

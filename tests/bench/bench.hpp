@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dist/api/states.hpp"
+#include "kernels/dense/panels.hpp"
 
 namespace strake::bench {
 
@@ -18,6 +19,11 @@ struct Settings {
   std::string types = "d";  ///< Of s, d, c and z.
   std::vector<std::string> formats;
   int columns = 1;
+  bool by_row = false;
+  std::string uplo = "lower";
+  std::string operation = "n";
+  bool unit_diagonal = false;
+  bool levels = true;
   int repeats = 0;
   int digits = 17;
   bool cpu_peer = true;
@@ -45,11 +51,14 @@ struct Row {
 struct Session {
   const Settings& settings;
   Context context;
-  std::string format;  ///< Of the row in hand.
+  std::string format;  ///< Or the preconditioner, of the row in hand.
 
   [[nodiscard]] Runtime& runtime() const { return Access::state(context); }
   [[nodiscard]] Device& device() const { return runtime().device(); }
   [[nodiscard]] bool on_gpu() const { return device().backend() == Backend::cuda; }
+  [[nodiscard]] TriangleKind triangle() const {
+    return {settings.uplo == "upper", settings.unit_diagonal};
+  }
   [[nodiscard]] int repeats(int usual) const {
     return settings.repeats > 0 ? settings.repeats : usual;
   }
@@ -71,6 +80,9 @@ Row bench_read(const Session& session, char type, Count bytes);
 Row bench_spmv(const Session& session, char type, const std::string& input);
 Row bench_convert(const Session& session, char type, const std::string& input);
 Row bench_check(const Session& session, char type, const std::string& input);
+Row bench_trsm(const Session& session, char type, const std::string& input);
+Row bench_trtri(const Session& session, char type, Count order);
+Row bench_precond(const Session& session, char type, const std::string& input);
 Row bench_cg(const Session& session, char type, const std::string& input);
 Row bench_solve(const Session& session, char type, const std::string& input);
 

@@ -6,12 +6,6 @@
 namespace strake::bench {
 namespace {
 
-Owned<cusparseMatDescr_t, cusparseDestroyMatDescr> general_matrix() {
-  cusparseMatDescr_t description = nullptr;
-  check(cusparseCreateMatDescr(&description));
-  return Owned<cusparseMatDescr_t, cusparseDestroyMatDescr>(description);
-}
-
 cusparseDirection_t direction_of(BlockShape block) {
   return block.by_column ? CUSPARSE_DIRECTION_COLUMN : CUSPARSE_DIRECTION_ROW;
 }

@@ -12,12 +12,8 @@ namespace {
 template <class T>
 class Blas {
  public:
-  Blas(Device& device, Count n) : n_(to_index(n, "elements for cuBLAS")) {
-    cublasHandle_t handle = nullptr;
-    check(cublasCreate(&handle));
-    handle_.reset(handle, cublasDestroy);
-    check(cublasSetStream(handle, CudaDevice::from(device).stream()));
-  }
+  Blas(Device& device, Count n)
+      : n_(to_index(n, "elements for cuBLAS")), handle_(cuda::cublas_of(device)) {}
 
   void axpy(T alpha, const T* x, T* y) const {
     call(cublasSaxpy, cublasDaxpy, cublasCaxpy, cublasZaxpy, n_, &alpha, x, 1, y, 1);
@@ -38,11 +34,11 @@ class Blas {
  private:
   template <class S, class D, class C, class Z, class... Args>
   void call(S s, D d, C c, Z z, Args... args) const {
-    call_for<T>(s, d, c, z, handle_.get(), args...);
+    call_for<T>(s, d, c, z, handle_, args...);
   }
 
   Index n_;
-  std::shared_ptr<cublasContext> handle_;
+  cublasHandle_t handle_;
 };
 
 template <class T>
@@ -84,9 +80,10 @@ std::optional<SlicedEll<T>> to_sliced_ell(Device& device, const HostMatrix<T>& c
 }  // namespace
 
 std::string gpu_library_versions() {
-  return fmt::format("CUDA {}.{}, cuBLAS {}.{}, cuSPARSE {}.{}", CUDART_VERSION / 1000,
-                     CUDART_VERSION % 1000 / 10, CUBLAS_VER_MAJOR, CUBLAS_VER_MINOR,
-                     CUSPARSE_VER_MAJOR, CUSPARSE_VER_MINOR);
+  return fmt::format("CUDA {}.{}, cuBLAS {}.{}, cuSPARSE {}.{}, cuSOLVER {}.{}",
+                     CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, CUBLAS_VER_MAJOR,
+                     CUBLAS_VER_MINOR, CUSPARSE_VER_MAJOR, CUSPARSE_VER_MINOR, CUSOLVER_VER_MAJOR,
+                     CUSOLVER_VER_MINOR);
 }
 
 double time_with_events(Device& device, const std::function<void()>& enqueue) {
@@ -186,22 +183,17 @@ CusparsePeer<T>::CusparsePeer(const HostMatrix<T>& matrix, int repeats)
   const CsrView<T> csr = matrix.source.split.local.view();
   const Count columns = matrix.source.local_columns();
   const Count entries = matrix.source.entries;
-  cusparseSpMatDescr_t described = nullptr;
-  for (const auto algorithm : {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2}) {
-    check(cusparseCreateCsr(&described, csr.rows, columns, entries, const_cast<Index*>(csr.offsets),
-                            const_cast<Index*>(csr.columns), const_cast<T*>(csr.values),
-                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
-                            kType<T>));
-    state_->enter("cuSPARSE CSR", described, algorithm, repeats);
-  }
+  for (const auto algorithm : {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2})
+    state_->enter("cuSPARSE CSR", described(csr, columns).release(), algorithm, repeats);
   auto& sliced = state_->sliced;
   sliced = to_sliced_ell(state_->device, matrix);
   if (!sliced) return;
-  check(cusparseCreateSlicedEll(&described, csr.rows, columns, entries, sliced->values.size(),
+  cusparseSpMatDescr_t in_slices = nullptr;
+  check(cusparseCreateSlicedEll(&in_slices, csr.rows, columns, entries, sliced->values.size(),
                                 kWarpSize, sliced->offsets.data(), sliced->columns.data(),
                                 sliced->values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
                                 CUSPARSE_INDEX_BASE_ZERO, kType<T>));
-  state_->enter("cuSPARSE SELL", described, CUSPARSE_SPMV_SELL_ALG1, repeats);
+  state_->enter("cuSPARSE SELL", in_slices, CUSPARSE_SPMV_SELL_ALG1, repeats);
 }
 
 template <class T>

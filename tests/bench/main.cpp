@@ -27,6 +27,13 @@ std::vector<Routine> routines() {
        {"poisson7:128", "elasticity3d:32"},
        {"csc", "gebsr:3x3"}},
       {"check", nullptr, bench_check, {"poisson7:128"}, {"csr"}},
+      {"trsm", nullptr, bench_trsm, {"poisson7:64", "cloud3d:32"}},
+      {"trtri", bench_trtri, nullptr, {"500", "2000"}},
+      {"precond",
+       nullptr,
+       bench_precond,
+       {"hetero3d:32"},
+       {"jacobi", "block-jacobi", "chebyshev", "fsai", "ic", "ilu"}},
       {"cg", nullptr, bench_cg, {"poisson7:32", "poisson7:64"}},
       {"solve", nullptr, bench_solve, {"poisson7:64", "convdiff3d:64"}},
   };
@@ -82,6 +89,10 @@ std::vector<std::string> expand_inputs(const std::vector<std::string>& words,
 
 /// "all" leaves out dense, which few matrices fit.
 std::vector<std::string> formats_for(const Routine& routine, const Settings& settings) {
+  if (routine.name == "precond") {
+    const std::string asked = settings.options.get("precond");
+    return asked == "auto" ? routine.usual_formats : std::vector{asked};
+  }
   if (settings.formats != std::vector<std::string>{"all"})
     return settings.formats.empty() ? routine.usual_formats : settings.formats;
   std::vector<std::string> all;
@@ -96,7 +107,7 @@ void declare_flags(CLI::App& app, Settings& settings) {
   app.add_option("INPUT", settings.inputs,
                  "Files, generators (poisson7:64, LAPLACE2D 100), random:N or skewed:N");
   app.add_option("-n,--sizes", settings.sizes,
-                 "Such as 1000,2^20,32:128:32: elements, bytes, or N for a bare generator")
+                 "Such as 1000,2^20,32:128:32: elements, bytes, orders, or N for a bare generator")
       ->delimiter(',')
       ->allow_extra_args(false);
   app.add_option("--type", settings.types, "Any of the BLAS letters s, d, c and z [d]");
@@ -106,11 +117,22 @@ void declare_flags(CLI::App& app, Settings& settings) {
                  "Formats for spmv, convert and check, or all; spmv takes auto and packed too")
       ->delimiter(',')
       ->allow_extra_args(false);
-  app.add_option("--columns", settings.columns, "Of the vectors for axpy [1]")
+  app.add_option("--columns", settings.columns, "Of the vectors for axpy and trsm [1]")
       ->check(CLI::Range(1, 1'000'000));
+  app.add_flag("--by-row", settings.by_row, "The vectors of trsm lie by row");
+  app.add_option("--uplo", settings.uplo, "The triangle for trsm and trtri [lower]")
+      ->check(CLI::IsMember({"lower", "upper"}));
+  app.add_flag("--unit-diagonal", settings.unit_diagonal, "For trsm and trtri");
+  app.add_option("--op", settings.operation, "The operation on the matrix in trsm [n]")
+      ->check(CLI::IsMember({"n", "t", "c"}));
+  app.add_flag_callback(
+      "--no-levels", [&settings] { settings.levels = false; },
+      "Leave out the level analysis of trsm");
   app.add_option("--digits", settings.digits, "Of each value in the file for read [17]")
       ->check(CLI::Range(1, 17));
-  app.add_flag("!--no-cpu-peer", settings.cpu_peer, "Leave out BLAS and PETSc");
+  app.add_flag_callback(
+      "--no-cpu-peer", [&settings] { settings.cpu_peer = false; },
+      "Leave out BLAS, LAPACK and PETSc");
   app.add_flag("--json")->description("Print one JSON object");
   for (const Options::Description& option : Options::describe()) {
     if (option.name == "precision") continue;
@@ -161,7 +183,9 @@ int run(int argc, char** argv, bool is_first, bool json) {
   CLI::App app("Times Strake beside its peers, and checks every result.", "strake-bench");
   std::string name;
   Settings settings;
-  app.add_option("ROUTINE", name, "axpy, spmv, convert, check, cg, solve or read")->required();
+  app.add_option("ROUTINE", name,
+                 "axpy, spmv, convert, check, trsm, trtri, precond, cg, solve or read")
+      ->required();
   declare_flags(app, settings);
   try {
     app.parse(argc, argv);

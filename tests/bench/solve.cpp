@@ -5,6 +5,7 @@
 #include "kernels/sparse/diagonal.hpp"
 #include "tests/bench/petsc_peer.hpp"
 #include "tests/bench/timing.hpp"
+#include "tests/bench/triangular_peers.hpp"
 
 namespace strake::bench {
 namespace {
@@ -27,10 +28,10 @@ class SolveBench {
     row_.error = residual(host, x);
     row_.ok = report_.status == Status::converged && row_.error <= number("rtol");
     if constexpr (cuda::kBuilt) {
-      if (session_.on_gpu() && report_.ranks == 1 && report_.method == "cg") time_cusparse(host);
+      if (session_.on_gpu() && report_.ranks == 1) time_cusparse(host);
     }
     if constexpr (kPetscBuilt && std::is_same_v<T, double>) {
-      if (session_.settings.cpu_peer) {
+      if (session_.settings.cpu_peer && is_diagonal() && report_.method != "dense") {
         PetscPeer peer(host);
         row_.cpu_peer = time_peer("PETSc", host, [&] { return peer.solve(report_.options); });
       }
@@ -41,6 +42,10 @@ class SolveBench {
  private:
   [[nodiscard]] double number(const char* option) const {
     return number_option(report_.options, option).value_or(0);
+  }
+
+  [[nodiscard]] bool is_diagonal() const {
+    return report_.precond == "none" || report_.precond == "jacobi";
   }
 
   [[nodiscard]] double measured(double seconds, Count iterations) const {
@@ -90,6 +95,12 @@ class SolveBench {
   }
 
   void time_cusparse(const HostMatrix<N>& host) {
+    if (report_.precond == "ic" || report_.precond == "ilu") {
+      row_.gpu_peer = time_peer("cuSPARSE " + report_.precond + "0", host, [&] {
+        return solve_with_cusparse_factors(host.source, report_.options);
+      });
+    }
+    if (report_.method != "cg" || !is_diagonal()) return;
     Buffer<N> inverse;
     if (report_.precond == "jacobi") {
       inverse = diagonal_of(host.source).entries;
@@ -123,6 +134,11 @@ Row bench_cg(const Session& session, char type, const std::string& input) {
   options.set("method", "cg");
   if (options.get("precond") == "auto") options.set("precond", "none");
   return bench(session, type, input, Measure::one_iteration, options);
+}
+
+Row bench_precond(const Session& session, char type, const std::string& input) {
+  Options options = session.settings.options;
+  return bench(session, type, input, Measure::whole_solve, options.set("precond", session.format));
 }
 
 Row bench_solve(const Session& session, char type, const std::string& input) {

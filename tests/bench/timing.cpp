@@ -14,6 +14,14 @@ double median_of_runs(int repeats, const std::function<double()>& run) {
   return median(seconds);
 }
 
+double time_on_host(Device& device, const std::function<void()>& work) {
+  device.wait();
+  const Stopwatch clock;
+  work();
+  device.wait();
+  return clock.seconds();
+}
+
 double time_kernels(Team& team, Device& device, int repeats, const std::function<void()>& enqueue) {
   // Read, not written: dirty lines would be written back on the next kernel's time.
   constexpr Count kLargerThanCaches = Count{1} << 25U;

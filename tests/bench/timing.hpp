@@ -17,6 +17,9 @@ inline double median(std::vector<double> values) {
 /// puts on `device`. The cache is emptied before each repeat.
 double time_kernels(Team& team, Device& device, int repeats, const std::function<void()>& enqueue);
 
+/// By the host's clock, from an idle device to an idle device.
+double time_on_host(Device& device, const std::function<void()>& work);
+
 /// The median of what `run` returns, after a warm-up.
 double median_of_runs(int repeats, const std::function<double()>& run);
 

@@ -71,14 +71,14 @@ TEST_F(DriverTest, FlexibleGmresBearsAChangingPreconditioner) {
 }
 
 TEST_F(DriverTest, TheBatchLengthChangesNoBit) {
-  for (const auto& method : kMethods<double>) {
-    Options options = options_for(method.name, "jacobi").set("restart", 5);
+  for_each_solver([&](Options options, bool /*needs_hermitian*/) {
+    options.set("restart", 5);
     const Solved single = solve(matrix, b, options.set("batch", 1));
     const Solved batched = solve(matrix, b, options.set("batch", 7));
     expect_converged(a, b, batched);
-    EXPECT_EQ(single.report.iterations, batched.report.iterations) << method.name;
-    EXPECT_EQ(single.x, batched.x) << method.name;
-  }
+    EXPECT_EQ(single.report.iterations, batched.report.iterations);
+    EXPECT_EQ(single.x, batched.x);
+  });
 }
 
 TEST_F(DriverTest, AnIterationNeitherAllocatesNorWaits) {

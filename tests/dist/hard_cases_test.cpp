@@ -14,6 +14,9 @@ TEST(HardCase, OneWayHalos) {
     expect_converged(a, a.row_sums(),
                      solve(matrix, a.row_sums(), options_for(method.name, "jacobi")));
   }
+  for (const char* precond : {"block-jacobi", "ilu"})
+    expect_converged(a, a.row_sums(), solve(matrix, a.row_sums(), options_for("gmres", precond)));
+  expect_converged(a, a.row_sums(), solve(matrix, a.row_sums(), options_for("dense", "auto")));
 }
 
 TEST(HardCase, EmptyRanks) {
@@ -34,7 +37,8 @@ TEST(HardCase, FewerRowsThanRanks) {
     for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
       expect_converged(a, a.row_sums(), solve(matrix, a.row_sums(), options));
     });
-    expect_converged(a, a.row_sums(), solve(matrix, a.row_sums(), options_for("auto", "auto")));
+    for (const char* method : {"auto", "dense"})
+      expect_converged(a, a.row_sums(), solve(matrix, a.row_sums(), options_for(method, "auto")));
   }
 }
 
@@ -203,14 +207,12 @@ TEST(HardCase, FiveSetUpsGiveTheSameBits) {
   Random random(4, false);
   const Reference a = random.dominant(5000, true);
   const Column b = random.column(5000);
-  for (const auto& method : kMethods<double>) {
-    const Options options = options_for(method.name, "jacobi").set("rtol", 1e-4);
-    const Solved first = solve(distribute<double>(a), b, options);
+  for_each_solver([&](Options options, bool /*needs_hermitian*/) {
+    const Solved first = solve(distribute<double>(a), b, options.set("rtol", 1e-4));
     expect_converged(a, b, first, 1e-4);
-    for (int again = 0; again < 4; ++again) {
-      EXPECT_TRUE(solve(distribute<double>(a), b, options).x == first.x) << method.name;
-    }
-  }
+    for (int again = 0; again < 4; ++again)
+      EXPECT_TRUE(solve(distribute<double>(a), b, options).x == first.x);
+  });
 }
 
 }  // namespace

@@ -188,7 +188,8 @@ TEST(Solvers, NeverClaimAnInconsistentSystemLong) {
   for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
     const Solved solved = solve(distribute<double>(a), b, options);
     EXPECT_TRUE(solved.report.status == Status::breakdown ||
-                solved.report.status == Status::stagnated);
+                solved.report.status == Status::stagnated ||
+                solved.report.status == Status::zero_pivot);
     EXPECT_LE(a.residual(b, solved.x), 1);
   });
 }

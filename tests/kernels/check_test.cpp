@@ -191,7 +191,7 @@ TEST(KernelCheckCalls, UseTheCallersWorkspaceAlone) {
   EXPECT_CONTAINS(error_of([&] {
                     check(context(), twice.arrays(), {}, {workspace.data(), 8});
                   }),
-                  fmt::format("the check needs {}", workspace.bytes()));
+                  fmt::format("the call needs {}", workspace.bytes()));
 }
 
 TEST(KernelCheckCalls, TellABadCallFromBadData) {

@@ -152,7 +152,8 @@ TEST_F(CommandLine, ShowsProgressOnATerminalOnly) {
 
 TEST_F(CommandLine, HasEveryFlagOfItsHelpInTheManual) {
   const Ran help = shell(
-      "set -e; for c in solve info print check convert diff slice; do strake $c --help; done");
+      "set -e; for c in solve info print check convert diff slice trsm trtri; do strake $c --help; "
+      "done");
   EXPECT_EQ(help.status, 0);
   const std::string manual = contents_of(STRAKE_MANUAL);
   int flags = 0;
@@ -173,6 +174,9 @@ TEST_F(Program, BenchChecksEveryRoutine) {
       {"spmv elasticity3d:4 --format all", 14},
       {"convert cloud3d:5 --format all --type sz", 28},
       {"check cloud3d:5 --format all", 7},
+      {"trsm cloud3d:5 --uplo upper --op c --columns 3 --type sz", 2},
+      {"trtri 1 130 --unit-diagonal --type dc", 4},
+      {"precond hetero3d:5", 6},
       {"cg poisson7:6", 1},
       {"solve convdiff3d:6 hetero3d:4 --type dc", 4},
       {"read 1e5", 1}};

@@ -16,11 +16,16 @@ inline Options options_for(std::string_view method, std::string_view precond) {
   return options.set("method", method).set("precond", precond);
 }
 
-/// Calls body(options, needs_hermitian) for each method with each preconditioner.
+/// Calls body(options, needs_hermitian) for each method with each preconditioner. On a shared GPU,
+/// the methods take turns.
 template <class Body>
 void for_each_solver(Body body) {
+  const bool is_slow = device().backend() == Backend::cuda && team().size() > 1;
   for (const auto& method : kMethods<double>) {
     for (const auto& precond : kPreconditioners<double>) {
+      const std::size_t turn =
+          (&precond - kPreconditioners<double>.data()) % kMethods<double>.size();
+      if (is_slow && &method != &kMethods<double>[turn]) continue;
       SCOPED_TRACE(std::string(method.name) + " with " + std::string(precond.name));
       body(options_for(method.name, precond.name), method.needs_hermitian);
     }

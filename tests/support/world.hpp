@@ -33,7 +33,7 @@ using NativeScalars = testing::Types<float, double, Complex<float>, Complex<doub
 template <class Body>
 std::string error_of(Body body) {
   try {
-    body();
+    static_cast<void>(body());
   } catch (const Error& error) {
     return std::string(to_string(error.code())) + ": " + error.what();
   }

@@ -15,6 +15,7 @@ enum class Status {
   stagnated,
   breakdown,
   zero_pivot,
+  singular,
 };
 
 std::string_view to_string(Status status);
@@ -35,6 +36,11 @@ struct Report {
   std::string precond;
   std::string storage;                 ///< The format of the first rank's local block.
   std::int64_t peak_device_bytes = 0;  ///< The most that any rank's context has held.
+  /// The largest share of itself that a diagonal entry was moved by, to mend a pivot of the
+  /// preconditioner. The residual is that of the system as given.
+  double shift = 0;
+  std::string factorisation;  ///< Of the method dense: "cholesky" or "lu".
+  std::string factorised_by;  ///< The library that made it, and where that ran.
 
   struct Seconds {
     double read = 0;

@@ -26,6 +26,9 @@ class Input {
   /// Local. What the header says of the stored entries; a skew-symmetric file stores a triangle.
   [[nodiscard]] MatrixType declared_type() const;
 
+  /// Local. For the triangular routines: loads NaN and infinities, which are otherwise refused.
+  void keep_non_finite();
+
  private:
   friend struct detail::Access;
   std::unique_ptr<detail::Source> state_;

@@ -17,4 +17,5 @@
 #include <strake/options.hpp>
 #include <strake/report.hpp>
 #include <strake/solver.hpp>
+#include <strake/triangular.hpp>
 #include <strake/vectors.hpp>

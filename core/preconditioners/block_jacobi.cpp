@@ -1,0 +1,52 @@
+#include "kernels/preconditioners/block_jacobi.hpp"
+
+#include "core/options/table.hpp"
+#include "core/preconditioners/preconditioners.hpp"
+#include "core/preconditioners/shifting.hpp"
+
+namespace strake::detail {
+namespace {
+
+template <class T>
+class BlockJacobi final : public Preconditioner<T> {
+ public:
+  BlockJacobi(Device& device, DiagonalBlocks blocks)
+      : device_(device), blocks_(blocks), inverses_(device, Count{blocks.rows} * blocks.size) {}
+
+  /// Returns a row of the first singular block.
+  std::optional<Index> set_values(const CsrView<T>& a) {
+    return first_failure_of(device_, [&](Index* failure) {
+      for_each(device_, blocks_.count(), InvertBlocks<T>{a, blocks_, inverses_.data(), failure});
+    });
+  }
+
+  void apply(Block<const T> x, Block<T> y) override {
+    for (Count j = 0; j < x.columns; ++j) {
+      for_each(device_, blocks_.rows,
+               MultiplyByBlocks<T>{blocks_, inverses_.data(), x.column(j), y.column(j)});
+    }
+  }
+
+ private:
+  Device& device_;
+  DiagonalBlocks blocks_;
+  Buffer<T> inverses_;
+};
+
+}  // namespace
+
+template <class T>
+BuiltPreconditioner<T> make_block_jacobi(const PreconditionerInput<T>& input) {
+  const Index size = whole_option(input.options, "block_size");
+  auto inverse = std::make_unique<BlockJacobi<T>>(
+      input.space.device(),
+      DiagonalBlocks{input.rows.local.rows(), size, static_cast<Index>(input.first_row % size)});
+  if (const auto row = inverse->set_values(input.rows.local.view()))
+    return {nullptr, input.first_row + *row};
+  return {std::move(inverse), {}};
+}
+
+#define STRAKE_INSTANTIATE(T) template MakePreconditioner<T> make_block_jacobi<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,118 @@
+#include "kernels/preconditioners/chebyshev.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "core/options/table.hpp"
+#include "core/preconditioners/preconditioners.hpp"
+#include "kernels/dense/library.hpp"
+#include "kernels/sparse/diagonal.hpp"
+#include "kernels/vector/elementwise.hpp"
+
+namespace strake::detail {
+namespace {
+
+struct Interval {
+  double least;
+  double most;
+};
+
+/// The extreme eigenvalues of D⁻¹A, from inside, by a few steps of Lanczos from a seeded vector.
+template <class T>
+Interval estimate_spectrum(const PreconditionerInput<T>& input) {
+  constexpr std::size_t kSteps = 12;
+  VectorSpace& space = input.space;
+  const T* diagonal = input.diagonal.data();
+  Buffer<T> current = space.vector<T>();
+  Buffer<T> next = space.vector<T>();
+  Buffer<T> product = space.vector<T>();
+  space.communicator().agree();
+  current.zero();
+  space.each(FillRandom<T>{3, input.first_row, next.data()});
+  space.each(WeighByDiagonal<T>{diagonal, next.data()});
+
+  std::vector<double> alphas;
+  std::vector<double> betas;
+  for (double alpha = 0; alphas.size() < kSteps;) {
+    const double beta = std::sqrt(space.totals(
+        LanczosSubtract<T>{static_cast<Real<T>>(alpha), diagonal, current.data(), next.data()})[0]);
+    if (!std::isfinite(beta) || beta <= std::sqrt(kEpsilon<T>) * std::abs(alpha)) break;
+    space.each(Scale<T>{from_parts<T>(1 / beta, 0), next.data()});
+    std::swap(current, next);
+    input.matrix.apply({current.data()}, {product.data()});
+    alpha = space.totals(LanczosExtend<T>{static_cast<Real<T>>(beta), diagonal, product.data(),
+                                          current.data(), next.data()})[0];
+    if (!std::isfinite(alpha)) break;
+    if (!alphas.empty()) betas.push_back(beta);
+    alphas.push_back(alpha);
+  }
+  if (alphas.empty()) return {1, 1};
+  const std::vector<double> eigenvalues = cpu::tridiagonal_eigenvalues(alphas, betas);
+  return {eigenvalues.front(), eigenvalues.back()};
+}
+
+/// z = p(D⁻¹A)·D⁻¹r, for the p of that degree which makes 1 − λ·p(λ) least on an interval. Each
+/// degree costs a product, and no sum.
+template <class T>
+class Chebyshev final : public Preconditioner<T> {
+ public:
+  Chebyshev(const PreconditionerInput<T>& input, Buffer<T> inverse_diagonal, int degree,
+            Interval interval)
+      : space_(input.space),
+        matrix_(input.matrix),
+        degree_(degree),
+        centre_((interval.most + interval.least) / 2),
+        radius_((interval.most - interval.least) / 2),
+        inverse_diagonal_(std::move(inverse_diagonal)),
+        product_(space_.vector<T>()),
+        step_(space_.vector<T>()) {}
+
+  void apply(Block<const T> x, Block<T> y) override {
+    for (Count j = 0; j < x.columns; ++j) {
+      const auto step = [&](double keep, double gain, const T* product) {
+        space_.each(ChebyshevStep<T>{static_cast<Real<T>>(keep), static_cast<Real<T>>(gain),
+                                     inverse_diagonal_.data(), x.column(j), product, step_.data(),
+                                     y.column(j)});
+      };
+      step(0, 1 / centre_, nullptr);
+      double rho = radius_ / centre_;
+      for (int power = 0; power < degree_; ++power) {
+        matrix_.apply({y.column(j)}, {product_.data()});
+        const double previous = std::exchange(rho, 1 / (2 * centre_ / radius_ - rho));
+        step(rho * previous, 2 * rho / radius_, product_.data());
+      }
+    }
+  }
+
+ private:
+  VectorSpace& space_;
+  SystemOperator<T>& matrix_;
+  int degree_;
+  double centre_;
+  double radius_;
+  Buffer<T> inverse_diagonal_;
+  Buffer<T> product_;
+  Buffer<T> step_;
+};
+
+}  // namespace
+
+template <class T>
+BuiltPreconditioner<T> make_chebyshev(const PreconditionerInput<T>& input) {
+  Buffer<T> inverse;
+  const std::optional<Count> zero_pivot = invert_diagonal(input, inverse);
+  if (input.space.communicator().any(zero_pivot.has_value())) return {nullptr, zero_pivot};
+  const int degree = whole_option(input.options, "degree");
+  const Interval estimate = estimate_spectrum(input);
+  // The eigenvalues average 1. The polynomial soars above its interval, so that gets a margin; far
+  // below 1 / degree² of it, no polynomial of this degree can tell eigenvalues apart.
+  const double most = 1.05 * std::max(estimate.most, 1.0);
+  const double least = std::clamp(estimate.least, most / (10 * (degree + 1) * (degree + 1)), 1.0);
+  return {std::make_unique<Chebyshev<T>>(input, std::move(inverse), degree, Interval{least, most}),
+          {}};
+}
+
+#define STRAKE_INSTANTIATE(T) template MakePreconditioner<T> make_chebyshev<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,108 @@
+#include "kernels/preconditioners/fsai.hpp"
+
+#include <utility>
+
+#include "core/formats/ordering.hpp"
+#include "core/formats/storage.hpp"
+#include "core/preconditioners/schwarz.hpp"
+#include "core/preconditioners/shifting.hpp"
+#include "kernels/primitives.hpp"
+#include "kernels/sparse/entrywise.hpp"
+#include "kernels/sparse/products.hpp"
+
+namespace strake::detail {
+namespace {
+
+/// z = Gᴴ·G·r for this rank's rows of G, whose columns are the subdomain's. Summed over the ranks
+/// it is the same whatever the partition.
+template <class T>
+class Fsai final : public Preconditioner<T> {
+ public:
+  Fsai(Device& device, Csr<T> g, Index columns)
+      : g_(std::move(g)),
+        adjoint_(adjoint_of(device, g_, columns)),
+        g_storage_(device, g_, StorageChoice::automatic, 0, columns),
+        adjoint_storage_(device, adjoint_, StorageChoice::automatic, 0, g_.rows()),
+        middle_(device, g_.rows()) {}
+
+  void apply(Block<const T> x, Block<T> y) override {
+    for (Count j = 0; j < x.columns; ++j) {
+      g_storage_.each_row(Product<T>{x.column(j), middle_.data()});
+      adjoint_storage_.each_row(Product<T>{middle_.data(), y.column(j)});
+    }
+  }
+
+ private:
+  static Csr<T> adjoint_of(Device& device, const Csr<T>& g, Index columns) {
+    Csr<T> adjoint = transposed(device, g.view(), columns);
+    if (kIsComplex<T>) for_each(device, adjoint.entries(), Conjugate<T>{adjoint.values.data()});
+    return adjoint;
+  }
+
+  Csr<T> g_;
+  Csr<T> adjoint_;
+  Storage<T> g_storage_;
+  Storage<T> adjoint_storage_;
+  Buffer<T> middle_;
+};
+
+/// G without its values. Returns the length of its longest row too.
+template <class T>
+std::pair<Csr<T>, Index> pattern_of_g(Device& device, const Subdomain<T>& subdomain) {
+  const Extent extent = subdomain.extent;
+  Csr<T> g{{device, extent.own + 1}, {}, {}, {}};
+  Buffer<Index> longest(device, 1);
+  longest.zero();
+  for_each(device, extent.own,
+           MeasureFsai{subdomain.matrix.pattern(), extent.ghosts_before, g.offsets.data(),
+                       longest.data()});
+  g.columns = {device, counts_to_offsets(device, g.offsets)};
+  g.values = {device, g.columns.size()};
+  for_each(device, extent.own,
+           ChooseFsaiColumns<T>{subdomain.matrix, extent.ghosts_before, g.offsets.data(),
+                                g.columns.data()});
+  return {std::move(g), longest.to_host().front()};
+}
+
+template <class T>
+Shifted set_values_of_g(Device& device, const CsrView<T>& a, int sign, Csr<T>& g, Index longest) {
+  constexpr Count kMostScratch = Count{1} << 25U;
+  const Count each = std::max(longest * (longest + 1) / 2, 1);
+  // Odd, or the interleaved values of one row would all compete for one place in the cache.
+  const auto batch = static_cast<Index>(std::min<Count>(g.rows(), kMostScratch / each) | 1);
+  Buffer<T> scratch(device, batch * each);
+  return with_a_shift_if_needed(device, [&](double shift, Index* failure) {
+    for (Count first = 0; first < g.rows(); first += batch) {
+      for_each(device, std::min<Count>(batch, g.rows() - first),
+               SolveFsaiRows<T>{a,
+                                {sign, shift},
+                                g.view().pattern(),
+                                static_cast<Index>(first),
+                                batch,
+                                scratch.data(),
+                                g.values.data(),
+                                failure});
+    }
+  });
+}
+
+}  // namespace
+
+template <class T>
+BuiltPreconditioner<T> make_fsai(const PreconditionerInput<T>& input) {
+  Device& device = input.space.device();
+  Subdomain<T> subdomain = input.subdomain(1);
+  auto [g, longest] = pattern_of_g(device, subdomain);
+  const Shifted shifted = set_values_of_g(device, subdomain.matrix, input.sign, g, longest);
+  if (shifted.failure) return {nullptr, subdomain.global_row(*shifted.failure)};
+  auto inverse = std::make_unique<Fsai<T>>(device, std::move(g), subdomain.extent.size());
+  return {
+      across_ranks<T>(input.space, std::move(subdomain), Schwarz::symmetric, std::move(inverse)),
+      {},
+      shifted.shift};
+}
+
+#define STRAKE_INSTANTIATE(T) template MakePreconditioner<T> make_fsai<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,107 @@
+// Dense matrices as ScaLAPACK holds them, on the hosts. The classes are defined only where
+// kScalapackBuilt.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "dist/matrix/partition.hpp"
+#include "dist/runtime/runtime.hpp"
+#include "kernels/dense/library.hpp"
+
+namespace strake::detail {
+
+#ifdef STRAKE_WITH_SCALAPACK
+constexpr bool kScalapackBuilt = true;
+#else
+constexpr bool kScalapackBuilt = false;
+#endif
+
+/// How one direction of a matrix is dealt round the ranks that lie along it.
+struct CyclicAxis {
+  static constexpr int kBlock = 64;
+  int ranks;
+  int own;
+
+  [[nodiscard]] int owner(Count index) const { return static_cast<int>(index / kBlock % ranks); }
+  /// How many of the indices below `end` are this rank's.
+  [[nodiscard]] Count owned_below(Count end) const {
+    const Count round = Count{kBlock} * ranks;
+    return end / round * kBlock + std::clamp<Count>(end % round - Count{own} * kBlock, 0, kBlock);
+  }
+  [[nodiscard]] Count global(Count local) const {
+    return (local / kBlock * ranks + own) * kBlock + local % kBlock;
+  }
+};
+
+/// The ranks, row by row, in a rectangle as nearly square as their number allows.
+struct GridShape {
+  GridShape(int ranks, int rank) {
+    int height = 1;
+    for (int divisor = 2; divisor * divisor <= ranks; ++divisor)
+      height = ranks % divisor == 0 ? divisor : height;
+    rows = {height, rank / (ranks / height)};
+    columns = {ranks / height, rank % (ranks / height)};
+  }
+
+  CyclicAxis rows;
+  CyclicAxis columns;
+};
+
+/// A BLACS context on a communicator of its own. Making and destroying one are collective.
+class ProcessGrid {
+ public:
+  explicit ProcessGrid(Runtime& runtime);
+  ProcessGrid(const ProcessGrid&) = delete;
+  ProcessGrid& operator=(const ProcessGrid&) = delete;
+  ~ProcessGrid();
+
+  Runtime& runtime;
+  GridShape shape;
+  int context = 0;
+
+ private:
+  MpiHandle communicator_;
+  int system_handle_ = 0;
+};
+
+/// All its calls but the constructor are collective. The grid must outlive it.
+template <class T>
+class BlockCyclic {
+ public:
+  /// Its rows come from and go to the ranks as `slices` deals them.
+  BlockCyclic(const ProcessGrid& grid, Partition slices, Index columns);
+
+  // A panel is this rank's slice of some columns, by column. No rank ever holds more than one.
+
+  void load(const std::function<std::vector<T>(Index first, Index count)>& panel_at);
+  void store(const std::function<void(Index first, const std::vector<T>& panel)>& take_panel) const;
+
+  /// As DenseLibrary::factor.
+  Index factor(Factorisation kind);
+  /// b = A⁻¹·b, after factor().
+  void solve(Factorisation kind, BlockCyclic& b) const;
+  void invert_triangle(TriangleKind kind);
+
+ private:
+  /// Each calls visit(other rank, place) for the values of a panel, in an order that both ends
+  /// share: for their places in the panel, and for those in this rank's blocks.
+  template <class Visit>
+  void each_in_slice(Index first, Index count, Visit visit) const;
+  template <class Visit>
+  void each_in_blocks(Index first, Index count, Visit visit) const;
+  [[nodiscard]] Index panel_width() const { return CyclicAxis::kBlock * grid_.shape.columns.ranks; }
+
+  const ProcessGrid& grid_;
+  Team& team_;
+  Partition slices_;
+  Index rows_;
+  Index columns_;
+  Index leading_;
+  std::array<int, 9> descriptor_;
+  Buffer<T> values_;
+  std::vector<int> swaps_;
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,144 @@
+#include "dist/triangular/dist_triangle.hpp"
+
+#include "dist/toolbox/operations.hpp"
+#include "kernels/vector/elementwise.hpp"
+
+namespace strake::detail {
+namespace {
+
+template <class T>
+DistMatrix<T> triangle_of(const DistMatrix<T>& a, const TriangleSpec& spec) {
+  require_square(a.rows.total(), a.columns.total());
+  DistMatrix<T> kept = keep(a, spec.kind.is_upper ? Kept::upper : Kept::lower);
+  if (spec.transposes) return transpose(kept, spec.conjugates);
+  return kept;
+}
+
+template <class V>
+bool are_equal(Device& device, const Buffer<V>& one, const Buffer<V>& other) {
+  constexpr Count kWords = sizeof(V) / sizeof(Index);
+  return one.size() == other.size() &&
+         reduce_to_host(device, one.size() * kWords,
+                        CountUnequal{reinterpret_cast<const Index*>(one.data()),
+                                     reinterpret_cast<const Index*>(other.data())})[0] == 0;
+}
+
+template <class T>
+bool have_one_pattern(Device& device, const SplitRows<T>& one, const SplitRows<T>& other) {
+  const auto blocks_agree = [&](const Csr<T>& a, const Csr<T>& b) {
+    return are_equal(device, a.offsets, b.offsets) && are_equal(device, a.columns, b.columns) &&
+           are_equal(device, a.row_ids, b.row_ids);
+  };
+  return blocks_agree(one.local, other.local) && blocks_agree(one.halo, other.halo) &&
+         are_equal(device, one.halo_columns, other.halo_columns);
+}
+
+/// For `width` values of each row.
+std::vector<Message> widened(std::vector<Message> messages, int width) {
+  for (Message& message : messages) {
+    to_index((Count{message.first} + message.count) * width, "halo elements");
+    message.first *= width;
+    message.count *= width;
+  }
+  return messages;
+}
+
+}  // namespace
+
+Pivot first_pivot(Team& team, Pivot own, Count first_row) {
+  constexpr Count kNone = std::numeric_limits<Count>::max();
+  const Count found = team.min(own.is_zero() ? 2 * (first_row + own.row) +
+                                                   (own.kind == PivotKind::numerical ? 1 : 0)
+                                             : kNone);
+  if (found == kNone) return {};
+  return {found / 2, found % 2 == 0 ? PivotKind::structural : PivotKind::numerical};
+}
+
+template <class T>
+DistTriangle<T>::DistTriangle(const DistMatrix<T>& a, const TriangleSpec& spec)
+    : spec_(spec),
+      triangle_(triangle_of(a, spec)),
+      local_(a.runtime.device(), triangle_.split.local.view().pattern(),
+             triangle_.split.local.view().entries,
+             {.kind = {spec.kind.is_upper != spec.transposes, spec.kind.has_unit_diagonal},
+              .finds_levels = spec.finds_levels}) {
+  take_values();
+}
+
+template <class T>
+void DistTriangle<T>::take_values() {
+  pivot_ =
+      first_pivot(triangle_.runtime.team(), local_.set_values(triangle_.split.local.values.data()),
+                  triangle_.first_row());
+}
+
+template <class T>
+void DistTriangle<T>::set_values(const DistMatrix<T>& a) {
+  Runtime& runtime = triangle_.runtime;
+  if (&a.runtime != &runtime) fail(ErrorCode::invalid_argument, "the matrix is in another context");
+  DistMatrix<T> next = triangle_of(a, spec_);
+  if (runtime.team().any(next.rows != triangle_.rows ||
+                         !have_one_pattern(runtime.device(), next.split, triangle_.split))) {
+    fail(ErrorCode::invalid_argument,
+         "new values need the pattern and the partition that were analysed");
+  }
+  triangle_.split = std::move(next.split);
+  take_values();
+}
+
+template <class T>
+void DistTriangle<T>::solve(T alpha, const DistVectors<T>& b, DistVectors<T>& x) {
+  Runtime& runtime = triangle_.runtime;
+  require_alike(runtime, triangle_.rows, b, x, "the result");
+  if (pivot_.is_zero() || b.columns == 0) return;
+  Device& device = runtime.device();
+  Communicator& communicator = runtime.communicator();
+  const Count n = b.local_rows();
+  const auto width =
+      static_cast<int>(std::bit_ceil<unsigned>(std::min<Count>(b.columns, kWidestPanel)));
+  const CsrView<T> halo = triangle_.split.halo.view();
+  const Buffer<Index>& sent = triangle_.sent_elements;
+  Buffer<T> workspace(device, local_.workspace_size(b.columns));
+  Buffer<T> incoming(device, triangle_.split.halo_columns.size() * width);
+  Buffer<T> outgoing(device, sent.size() * width);
+  outgoing.zero();
+  const Routes routes{widened(triangle_.routes.sends, width),
+                      widened(triangle_.routes.receives, width)};
+  const auto connect = [&](const Routes& some) {
+    return communicator.connect(some, sizeof(T), outgoing.data(), incoming.data());
+  };
+  const auto receive = connect({{}, routes.receives});
+  const auto send = connect({routes.sends, {}});
+  const auto greet = connect(routes);
+  const auto complete = [](Exchange& exchange) {
+    exchange.start();
+    exchange.finish();
+  };
+  communicator.agree();
+  // NCCL connects two ranks when they first meet, and would wait in a ring if they did so in turn.
+  if (communicator.is_recordable()) complete(*greet);
+
+  T* result = x.block().data;
+  if (&b != &x) device.copy(result, b.values.data(), b.values.bytes(), Stream::main);
+  if (!(alpha == T(1))) for_each(device, x.values.size(), Scale<T>{alpha, result});
+  for (Count first = 0; first < b.columns; first += width) {
+    const auto count = static_cast<int>(std::min<Count>(b.columns - first, width));
+    const Panel<T> panel{result + first * n, nullptr, 1, n};
+    complete(*receive);
+    for_each(device, Count{halo.rows} * count,
+             SubtractHalo<T>{halo, incoming.data(), width, count, panel});
+    local_.solve(T(1), {panel.data, nullptr, 1, n}, panel, count, workspace.data());
+    for_each(device, outgoing.size(),
+             CopyPanel<T>{{panel.data, sent.data(), 1, n},
+                          {outgoing.data(), nullptr, width, 1},
+                          count,
+                          std::countr_zero<unsigned>(width)});
+    complete(*send);
+  }
+  device.wait();
+}
+
+#define STRAKE_INSTANTIATE(T) template class DistTriangle<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,98 @@
+#include <vector>
+
+#include "kernels/cuda/vendor.hpp"
+
+namespace strake::detail::cuda {
+namespace {
+
+template <class T>
+class Cusolver final : public DenseLibrary<T> {
+ public:
+  explicit Cusolver(Device& device) : device_(device) {}
+
+  void subtract_product(Dense<T> a, Dense<T> b, Dense<T> c) override {
+    const T one(1);
+    const T minus_one(-1);
+    check(call_version<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm, cublas_of(device_),
+                          CUBLAS_OP_N, CUBLAS_OP_N, c.rows, c.columns, a.columns, &minus_one,
+                          a.data, a.leading, b.data, b.leading, &one, c.data, c.leading));
+  }
+
+  void divide_from_right(Dense<T> a, TriangleKind kind, Dense<T> b) override {
+    const T one(1);
+    check(call_version<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm, cublas_of(device_),
+                          CUBLAS_SIDE_RIGHT, fill_mode(kind), CUBLAS_OP_N, diagonal_type(kind),
+                          b.rows, b.columns, &one, a.data, a.leading, b.data, b.leading));
+  }
+
+  Index factor(Factorisation kind, Dense<T> a, Count* swaps) override {
+    cusolverDnHandle_t handle = cusolver_of(device_);
+    const bool is_lu = kind == Factorisation::lu;
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    check(is_lu ? cusolverDnXgetrf_bufferSize(handle, nullptr, a.rows, a.rows, kType<T>, a.data,
+                                              a.leading, kType<T>, &device_bytes, &host_bytes)
+                : cusolverDnXpotrf_bufferSize(handle, nullptr, kLower, a.rows, kType<T>, a.data,
+                                              a.leading, kType<T>, &device_bytes, &host_bytes));
+    Buffer<std::byte> on_device(device_, static_cast<Count>(device_bytes));
+    std::vector<std::byte> on_host(host_bytes);
+    info_ = {device_, 1};
+    check(is_lu ? cusolverDnXgetrf(handle, nullptr, a.rows, a.rows, kType<T>, a.data, a.leading,
+                                   swaps, kType<T>, on_device.data(), device_bytes, on_host.data(),
+                                   host_bytes, info_.data())
+                : cusolverDnXpotrf(handle, nullptr, kLower, a.rows, kType<T>, a.data, a.leading,
+                                   kType<T>, on_device.data(), device_bytes, on_host.data(),
+                                   host_bytes, info_.data()));
+    return info_.to_host().front();
+  }
+
+  void solve(Factorisation kind, Dense<T> factors, const Count* swaps, T* b) override {
+    cusolverDnHandle_t handle = cusolver_of(device_);
+    const Index n = factors.rows;
+    check(kind == Factorisation::lu
+              ? cusolverDnXgetrs(handle, nullptr, CUBLAS_OP_N, n, 1, kType<T>, factors.data,
+                                 factors.leading, swaps, kType<T>, b, n, info_.data())
+              : cusolverDnXpotrs(handle, nullptr, kLower, n, 1, kType<T>, factors.data,
+                                 factors.leading, kType<T>, b, n, info_.data()));
+  }
+
+ private:
+  static constexpr cublasFillMode_t kLower = CUBLAS_FILL_MODE_LOWER;
+
+  Device& device_;
+  Buffer<int> info_;
+};
+
+}  // namespace
+
+cublasHandle_t cublas_of(Device& device) {
+  std::shared_ptr<cublasContext>& kept = CudaDevice::from(device).handles().cublas;
+  if (!kept) {
+    cublasHandle_t handle = nullptr;
+    check(cublasCreate(&handle));
+    kept.reset(handle, cublasDestroy);
+    check(cublasSetStream(handle, CudaDevice::from(device).stream()));
+  }
+  return kept.get();
+}
+
+cusolverDnHandle_t cusolver_of(Device& device) {
+  std::shared_ptr<cusolverDnContext>& kept = CudaDevice::from(device).handles().cusolver;
+  if (!kept) {
+    cusolverDnHandle_t handle = nullptr;
+    check(cusolverDnCreate(&handle));
+    kept.reset(handle, cusolverDnDestroy);
+    check(cusolverDnSetStream(handle, CudaDevice::from(device).stream()));
+  }
+  return kept.get();
+}
+
+template <class T>
+std::unique_ptr<DenseLibrary<T>> open_cusolver(Device& device) {
+  return std::make_unique<Cusolver<T>>(device);
+}
+
+#define STRAKE_INSTANTIATE(T) template std::unique_ptr<DenseLibrary<T>> open_cusolver(Device&);
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail::cuda

@@ -1,0 +1,78 @@
+// What Strake asks of BLAS and LAPACK, or of cuBLAS and cuSOLVER. None of it obeys the gate, or can
+// be recorded.
+#pragma once
+
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "kernels/buffer.hpp"
+#include "kernels/dense/panels.hpp"
+
+namespace strake::detail {
+
+/// That one of a routine's four versions which is for T.
+template <class T, class S, class D, class C, class Z>
+auto version_for(S s, D d, C c, Z z) {
+  return std::get<(kIsComplex<T> ? 2 : 0) + (kIsSingle<T> ? 0 : 1)>(std::tuple(s, d, c, z));
+}
+
+enum class Factorisation { cholesky, lu };
+
+template <class T>
+class DenseLibrary {
+ public:
+  DenseLibrary() = default;
+  DenseLibrary(const DenseLibrary&) = delete;
+  DenseLibrary& operator=(const DenseLibrary&) = delete;
+  virtual ~DenseLibrary() = default;
+
+  /// c −= a·b
+  virtual void subtract_product(Dense<T> a, Dense<T> b, Dense<T> c) = 0;
+  /// b = b·a⁻¹, by substitution.
+  virtual void divide_from_right(Dense<T> a, TriangleKind kind, Dense<T> b) = 0;
+
+  /// In place; Cholesky reads the lower triangle. Waits, and returns the column from 1 at which it
+  /// failed, or 0. `swaps` has a place for each row.
+  virtual Index factor(Factorisation kind, Dense<T> a, Count* swaps) = 0;
+  /// b = a⁻¹·b, for one column.
+  virtual void solve(Factorisation kind, Dense<T> factors, const Count* swaps, T* b) = 0;
+};
+
+template <class T>
+std::unique_ptr<DenseLibrary<T>> dense_library(Device& device);
+
+namespace cpu {
+
+template <class T>
+std::unique_ptr<DenseLibrary<T>> open_lapack(Device& device);
+
+/// LAPACK's inverse of a triangle with no zero on its diagonal.
+template <class T>
+void invert_triangle(Device& device, Dense<T> a, TriangleKind kind);
+
+/// Of a symmetric matrix, ascending.
+std::vector<double> tridiagonal_eigenvalues(std::vector<double> diagonal,
+                                            std::vector<double> beside);
+
+/// Gives OpenBLAS the device's share of the cores while it lives. Other libraries follow OpenMP.
+class BlasThreads {
+ public:
+  explicit BlasThreads(Device& device);
+  BlasThreads(const BlasThreads&) = delete;
+  BlasThreads& operator=(const BlasThreads&) = delete;
+  ~BlasThreads();
+
+ private:
+  int callers_threads_ = 0;
+};
+
+}  // namespace cpu
+
+namespace cuda {
+
+template <class T>
+std::unique_ptr<DenseLibrary<T>> open_cusolver(Device& device);
+
+}  // namespace cuda
+}  // namespace strake::detail

@@ -1,0 +1,122 @@
+// Kernels for a factorised sparse approximate inverse: a lower triangular G with G·A·Gᴴ near I.
+#pragma once
+
+#include "kernels/atomic.hpp"
+#include "kernels/preconditioners/pivots.hpp"
+
+namespace strake::detail {
+
+/// A row costs the cube of its length, so a longer one keeps its largest entries.
+constexpr Index kLongestFsaiRow = 32;
+
+/// The rows of G stand for those of A from `first_row` on.
+struct MeasureFsai {
+  CsrPattern a;
+  Index first_row;
+  Index* lengths;
+  Index* longest;
+
+  STRAKE_HD void operator()(Count i) const {
+    const Index begin = a.offsets[first_row + i];
+    const Index end = first_at_least(a.columns, begin, a.offsets[first_row + i + 1], first_row + i);
+    lengths[i] = std::min(end - begin + 1, Index{kLongestFsaiRow});
+    atomic_raise(longest, lengths[i]);
+  }
+};
+
+template <class T>
+struct ChooseFsaiColumns {
+  CsrView<T> a;
+  Index first_row;
+  const Index* offsets;
+  Index* columns;
+
+  /// Of two equal entries, the one nearer the diagonal ranks higher.
+  [[nodiscard]] STRAKE_HD bool ranks_below(Index one, Index other) const {
+    const double size = magnitude(a.values[one]);
+    const double other_size = magnitude(a.values[other]);
+    return size < other_size || (size == other_size && one < other);
+  }
+
+  STRAKE_HD void operator()(Count i) const {
+    const auto row = static_cast<Index>(first_row + i);
+    const Index begin = a.offsets[row];
+    const Index end = first_at_least(a.columns, begin, a.offsets[row + 1], row);
+    const Index wanted = offsets[i + 1] - offsets[i] - 1;
+    Index weakest = -1;
+    for (Index rank = 0; end - begin > wanted && rank < wanted; ++rank) {
+      Index best = -1;
+      for (Index e = begin; e < end; ++e) {
+        if ((weakest < 0 || ranks_below(e, weakest)) && (best < 0 || ranks_below(best, e)))
+          best = e;
+      }
+      weakest = best;
+    }
+    Index* own = columns + offsets[i];
+    for (Index e = begin, kept = 0; e < end && kept < wanted; ++e) {
+      if (weakest < 0 || !ranks_below(e, weakest)) own[kept++] = a.columns[e];
+    }
+    own[wanted] = row;
+  }
+};
+
+/// For each row of a batch, factorises A on that row's columns as L·D·Lᴴ. The row of G is then the
+/// last of L⁻¹, over the root of the last pivot.
+template <class T>
+struct SolveFsaiRows {
+  CsrView<T> a;
+  PivotRule rule;
+  CsrPattern g;
+  Index first;  ///< Of the batch.
+  Index batch;
+  T* scratch;  ///< The batch's triangles, interleaved.
+  T* values;
+  Index* first_failure;
+
+  struct Packed {
+    T* values;
+    Count stride;
+
+    STRAKE_HD T& operator()(Index i, Index j) const {
+      return values[(i * (i + 1) / 2 + j) * stride];
+    }
+  };
+
+  STRAKE_HD void operator()(Count i) const {
+    const Index begin = g.offsets[first + i];
+    const Index last = g.offsets[first + i + 1] - begin - 1;
+    const Packed factors{scratch + i, batch};
+    for (Index r = 0; r <= last; ++r) {
+      if (factor_row(factors, g.columns + begin, r)) continue;
+      atomic_min(first_failure, g.columns[begin + r]);
+      return;
+    }
+    T* row = values + begin;
+    row[last] = from_parts<T>(1 / std::sqrt(magnitude(factors(last, last))), 0);
+    for (Index c = last - 1; c >= 0; --c) {
+      T sum{};
+      for (Index r = c + 1; r <= last; ++r) sum -= row[r] * factors(r, c);
+      row[c] = sum;
+    }
+  }
+
+  STRAKE_HD bool factor_row(const Packed& factors, const Index* columns, Index r) const {
+    for (Index c = 0; c < r; ++c) {  // First times the pivots.
+      const Index found = a.pattern().find(columns[r], columns[c]);
+      T sum = found >= 0 ? a.values[found] : T{};
+      for (Index k = 0; k < c; ++k) sum -= factors(r, k) * conjugate(factors(c, k));
+      factors(r, c) = sum;
+    }
+    const T original = rule.diagonal(a, columns[r]);
+    T pivot = original;
+    for (Index c = 0; c < r; ++c) {
+      const T entry = factors(r, c) / real_part(factors(c, c));
+      pivot -= factors(r, c) * conjugate(entry);
+      factors(r, c) = entry;
+    }
+    factors(r, r) = rule.settled(pivot);
+    return rule.accepts(factors(r, r), original);
+  }
+};
+
+}  // namespace strake::detail

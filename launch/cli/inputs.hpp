@@ -1,0 +1,30 @@
+// The files that a solving command reads beside its matrix.
+#pragma once
+
+#include <optional>
+
+#include "commands.hpp"
+
+namespace strake::cli {
+
+struct Inputs {
+  Input matrix;
+  std::optional<Input> rhs;
+  std::optional<Input> x0;
+
+  [[nodiscard]] bool is_complex() const {
+    return matrix.is_complex() || (rhs && rhs->is_complex()) || (x0 && x0->is_complex());
+  }
+};
+
+/// Refuses an output that would replace any of them but the initial guess.
+Inputs open_inputs(const Job& job);
+
+template <class T>
+Vectors<T> right_hand_side(const Matrix<T>& matrix, const std::string& rhs, Inputs& inputs) {
+  if (inputs.rhs) return Vectors<T>::read(matrix, std::move(*inputs.rhs));
+  if (rhs == "row-sums") return Vectors<T>::row_sums(matrix);
+  return rhs == "random" ? Vectors<T>::random(matrix) : Vectors<T>::ones(matrix);
+}
+
+}  // namespace strake::cli
