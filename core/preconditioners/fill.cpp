@@ -40,8 +40,7 @@ Csr<Index> with_fill(VectorSpace& space, const Csr<Index>& pattern, Index level)
   if (pairs + view.entries > kMostPairs) {
     fail(ErrorCode::invalid_input,
          "fill of level {} could add {:.3g} entries on one rank, and the limit is {:.3g} in all; "
-         "use "
-         "a lower fill_level, or more ranks",
+         "use a lower fill_level, or more ranks",
          level, pairs, kMostPairs);
   }
   space.communicator().agree();  // Or the other ranks would first finish a fill nearly as large.

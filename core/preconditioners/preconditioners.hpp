@@ -71,8 +71,7 @@ constexpr std::string_view kBadDiagonal =
     "preconditioner ilu";
 constexpr std::string_view kNotDefinite =
     "has a pivot in row {} that no shift mends, so the matrix is singular or far from definite; "
-    "try "
-    "the preconditioner ilu";
+    "try the preconditioner ilu";
 
 template <class T>
 constexpr auto kPreconditioners = std::to_array<NamedPreconditioner<T>>({
@@ -80,13 +79,11 @@ constexpr auto kPreconditioners = std::to_array<NamedPreconditioner<T>>({
     {"jacobi", make_jacobi<T>, kBadDiagonal},
     {"block-jacobi", make_block_jacobi<T>,
      "cannot invert the diagonal block of row {}, which is singular; try another block size, or "
-     "the "
-     "preconditioner ilu"},
+     "the preconditioner ilu"},
     {"chebyshev", make_chebyshev<T>, kBadDiagonal},
     {"ilu", make_ilu<T>,
      "has a pivot in row {} that no shift mends, so that row is empty, or has entries on other "
-     "ranks "
-     "only; try more overlap, or the preconditioner none"},
+     "ranks only; try more overlap, or the preconditioner none"},
     {"ic", make_ic<T>, kNotDefinite},
     {"fsai", make_fsai<T>, kNotDefinite},
 });

@@ -14,10 +14,14 @@ int width_for(Count columns) {
   return static_cast<int>(std::bit_ceil<unsigned>(std::min<Count>(columns, kWidestPanel)));
 }
 
-/// Whole marks of MarkPending.
+/// MarkPending writes whole marks.
+constexpr Count kMarkBytes = sizeof(Complex<double>);
+template <class T>
+constexpr Count kUnknownsPerMark = kMarkBytes / Count{sizeof(T)};
+
 template <class T>
 Count marks_for(Count unknowns) {
-  return ceil_div(unknowns, sizeof(Complex<double>) / sizeof(T));
+  return ceil_div(unknowns, kUnknownsPerMark<T>);
 }
 
 /// Enough for half of a typical row to be loaded at once, and more where the longest row
@@ -114,8 +118,7 @@ template <class T>
 Count SparseTriangle<T>::workspace_size(Count columns) const {
   if (columns == 0) return 0;
   const Count unknowns = Count{levels_.size} * width_for(columns);
-  const Count marked =
-      marks_for<T>(unknowns) * static_cast<Count>(sizeof(Complex<double>) / sizeof(T));
+  const Count marked = marks_for<T>(unknowns) * kUnknownsPerMark<T>;
   return marked + (columns > 1 ? unknowns : 0);
 }
 

@@ -16,7 +16,7 @@ DistMatrix<T> triangle_of(const DistMatrix<T>& a, const TriangleSpec& spec) {
 
 template <class V>
 bool are_equal(Device& device, const Buffer<V>& one, const Buffer<V>& other) {
-  constexpr Count kWords = sizeof(V) / sizeof(Index);
+  constexpr Count kWords = Count{sizeof(V)} / Count{sizeof(Index)};
   return one.size() == other.size() &&
          reduce_to_host(device, one.size() * kWords,
                         CountUnequal{reinterpret_cast<const Index*>(one.data()),

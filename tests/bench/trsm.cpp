@@ -66,15 +66,15 @@ class TrsmBench {
 
   double time_on_one_rank() {
     const CsrView<T> a = triangle_.split.local.view();
-    std::optional<SparseTriangle<T>> solver;
+    std::unique_ptr<SparseTriangle<T>> solver;
     const double analysis = median_of_runs(repeats_, [&] {
       solver.reset();
       return time_on_host(device_, [&] {
-        require_regular(
-            solver.emplace(device_, a.pattern(), a.entries, spec_).set_values(a.values));
+        solver = std::make_unique<SparseTriangle<T>>(device_, a.pattern(), a.entries, spec_);
+        require_regular(solver->set_values(a.values));
       });
     });
-    const SparseTriangle<T>& analysed = solver.value();
+    const SparseTriangle<T>& analysed = *solver;
     Buffer<T> workspace(device_, analysed.workspace_size(settings_.columns));
     const auto solve = [&] {
       analysed.solve(T(1), {b_.values.data(), nullptr, stride_, leading_},

@@ -130,15 +130,16 @@ Row across_ranks(const Session& session, Index n) {
   }
   const DistMatrix<T> a(session.runtime(), rows, n,
                         assemble_rows(session.device(), std::move(pieces), first_row, own_rows));
-  std::optional<DistVectors<T>> x;
+  std::unique_ptr<DistVectors<T>> x;
   Row row;
   row.seconds = median_of_runs(session.repeats(3), [&] {
     x.reset();
-    return team.max(time_on_host(session.device(),
-                                 [&] { x.emplace(std::get<1>(inverse_of_triangle(a, kind))); }));
+    return team.max(time_on_host(session.device(), [&] {
+      x = std::make_unique<DistVectors<T>>(std::get<1>(inverse_of_triangle(a, kind)));
+    }));
   });
   row.error = sampled_error<T>(team, session.device(), kind,
-                               {x.value().values.data(), own_rows, n, own_rows}, first_row);
+                               {x->values.data(), own_rows, n, own_rows}, first_row);
   return row;
 }
 

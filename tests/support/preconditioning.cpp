@@ -52,8 +52,8 @@ Rows by_colour(const Reference& a, Rows rows) {
   return rows;
 }
 
-/// Saad's ILU(p): the levels first, and then the elimination on the entries that they keep.
-Reference incomplete_lu(Reference a, int fill_level) {
+/// Stores a zero wherever there is fill of that level or less.
+Reference with_fill(Reference a, int fill_level) {
   const std::int64_t n = a.size();
   std::vector<std::map<std::int64_t, int>> levels(n);
   for (std::int64_t i = 0; i < n; ++i) {
@@ -67,6 +67,14 @@ Reference incomplete_lu(Reference a, int fill_level) {
       }
     }
     for (const auto& [j, level] : levels[i]) a.at(i, j) += 0;
+  }
+  return a;
+}
+
+/// Saad's ILU(p): the levels first, and then the elimination on the entries that they keep.
+Reference incomplete_lu(const Reference& given, int fill_level) {
+  Reference a = with_fill(given, fill_level);
+  for (std::int64_t i = 0; i < a.size(); ++i) {
     for (auto k = a.rows[i].begin(); k->first < i; ++k) {
       k->second /= a.at(k->first, k->first);
       for (const auto& [j, value] : a.rows[k->first]) {
