@@ -1,11 +1,42 @@
 #include "kernels/primitives.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
-#include "kernels/cuda/drivers.hpp"
+#include "kernels/drivers.hpp"
+#include "kernels/sparse/splitting.hpp"
 
 namespace strake::detail {
+namespace {
+
+/// sorted_distinct for keys that lie close together. A bit for each candidate stays in the cache,
+/// where a search among the keys would miss it at most steps.
+std::vector<Count> tick_off(std::span<const Count> keys, Count least, Count most, Index* places) {
+  constexpr int kBits = 32;
+  struct Word {
+    std::uint32_t ticks = 0;
+    Index ticks_before = 0;
+  };
+  std::vector<Word> words((most - least) / kBits + 1);
+  const auto word_of = [&](Count key) -> Word& { return words[(key - least) / kBits]; };
+  const auto bit_of = [&](Count key) { return std::uint32_t{1} << (key - least) % kBits; };
+  for (const Count key : keys) word_of(key).ticks |= bit_of(key);
+
+  std::vector<Count> distinct;
+  Count first = least;
+  for (Word& word : words) {
+    word.ticks_before = static_cast<Index>(distinct.size());
+    for (std::uint32_t left = word.ticks; left != 0; left &= left - 1)
+      distinct.push_back(first + std::countr_zero(left));
+    first += kBits;
+  }
+  for (const Count key : keys)
+    *places++ = word_of(key).ticks_before + std::popcount(word_of(key).ticks & (bit_of(key) - 1));
+  return distinct;
+}
+
+}  // namespace
 
 Index counts_to_offsets(Device& device, Buffer<Index>& counts) {
   const Count last = counts.size() - 1;
@@ -18,27 +49,24 @@ Index counts_to_offsets(Device& device, Buffer<Index>& counts) {
   return counts.to_host(last, 1).front();
 }
 
-Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys) {
+Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys, Index* places) {
   if (keys.size() == 0) return {};
-  if constexpr (cuda::kBuilt) {
-    if (device.backend() == Backend::cuda) return cuda::sorted_distinct(device, keys);
-  }
-  const std::span<const Count> all(keys.data(), keys.size());
-  const Count least = *std::min_element(all.begin(), all.end());
-  const Count most = *std::max_element(all.begin(), all.end());
-  std::vector<Count> sorted;
-  if ((most - least) / 16 < keys.size()) {  // Dense enough to tick off.
-    std::vector<bool> is_present(most - least + 1);
-    for (const Count key : all) is_present[key - least] = true;
-    for (Count key = least; key <= most; ++key) {
-      if (is_present[key - least]) sorted.push_back(key);
-    }
-  } else {
-    sorted.assign(all.begin(), all.end());
+  Buffer<Count> distinct;
+  if (device.backend() == Backend::cpu) {
+    const std::span<const Count> all(keys.data(), keys.size());
+    const auto [least, most] = std::ranges::minmax(all);
+    if ((most - least) / 16 < keys.size())
+      return Buffer<Count>::from_host(device, tick_off(all, least, most, places));
+    std::vector<Count> sorted(all.begin(), all.end());
     std::sort(sorted.begin(), sorted.end());
     sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+    distinct = Buffer<Count>::from_host(device, sorted);
+  } else if constexpr (cuda::kBuilt) {
+    distinct = cuda::sorted_distinct(device, keys);
   }
-  return Buffer<Count>::from_host(device, sorted);
+  for_each(device, keys.size(),
+           FindPlaces{distinct.data(), static_cast<Index>(distinct.size()), keys.data(), places});
+  return distinct;
 }
 
 Buffer<Index> sort_keys(Device& device, Buffer<Index>& keys, Index end) {

@@ -9,8 +9,8 @@ namespace strake::detail {
 /// caller knows to fit an Index.
 Index counts_to_offsets(Device& device, Buffer<Index>& counts);
 
-/// The distinct keys, ascending.
-Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys);
+/// The distinct keys, ascending. `places` gets the place of each key among them.
+Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys, Index* places);
 
 /// Sorts keys from 0 up to `end`, and returns where each came from. Equal keys keep their order.
 Buffer<Index> sort_keys(Device& device, Buffer<Index>& keys, Index end);

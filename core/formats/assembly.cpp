@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/toolbox/check.hpp"
+#include "kernels/cpu/huge_pages.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -16,6 +17,15 @@ struct HostRows {
   std::vector<Count> columns;
   std::vector<T> values;
 };
+
+template <class V>
+std::vector<V> on_huge_pages(Index size) {
+  std::vector<V> values;
+  values.reserve(size);
+  prefer_huge_pages(values.data(), size * sizeof(V));
+  values.resize(size);
+  return values;
+}
 
 /// Keeps equal columns in their order.
 template <class T>
@@ -94,8 +104,8 @@ GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_r
   const Index entries = to_index(total, "entries");
 
   // Shifted by one place, the offsets serve as the cursors that end up as themselves.
-  HostRows<T> host{first_row, std::vector<Index>(rows + 2), std::vector<Count>(entries),
-                   std::vector<T>(entries)};
+  HostRows<T> host{first_row, std::vector<Index>(rows + 2), on_huge_pages<Count>(entries),
+                   on_huge_pages<T>(entries)};
   for (const auto& piece : pieces) {
     for (const Entry<T>& entry : piece) ++host.offsets[entry.row - first_row + 2];
   }

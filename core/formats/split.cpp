@@ -36,11 +36,7 @@ SplitRows<T> split_rows(Device& device, GlobalRows<T> rows, Count first_column, 
   if (nonlocal == 0) split.local.values = std::move(rows.values);
   rows = {};
 
-  split.halo_columns = sorted_distinct(device, nonlocal_columns);
-  for_each(
-      device, nonlocal,
-      RenumberIntoHalo{split.halo_columns.data(), static_cast<Index>(split.halo_columns.size()),
-                       nonlocal_columns.data(), split.halo.columns.data()});
+  split.halo_columns = sorted_distinct(device, nonlocal_columns, split.halo.columns.data());
   return split;
 }
 

@@ -1,12 +1,13 @@
 #include "kernels/cpu/cpu_device.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <iterator>
+
+#include "kernels/cpu/huge_pages.hpp"
 
 namespace strake::detail {
 
@@ -33,12 +34,9 @@ void* CpuDevice::acquire(std::size_t bytes, Placement /*placement*/) {
   shrink_pool_to(counters().peak_bytes - std::min(needed, counters().peak_bytes));
 
   constexpr std::size_t kCacheLine = 64;
-  constexpr std::size_t kPage = 4096;
-  constexpr std::size_t kWorthHugePages = std::size_t{4} << 20U;
-  const bool large = bytes >= kWorthHugePages;
   void* memory = nullptr;
-  if (posix_memalign(&memory, large ? kPage : kCacheLine, bytes) != 0) return nullptr;
-  if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+  if (posix_memalign(&memory, kCacheLine, bytes) != 0) return nullptr;
+  prefer_huge_pages(memory, bytes);
   return memory;
 }
 

@@ -70,15 +70,15 @@ struct FillSplit {
   }
 };
 
-/// Replaces global columns with their places in the ascending halo.
-struct RenumberIntoHalo {
-  const Count* halo;
-  Index halo_size;
-  const Count* global_columns;
-  Index* columns;
+/// The place of each key among the ascending `distinct` ones, as of a column in the halo.
+struct FindPlaces {
+  const Count* distinct;
+  Index size;
+  const Count* keys;
+  Index* places;
 
-  STRAKE_HD void operator()(Count entry) const {
-    columns[entry] = first_at_least(halo, 0, halo_size, global_columns[entry]);
+  STRAKE_HD void operator()(Count i) const {
+    places[i] = first_at_least(distinct, 0, size, keys[i]);
   }
 };
 

@@ -1,6 +1,9 @@
+#include <set>
+
 #include "kernels/cpu/cpu_device.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/primitives.hpp"
+#include "kernels/random.hpp"
 #include "kernels/vector/elementwise.hpp"
 #include "kernels/vector/reductions.hpp"
 #include "tests/support/convert.hpp"
@@ -105,7 +108,27 @@ TEST(KernelPrimitives, TurnsCountsIntoOffsets) {
 TEST(KernelPrimitives, SortsKeysPast32Bits) {
   constexpr Count kFar = Count{1} << 40U;
   const auto keys = Buffer<Count>::from_host(device(), std::vector<Count>{kFar, 3, 0, kFar, 3});
-  EXPECT_EQ(sorted_distinct(device(), keys).to_host(), (std::vector<Count>{0, 3, kFar}));
+  Buffer<Index> places(device(), keys.size());
+  EXPECT_EQ(sorted_distinct(device(), keys, places.data()).to_host(),
+            (std::vector<Count>{0, 3, kFar}));
+  EXPECT_EQ(places.to_host(), (std::vector<Index>{2, 1, 0, 2, 1}));
+}
+
+TEST(KernelPrimitives, PlacesKeysThatLieCloseOrFarApart) {
+  for (const Count range : {1, 31, 32, 33, 700, 1'000'000}) {
+    std::vector<Count> keys(500);
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      keys[i] = (Count{1} << 40U) + static_cast<Count>(splitmix64(i) % range);
+    const std::set<Count> expected(keys.begin(), keys.end());
+    Buffer<Index> places(device(), std::ssize(keys));
+    const std::vector<Count> distinct =
+        sorted_distinct(device(), Buffer<Count>::from_host(device(), keys), places.data())
+            .to_host();
+    EXPECT_EQ(distinct, std::vector(expected.begin(), expected.end())) << range;
+    std::vector<Count> found;
+    for (const Index place : places.to_host()) found.push_back(distinct.at(place));
+    EXPECT_EQ(found, keys) << range;
+  }
 }
 
 }  // namespace
