@@ -105,7 +105,7 @@ std::optional<double> FortranFields::parse(std::string_view field) const {
     if (text.substr(exponent + 1, 1) == " ") text[exponent + 1] = '+';  // 1.0D 00
   } else if (text.find('.') != std::string::npos) {
     exponent = text.find_first_of("+-", 1);  // 1.0-100
-    if (exponent != std::string::npos) text.insert(exponent, "e");
+    if (exponent != std::string::npos) text.insert(exponent, 1, 'e');
   }
   const std::optional<double> number = parse_real(text);
   // Fortran would scale such a number and C would not.

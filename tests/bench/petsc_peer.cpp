@@ -62,8 +62,9 @@ PeerSolution<double> PetscPeer::solve(const Options& options) {
   check(KSPSetType(solver, method == "bicgstab" ? KSPBCGS : method.c_str()));
   check(KSPGMRESSetRestart(solver, static_cast<PetscInt>(number("restart"))));
   check(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
-  check(KSPSetTolerances(solver, number("rtol"), number("atol"), PETSC_DEFAULT,
-                         static_cast<PetscInt>(std::min(number("max_iterations"), 1e9))));
+  const PetscReal divergence = PETSC_DEFAULT;
+  const auto most_iterations = static_cast<PetscInt>(std::min(number("max_iterations"), 1e9));
+  check(KSPSetTolerances(solver, number("rtol"), number("atol"), divergence, most_iterations));
   check(KSPGetPC(solver, &preconditioner));
   check(PCSetType(preconditioner, options.get("precond").c_str()));
   check(KSPSolve(solver, state_->ones, state_->result));
