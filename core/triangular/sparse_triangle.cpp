@@ -10,10 +10,6 @@
 namespace strake::detail {
 namespace {
 
-int width_for(Count columns) {
-  return static_cast<int>(std::bit_ceil<unsigned>(std::min<Count>(columns, kWidestPanel)));
-}
-
 /// MarkPending writes whole marks.
 constexpr Count kMarkBytes = sizeof(Complex<double>);
 template <class T>
@@ -37,6 +33,10 @@ int lanes_for(Count rows, Count entries, Count longest) {
 }
 
 }  // namespace
+
+int width_for(Count columns) {
+  return static_cast<int>(std::bit_ceil<unsigned>(std::min<Count>(columns, kWidestPanel)));
+}
 
 Index find_levels(Device& device, const TrianglePattern& triangle, Buffer<Index>& levels) {
   levels = {device, triangle.csr.rows};

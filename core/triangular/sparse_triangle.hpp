@@ -15,6 +15,9 @@ struct TriangleSpec {
   bool finds_levels = true;
 };
 
+/// The width of one pass over that many columns: a power of two.
+int width_for(Count columns);
+
 /// Returns how many levels there are. `levels` gets each row's, by its turn.
 Index find_levels(Device& device, const TrianglePattern& triangle, Buffer<Index>& levels);
 

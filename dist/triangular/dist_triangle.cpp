@@ -94,8 +94,7 @@ void DistTriangle<T>::solve(T alpha, const DistVectors<T>& b, DistVectors<T>& x)
   Device& device = runtime.device();
   Communicator& communicator = runtime.communicator();
   const Count n = b.local_rows();
-  const auto width =
-      static_cast<int>(std::bit_ceil<unsigned>(std::min<Count>(b.columns, kWidestPanel)));
+  const int width = width_for(b.columns);
   const CsrView<T> halo = triangle_.split.halo.view();
   const Buffer<Index>& sent = triangle_.sent_elements;
   Buffer<T> workspace(device, local_.workspace_size(b.columns));
