@@ -40,6 +40,7 @@ add_library(strake_core STATIC
   preconditioners/fsai.cpp
   preconditioners/incomplete.cpp
   preconditioners/schwarz.cpp
+  preconditioners/spectrum.cpp
   report.cpp
   text.cpp
   toolbox/check.cpp

@@ -44,6 +44,8 @@ class Preconditioner : public Operator<T> {
   /// A method may fuse a diagonal matrix into its own kernels. All ranks answer alike.
   [[nodiscard]] virtual bool is_diagonal() const { return false; }
   [[nodiscard]] virtual const T* diagonal() const { return nullptr; }
+  /// Whether it takes so many kernels that a look from the host costs little beside them.
+  [[nodiscard]] virtual bool is_heavy() const { return false; }
 };
 
 }  // namespace strake::detail

@@ -1,4 +1,18 @@
 add_library(strake_dist STATIC
+  amg/adjoint.cpp
+  amg/aggregation.cpp
+  amg/balancing.cpp
+  amg/borrowed_rows.cpp
+  amg/coarsening.cpp
+  amg/cycle.cpp
+  amg/cycle_matrix.cpp
+  amg/dense_inverse.cpp
+  amg/finest_level.cpp
+  amg/halo.cpp
+  amg/hierarchy.cpp
+  amg/multigrid.cpp
+  amg/smoother.cpp
+  amg/sparse_product.cpp
   api/arrays.cpp
   api/context.cpp
   api/dense.cpp

@@ -5,9 +5,12 @@ target_link_libraries(strake_kernels PUBLIC fmt::fmt LAPACK::LAPACK OpenMP::Open
 
 if(STRAKE_HAS_CUDA)
   target_sources(strake_kernels PRIVATE
+    cuda/coarsening_kernels.cu
     cuda/cuda_device.cpp
     cuda/cusolver.cpp
+    cuda/cycle_kernels.cu
     cuda/format_kernels.cu
+    cuda/level_kernels.cu
     cuda/preconditioner_kernels.cu
     cuda/primitives.cu
     cuda/product_kernels.cu

@@ -5,6 +5,7 @@
 
 #include "kernels/buffer.hpp"
 #include "kernels/cpu/drivers.hpp"
+#include "kernels/cpu/group_driver.hpp"
 #include "kernels/cpu/ordered_drivers.hpp"
 #include "kernels/cpu/row_drivers.hpp"
 #include "kernels/cuda/drivers.hpp"
@@ -29,6 +30,16 @@ void for_each_warp(Device& device, Count n, const K& kernel) {
     if (device.backend() == Backend::cuda) return cuda::for_each_warp(device, n, kernel);
   }
   cpu::for_each_warp(device, n, kernel);
+}
+
+/// kernel(i, group) for each i in [0, n); see cpu::Group. For set-up code: it has no gate.
+template <class K>
+void for_each_group(Device& device, Index n, GroupShape shape, const K& kernel) {
+  if (n == 0) return;
+  if constexpr (cuda::kBuilt) {
+    if (device.backend() == Backend::cuda) return cuda::for_each_group(device, n, shape, kernel);
+  }
+  cpu::for_each_group(device, n, shape, kernel);
 }
 
 /// kernel(line, entry) for each entry of compressed lines, balanced whatever their lengths.

@@ -1,7 +1,9 @@
 // What kernel bodies and their drivers share. docs/extending.md describes a kernel's members.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -11,6 +13,19 @@
 namespace strake::detail {
 
 constexpr int kWarpSize = 32;
+
+/// The lanes that share one row of work, and the memory that they share.
+struct GroupShape {
+  static constexpr int kMostScratchPerLane = 192;
+  int lanes;              ///< A power of two, up to a warp.
+  int scratch_bytes = 0;  ///< A multiple of the alignment that the kernel needs.
+
+  /// Enough lanes for each to take at most `per_lane` items of a typical row.
+  static GroupShape sharing(Count items, Count rows, Count per_lane) {
+    const Count wanted = ceil_div(items, std::max<Count>(rows, 1) * per_lane);
+    return {static_cast<int>(std::bit_ceil<unsigned>(std::min<Count>(wanted, kWarpSize)))};
+  }
+};
 
 /// The running totals of a reduction. A complex total takes two neighbouring places.
 template <int N>

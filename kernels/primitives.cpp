@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "kernels/drivers.hpp"
+#include "kernels/sparse/chunking.hpp"
 #include "kernels/sparse/splitting.hpp"
 
 namespace strake::detail {
@@ -47,6 +48,10 @@ Index counts_to_offsets(Device& device, Buffer<Index>& counts) {
     cuda::exclusive_scan(device, counts);
   }
   return counts.to_host(last, 1).front();
+}
+
+Count sum_counts(Device& device, const Buffer<Index>& counts) {
+  return static_cast<Count>(reduce_to_host(device, counts.size() - 1, SumCounts{counts.data()})[0]);
 }
 
 Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys, Index* places) {

@@ -9,6 +9,9 @@ namespace strake::detail {
 /// caller knows to fit an Index.
 Index counts_to_offsets(Device& device, Buffer<Index>& counts);
 
+/// The total that counts_to_offsets would give, however large.
+Count sum_counts(Device& device, const Buffer<Index>& counts);
+
 /// The distinct keys, ascending. `places` gets the place of each key among them.
 Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys, Index* places);
 

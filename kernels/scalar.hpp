@@ -57,11 +57,13 @@ template <class T>
 struct ScalarTraits {
   using Real = T;
   using Wide = double;
+  using Single = float;
 };
 template <class R>
 struct ScalarTraits<Complex<R>> {
   using Real = R;
   using Wide = Complex<double>;
+  using Single = Complex<float>;
 };
 
 template <class T>
@@ -69,6 +71,8 @@ using Real = typename ScalarTraits<T>::Real;
 /// The double-precision type in which sums over T are taken.
 template <class T>
 using Wide = typename ScalarTraits<T>::Wide;
+template <class T>
+using Single = typename ScalarTraits<T>::Single;
 template <class T>
 constexpr bool kIsComplex = !std::is_same_v<T, Real<T>>;
 template <class T>

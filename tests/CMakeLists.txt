@@ -13,6 +13,10 @@ if(STRAKE_SANITIZE)
   list(APPEND test_environment ASAN_OPTIONS=detect_leaks=0)
 endif()
 
+add_library(strake_references STATIC support/meshes.cpp support/reference.cpp)
+target_include_directories(strake_references PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_options(strake_references PRIVATE -O1)
+
 add_executable(strake-tests
   core/driver_test.cpp
   core/io_test.cpp
@@ -23,11 +27,14 @@ add_executable(strake-tests
   dist/generator_test.cpp
   dist/hard_cases_test.cpp
   dist/matrix_test.cpp
+  dist/multigrid_hard_test.cpp
+  dist/multigrid_test.cpp
   dist/other_files_test.cpp
   dist/plan_test.cpp
   dist/preconditioner_test.cpp
   dist/reader_test.cpp
   dist/solver_test.cpp
+  dist/sparse_product_test.cpp
   dist/toolbox_test.cpp
   dist/triangular_test.cpp
   dist/vectors_test.cpp
@@ -40,15 +47,13 @@ add_executable(strake-tests
   kernels/triangle_test.cpp
   kernels/vector_test.cpp
   support/preconditioning.cpp
-  support/reference.cpp
   support/world.cpp)
-target_link_libraries(strake-tests PRIVATE strake_dist GTest::gtest ZLIB::ZLIB)
+target_link_libraries(strake-tests PRIVATE strake_references strake_dist GTest::gtest ZLIB::ZLIB)
 
 add_executable(strake-program-tests
   launch/cli_test.cpp launch/toolbox_test.cpp launch/triangular_test.cpp)
-target_include_directories(strake-program-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(strake-program-tests
-  PRIVATE GTest::gtest_main PNG::PNG fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE strake_references GTest::gtest_main PNG::PNG fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(strake-program-tests PRIVATE
   STRAKE_MPIEXEC="${mpiexec_text}" STRAKE_MANUAL="${PROJECT_SOURCE_DIR}/docs/command-line.md")
 
@@ -87,6 +92,7 @@ endforeach()
 foreach(ranks 5 6 7)
   add_suite(cpu mpi ${ranks} "HardCase.OneWayHalos:HardCase.FewerRowsThanRanks")
 endforeach()
+add_suite(cpu mpi 8 "HardMultigrid.AShuffledGrid*")
 foreach(transport mpi nccl)
   add_suite(cuda ${transport} 1 "-Host*")
   # Ranks that share a GPU take milliseconds for each exchange, too slow for the long tests.

@@ -27,8 +27,9 @@ class RowSchedule {
 template <class T>
 class BalancedCsr {
  public:
-  BalancedCsr(Device& device, const Csr<T>& csr)
-      : csr_(csr.view()), schedule_(device, csr_.lines()) {}
+  BalancedCsr(Device& device, const CsrView<T>& csr) : csr_(csr), schedule_(device, csr_.lines()) {}
+
+  void set_values(Device& /*device*/, const CsrView<T>& csr) { csr_ = csr; }
 
   [[nodiscard]] BalancedView<T> view() const { return schedule_.over(csr_); }
 

@@ -44,7 +44,7 @@ int lanes_for_blocks(BlockShape shape, Index block_rows, Count blocks) {
 }
 
 template <class T>
-BlockRows<T>::BlockRows(Device& device, const Csr<T>& csr, Index columns, const BlockGrid& grid,
+BlockRows<T>::BlockRows(Device& device, const CsrView<T>& csr, Index columns, const BlockGrid& grid,
                         Csr<Index> pattern)
     : pattern_(std::move(pattern)),
       values_(device, pattern_.columns.size() * grid.shape.size()),
@@ -52,13 +52,18 @@ BlockRows<T>::BlockRows(Device& device, const Csr<T>& csr, Index columns, const 
             values_.data(),
             grid.shape,
             grid.phase,
-            csr.rows(),
+            csr.rows,
             columns,
             lanes_for_blocks(grid.shape, pattern_.rows(), pattern_.columns.size())} {
-  if (values_.size() > csr.entries()) values_.zero();
-  for_each_entry(
-      device, csr.view().lines(),
-      ScatterIntoBlocks<T>{grid, csr.values.data(), view_.blocks, false, values_.data()});
+  if (values_.size() > csr.entries) values_.zero();
+  set_values(device, csr);
+}
+
+template <class T>
+void BlockRows<T>::set_values(Device& device, const CsrView<T>& csr) {
+  const BlockGrid grid{csr.pattern(), view_.shape, view_.phase};
+  for_each_entry(device, csr.lines(),
+                 ScatterIntoBlocks<T>{grid, csr.values, view_.blocks, false, values_.data()});
 }
 
 #define STRAKE_INSTANTIATE(T) template class BlockRows<T>;

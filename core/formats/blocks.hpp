@@ -22,8 +22,10 @@ template <class T>
 class BlockRows {
  public:
   /// `pattern` is that of `grid`.
-  BlockRows(Device& device, const Csr<T>& csr, Index columns, const BlockGrid& grid,
+  BlockRows(Device& device, const CsrView<T>& csr, Index columns, const BlockGrid& grid,
             Csr<Index> pattern);
+
+  void set_values(Device& device, const CsrView<T>& csr);
 
   [[nodiscard]] const BlockView<T>& view() const { return view_; }
 

@@ -17,16 +17,16 @@ struct SliceLayout {
 };
 
 template <class T>
-SliceLayout lay_out_slices(Device& device, const Csr<T>& csr);
+SliceLayout lay_out_slices(Device& device, const CsrView<T>& csr);
 
 /// A packed copy of a CSR block; see PackedView.
 template <class T>
 class PackedSlices {
  public:
-  PackedSlices(Device& device, const Csr<T>& csr, SliceLayout layout);
+  PackedSlices(Device& device, const CsrView<T>& csr, SliceLayout layout);
 
   /// Takes new values from a block with the same pattern.
-  void set_values(Device& device, const Csr<T>& csr);
+  void set_values(Device& device, const CsrView<T>& csr);
 
   [[nodiscard]] PackedView<T> view() const {
     return {rows_,          static_cast<Index>(slices_.size()),

@@ -17,6 +17,17 @@ bool packing_pays(Backend backend, Count rows, Count entries, const SliceLayout&
   return busy_lanes > 0.4 && (rows >= kRowsToFillCard || entries <= kShortRow * rows);
 }
 
+/// By a sample, which spares measuring every slice.
+template <class T>
+bool may_lie_on_diagonals(Device& device, CsrView<T> csr) {
+  constexpr Index kSample = 4096;
+  if (csr.rows < 4 * kSample) return true;
+  csr.offsets += csr.rows / 2;
+  csr.rows = kSample;
+  const SliceLayout layout = lay_out_slices(device, csr);
+  return layout.words <= layout.steps * kWarpSize / 8;
+}
+
 /// A sample can miss rows that would be mostly fill, so the whole pattern is judged too.
 bool blocks_pay(const BlockGrid& grid, const Csr<Index>& pattern, Count entries) {
   const Count values = pattern.columns.size() * grid.shape.size();
@@ -26,38 +37,46 @@ bool blocks_pay(const BlockGrid& grid, const Csr<Index>& pattern, Count entries)
 }  // namespace
 
 template <class T>
-auto Storage<T>::choose(Device& device, const Csr<T>& csr, StorageChoice choice, Count first_row,
-                        Index columns) -> Chosen {
-  const CsrView<T> view = csr.view();
-  if (choice == StorageChoice::csr || view.entries == 0 || view.row_ids != nullptr ||
-      rows_longer_than(device, view.lines(), kLongestPackedRow).rows > 0) {
+auto Storage<T>::choose(Device& device, const CsrView<T>& csr, StorageChoice choice,
+                        Count first_row, Index columns) -> Chosen {
+  if (choice == StorageChoice::csr || csr.entries == 0 || csr.row_ids != nullptr ||
+      rows_longer_than(device, csr.lines(), kLongestPackedRow).rows > 0) {
     return BalancedCsr<T>(device, csr);
   }
-  if (choice == StorageChoice::automatic) {
-    if (const std::optional<BlockGrid> grid = find_blocks(device, view.pattern(), first_row)) {
-      Csr<Index> pattern = block_pattern(device, *grid, view.entries);
-      if (blocks_pay(*grid, pattern, view.entries))
+  if (choice == StorageChoice::automatic || choice == StorageChoice::for_few_products) {
+    if (const std::optional<BlockGrid> grid = find_blocks(device, csr.pattern(), first_row)) {
+      Csr<Index> pattern = block_pattern(device, *grid, csr.entries);
+      if (blocks_pay(*grid, pattern, csr.entries))
         return BlockRows<T>(device, csr, columns, *grid, std::move(pattern));
     }
   }
+  const bool needs_diagonals =
+      choice == StorageChoice::for_few_products ||
+      (choice != StorageChoice::packed && device.backend() == Backend::cpu);
+  if (needs_diagonals && !may_lie_on_diagonals(device, csr)) return BalancedCsr<T>(device, csr);
   SliceLayout layout = lay_out_slices(device, csr);
   if (choice == StorageChoice::packed ||
-      packing_pays(device.backend(), view.rows, view.entries, layout)) {
+      packing_pays(device.backend(), csr.rows, csr.entries, layout)) {
     return PackedSlices<T>(device, csr, std::move(layout));
   }
   return BalancedCsr<T>(device, csr);
 }
 
 template <class T>
-Storage<T>::Storage(Device& device, const Csr<T>& csr, StorageChoice choice, Count first_row,
+Storage<T>::Storage(Device& device, const CsrView<T>& csr, StorageChoice choice, Count first_row,
                     Index columns)
-    : device_(device), stored_(choose(device, csr, choice, first_row, columns)) {}
+    : device_(&device), stored_(choose(device, csr, choice, first_row, columns)) {}
 
 template <class T>
 std::string Storage<T>::name() const {
   if (const auto* blocks = std::get_if<BlockRows<T>>(&stored_))
     return "bcsr:" + std::to_string(blocks->view().shape.rows);
-  return stored_.index() == 0 ? "csr" : "packed";
+  return reads_csr() ? "csr" : "packed";
+}
+
+template <class T>
+void Storage<T>::set_values(const CsrView<T>& csr) {
+  std::visit([&](auto& stored) { stored.set_values(*device_, csr); }, stored_);
 }
 
 #define STRAKE_INSTANTIATE(T) template class Storage<T>;

@@ -10,29 +10,40 @@
 
 namespace strake::detail {
 
-enum class StorageChoice { automatic, csr, packed };
+enum class StorageChoice {
+  automatic,
+  for_few_products,  ///< A copy only if it saves nearly all the indices.
+  no_blocks,
+  csr,
+  packed,
+};
 
-/// A CSR block made ready for products. The block must outlive it.
+/// A CSR block made ready for products. If it reads the block, that must outlive it.
 template <class T>
 class Storage {
  public:
   /// The automatic choice follows the block's statistics. A block with a row too long to pack, or
   /// with rows left out, stays CSR whatever is asked. `first_row` is its place in the whole matrix.
-  Storage(Device& device, const Csr<T>& csr, StorageChoice choice, Count first_row, Index columns);
+  Storage(Device& device, const CsrView<T>& csr, StorageChoice choice, Count first_row,
+          Index columns);
 
   [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool reads_csr() const { return stored_.index() == 0; }
+
+  /// Takes new values from a block with the same pattern.
+  void set_values(const CsrView<T>& csr);
 
   template <class K>
   void each_row(const K& kernel) const {
-    std::visit([&](const auto& stored) { for_each_row(device_, stored.view(), kernel); }, stored_);
+    std::visit([&](const auto& stored) { for_each_row(*device_, stored.view(), kernel); }, stored_);
   }
 
  private:
   using Chosen = std::variant<BalancedCsr<T>, PackedSlices<T>, BlockRows<T>>;
-  static Chosen choose(Device& device, const Csr<T>& csr, StorageChoice choice, Count first_row,
+  static Chosen choose(Device& device, const CsrView<T>& csr, StorageChoice choice, Count first_row,
                        Index columns);
 
-  Device& device_;
+  Device* device_;
   Chosen stored_;
 };
 

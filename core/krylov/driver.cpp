@@ -10,8 +10,8 @@ namespace strake::detail {
 namespace {
 
 /// A look from the host costs a GPU about as much as a small step, and costs the CPU nothing.
-int default_batch(const VectorSpace& space) {
-  if (space.device().backend() == Backend::cpu) return 1;
+int default_batch(const VectorSpace& space, bool has_heavy_steps) {
+  if (space.device().backend() == Backend::cpu || has_heavy_steps) return 1;
   return space.communicator().is_recordable() ? 16 : 4;
 }
 
@@ -22,8 +22,9 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
                   MakeMethod<T>* make_method, const DriverSettings& settings)
     : space_(space),
       matrix_(matrix),
-      patience_(patience_for(settings.global_rows, settings.has_plateaus)),
-      batch_(settings.batch.value_or(default_batch(space))),
+      patience_(settings.patience),
+      batch_(settings.batch.value_or(
+          default_batch(space, preconditioner != nullptr && preconditioner->is_heavy()))),
       control_(space.device(), 1),
       host_control_(space.device(), 1, Placement::pinned),
       residual_(space.vector<Wide<T>>()),

@@ -15,7 +15,7 @@ struct DriverSettings {
   Count global_rows;
   int restart;
   std::optional<int> batch;
-  bool has_plateaus = false;  ///< See patience_for.
+  Count patience;  ///< See patience_for.
 };
 
 /// Runs any method. A solve is a sequence of runs: each solves for a correction to x in batches of

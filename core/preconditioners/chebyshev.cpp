@@ -1,55 +1,13 @@
 #include "kernels/preconditioners/chebyshev.hpp"
 
 #include <utility>
-#include <vector>
 
 #include "core/options/table.hpp"
 #include "core/preconditioners/preconditioners.hpp"
-#include "kernels/dense/library.hpp"
-#include "kernels/sparse/diagonal.hpp"
-#include "kernels/vector/elementwise.hpp"
+#include "core/preconditioners/spectrum.hpp"
 
 namespace strake::detail {
 namespace {
-
-struct Interval {
-  double least;
-  double most;
-};
-
-/// The extreme eigenvalues of D⁻¹A, from inside, by a few steps of Lanczos from a seeded vector.
-template <class T>
-Interval estimate_spectrum(const PreconditionerInput<T>& input) {
-  constexpr std::size_t kSteps = 12;
-  VectorSpace& space = input.space;
-  const T* diagonal = input.diagonal.data();
-  Buffer<T> current = space.vector<T>();
-  Buffer<T> next = space.vector<T>();
-  Buffer<T> product = space.vector<T>();
-  space.communicator().agree();
-  current.zero();
-  space.each(FillRandom<T>{3, input.first_row, next.data()});
-  space.each(WeighByDiagonal<T>{diagonal, next.data()});
-
-  std::vector<double> alphas;
-  std::vector<double> betas;
-  for (double alpha = 0; alphas.size() < kSteps;) {
-    const double beta = std::sqrt(space.totals(
-        LanczosSubtract<T>{static_cast<Real<T>>(alpha), diagonal, current.data(), next.data()})[0]);
-    if (!std::isfinite(beta) || beta <= std::sqrt(kEpsilon<T>) * std::abs(alpha)) break;
-    space.each(Scale<T>{from_parts<T>(1 / beta, 0), next.data()});
-    std::swap(current, next);
-    input.matrix.apply({current.data()}, {product.data()});
-    alpha = space.totals(LanczosExtend<T>{static_cast<Real<T>>(beta), diagonal, product.data(),
-                                          current.data(), next.data()})[0];
-    if (!std::isfinite(alpha)) break;
-    if (!alphas.empty()) betas.push_back(beta);
-    alphas.push_back(alpha);
-  }
-  if (alphas.empty()) return {1, 1};
-  const std::vector<double> eigenvalues = cpu::tridiagonal_eigenvalues(alphas, betas);
-  return {eigenvalues.front(), eigenvalues.back()};
-}
 
 /// z = p(D⁻¹A)·D⁻¹r, for the p of that degree which makes 1 − λ·p(λ) least on an interval. Each
 /// degree costs a product, and no sum.
@@ -103,7 +61,8 @@ BuiltPreconditioner<T> make_chebyshev(const PreconditionerInput<T>& input) {
   const std::optional<Count> zero_pivot = invert_diagonal(input, inverse);
   if (input.space.communicator().any(zero_pivot.has_value())) return {nullptr, zero_pivot};
   const int degree = whole_option(input.options, "degree");
-  const Interval estimate = estimate_spectrum(input);
+  const Interval estimate = estimate_spectrum<T>(input.space, input.matrix, input.diagonal.data(),
+                                                 input.first_row, {.steps = 12});
   // The eigenvalues average 1. The polynomial soars above its interval, so that gets a margin; far
   // below 1 / degree² of it, no polynomial of this degree can tell eigenvalues apart.
   const double most = 1.05 * std::max(estimate.most, 1.0);

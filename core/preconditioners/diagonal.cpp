@@ -65,7 +65,17 @@ BuiltPreconditioner<T> make_jacobi(const PreconditionerInput<T>& input) {
   return {std::make_unique<Diagonal<T>>(input.space.device(), std::move(inverse)), {}};
 }
 
+template <class T>
+BuiltPreconditioner<T> make_amg(const PreconditionerInput<T>& input) {
+  Buffer<T> inverse;
+  const std::optional<Count> zero_pivot = invert_diagonal(input, inverse);
+  if (input.space.communicator().any(zero_pivot.has_value())) return {nullptr, zero_pivot};
+  inverse = {};
+  return {input.multigrid(), {}};
+}
+
 #define STRAKE_INSTANTIATE(T)                      \
+  template MakePreconditioner<T> make_amg<T>;      \
   template MakePreconditioner<T> make_identity<T>; \
   template MakePreconditioner<T> make_jacobi<T>;   \
   template std::optional<Count> invert_diagonal(const PreconditionerInput<T>&, Buffer<T>&);

@@ -21,8 +21,8 @@ class Fsai final : public Preconditioner<T> {
   Fsai(Device& device, Csr<T> g, Index columns)
       : g_(std::move(g)),
         adjoint_(adjoint_of(device, g_, columns)),
-        g_storage_(device, g_, StorageChoice::automatic, 0, columns),
-        adjoint_storage_(device, adjoint_, StorageChoice::automatic, 0, g_.rows()),
+        g_storage_(device, g_.view(), StorageChoice::automatic, 0, columns),
+        adjoint_storage_(device, adjoint_.view(), StorageChoice::automatic, 0, g_.rows()),
         middle_(device, g_.rows()) {}
 
   void apply(Block<const T> x, Block<T> y) override {

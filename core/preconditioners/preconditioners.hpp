@@ -27,6 +27,8 @@ struct PreconditionerInput {
   const Options& options;  ///< With this preconditioner's "auto" resolved.
   /// Collective. This rank's rows, and that many layers of their neighbours.
   std::function<Subdomain<T>(int overlap)> subdomain;
+  /// Collective. Multigrid works across ranks, so the layer above builds it.
+  std::function<std::unique_ptr<Preconditioner<T>>()> multigrid;
 };
 
 template <class T>
@@ -54,6 +56,8 @@ template <class T>
 BuiltPreconditioner<T> make_ic(const PreconditionerInput<T>& input);
 template <class T>
 BuiltPreconditioner<T> make_fsai(const PreconditionerInput<T>& input);
+template <class T>
+BuiltPreconditioner<T> make_amg(const PreconditionerInput<T>& input);
 
 /// The inverse of the diagonal, unless it has a zero pivot.
 template <class T>
@@ -86,6 +90,7 @@ constexpr auto kPreconditioners = std::to_array<NamedPreconditioner<T>>({
      "ranks only; try more overlap, or the preconditioner none"},
     {"ic", make_ic<T>, kNotDefinite},
     {"fsai", make_fsai<T>, kNotDefinite},
+    {"amg", make_amg<T>, kBadDiagonal},
 });
 
 }  // namespace strake::detail

@@ -7,8 +7,21 @@ using namespace detail;
 
 template <class T>
 struct Solver<T>::State {
-  State(const Matrix<T>& shared_matrix, const Options& options)
-      : matrix(shared_matrix), solver(Access::state(matrix).matrix, options) {}
+  State(const Matrix<T>& shared_matrix, const Options& options, const Vectors<T>* near_nullspace)
+      : matrix(shared_matrix),
+        solver(Access::state(matrix).matrix, options,
+               near_nullspace != nullptr ? &Access::state(*near_nullspace).vectors : nullptr) {}
+
+  static std::unique_ptr<State> set_up(const Matrix<T>& shared_matrix, const Options& options,
+                                       const Vectors<T>* near_nullspace) {
+    Team& team = Access::state(shared_matrix).runtime->team();
+    return team.collectively([&] {
+      const Stopwatch clock;
+      auto state = std::make_unique<State>(shared_matrix, options, near_nullspace);
+      state->setup_seconds = team.max(clock.seconds());
+      return state;
+    });
+  }
 
   Matrix<T> matrix;
   DistSolver<Native<T>> solver;
@@ -17,15 +30,12 @@ struct Solver<T>::State {
 };
 
 template <class T>
-Solver<T>::Solver(const Matrix<T>& matrix, const Options& options) {
-  Team& team = Access::state(matrix).runtime->team();
-  state_ = team.collectively([&] {
-    const Stopwatch clock;
-    auto state = std::make_unique<State>(matrix, options);
-    state->setup_seconds = team.max(clock.seconds());
-    return state;
-  });
-}
+Solver<T>::Solver(const Matrix<T>& matrix, const Options& options)
+    : state_(State::set_up(matrix, options, nullptr)) {}
+
+template <class T>
+Solver<T>::Solver(const Matrix<T>& matrix, const Options& options, const Vectors<T>& near_nullspace)
+    : state_(State::set_up(matrix, options, &near_nullspace)) {}
 
 template <class T>
 Solver<T>::Solver(Solver&& other) noexcept = default;

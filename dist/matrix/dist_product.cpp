@@ -9,18 +9,40 @@ template <class T>
 DistProduct<T>::DistProduct(const DistMatrix<T>& matrix, StorageChoice choice)
     : matrix_(matrix),
       device_(matrix.runtime.device()),
-      local_(device_, matrix.split.local, choice, matrix.first_row(),
-             static_cast<Index>(matrix.local_columns())),
-      halo_(device_, matrix.split.halo),
+      local_(stored(choice)),
+      halo_(device_, matrix.split.halo.view()),
       outgoing_(device_, matrix.sent_elements.size()),
       incoming_(device_, matrix.split.halo_columns.size()),
       residual_sums_(device_, incoming_.size() > 0 ? matrix.local_rows() : 0) {
-  if (matrix.local_remainders.size() > 0) local_schedule_.emplace(device_, matrix.split.local);
+  if (matrix.local_remainders.size() > 0)
+    local_schedule_.emplace(device_, matrix.split.local.view());
   Communicator& communicator = matrix.runtime.communicator();
   if (outgoing_.size() + incoming_.size() > 0) {
     exchange_ = communicator.connect(matrix.routes, sizeof(T), outgoing_.data(), incoming_.data());
   }
   communicator.agree();
+}
+
+template <class T>
+Storage<T> DistProduct<T>::stored(StorageChoice choice) const {
+  return {device_, matrix_.split.local.view(), choice, matrix_.first_row(),
+          static_cast<Index>(matrix_.local_columns())};
+}
+
+template <class T>
+void DistProduct<T>::store_as(StorageChoice choice) {
+  local_ = stored(choice);
+  matrix_.runtime.communicator().agree();
+}
+
+template <class T>
+void DistProduct<T>::refresh() {
+  const SplitRows<T>& split = matrix_.split;
+  local_.set_values(split.local.view());
+  halo_.set_values(device_, split.halo.view());
+  local_schedule_.reset();
+  if (matrix_.local_remainders.size() > 0) local_schedule_.emplace(device_, split.local.view());
+  matrix_.runtime.communicator().agree();
 }
 
 template <class T>

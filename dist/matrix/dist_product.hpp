@@ -18,6 +18,10 @@ class DistProduct final : public SystemOperator<T> {
   DistProduct(const DistMatrix<T>& matrix, StorageChoice choice);
 
   [[nodiscard]] std::string storage_name() const { return local_.name(); }
+  /// Collective. Stores the local block anew, which voids any recording of its products.
+  void store_as(StorageChoice choice);
+  /// Collective. Takes up new values of the matrix, on the same pattern.
+  void refresh();
 
   void apply(Block<const T> x, Block<T> y) override;
   void apply_and_dot(const T* x, T* y, const T* w, double* dot) override;
@@ -25,13 +29,13 @@ class DistProduct final : public SystemOperator<T> {
   void apply_magnitudes(const T* x, Wide<T>* y) override;
 
  private:
+  [[nodiscard]] Storage<T> stored(StorageChoice choice) const;
   template <class K>
   void each_row(K kernel);
 
   const DistMatrix<T>& matrix_;
   Device& device_;
   Storage<T> local_;
-
   std::optional<BalancedCsr<T>> local_schedule_;  ///< For the remainders, where there are any.
   BalancedCsr<T> halo_;
   Buffer<T> outgoing_;

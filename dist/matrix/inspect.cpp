@@ -1,6 +1,5 @@
 #include "dist/matrix/inspect.hpp"
 
-#include "core/vector_space.hpp"
 #include "kernels/sparse/diagonal.hpp"
 #include "kernels/sparse/symmetry.hpp"
 #include "kernels/vector/elementwise.hpp"
@@ -17,6 +16,27 @@ Sums<K::kSums> sum_over_blocks(const DistMatrix<T>& matrix, Count local_size, co
   for (int s = 0; s < K::kSums; ++s) sums[s] += halo_sums[s];
   matrix.runtime.team().sum_each(sums);
   return sums;
+}
+
+/// Numbers of rows; see CountUncancelled.
+struct CombProduct {
+  Count reached;
+  Count uncancelled;
+};
+
+template <class T>
+CombProduct multiply_comb(const DistMatrix<T>& matrix, SystemOperator<T>& product, int period,
+                          double tolerance) {
+  VectorSpace space(matrix.runtime.device(), matrix.runtime.communicator(), matrix.local_rows());
+  Buffer<T> comb = space.vector<T>();
+  Buffer<T> sums = space.vector<T>();
+  Buffer<Wide<T>> sizes = space.vector<Wide<T>>();
+  space.communicator().agree();
+  space.each(FillComb<T>{matrix.first_row(), period, comb.data()});
+  product.apply({comb.data()}, {sums.data()});
+  product.apply_magnitudes(comb.data(), sizes.data());
+  const auto counts = space.totals(CountUncancelled<T>{sums.data(), sizes.data(), tolerance});
+  return {static_cast<Count>(counts[0]), static_cast<Count>(counts[1])};
 }
 
 }  // namespace
@@ -45,6 +65,32 @@ double frobenius_norm(const DistMatrix<T>& matrix) {
   const Buffer<T>& halo = matrix.split.halo.values;
   return ScaledSquares::norm(sum_over_blocks(matrix, local.size(), NormSquares<T>{local.data()},
                                              halo.size(), NormSquares<T>{halo.data()}));
+}
+
+template <class T>
+Dominance dominance_of(const DistMatrix<T>& matrix, SystemOperator<T>& product,
+                       const Buffer<T>& diagonal) {
+  Device& device = matrix.runtime.device();
+  Buffer<T> ones(device, diagonal.size());
+  Buffer<Wide<T>> sizes(device, diagonal.size());
+  VectorSpace space(device, matrix.runtime.communicator(), diagonal.size());
+  space.each(Fill<T>{T(1), ones.data()});
+  product.apply_magnitudes(ones.data(), sizes.data());
+  const auto counts = space.totals(CountDominance<T>{diagonal.data(), sizes.data()});
+  return {static_cast<Count>(counts[0]), static_cast<Count>(counts[1])};
+}
+
+template <class T>
+bool annuls_constants(const DistMatrix<T>& matrix, SystemOperator<T>& product) {
+  return multiply_comb(matrix, product, 1, 8 * kEpsilon<T>).uncancelled == 0;
+}
+
+template <class T>
+bool annuls_translation(const DistMatrix<T>& matrix, SystemOperator<T>& product, int node_size) {
+  constexpr double kFewDigits = 1e-4;  // Files are often written with few.
+  const CombProduct rows = multiply_comb(matrix, product, node_size, kFewDigits);
+  const bool couples_directions = 2 * rows.reached * node_size > 3 * matrix.rows.total();
+  return couples_directions && 2 * rows.uncancelled < rows.reached;
 }
 
 template <class T>
@@ -87,10 +133,13 @@ bool is_nearly_hermitian(const DistMatrix<T>& matrix, Operator<T>& product,
   return magnitude(forwards - backwards) <= std::max(1e-12, 8 * kEpsilon<T>) * typical;
 }
 
-#define STRAKE_INSTANTIATE(T)                                   \
-  template MatrixDiagonal<T> diagonal_of(const DistMatrix<T>&); \
-  template double frobenius_norm(const DistMatrix<T>&);         \
-  template ExactSymmetry exact_symmetry(const DistMatrix<T>&);  \
+#define STRAKE_INSTANTIATE(T)                                                                  \
+  template MatrixDiagonal<T> diagonal_of(const DistMatrix<T>&);                                \
+  template double frobenius_norm(const DistMatrix<T>&);                                        \
+  template Dominance dominance_of(const DistMatrix<T>&, SystemOperator<T>&, const Buffer<T>&); \
+  template bool annuls_constants(const DistMatrix<T>&, SystemOperator<T>&);                    \
+  template bool annuls_translation(const DistMatrix<T>&, SystemOperator<T>&, int);             \
+  template ExactSymmetry exact_symmetry(const DistMatrix<T>&);                                 \
   template bool is_nearly_hermitian(const DistMatrix<T>&, Operator<T>&, const Buffer<T>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

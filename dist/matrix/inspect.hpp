@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/operator.hpp"
+#include "core/vector_space.hpp"
 #include "dist/matrix/dist_matrix.hpp"
 
 namespace strake::detail {
@@ -19,6 +20,25 @@ MatrixDiagonal<T> diagonal_of(const DistMatrix<T>& matrix);
 
 template <class T>
 double frobenius_norm(const DistMatrix<T>& matrix);
+
+/// Numbers of rows; see CountDominance.
+struct Dominance {
+  Count clearly_dominant;
+  Count not_dominant;
+};
+
+template <class T>
+Dominance dominance_of(const DistMatrix<T>& matrix, SystemOperator<T>& product,
+                       const Buffer<T>& diagonal);
+
+/// Whether A·1 is zero but for rounding, as it is under pure Neumann conditions.
+template <class T>
+bool annuls_constants(const DistMatrix<T>& matrix, SystemOperator<T>& product);
+
+/// Whether most rows let the first of every `node_size` unknowns move freely, although it is
+/// coupled with the others. That tells the displacements of a node where zeros are not stored.
+template <class T>
+bool annuls_translation(const DistMatrix<T>& matrix, SystemOperator<T>& product, int node_size);
 
 struct ExactSymmetry {
   bool symmetric;

@@ -10,8 +10,7 @@ namespace {
 
 /// That of the matrix's own blocks, if it has any.
 template <class T>
-Count natural_block_size(const DistMatrix<T>& matrix) {
-  constexpr Count kWithoutBlocks = 4;
+Count natural_block_size(const DistMatrix<T>& matrix, Count without_blocks) {
   const CsrView<T> local = matrix.split.local.view();
   const std::optional<BlockGrid> grid =
       local.entries > 0 ? find_blocks(matrix.runtime.device(), local.pattern(), matrix.first_row())
@@ -20,7 +19,7 @@ Count natural_block_size(const DistMatrix<T>& matrix) {
   constexpr Count kSizes = 64;
   const Count size =
       matrix.runtime.team().max(local.entries * kSizes + (grid ? grid->shape.rows : 0)) % kSizes;
-  return size > 0 ? size : kWithoutBlocks;
+  return size > 0 ? size : without_blocks;
 }
 
 /// Colours cost iterations: up to twice as many for IC, and several times as many for ILU. In
@@ -40,6 +39,31 @@ bool colours_pay(const DistMatrix<T>& matrix, bool is_cholesky) {
   return matrix.runtime.team().any(
       count * kFewestRowsPerLevel <= local.rows &&
       (is_cholesky || count > kFreeLevels + local.entries / kEntriesPerLevel));
+}
+
+/// Multigrid is for matrices like those of elliptic equations: definite, or else nearly dominant as
+/// upwinding leaves them. It does not pay on a small one, or where dominance lets Jacobi do well.
+template <class T>
+bool multigrid_pays(Inspection<T>& inspection) {
+  constexpr Count kFewestRows = 2000;
+  const Count rows = inspection.matrix.rows.total();
+  if (rows < kFewestRows) return false;
+  if (100 * (rows - inspection.dominance().clearly_dominant) < rows) return false;
+  return inspection.is_nearly_dominant() || inspection.may_be_definite();
+}
+
+template <class T>
+Count unknowns_at_a_node(Inspection<T>& inspection) {
+  const DistMatrix<T>& matrix = inspection.matrix;
+  const Count size = natural_block_size(matrix, 1);
+  if (size > 1 && matrix.rows.total() % size == 0) return size;
+  if (inspection.is_nearly_dominant()) return 1;
+  for (const int dimensions : {3, 2}) {
+    if (matrix.rows.total() % dimensions == 0 &&
+        annuls_translation(matrix, inspection.product, dimensions))
+      return dimensions;
+  }
+  return 1;
 }
 
 }  // namespace
@@ -79,16 +103,14 @@ Options settle_options(const DistMatrix<T>& matrix, Options options) {
 }
 
 template <class T>
-bool may_be_definite(const DistMatrix<T>& matrix, Operator<T>& product,
-                     const MatrixDiagonal<T>& diagonal) {
-  return diagonal.has_one_sign && is_nearly_hermitian(matrix, product, diagonal.entries);
-}
-
-template <class T>
-void resolve_choices(const DistMatrix<T>& matrix, Operator<T>& product,
-                     const MatrixDiagonal<T>& diagonal, Options& options) {
+void resolve_choices(Inspection<T>& inspection, bool has_near_nullspace, Options& options) {
+  const DistMatrix<T>& matrix = inspection.matrix;
   const auto is_open = [&](const char* name) { return options.get(name) == "auto"; };
-  if (is_open("precond")) options.set("precond", diagonal.zeros == 0 ? "jacobi" : "none");
+  if (is_open("precond")) {
+    options.set("precond", inspection.diagonal.zeros > 0                      ? "none"
+                           : has_near_nullspace || multigrid_pays(inspection) ? "amg"
+                                                                              : "jacobi");
+  }
   const std::string precond = options.get("precond");
   if (precond == "ilu" || precond == "ic") {
     // Overlap costs symmetric Schwarz iterations, and makes restricted Schwarz unfit for CG.
@@ -98,19 +120,19 @@ void resolve_choices(const DistMatrix<T>& matrix, Operator<T>& product,
       options.set("ordering", colours_pay(matrix, precond == "ic") ? "multicolour" : "natural");
   }
   if (precond == "block-jacobi" && is_open("block_size"))
-    options.set("block_size", static_cast<double>(natural_block_size(matrix)));
+    options.set("block_size", static_cast<double>(natural_block_size(matrix, 4)));
+  if (precond == "amg" && is_open("block_size"))
+    options.set("block_size", static_cast<double>(unknowns_at_a_node(inspection)));
   if (is_open("method")) {
     // Restricted Schwarz is not Hermitian, and one rank gets the method that several would.
-    const bool suits_cg = precond != "ilu" && may_be_definite(matrix, product, diagonal);
+    const bool suits_cg = precond != "ilu" && inspection.may_be_definite();
     options.set("method", suits_cg ? "cg" : "bicgstab");
   }
 }
 
-#define STRAKE_INSTANTIATE(T)                                                                  \
-  template Options settle_options(const DistMatrix<T>&, Options);                              \
-  template bool may_be_definite(const DistMatrix<T>&, Operator<T>&, const MatrixDiagonal<T>&); \
-  template void resolve_choices(const DistMatrix<T>&, Operator<T>&, const MatrixDiagonal<T>&,  \
-                                Options&);
+#define STRAKE_INSTANTIATE(T)                                     \
+  template Options settle_options(const DistMatrix<T>&, Options); \
+  template void resolve_choices(Inspection<T>&, bool, Options&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -160,11 +160,15 @@ struct Warp {
 };
 
 template <class K>
+[[gnu::flatten]] STRAKE_VECTORISED void run_warps(const K kernel, Count begin, Count end) {
+  for (Count i = begin; i < end; ++i) kernel(i, Warp{});
+}
+
+template <class K>
 void for_each_warp(Device& device, Count n, const K& kernel) {
   launch(device, kernel, 0, [n](const K& prepared, int threads) {
-    over_pieces<0>(threads, n, kGrain / kWarpSize, [&](Count begin, Count end, Sums<0>&) {
-      for (Count i = begin; i < end; ++i) prepared(i, Warp{});
-    });
+    over_pieces<0>(threads, n, kGrain / kWarpSize,
+                   [&](Count begin, Count end, Sums<0>&) { run_warps(prepared, begin, end); });
   });
 }
 

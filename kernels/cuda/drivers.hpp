@@ -16,6 +16,8 @@ template <class K>
 void for_each(Device& device, Count n, const K& kernel);
 template <class K>
 void for_each_warp(Device& device, Count n, const K& kernel);
+template <class K>
+void for_each_group(Device& device, Index n, GroupShape shape, const K& kernel);
 template <class I, class K>
 void for_each_entry(Device& device, const Offsets<I>& offsets, const K& kernel);
 template <class K>

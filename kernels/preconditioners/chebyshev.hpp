@@ -32,6 +32,12 @@ struct ChebyshevStep {
   }
 };
 
+/// Null stands for the identity.
+template <class T>
+STRAKE_HD double weight_of(const T* diagonal, Count i) {
+  return diagonal != nullptr ? magnitude(diagonal[i]) : 1;
+}
+
 /// One step of Lanczos on D⁻¹A, in the inner product that |D| gives: previous = D⁻¹·product −
 /// beta·previous, and its inner product with `current`.
 template <class T>
@@ -44,9 +50,10 @@ struct LanczosExtend {
   T* previous;
 
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    const T next = product[i] / diagonal[i] - beta * previous[i];
+    const T next =
+        (diagonal != nullptr ? product[i] / diagonal[i] : product[i]) - beta * previous[i];
     previous[i] = next;
-    sums[0] += real_part(inner(current[i], next)) * magnitude(diagonal[i]);
+    sums[0] += real_part(inner(current[i], next)) * weight_of(diagonal, i);
   }
 };
 
@@ -61,7 +68,7 @@ struct LanczosSubtract {
 
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
     next[i] -= alpha * current[i];
-    sums[0] += squared_magnitude(next[i]) * magnitude(diagonal[i]);
+    sums[0] += squared_magnitude(next[i]) * weight_of(diagonal, i);
   }
 };
 

@@ -53,4 +53,13 @@ struct FillChunks {
   }
 };
 
+/// The sum of the counts, which may not fit an Index.
+struct SumCounts {
+  static constexpr int kSums = 1;
+  const Index* counts;
+
+  [[nodiscard]] STRAKE_HD Index load(Count i) const { return counts[i]; }
+  STRAKE_HD void operator()(Count /*i*/, Index count, Sums<kSums>& sums) const { sums[0] += count; }
+};
+
 }  // namespace strake::detail

@@ -54,6 +54,47 @@ struct InvertDiagonal {
   }
 };
 
+/// Counts the rows whose other entries add up, in magnitude, to under 0.9 of the diagonal, and to
+/// over 1.1 of it. `sizes` are the whole rows'.
+template <class T>
+struct CountDominance {
+  static constexpr int kSums = 2;
+  const T* diagonal;
+  const Wide<T>* sizes;
+
+  STRAKE_HD void operator()(Count row, Sums<kSums>& sums) const {
+    const double others = real_part(sizes[row]) / magnitude(diagonal[row]) - 1;
+    sums[0] += others < 0.9 ? 1 : 0;
+    sums[1] += others > 1.1 ? 1 : 0;
+  }
+};
+
+/// One in every `period`-th row of the whole vector, and zero in the others.
+template <class T>
+struct FillComb {
+  Count first_row;
+  int period;
+  T* x;
+
+  STRAKE_HD void operator()(Count row) const {
+    x[row] = T((first_row + row) % period == 0 ? 1 : 0);
+  }
+};
+
+/// Counts the rows that have terms in a product, and those whose terms do not cancel.
+template <class T>
+struct CountUncancelled {
+  static constexpr int kSums = 2;
+  const T* row_sums;
+  const Wide<T>* sizes;
+  double tolerance;
+
+  STRAKE_HD void operator()(Count row, Sums<kSums>& sums) const {
+    sums[0] += real_part(sizes[row]) > 0 ? 1 : 0;
+    sums[1] += magnitude(row_sums[row]) > tolerance * real_part(sizes[row]) ? 1 : 0;
+  }
+};
+
 /// x /= sqrt|diagonal|, which makes all rows count alike in a product with x.
 template <class T>
 struct WeighByDiagonal {

@@ -63,6 +63,8 @@ void add_rhs_flag(CLI::App& command, Arguments& arguments) {
 void add_solve_flags(CLI::App& solve, Arguments& arguments) {
   add_rhs_flag(solve, arguments);
   add_text(solve, "--x0", "FILE", arguments.solve.x0, "The initial guess; zero without it");
+  add_text(solve, "--near-nullspace", "FILE", arguments.solve.near_nullspace,
+           "Columns that the matrix nearly annuls, such as rigid-body modes, for amg");
   add_text(solve, "-o,--output", "FILE", arguments.output,
            "Write the solution, or the best iterate, as a Matrix Market array");
   solve.add_option("--repeat", arguments.solve.repeat, "Set up and solve N times; report the last")

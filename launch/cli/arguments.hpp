@@ -28,6 +28,7 @@ struct Arguments {
   struct Solve {
     std::string rhs = "ones";
     std::optional<std::string> x0;
+    std::optional<std::string> near_nullspace;
     int repeat = 1;
     bool progress = false;
   } solve;

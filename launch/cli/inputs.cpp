@@ -18,6 +18,7 @@ void refuse_overwriting_input(const Context& context, const Arguments& arguments
   };
   bool clashes = context.rank() == 0 &&
                  (is_output(arguments.matrix) || is_output(arguments.config.value_or("")) ||
+                  is_output(arguments.solve.near_nullspace.value_or("")) ||
                   (names_rhs_file(arguments.solve.rhs) && is_output(arguments.solve.rhs)));
   MPI_Bcast(&clashes, 1, MPI_CXX_BOOL, 0, MPI_COMM_WORLD);
   if (clashes) {
@@ -30,13 +31,15 @@ void refuse_overwriting_input(const Context& context, const Arguments& arguments
 Inputs open_inputs(const Job& job) {
   const Arguments& arguments = job.arguments;
   if (arguments.output) refuse_overwriting_input(job.context, arguments, *arguments.output);
-  Inputs inputs{job.open_matrix(), {}, {}};
+  Inputs inputs{job.open_matrix(), {}, {}, {}};
   try {
     if (names_rhs_file(arguments.solve.rhs)) inputs.rhs.emplace(job.context, arguments.solve.rhs);
   } catch (const Error& error) {
     throw Error(error.code(), std::string("--rhs FILE|ones|row-sums|random: ") + error.what());
   }
   if (arguments.solve.x0) inputs.x0.emplace(job.context, *arguments.solve.x0);
+  if (arguments.solve.near_nullspace)
+    inputs.near_nullspace.emplace(job.context, *arguments.solve.near_nullspace);
   return inputs;
 }
 

@@ -11,9 +11,11 @@ struct Inputs {
   Input matrix;
   std::optional<Input> rhs;
   std::optional<Input> x0;
+  std::optional<Input> near_nullspace;
 
   [[nodiscard]] bool is_complex() const {
-    return matrix.is_complex() || (rhs && rhs->is_complex()) || (x0 && x0->is_complex());
+    return matrix.is_complex() || (rhs && rhs->is_complex()) || (x0 && x0->is_complex()) ||
+           (near_nullspace && near_nullspace->is_complex());
   }
 };
 

@@ -12,13 +12,15 @@ ExitStatus solve(const Arguments& arguments, const Options& options, Inputs& inp
   const Vectors<T> b = right_hand_side(matrix, arguments.solve.rhs, inputs);
   Vectors<T> x = inputs.x0 ? Vectors<T>::read(matrix, std::move(*inputs.x0))
                            : Vectors<T>::zeros(matrix, b.columns());
+  std::optional<Vectors<T>> modes;
+  if (inputs.near_nullspace) modes = Vectors<T>::read(matrix, std::move(*inputs.near_nullspace));
   if (arguments.output) x.check_writable(*arguments.output);
   const std::vector<T> guess = arguments.solve.repeat > 1 ? x.to_host() : std::vector<T>();
 
   Report report;
   for (int round = 0; round < arguments.solve.repeat; ++round) {
     if (round > 0) x = Vectors<T>::from_host(matrix, guess, x.columns());
-    Solver<T> solver(matrix, options);
+    Solver<T> solver = modes ? Solver<T>(matrix, options, *modes) : Solver<T>(matrix, options);
     if (printer.wants_progress(arguments.solve.progress)) {
       solver.set_monitor([&](const Progress& now) { printer.progress(now, b.columns()); });
     }

@@ -33,9 +33,10 @@ std::vector<Routine> routines() {
        nullptr,
        bench_precond,
        {"hetero3d:32"},
-       {"jacobi", "block-jacobi", "chebyshev", "fsai", "ic", "ilu"}},
+       {"jacobi", "block-jacobi", "chebyshev", "fsai", "ic", "ilu", "amg"}},
       {"cg", nullptr, bench_cg, {"poisson7:32", "poisson7:64"}},
       {"solve", nullptr, bench_solve, {"poisson7:64", "convdiff3d:64"}},
+      {"refresh", nullptr, bench_refresh, {"poisson7:64", "cloud3d:32"}},
   };
 }
 
@@ -184,7 +185,7 @@ int run(int argc, char** argv, bool is_first, bool json) {
   std::string name;
   Settings settings;
   app.add_option("ROUTINE", name,
-                 "axpy, spmv, convert, check, trsm, trtri, precond, cg, solve or read")
+                 "axpy, spmv, convert, check, trsm, trtri, precond, cg, solve, refresh or read")
       ->required();
   declare_flags(app, settings);
   try {

@@ -12,6 +12,22 @@ void check(PetscErrorCode status) {
   if (status != 0) fail(ErrorCode::internal, "PETSc failed with code {}", static_cast<int>(status));
 }
 
+/// hypre's own defaults, which are far quicker than those that PETSc gives it.
+void use_boomeramg(PC preconditioner, int aggressive_levels) {
+  const auto set = [](const std::string& name, const std::string& value) {
+    check(PetscOptionsSetValue(nullptr, ("-pc_hypre_boomeramg_" + name).c_str(), value.c_str()));
+  };
+  set("coarsen_type", "HMIS");
+  set("interp_type", "ext+i");
+  set("P_max", "4");
+  set("relax_type_down", "l1-Gauss-Seidel");
+  set("relax_type_up", "backward-l1-Gauss-Seidel");
+  set("no_CF", "true");
+  set("agg_nl", std::to_string(aggressive_levels));
+  check(PCSetType(preconditioner, PCHYPRE));
+  check(PCSetFromOptions(preconditioner));
+}
+
 }  // namespace
 
 std::string petsc_version() {
@@ -51,7 +67,7 @@ PetscPeer::~PetscPeer() {
 
 void PetscPeer::multiply() { check(MatMult(state_->matrix, state_->ones, state_->result)); }
 
-PeerSolution<double> PetscPeer::solve(const Options& options) {
+PeerSolution<double> PetscPeer::solve(const Options& options, int aggressive_levels) {
   const auto number = [&](const char* name) { return number_option(options, name).value_or(0); };
   const std::string method = options.get("method");
   const Stopwatch clock;
@@ -66,7 +82,9 @@ PeerSolution<double> PetscPeer::solve(const Options& options) {
   const auto most_iterations = static_cast<PetscInt>(std::min(number("max_iterations"), 1e9));
   check(KSPSetTolerances(solver, number("rtol"), number("atol"), divergence, most_iterations));
   check(KSPGetPC(solver, &preconditioner));
-  check(PCSetType(preconditioner, options.get("precond").c_str()));
+  const std::string precond = options.get("precond");
+  precond == "amg" ? use_boomeramg(preconditioner, aggressive_levels)
+                   : check(PCSetType(preconditioner, precond.c_str()));
   check(KSPSolve(solver, state_->ones, state_->result));
   const double seconds = clock.seconds();
 

@@ -24,7 +24,8 @@ class PetscPeer {
 
   void multiply();
   /// Sets up and solves for b = 1, with the method, preconditioner and limits of Strake's report.
-  PeerSolution<double> solve(const Options& options);
+  /// For amg it takes BoomerAMG, with aggressive coarsening on so many levels.
+  PeerSolution<double> solve(const Options& options, int aggressive_levels = 0);
 
  private:
   struct State;

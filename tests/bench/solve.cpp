@@ -31,10 +31,7 @@ class SolveBench {
       if (session_.on_gpu() && report_.ranks == 1) time_cusparse(host);
     }
     if constexpr (kPetscBuilt && std::is_same_v<T, double>) {
-      if (session_.settings.cpu_peer && is_diagonal() && report_.method != "dense") {
-        PetscPeer peer(host);
-        row_.cpu_peer = time_peer("PETSc", host, [&] { return peer.solve(report_.options); });
-      }
+      if (session_.settings.cpu_peer && report_.method != "dense") time_petsc(host);
     }
     return row_;
   }
@@ -58,9 +55,16 @@ class SolveBench {
            std::sqrt(static_cast<double>(report_.rows));
   }
 
+  /// The part of the peak that is the input.
+  [[nodiscard]] std::size_t csr_bytes() const {
+    const Csr<N>& local = Access::state(matrix_).matrix.split.local;
+    return local.offsets.bytes() + local.columns.bytes() + local.values.bytes();
+  }
+
   std::vector<N> time_strake(const Options& options) {
     const auto b = Vectors<T>::ones(matrix_);
     std::optional<Vectors<T>> x;
+    session_.device().reset_peak();
     row_.seconds = median_of_runs(session_.repeats(3), [&] {
       x.reset();
       report_ = Solver<T>(matrix_, options).solve(b, x.emplace(Vectors<T>::zeros(matrix_)));
@@ -71,7 +75,8 @@ class SolveBench {
     constexpr double kGibibyte = 1 << 30;
     row_.notes = {{"iterations", report_.iterations},
                   {"setup_ms", 1e3 * report_.seconds.setup},
-                  {"peak_gib", static_cast<double>(report_.peak_device_bytes) / kGibibyte}};
+                  {"peak_gib", static_cast<double>(report_.peak_device_bytes) / kGibibyte},
+                  {"csr_gib", static_cast<double>(csr_bytes()) / kGibibyte}};
     if constexpr (cuda::kBuilt) {
       if (session_.on_gpu()) {
         row_.notes.emplace_back(
@@ -92,6 +97,22 @@ class SolveBench {
     row_.notes.emplace_back("peer_iterations", last.iterations);
     row_.notes.emplace_back("peer_residual", residual(host, last.x));
     return {name, seconds};
+  }
+
+  void time_petsc(const HostMatrix<N>& host) {
+    if (!is_diagonal() && report_.precond != "amg") return;
+    PetscPeer peer(host);
+    if (is_diagonal()) {
+      row_.cpu_peer = time_peer("PETSc", host, [&] { return peer.solve(report_.options); });
+      return;
+    }
+    const std::array trials{0, 1, 2};
+    std::array<double, trials.size()> seconds{};
+    for (const int levels : trials)
+      seconds[levels] = session_.runtime().team().max(peer.solve(report_.options, levels).seconds);
+    const int best = trials[std::ranges::min_element(seconds) - seconds.begin()];
+    row_.cpu_peer = time_peer(fmt::format("BoomerAMG, {} aggressive", best), host,
+                              [&] { return peer.solve(report_.options, best); });
   }
 
   void time_cusparse(const HostMatrix<N>& host) {

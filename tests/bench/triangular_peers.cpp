@@ -207,7 +207,8 @@ PeerSolution<T> solve_with_cusparse_factors(const DistMatrix<T>& a, const Option
                                options.get("precond") == "ic");
     // Batches of one step, as cuSPARSE would go on working after the stop.
     Driver<T> driver(space, product, &factors, method.make,
-                     {a.rows.total(), whole_option(options, "restart"), 1, method.needs_hermitian});
+                     {a.rows.total(), whole_option(options, "restart"), 1,
+                      patience_for(a.rows.total(), method.needs_hermitian)});
     const auto number = [&](const char* name) { return number_option(options, name).value_or(0); };
     outcome =
         driver.solve({b.data()}, {x.data()},

@@ -38,7 +38,7 @@ class DriverTest : public testing::Test {
   Outcome run(MakeMethod<double>* method, Preconditioner<double>* preconditioner) {
     DistProduct<double> product(Access::state(matrix).matrix, StorageChoice::automatic);
     VectorSpace space(device(), runtime().communicator(), matrix.local_rows());
-    Driver<double> driver(space, product, preconditioner, method, {kOrder, 30, 2});
+    Driver<double> driver(space, product, preconditioner, method, {kOrder, 30, 2, 1000});
     const auto rhs = distribute(matrix, {b});
     const DistVectors<double>& given = Access::state(rhs).vectors;
     auto x = Vectors<double>::zeros(matrix);

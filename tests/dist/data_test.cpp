@@ -104,5 +104,19 @@ TEST_F(Data, SystemsAreSolvedWithNoOptionsLong) {
   }
 }
 
+TEST_F(Data, MultigridBeatsJacobiThreefoldOnEllipticMatricesLong) {
+  for (const std::string name : {"ani5_crop", "aft01", "1138_bus", "sherman3", "orsreg_1"}) {
+    const Matrix<double> matrix(Input(context(), data_folder() / "matrices" / (name + ".mtx.gz")));
+    const auto iterations = [&](const char* precond) {
+      auto x = Vectors<double>::zeros(matrix);
+      const Report report = Solver<double>(matrix, options_for("auto", precond))
+                                .solve(Vectors<double>::row_sums(matrix), x);
+      EXPECT_EQ(to_string(report.status), "converged") << name << " " << precond;
+      return report.iterations;
+    };
+    EXPECT_LT(3 * iterations("amg"), iterations("jacobi")) << name;
+  }
+}
+
 }  // namespace
 }  // namespace strake::test

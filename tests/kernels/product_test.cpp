@@ -21,7 +21,7 @@ constexpr std::array kStorages{StorageChoice::csr, StorageChoice::packed};
 /// As a square matrix, which matters to blocks alone.
 template <class T>
 Storage<T> storage_for(const Csr<T>& csr, StorageChoice choice, Count first_row = 0) {
-  return {device(), csr, choice, first_row, csr.rows()};
+  return {device(), csr.view(), choice, first_row, csr.rows()};
 }
 
 Reference with_new_values(Random& random, Reference a) {
@@ -150,7 +150,8 @@ TEST(KernelStorage, LoopsOverMoreRowsThanTheGridHasThreads) {
 TEST(KernelStorage, PacksEachSliceInTheFewestIndexBytes) {
   const auto kinds_of = [](const Reference& a) {
     std::set<SliceKind> kinds;
-    for (const Slice& slice : lay_out_slices(device(), to_csr<double>(a)).slices.to_host()) {
+    const auto csr = to_csr<double>(a);
+    for (const Slice& slice : lay_out_slices(device(), csr.view()).slices.to_host()) {
       kinds.insert(slice.kind);
     }
     return kinds;
@@ -175,8 +176,8 @@ TEST(KernelStorage, TakesNewValuesOnThePackedPattern) {
   const Reference first = random.sparse(200, 200, 9, 40);
   const Reference second = with_new_values(random, first);
   const auto csr = to_csr<double>(first);
-  PackedSlices<double> packed(device(), csr, lay_out_slices(device(), csr));
-  packed.set_values(device(), to_csr<double>(second));
+  PackedSlices<double> packed(device(), csr.view(), lay_out_slices(device(), csr.view()));
+  packed.set_values(device(), to_csr<double>(second).view());
   const Column x = random.column(200);
   Buffer<double> y(device(), 200);
   for_each_row(device(), packed.view(), Product<double>{upload<double>(x).data(), y.data()});
@@ -214,7 +215,7 @@ TEST(KernelStorage, ChoosesByTheStatistics) {
 TEST(KernelStorage, CutsAnArrowsRowIntoShortChunks) {
   Random random(7, false);
   const auto csr = to_csr<double>(arrow(random, 50'000));
-  const BalancedCsr<double> balanced(device(), csr);
+  const BalancedCsr<double> balanced(device(), csr.view());
   std::vector<Chunk> chunks(balanced.view().chunk_count);
   device().transfer(chunks.data(), balanced.view().chunks, chunks.size() * sizeof(Chunk));
   Index covered = 0;

@@ -1,4 +1,5 @@
 #include "tests/launch/program.hpp"
+#include "tests/support/meshes.hpp"
 
 namespace strake::test {
 namespace {
@@ -81,6 +82,34 @@ TEST_F(CommandLine, GivesTheSameBitsInTenRuns) {
     if (run == 0) first = read("x.mtx");
     EXPECT_TRUE(read("x.mtx") == first);
   }
+}
+
+TEST_F(CommandLine, SolvesACantileverFromAFile) {
+  const ElasticBody body = cantilever({20, 4, 4});
+  const Reference& a = body.stiffness;
+  std::string entries = fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n",
+                                    a.size(), a.entries());
+  std::string modes;
+  for (std::int64_t i = 0; i < a.size(); ++i) {
+    for (const auto& [j, value] : a.rows[i])
+      entries += fmt::format("{} {} {}\n", i + 1, j + 1, static_cast<double>(value.real()));
+    for (const Column& mode : body.rigid_modes)
+      modes += fmt::format("{} ", static_cast<double>(mode[i].real()));
+    modes += "\n";
+  }
+  write("beam.mtx", entries);
+  write("modes.txt", modes);
+  EXPECT_EQ(strake("solve beam.mtx --rhs row-sums", 2).status, 0);
+  expect_error("solve beam.mtx --near-nulspace modes.txt", 2, "did you mean '--near-nullspace'?");
+  expect_error("solve a.mtx --near-nullspace modes.txt", 2, "modes.txt");
+
+  const std::string with_modes = "solve beam.mtx --rhs row-sums --near-nullspace modes.txt";
+  const auto report = strake(with_modes + " --json", 2).json();
+  EXPECT_EQ(report.at("status"), "converged");
+  EXPECT_LE(report.at("iterations"), 35);
+  EXPECT_EQ(report.at("multigrid").at("levels").at(0).at("nnz"), a.entries());
+  EXPECT_GT(report.at("multigrid").at("seconds").at("products"), 0);
+  EXPECT_CONTAINS(strake(with_modes).out, "multigrid   complexity 1.");
 }
 
 TEST_F(CommandLine, DescribesAMatrix) {
@@ -176,7 +205,8 @@ TEST_F(Program, BenchChecksEveryRoutine) {
       {"check cloud3d:5 --format all", 7},
       {"trsm cloud3d:5 --uplo upper --op c --columns 3 --type sz", 2},
       {"trtri 1 130 --unit-diagonal --type dc", 4},
-      {"precond hetero3d:5", 6},
+      {"precond hetero3d:5", 7},
+      {"refresh poisson7:14", 1},
       {"cg poisson7:6", 1},
       {"solve convdiff3d:6 hetero3d:4 --type dc", 4},
       {"read 1e5", 1}};

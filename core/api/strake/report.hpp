@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace strake {
 
@@ -41,6 +42,31 @@ struct Report {
   double shift = 0;
   std::string factorisation;  ///< Of the method dense: "cholesky" or "lu".
   std::string factorised_by;  ///< The library that made it, and where that ran.
+
+  /// The hierarchy of the preconditioner amg.
+  struct Multigrid {
+    struct Level {
+      std::int64_t rows = 0;
+      std::int64_t nnz = 0;
+      int ranks = 0;  ///< That have rows of it.
+    };
+    /// The first rank's, in the latest set-up.
+    struct Seconds {
+      double scaling = 0;
+      double aggregation = 0;
+      double patterns = 0;  ///< Of the transfers and the products.
+      double interpolation = 0;
+      double products = 0;
+      double storage = 0;  ///< For the cycle, with the smoothers' spectra.
+      double coarsest = 0;
+    };
+    std::vector<Level> levels;       ///< From the finest. Empty for other preconditioners.
+    double operator_complexity = 0;  ///< All levels' entries over the finest's.
+    std::string precision;           ///< Of the cycle: "single" or "double".
+    std::string coarsest;            ///< What solves the last level: "dense" or "smoother".
+    Seconds seconds;
+  };
+  Multigrid multigrid;
 
   struct Seconds {
     double read = 0;

@@ -15,6 +15,9 @@ template <class T>
 class Solver {
  public:
   explicit Solver(const Matrix<T>& matrix, const Options& options = {});
+  /// `near_nullspace` has the vectors that the matrix would take to zero without its boundary
+  /// conditions, such as the rigid-body modes in elasticity. Only the preconditioner amg uses them.
+  Solver(const Matrix<T>& matrix, const Options& options, const Vectors<T>& near_nullspace);
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();

@@ -1,0 +1,67 @@
+#include "dist/amg/dense_inverse.hpp"
+
+#include "kernels/amg/coarsest.hpp"
+
+namespace strake::detail {
+namespace {
+
+NodePattern full_pattern(const NodePattern& level) {
+  Device& device = level.device();
+  const Numbering own = level.columns.numbering();
+  const auto nodes = static_cast<Index>(own.own > 0 ? level.rows.total() : 0);
+  std::vector<Count> ghosts;
+  for (Count node = 0; node < nodes; ++node) {
+    if (own.is_foreign(node)) ghosts.push_back(node);
+  }
+  std::vector<Index> offsets{0};
+  std::vector<Index> columns;
+  for (Index row = 0; row < own.own; ++row) {
+    for (Index column = 0; column < nodes; ++column) columns.push_back(column);
+    offsets.push_back(offsets.back() + nodes);
+  }
+  Halo halo(level.runtime(), level.rows, Buffer<Count>::from_host(device, ghosts));
+  return NodePattern::owning(level.rows, std::move(halo), Buffer<Index>::from_host(device, offsets),
+                             Buffer<Index>::from_host(device, columns), level.layout.height,
+                             level.layout.width);
+}
+
+}  // namespace
+
+DenseInverse::DenseInverse(const NodePattern& level)
+    : pattern_(full_pattern(level)), whole_(level, pattern_.columns) {}
+
+template <class W>
+auto DenseInverse::values(const BalancedLevel<W>& level) const -> Values<W> {
+  Device& device = pattern_.device();
+  const Halo& halo = pattern_.columns;
+  const int size = pattern_.layout.width;
+  const Index order = halo.size() * size;
+  const BorrowedRows::Values<W> sparse = whole_.fetch(level.values.data);
+  const Held<double> scales = halo.extend(level.scales.data(), size);
+  const Held<double> masses = halo.extend(level.masses.data(), size);
+
+  Buffer<W> dense(device, Count{order} * order);
+  Buffer<W> next(device, dense.size());
+  Buffer<Index> null_pivots(device, 1);
+  dense.zero();
+  null_pivots.zero();
+  for_each_group(device, halo.size(), {kWarpSize},
+                 ScatterDensely<W>{whole_.layout(), sparse.all, halo.numbering(), whole_.columns(),
+                                   scales.data, order, dense.data()});
+  for (Index step = 0; step < order; ++step) {
+    for_each(device, dense.size(),
+             EliminateDensely<W>{order, step, halo.numbering(), size, scales.data, masses.data,
+                                 dense.data(), next.data(), null_pivots.data()});
+    std::swap(dense, next);
+  }
+  Buffer<W> rows = pattern_.value_room<W>();
+  for_each(device, rows.size(),
+           TakeDenseRows<W>{halo.numbering(), size, order, dense.data(), rows.data()});
+  return {std::move(rows), pattern_.runtime().team().max(Count{null_pivots.to_host().front()})};
+}
+
+#define STRAKE_INSTANTIATE(W) \
+  template DenseInverse::Values<W> DenseInverse::values(const BalancedLevel<W>&) const;
+STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

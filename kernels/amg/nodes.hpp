@@ -1,0 +1,78 @@
+// Matrices as multigrid sees them: compressed rows of nodes, with a small block for each entry.
+#pragma once
+
+#include "kernels/sparse/views.hpp"
+
+namespace strake::detail {
+
+/// The most unknowns at a node, and the most near-null vectors.
+constexpr int kLargestNode = 16;
+
+/// One value of a node's row.
+struct NodeValue {
+  Index place;  ///< Among all values.
+  Index entry;
+  int r;
+  int c;
+};
+
+/// Values lie in the order of scalar CSR, so a matrix with full blocks is used where it is. Nodes
+/// are numbered as a rank's own, and then its ghosts.
+struct NodeLayout : CsrPattern {
+  Index entries;
+  int height = 1;
+  int width = 1;
+
+  [[nodiscard]] STRAKE_HD int block_size() const { return height * width; }
+  [[nodiscard]] STRAKE_HD Count value_count() const { return Count{entries} * block_size(); }
+  [[nodiscard]] STRAKE_HD Index length(Index row) const { return offsets[row + 1] - offsets[row]; }
+  [[nodiscard]] STRAKE_HD Index place(Index row, Index entry, int r, int c) const {
+    if (height == 1) return entry * width + c;
+    return (offsets[row] * (height - 1) + r * length(row) + entry) * width + c;
+  }
+
+  /// Shares a row's values among the lanes, and calls visit(NodeValue).
+  template <class Group, class Visit>
+  STRAKE_HD void each_value(Index row, Group group, Visit visit) const {
+    const Index begin = offsets[row];
+    const Index end = offsets[row + 1];
+    if (block_size() == 1) {
+      for (Index entry = begin + group.lane(); entry < end; entry += group.lanes())
+        visit(NodeValue{entry, entry, 0, 0});
+      return;
+    }
+    const Index line = (end - begin) * width;
+    for (Index k = group.lane(); k < line; k += group.lanes()) {
+      const Index block = k / width;
+      for (int r = 0; r < height; ++r)
+        visit(NodeValue{begin * block_size() + r * line + k, begin + block, r, k - block * width});
+    }
+  }
+};
+
+/// The values of a rank's own rows, followed by those of rows that it has borrowed.
+template <class W>
+struct JoinedValues {
+  const W* own;
+  const W* borrowed;
+  Index own_count;
+
+  STRAKE_HD W operator[](Index place) const {
+    return read_only(place < own_count ? own + place : borrowed + (place - own_count));
+  }
+};
+
+/// How far an entry off the diagonal pulls two unknowns apart. In a twisted matrix each unknown has
+/// a phase of its own, so every entry pulls them together.
+template <class W>
+STRAKE_HD double repulsion(W value, bool is_twisted) {
+  return is_twisted ? -magnitude(value) : real_part(value);
+}
+
+/// value / |value|, and 1 for zero.
+template <class W>
+STRAKE_HD W phase_of(W value) {
+  return is_zero(value) ? W(1) : value / magnitude(value);
+}
+
+}  // namespace strake::detail

@@ -1,0 +1,264 @@
+// The product of two sparse matrices. A group of lanes makes one row in its scratch memory, and
+// takes a row that does not fit there in several windows of columns.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/amg/nodes.hpp"
+#include "kernels/random.hpp"
+
+namespace strake::detail {
+
+/// The columns of all terms in a row of left · right.
+struct ProductTerms {
+  CsrPattern left;
+  CsrPattern right;
+  const Index* wanted;  ///< Offsets: a row that is empty there is empty here. Null for all rows.
+
+  template <class Group, class Visit>
+  STRAKE_HD void each_column(Index row, Group group, Visit visit) const {
+    if (wanted != nullptr && wanted[row] == wanted[row + 1]) return;
+    const Index end = left.offsets[row + 1];
+    for (Index entry = left.offsets[row] + group.lane(); entry < end; entry += group.lanes()) {
+      const Index inner = read_only(left.columns + entry);
+      const Index last = read_only(right.offsets + inner + 1);
+      for (Index term = read_only(right.offsets + inner); term < last; ++term)
+        visit(read_only(right.columns + term));
+    }
+  }
+};
+
+/// A hash table, and a list of what went in.
+template <class Group>
+class ColumnSet {
+ public:
+  static constexpr Index kFree = -1;
+
+  /// `capacity` is a power of two, and more than the lanes.
+  STRAKE_HD ColumnSet(Group group, Index capacity)
+      : group_(group),
+        capacity_(capacity),
+        slots_(static_cast<Index*>(group.scratch)),
+        list_(slots_ + 2 * capacity),
+        size_(list_ + capacity) {
+    group_.sync();
+    for (Index slot = group_.lane(); slot < 2 * capacity; slot += group_.lanes())
+      slots_[slot] = kFree;
+    if (group_.lane() == 0) *size_ = 0;
+    group_.sync();
+  }
+
+  STRAKE_HD void insert(Index column) {
+    constexpr std::uint32_t kGoldenRatio = 0x9e3779b1U;
+    for (std::uint32_t probe = static_cast<std::uint32_t>(column) * kGoldenRatio >> 20U;; ++probe) {
+      Index* slot = slots_ + (probe & (2 * capacity_ - 1));
+      Index found = group_.peek(slot);
+      if (found == column || has_overflowed()) return;
+      if (found == kFree) found = group_.replace(slot, kFree, column);
+      if (found == kFree) {
+        const Index place = group_.increment(size_);
+        if (place < capacity_) list_[place] = column;
+      }
+      if (found == kFree || found == column) return;
+    }
+  }
+
+  [[nodiscard]] STRAKE_HD Index size() const { return group_.peek(size_); }
+  [[nodiscard]] STRAKE_HD bool has_overflowed() const { return size() > capacity_; }
+
+  /// The mean of a set that has overflowed.
+  [[nodiscard]] STRAKE_HD Index middle() const {
+    Count total = 0;
+    for (Index k = group_.lane(); k < capacity_; k += group_.lanes()) total += list_[k];
+    return static_cast<Index>(group_.sum(total) / capacity_);
+  }
+
+  STRAKE_HD void write_ascending(Index* columns) const {
+    const Index count = size();
+    for (Index k = group_.lane(); k < count; k += group_.lanes()) {
+      const Index column = list_[k];
+      Index below = 0;
+      for (Index other = 0; other < count; ++other) below += list_[other] < column ? 1 : 0;
+      columns[below] = column;
+    }
+  }
+
+ private:
+  Group group_;
+  Index capacity_;
+  Index* slots_;
+  Index* list_;
+  Index* size_;
+};
+
+/// Counts each row's distinct columns into `offsets`, and keeps those of a short row in `staged`.
+/// Given `columns`, it lists them there, and searches only the long rows again.
+template <class Terms>
+struct DistinctColumns {
+  Terms terms;
+  Index column_count;
+  Index capacity;
+  Index spacing;  ///< It takes one row in so many.
+  Index stride;   ///< The length of a short row.
+  Index* staged;
+  Index* offsets;
+  Index* columns;
+
+  static int scratch_bytes(Index capacity) { return (3 * capacity + 1) * 4; }
+
+  template <class Group>
+  STRAKE_HD void operator()(Index i, Group group) const {
+    Index* out = staged + Count{i} * stride;
+    Index room = stride;
+    if (columns != nullptr) {
+      room = offsets[i + 1] - offsets[i];
+      if (room <= stride) {
+        for (Index k = group.lane(); k < room; k += group.lanes()) columns[offsets[i] + k] = out[k];
+        return;
+      }
+      out = columns + offsets[i];
+    }
+    const Index row = spacing > 1 ? i * spacing + static_cast<Index>(splitmix64(i) % spacing) : i;
+    const Index found = list(row, group, out, room);
+    if (columns == nullptr && group.lane() == 0) offsets[i] = found;
+  }
+
+  template <class Group>
+  STRAKE_HD Index list(Index row, Group group, Index* out, Index room) const {
+    Index found = 0;
+    for (Index first = 0, end = column_count; first < column_count;) {
+      ColumnSet<Group> set(group, capacity);
+      Index next = column_count;
+      terms.each_column(row, group, [&](Index column) {
+        if (column >= end) {
+          next = std::min(next, column);
+        } else if (column >= first) {
+          set.insert(column);
+        }
+      });
+      group.sync();
+      if (set.has_overflowed()) {
+        end = set.middle() + 1;
+        continue;
+      }
+      if (found + set.size() <= room) set.write_ascending(out + found);
+      found += set.size();
+      if (end == column_count) break;
+      const Count width = end - first;
+      first = -group.max(-next);
+      end = static_cast<Index>(std::min<Count>(first + 2 * width, column_count));
+    }
+    return found;
+  }
+};
+
+/// The values of left · right on a known pattern. The left entries come one after the other, and
+/// the lanes take distinct columns of a right row, so each sum has a fixed order with no atomics.
+template <class W, bool HasBlocks>
+struct MultiplyValues {
+  NodeLayout left;
+  const W* left_values;
+  NodeLayout right;
+  JoinedValues<W> right_values;
+  NodeLayout product;
+  Index capacity;  ///< The entries in a window.
+  W* values;
+
+  /// Some neighbouring entries of a row, in scratch memory.
+  struct Window {
+    W* sums;
+    Index* columns;
+    Index length;
+
+    /// Negative outside the window.
+    [[nodiscard]] STRAKE_HD Index find(Index column) const {
+      Index slot = 0;
+      for (Index span = length; span > 1; span -= span / 2)
+        slot += columns[slot + span / 2] <= column ? span / 2 : 0;
+      return columns[slot] == column ? slot : -1;
+    }
+  };
+
+  template <class Group>
+  STRAKE_HD void operator()(Index row, Group group) const {
+    const int height = HasBlocks ? product.height : 1;
+    const int width = HasBlocks ? product.width : 1;
+    const Index end = product.offsets[row + 1];
+    W* sums = static_cast<W*>(group.scratch);
+    for (Index first = product.offsets[row]; first < end; first += capacity) {
+      const Window window{sums, reinterpret_cast<Index*>(sums + capacity * height * width),
+                          std::min(capacity, end - first)};
+      const Index line = window.length * width;
+      for (Index k = group.lane(); k < window.length; k += group.lanes())
+        window.columns[k] = product.columns[first + k];
+      for (Index k = group.lane(); k < line * height; k += group.lanes()) sums[k] = W{};
+      group.sync();
+      if constexpr (HasBlocks) {
+        add_blocks(row, group, window);
+      } else {
+        add_scalars(row, group, window);
+      }
+      for (int r = 0; r < height; ++r) {
+        W* out = values + (HasBlocks ? product.place(row, first, r, 0) : first);
+        for (Index k = group.lane(); k < line; k += group.lanes()) out[k] = sums[r * line + k];
+      }
+      group.sync();
+    }
+  }
+
+  template <class Group>
+  STRAKE_HD void add_scalars(Index row, Group group, Window window) const {
+    struct Factor {
+      W value;
+      Index begin;
+      Index end;
+    };
+    const Index end = left.offsets[row + 1];
+    for (Index first = left.offsets[row]; first < end; first += group.lanes()) {
+      // The lanes look up one right row each, so that those waits overlap.
+      const Index entry = std::min(first + group.lane(), end - 1);
+      const Index inner = read_only(left.columns + entry);
+      const Factor own{read_only(left_values + entry), read_only(right.offsets + inner),
+                       read_only(right.offsets + inner + 1)};
+      for (int turn = 0; turn < group.lanes() && first + turn < end; ++turn) {
+        const Factor factor = group.from(turn, own);
+        for (Index term = factor.begin + group.lane(); term < factor.end; term += group.lanes()) {
+          const W value = right_values[term];
+          const Index slot = window.find(read_only(right.columns + term));
+          if (slot >= 0) window.sums[slot] += factor.value * value;
+        }
+        group.sync();
+      }
+    }
+  }
+
+  template <class Group>
+  STRAKE_HD void add_blocks(Index row, Group group, Window window) const {
+    const Index left_line = left.length(row) * left.width;
+    const Index line = window.length * product.width;
+    for (Index entry = left.offsets[row]; entry < left.offsets[row + 1]; ++entry) {
+      const W* block = left_values + left.place(row, entry, 0, 0);
+      const Index inner = left.columns[entry];
+      const Index begin = right.offsets[inner];
+      const Index right_line = right.length(inner) * right.width;
+      for (Index k = group.lane(); k < right_line; k += group.lanes()) {
+        const Index slot = window.find(right.columns[begin + k / right.width]);
+        if (slot < 0) continue;
+        W* sums = window.sums + slot * product.width + k % right.width;
+        for (int m = 0; m < left.width; ++m) {
+          const W value = right_values[begin * right.block_size() + m * right_line + k];
+          for (int r = 0; r < left.height; ++r)
+            sums[r * line] += read_only(block + r * left_line + m) * value;
+        }
+      }
+      group.sync();
+    }
+  }
+};
+
+template <class W>
+using MultiplyScalars = MultiplyValues<W, false>;
+template <class W>
+using MultiplyBlocks = MultiplyValues<W, true>;
+
+}  // namespace strake::detail

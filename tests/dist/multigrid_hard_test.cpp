@@ -1,0 +1,165 @@
+// Inputs on which multigrid codes hang, fill in, leak or differ from run to run.
+#include <malloc.h>
+
+#include "tests/support/multigrid.hpp"
+
+namespace strake::test {
+namespace {
+
+TEST(HardMultigrid, AShuffledGridTakesAsManyIterationsAsOnOneRank) {
+  Random random(1, false);
+  const Reference a = shuffled(random, grid_laplacian({32, 32, 32}));
+  const Context alone(MPI_COMM_SELF, context_options().set("transport", "mpi"));
+  const Report one = solve(distribute<double>(a, alone), a.row_sums(), amg()).report;
+  const Report all = converged_report(a);
+  EXPECT_EQ(level_rows(all), level_rows(one));
+  EXPECT_NEAR(all.iterations, one.iterations, 1);
+  EXPECT_LE(all.iterations, 18);
+}
+
+TEST(HardMultigrid, GivesTheSameBitsEveryTimeLong) {
+  for (const char* problem : {"cloud3d:16", "convdiff3d:16", "elasticity3d:8"}) {
+    const Matrix<double> matrix(Input(context(), problem));
+    const Column b(matrix.rows(), 1);
+    const Column first = solve(matrix, b, amg()).x;
+    for (int round = 1; round < 5; ++round) EXPECT_TRUE(solve(matrix, b, amg()).x == first);
+  }
+}
+
+TEST(HardMultigrid, MemoryStaysFlatOverAThousandRoundsLong) {
+  const std::array systems{laplace2d(18), laplace2d(18).scaled(3)};
+  const std::array matrices{distribute<double>(systems[0]), distribute<double>(systems[1])};
+  Refreshed solver(systems[0], amg().set("rtol", 0.1));
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  // Ranks that share cores take long over each exchange.
+  const int rounds = team().size() > 2 ? 100 : 1000;
+  for (int round = 0; round < rounds; ++round) {
+    const Column b = systems[round % 2].row_sums();
+    ASSERT_LE(systems[round % 2].residual(b, solver.solve_with(matrices[round % 2], b).x), 0.1);
+    if (round != 20) continue;
+    device_bytes = device().counters().live_bytes;
+    host_bytes = mallinfo2().uordblks;
+  }
+  EXPECT_EQ(device().counters().live_bytes, device_bytes);
+  EXPECT_LE(mallinfo2().uordblks, host_bytes + 32 * std::size_t{1000});
+}
+
+TEST(HardMultigrid, OneRankRunsOutOfMemoryAnywhereInTheSetUpLong) {
+  for (const char* problem : {"poisson7:14", "convdiff3d:9", "elasticity3d:5"}) {
+    const Matrix<double> matrix(Input(context(), problem));
+    const std::size_t live_bytes = device().counters().live_bytes;
+    int failures = 0;
+    for (std::size_t budget = 1000;; budget += budget / 16) {
+      if (team().rank() == team().size() / 2) device().set_budget(live_bytes + budget);
+      const std::string error = shared_error_of([&] { return Solver<double>(matrix, amg()); });
+      device().set_budget(std::numeric_limits<std::size_t>::max());
+      EXPECT_EQ(device().counters().live_bytes, live_bytes);
+      if (error == "no error") break;
+      ASSERT_TRUE(error.starts_with("out_of_memory")) << error;
+      ++failures;
+    }
+    EXPECT_GT(failures, 40);
+    EXPECT_EQ(to_string(solve(matrix, Column(matrix.rows(), 1), amg()).report.status), "converged");
+  }
+}
+
+TEST(HardMultigrid, ASingularSystemIsSolvedIfConsistent) {
+  const Reference a = grid_laplacian({64, 64, 1}, true);
+  Column b(a.size());
+  b.front() = 1;
+  b.back() = -1;
+  const Solved solved = solve(distribute<double>(a), b, Options());
+  expect_converged(a, b, solved);
+  EXPECT_EQ(solved.report.precond, "amg");
+  EXPECT_LE(solved.report.iterations, 22);
+}
+
+TEST(HardMultigrid, AnInconsistentSystemIsCalledSingularLong) {
+  const auto matrix = distribute<double>(grid_laplacian({64, 64, 1}, true));
+  for (const char* precond : {"auto", "jacobi"}) {
+    const Report report = solve(matrix, Column(4096, 1), options_for("auto", precond)).report;
+    EXPECT_EQ(to_string(report.status), "singular");
+    EXPECT_CONTAINS(report.message, "b is inconsistent");
+    EXPECT_LE(report.residual, 1);
+  }
+}
+
+TEST(HardMultigrid, SeveralFreeBodiesLong) {
+  const Reference part = grid_laplacian({20, 20, 1}, true);
+  Reference a(5 * part.size(), 5 * part.size());
+  for (Count i = 0; i < a.size(); ++i) {
+    for (const auto& [j, value] : part.rows[i % 400]) a.at(i, i / 400 * 400 + j) = value;
+  }
+  Random random(2, false);
+  const Column b = a.times(random.column(a.size()));
+  const auto matrix = distribute<double>(a);
+  const Solved solved = solve(matrix, b, amg());
+  expect_converged(a, b, solved);
+  EXPECT_LE(solved.report.iterations, 22);
+  Column unbalanced(a.size());
+  unbalanced.front() = 1;
+  unbalanced.back() = -1;
+  EXPECT_EQ(to_string(solve(matrix, unbalanced, amg()).report.status), "singular");
+}
+
+TEST(HardMultigrid, TheIdentityNeedsNoHierarchy) {
+  Reference a(200'000, 200'000);
+  for (Count i = 0; i < a.size(); ++i) a.at(i, i) = 1;
+  const Report report = converged_report(a);
+  EXPECT_EQ(report.iterations, 1);
+  EXPECT_EQ(report.multigrid.levels.size(), 1);
+  EXPECT_EQ(report.multigrid.coarsest, "smoother");
+}
+
+TEST(HardMultigrid, TheSignAndTheBoundaryRowsChangeLittleLong) {
+  Reference a = laplace2d(64);
+  const Count usual = converged_report(a).iterations;
+  EXPECT_EQ(converged_report(a.scaled(-1)).iterations, usual);
+  for (const long double diagonal : {1.0L, 1e-6L, 0x1p30L}) {
+    for (Count i = 0; i < 64; ++i) a.rows[i] = {{i, static_cast<double>(diagonal)}};
+    EXPECT_LE(converged_report(a).iterations, usual + 2);
+  }
+}
+
+TEST(HardMultigrid, AnArrowDoesNotFillIn) {
+  constexpr Count kOrder = 50'000;
+  for (const bool has_chain : {false, true}) {
+    Reference a = has_chain ? tridiagonal(kOrder, -1, 2, -1) : Reference(kOrder, kOrder);
+    const long double link = has_chain ? 0x1p-10 : 1;
+    a.at(0, 0) += 1;
+    for (Count i = 1; i < kOrder; ++i) {
+      a.at(0, i) -= link;
+      a.at(i, 0) -= link;
+      a.at(0, 0) += link;
+      a.at(i, i) += link;
+    }
+    const Column b = a.times(Random(3, false).column(kOrder));
+    const Solved solved = solve(distribute<double>(a), b, amg());
+    expect_converged(a, b, solved);
+    EXPECT_LT(solved.report.multigrid.operator_complexity, 2);
+    EXPECT_LE(solved.report.iterations, 25);
+  }
+}
+
+TEST(HardMultigrid, ARandomGraphDoesNotFillInLong) {
+  Random random(4, false);
+  Reference a(10'000, 10'000);
+  for (Count i = 1; i < a.size(); ++i) {
+    // The early nodes become hubs of every size.
+    for (int link = 0; link < 4; ++link) {
+      const Count j = random.below(1 + random.below(i));
+      a.at(i, j) -= 1;
+      a.at(j, i) -= 1;
+      a.at(i, i) += 1;
+      a.at(j, j) += 1;
+    }
+  }
+  a.at(0, 0) += 1;
+  const Report report = converged_report(a);
+  EXPECT_LT(report.multigrid.operator_complexity, 3);
+  EXPECT_LE(report.iterations, 30);
+}
+
+}  // namespace
+}  // namespace strake::test
