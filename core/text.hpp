@@ -12,9 +12,6 @@ std::string lower_case(std::string_view text);
 /// Quoted and cut short, with whatever is not printable ASCII spelt as \xNN.
 std::string excerpt(std::string_view text);
 
-/// "; did you mean 'x'?" if a candidate is close to `word`, else nothing.
-std::string suggestion(std::string_view word, const std::vector<std::string_view>& candidates);
-
 /// Empty text has no parts.
 std::vector<std::string_view> split_at(std::string_view text, char separator);
 

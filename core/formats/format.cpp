@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <strake/detail/spelling.hpp>
 
 #include "core/text.hpp"
 #include "kernels/fail.hpp"

@@ -1,6 +1,7 @@
 #include "core/io/problem.hpp"
 
 #include <array>
+#include <strake/detail/spelling.hpp>
 #include <utility>
 
 #include "core/io/element_stiffness.hpp"

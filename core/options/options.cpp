@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <strake/detail/spelling.hpp>
 
 #include "core/io/numbers.hpp"
 #include "core/options/table.hpp"

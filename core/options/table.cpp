@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <strake/detail/spelling.hpp>
 
 #include "core/krylov/methods.hpp"
 #include "core/preconditioners/preconditioners.hpp"

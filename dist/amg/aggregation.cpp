@@ -90,7 +90,7 @@ Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, 
   Buffer<Count> joined(device, halo.size());
   for (const bool is_second_ring : {false, true}) {
     for_each_group(device, layout.rows, lanes_for_links(layout),
-                   JoinAggregates{links, first_node, is_second_ring, aggregates.data(),
+                   JoinAggregates{links, halo.numbering(), is_second_ring, aggregates.data(),
                                   joined.data(), found.parents.data()});
     halo.fill(joined.data());
     std::swap(aggregates, joined);

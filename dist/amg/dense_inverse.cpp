@@ -49,9 +49,9 @@ auto DenseInverse::values(const BalancedLevel<W>& level) const -> Values<W> {
                  ScatterDensely<W>{whole_.layout(), sparse.all, halo.numbering(), whole_.columns(),
                                    scales.data, order, dense.data()});
   for (Index step = 0; step < order; ++step) {
-    for_each(device, dense.size(),
-             EliminateDensely<W>{order, step, halo.numbering(), size, scales.data, masses.data,
-                                 dense.data(), next.data(), null_pivots.data()});
+    for_each_group(device, order, {kWarpSize},
+                   EliminateDensely<W>{order, step, halo.numbering(), size, scales.data,
+                                       masses.data, dense.data(), next.data(), null_pivots.data()});
     std::swap(dense, next);
   }
   Buffer<W> rows = pattern_.value_room<W>();

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "kernels/drivers.hpp"
-#include "kernels/fail.hpp"
 #include "kernels/primitives.hpp"
 
 namespace strake::detail {
@@ -11,24 +10,12 @@ namespace {
 
 constexpr std::size_t kWord = sizeof(std::uint32_t);
 
-std::vector<Message> in_words(const std::vector<Message>& messages, std::size_t element_bytes) {
-  const auto words = static_cast<Count>(element_bytes / kWord);
-  std::vector<Message> scaled;
-  for (const Message& message : messages) {
-    if (message.count == 0) continue;
-    const Index end = to_index((message.first + Count{message.count}) * words, "halo words");
-    const auto count = static_cast<Index>(message.count * words);
-    scaled.push_back({message.rank, end - count, count});
-  }
-  return scaled;
-}
-
-std::unique_ptr<Exchange> connect(Runtime& runtime, const Routes& routes, std::size_t element_bytes,
+std::unique_ptr<Exchange> connect(Runtime& runtime, Routes routes, std::size_t element_bytes,
                                   const void* outgoing, void* incoming) {
-  const Routes words{in_words(routes.sends, element_bytes),
-                     in_words(routes.receives, element_bytes)};
-  if (words.sends.empty() && words.receives.empty()) return nullptr;
-  return runtime.communicator().connect(words, kWord, outgoing, incoming);
+  for (auto* messages : {&routes.sends, &routes.receives})
+    std::erase_if(*messages, [](const Message& message) { return message.count == 0; });
+  if (routes.sends.empty() && routes.receives.empty()) return nullptr;
+  return runtime.communicator().connect(routes, element_bytes, outgoing, incoming);
 }
 
 }  // namespace

@@ -36,15 +36,22 @@ class Hierarchy::Pass {
 
   [[nodiscard]] bool is_small() const { return pattern_->total_scalar_rows() <= kMostDenseRows; }
 
+  std::unique_ptr<Coarsening> plan(double threshold) {
+    Aggregates aggregates = aggregate(*pattern_, level_, threshold);
+    charge(seconds_.aggregation);
+    auto planned = Coarsening::plan(*pattern_, std::move(aggregates), level_.mode_count);
+    charge(seconds_.patterns);
+    return planned;
+  }
+
   /// Null on the last level.
   const Coarsening* next_coarsening() {
     auto& coarsenings = hierarchy_.coarsenings_;
     if (!hierarchy_.is_planned_ && !is_small()) {
-      Aggregates aggregates = aggregate(*pattern_, level_, hierarchy_.threshold_);
-      charge(seconds_.aggregation);
-      auto planned = Coarsening::plan(*pattern_, std::move(aggregates), level_.mode_count);
+      auto planned = plan(hierarchy_.threshold_);
+      // Aggregates must be larger than usual to hold more vectors than a node has unknowns.
+      if (!planned && level_.mode_count > pattern_->layout.height) planned = plan(0);
       if (planned) coarsenings.push_back(std::move(planned));
-      charge(seconds_.patterns);
     }
     return depth_ < coarsenings.size() ? coarsenings[depth_].get() : nullptr;
   }
@@ -77,6 +84,8 @@ class Hierarchy::Pass {
   }
 
   void end() {
+    // A lone level can be solved exactly, which rounding would spoil.
+    if (depth_ == 0) findings_.suits_single = false;
     if (!is_small()) {
       store_level(true);
       return;

@@ -130,10 +130,15 @@ Buffer<W> SparseProduct::values(const W* left, const W* right) const {
       static_cast<Index>(std::max<Count>(std::min(wanted, room) / entry_bytes, 1));
   const GroupShape shape{
       lanes, static_cast<int>(ceil_div(Count{capacity} * entry_bytes, sizeof(W)) * sizeof(W))};
+  // A CPU thread has a warp's scratch memory to itself.
+  using Scalars = MultiplyScalars<W>;
+  const bool has_hints = pattern_.device().backend() == Backend::cpu &&
+                         shape.scratch_bytes + Scalars::kHints * sizeof(typename Scalars::Hint) <=
+                             GroupShape::kMostScratchPerLane * kWarpSize;
   const auto multiply = [&]<bool HasBlocks>() {
     for_each_group(pattern_.device(), product.entries > 0 ? product.rows : 0, shape,
                    MultiplyValues<W, HasBlocks>{left_, left, right_.layout(), right_values.all,
-                                                product, capacity, values.data()});
+                                                product, capacity, values.data(), has_hints});
   };
   if (left_.block_size() * product.width == 1) {
     multiply.template operator()<false>();

@@ -64,9 +64,9 @@ class MpiExchange final : public Exchange {
 
   void post(const void* from, void* to) {
     // Counted in elements, since the bytes might not fit an int.
-    MPI_Datatype type = element_bytes_ == 4   ? MPI_FLOAT
-                        : element_bytes_ == 8 ? MPI_DOUBLE
-                                              : MPI_C_DOUBLE_COMPLEX;
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    check_mpi(MPI_Type_contiguous(static_cast<int>(element_bytes_), MPI_BYTE, &type));
+    check_mpi(MPI_Type_commit(&type));
     MPI_Request* request = requests_.data();
     for (const Message& message : routes_.receives) {
       check_mpi(MPI_Irecv(static_cast<std::byte*>(to) + message.first * element_bytes_,
@@ -76,6 +76,7 @@ class MpiExchange final : public Exchange {
       check_mpi(MPI_Isend(static_cast<const std::byte*>(from) + message.first * element_bytes_,
                           message.count, type, message.rank, 0, link_.communicator, request++));
     }
+    check_mpi(MPI_Type_free(&type));  // Messages under way keep it alive.
   }
 
   const Link& link_;

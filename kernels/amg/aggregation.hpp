@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/amg/nodes.hpp"
+#include "kernels/amg/borrowing.hpp"
 #include "kernels/atomic.hpp"
 #include "kernels/random.hpp"
 
@@ -170,7 +170,7 @@ struct NumberRoots {
 /// A node with no aggregate joins the one that it is most strongly linked to.
 struct JoinAggregates {
   StrongLinks links;
-  Count first_node;
+  Numbering nodes;
   bool adds_links;  ///< Several may lead to one aggregate.
   const Count* aggregates;
   Count* joined;
@@ -197,7 +197,8 @@ struct JoinAggregates {
         if (aggregate < 0) return;
         const std::uint64_t strength =
             adds_links ? strength_towards(node, aggregate) : links.strengths[entry];
-        const std::uint64_t lot = splitmix64(aggregate + first_node + node) >> (64 - kLotBits);
+        const Count rival = parents != nullptr ? nodes.global(other) : aggregate;
+        const std::uint64_t lot = splitmix64(rival + nodes.first + node) >> (64 - kLotBits);
         best = std::max(best, (strength << kLotBits | lot) << kLinkBits | (entry - begin));
       });
     }

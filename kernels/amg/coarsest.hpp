@@ -41,20 +41,23 @@ struct EliminateDensely {
   W* after;
   Index* null_pivots;
 
-  STRAKE_HD void operator()(Count i) const {
-    const Index row = static_cast<Index>(i) / order;
-    const Index column = static_cast<Index>(i) % order;
+  template <class Group>
+  STRAKE_HD void operator()(Index row, Group group) const {
     const Index own = rows.local(step / size) * size + step % size;
     const double noise = 16 * kEpsilon<double> * order * masses[own] * scales[own] * scales[own];
     W pivot = before[step * order + step];
     if (!(magnitude(pivot) > noise)) {
       pivot = W(1);
-      if (i == 0 && scales[own] > 0) ++*null_pivots;
+      if (row == 0 && group.lane() == 0 && scales[own] > 0) ++*null_pivots;
     }
-    const W ratio = (column == step ? W(1) : before[step * order + column]) / pivot;
-    after[i] = row == step
-                   ? ratio
-                   : (column == step ? W{} : before[i]) - before[row * order + step] * ratio;
+    const W* pivot_row = before + step * order;
+    const W* old = before + row * order;
+    const W factor = (row == step ? W(1) : -old[step]) / pivot;
+    const double kept = row == step ? 0 : 1;
+    W* next = after + row * order;
+    for (Index column = group.lane(); column < order; column += group.lanes())
+      next[column] = kept * read_only(old + column) + factor * read_only(pivot_row + column);
+    if (group.lane() == step % group.lanes()) next[step] = factor;
   }
 };
 

@@ -28,6 +28,12 @@ struct ProductTerms {
   }
 };
 
+/// 12 well-mixed bits.
+STRAKE_HD std::uint32_t hash_column(Index column) {
+  constexpr std::uint32_t kGoldenRatio = 0x9e3779b1U;
+  return static_cast<std::uint32_t>(column) * kGoldenRatio >> 20U;
+}
+
 /// A hash table, and a list of what went in.
 template <class Group>
 class ColumnSet {
@@ -49,18 +55,7 @@ class ColumnSet {
   }
 
   STRAKE_HD void insert(Index column) {
-    constexpr std::uint32_t kGoldenRatio = 0x9e3779b1U;
-    for (std::uint32_t probe = static_cast<std::uint32_t>(column) * kGoldenRatio >> 20U;; ++probe) {
-      Index* slot = slots_ + (probe & (2 * capacity_ - 1));
-      Index found = group_.peek(slot);
-      if (found == column || has_overflowed()) return;
-      if (found == kFree) found = group_.replace(slot, kFree, column);
-      if (found == kFree) {
-        const Index place = group_.increment(size_);
-        if (place < capacity_) list_[place] = column;
-      }
-      if (found == kFree || found == column) return;
-    }
+    group_.lanes() == 1 ? insert_alone(column) : insert_with_others(column);
   }
 
   [[nodiscard]] STRAKE_HD Index size() const { return group_.peek(size_); }
@@ -84,6 +79,35 @@ class ColumnSet {
   }
 
  private:
+  STRAKE_HD void insert_with_others(Index column) {
+    for (std::uint32_t probe = hash_column(column);; ++probe) {
+      Index* slot = slots_ + (probe & (2 * capacity_ - 1));
+      Index found = group_.peek(slot);
+      if (found == column || has_overflowed()) return;
+      if (found == kFree) found = group_.replace(slot, kFree, column);
+      if (found == kFree) {
+        const Index place = group_.increment(size_);
+        if (place < capacity_) list_[place] = column;
+      }
+      if (found == kFree || found == column) return;
+    }
+  }
+
+  /// It does not branch on whether the column is new, which a CPU could not predict.
+  STRAKE_HD void insert_alone(Index column) {
+    const Index count = *size_;
+    if (count > capacity_) return;
+    for (std::uint32_t probe = hash_column(column);; ++probe) {
+      Index* slot = slots_ + (probe & (2 * capacity_ - 1));
+      const Index found = *slot;
+      if (std::min<std::uint32_t>(found ^ column, found ^ kFree) != 0) continue;
+      *slot = column;
+      list_[count] = column;  // Past the list's end lies the size.
+      *size_ = count + (found == kFree ? 1 : 0);
+      return;
+    }
+  }
+
   Group group_;
   Index capacity_;
   Index* slots_;
@@ -163,19 +187,30 @@ struct MultiplyValues {
   NodeLayout product;
   Index capacity;  ///< The entries in a window.
   W* values;
+  bool has_hints;  ///< The scratch memory has room for kHints of them behind the window.
+
+  static constexpr int kHints = 1024;
+  using Hint = std::uint16_t;
 
   /// Some neighbouring entries of a row, in scratch memory.
   struct Window {
     W* sums;
     Index* columns;
     Index length;
+    Hint* hints;  ///< Where a column of each hash is. Null unless the window has the whole row.
 
     /// Negative outside the window.
     [[nodiscard]] STRAKE_HD Index find(Index column) const {
+#ifndef __CUDA_ARCH__
+      if (hints != nullptr && columns[hint(column)] == column) return hint(column);
+#endif
       Index slot = 0;
       for (Index span = length; span > 1; span -= span / 2)
         slot += columns[slot + span / 2] <= column ? span / 2 : 0;
       return columns[slot] == column ? slot : -1;
+    }
+    [[nodiscard]] STRAKE_HD Hint& hint(Index column) const {
+      return hints[hash_column(column) % kHints];
     }
   };
 
@@ -185,12 +220,17 @@ struct MultiplyValues {
     const int width = HasBlocks ? product.width : 1;
     const Index end = product.offsets[row + 1];
     W* sums = static_cast<W*>(group.scratch);
+    auto* columns = reinterpret_cast<Index*>(sums + capacity * height * width);
+    auto* hints = has_hints && product.length(row) <= capacity
+                      ? reinterpret_cast<Hint*>(columns + capacity)
+                      : nullptr;
     for (Index first = product.offsets[row]; first < end; first += capacity) {
-      const Window window{sums, reinterpret_cast<Index*>(sums + capacity * height * width),
-                          std::min(capacity, end - first)};
+      const Window window{sums, columns, std::min(capacity, end - first), hints};
       const Index line = window.length * width;
-      for (Index k = group.lane(); k < window.length; k += group.lanes())
-        window.columns[k] = product.columns[first + k];
+      for (Index k = group.lane(); k < window.length; k += group.lanes()) {
+        columns[k] = product.columns[first + k];
+        if (hints != nullptr) window.hint(columns[k]) = static_cast<Hint>(k);
+      }
       for (Index k = group.lane(); k < line * height; k += group.lanes()) sums[k] = W{};
       group.sync();
       if constexpr (HasBlocks) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
+#include <strake/detail/spelling.hpp>
 #include <strake/strake.hpp>
 
 #include <algorithm>
@@ -222,21 +223,19 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   throw Error(ErrorCode::invalid_argument, message);
 }
 
-[[noreturn]] void refuse_extra(const std::string& word, const std::string& command) {
-  std::string message = "'strake " + command + "' does not take '" + word + "'";
-  if (word.starts_with("--") && command == "solve") {
-    try {
-      const std::string name = word.substr(2, word.find('=') - 2);
-      static_cast<void>(Options().get(name));
-      message += "; did you mean '" + flag_for(CLI::detail::to_lower(name)) + "'?";
-    } catch (const Error& unknown) {
-      const std::string text = unknown.what();
-      const std::string lead = "; did you mean '";
-      const std::size_t hint = text.rfind(lead);
-      if (hint != std::string::npos) message += lead + flag_for(text.substr(hint + lead.size()));
-    }
+[[noreturn]] void refuse_extra(const std::string& word, const CLI::App& command) {
+  std::vector<std::string> flags;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
   }
-  refuse(message + (message.ends_with('?') ? "" : "; see 'strake " + command + " --help'"));
+  const std::string hint =
+      word.starts_with("--")
+          ? detail::suggestion(flag_for(CLI::detail::to_lower(word.substr(2, word.find('=') - 2))),
+                               {flags.begin(), flags.end()})
+          : "";
+  const std::string name = "'strake " + command.get_name();
+  refuse(name + "' does not take '" + word + "'" +
+         (hint.empty() ? "; see " + name + " --help'" : hint));
 }
 
 }  // namespace
@@ -269,7 +268,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   }
   const CLI::App& command = *app.get_subcommands().front();
   for (const std::string& word : command.remaining()) {
-    if (word != "--") refuse_extra(word, command.get_name());
+    if (word != "--") refuse_extra(word, command);
   }
   if (command.count("MATRIX") == 0)
     refuse("give a MATRIX: a file, or a generator such as poisson7:64");

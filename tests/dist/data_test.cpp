@@ -105,7 +105,7 @@ TEST_F(Data, SystemsAreSolvedWithNoOptionsLong) {
 }
 
 TEST_F(Data, MultigridBeatsJacobiThreefoldOnEllipticMatricesLong) {
-  for (const std::string name : {"ani5_crop", "aft01", "1138_bus", "sherman3", "orsreg_1"}) {
+  for (const std::string name : {"ani5_crop", "ani4", "1138_bus", "sherman3", "orsreg_1"}) {
     const Matrix<double> matrix(Input(context(), data_folder() / "matrices" / (name + ".mtx.gz")));
     const auto iterations = [&](const char* precond) {
       auto x = Vectors<double>::zeros(matrix);

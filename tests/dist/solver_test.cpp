@@ -15,9 +15,11 @@ TYPED_TEST(KernelSolvers, AgreeWithDenseElimination) {
   using T = TypeParam;
   const double rtol = kUnit<T> > 1e-10 ? 1e-4 : 1e-8;
   Random random(1, kComplexScalar<T>);
+  const Reference general = random.dominant(70, false);
+  const Reference hermitian = random.dominant(70, true);
+  const Column b = random.column(70);
   for_each_solver([&](const Options& options, bool needs_hermitian) {
-    const Reference a = random.dominant(70, needs_hermitian);
-    const Column b = random.column(70);
+    const Reference& a = needs_hermitian ? hermitian : general;
     const Solved solved = solve(distribute<T>(a, random_partition(random, 70)), b, options);
     expect_converged(a, b, solved, rtol);
     EXPECT_LE(relative_error(solved.x, a.solve(b)), 2 * rtol);
@@ -187,9 +189,9 @@ TEST(Solvers, NeverClaimAnInconsistentSystemLong) {
   const Column b{1, 2, 1};
   for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
     const Solved solved = solve(distribute<double>(a), b, options);
-    EXPECT_TRUE(solved.report.status == Status::breakdown ||
-                solved.report.status == Status::stagnated ||
-                solved.report.status == Status::zero_pivot);
+    EXPECT_TRUE(
+        solved.report.status == Status::breakdown || solved.report.status == Status::stagnated ||
+        solved.report.status == Status::singular || solved.report.status == Status::zero_pivot);
     EXPECT_LE(a.residual(b, solved.x), 1);
   });
 }
