@@ -102,25 +102,44 @@ struct InterpolateBlocks {
   NodeLayout interpolation;
   W* weights;
 
-  template <class Group>
-  STRAKE_HD void operator()(Index node, Group group) const {
-    const int size = matrix.width;
+  /// Column c of one block, in so many rows from `top` on.
+  template <int Rows>
+  STRAKE_HD void fill_column(Index node, Index block, int top, int c) const {
+    const int size = Rows > 1 ? Rows : matrix.width;
     const int count = interpolation.width;
     const Index own = terms.aggregates[node];
-    interpolation.each_value(node, group, [&](NodeValue at) {
-      const Index aggregate = interpolation.columns[at.entry];
-      const Index begin = matrix.offsets[node];
-      const W* line = values + matrix.place(node, begin, at.r, 0);
-      W sum{};
-      for (Index entry = begin; entry < matrix.offsets[node + 1]; ++entry, line += size) {
-        if (terms.target(own, entry) != aggregate) continue;
-        const W* mode = modes + Count{matrix.columns[entry]} * size * count + at.c;
-        for (int m = 0; m < size; ++m) sum += line[m] * mode[m * count];
+    const Index aggregate = interpolation.columns[block];
+    const Index begin = matrix.offsets[node];
+    const Index length = matrix.length(node);
+    const W* lines = values + matrix.place(node, begin, top, 0);
+    std::array<W, Rows> sums{};
+    for (Index k = 0; k < length; ++k) {
+      if (terms.target(own, begin + k) != aggregate) continue;
+      const W* mode = modes + Count{read_only(matrix.columns + begin + k)} * size * count + c;
+      for (int m = 0; m < size; ++m) {
+        for (int r = 0; r < Rows; ++r)
+          sums[r] += read_only(lines + (r * length + k) * size + m) * read_only(mode + m * count);
       }
-      const Count row = Count{node} * size + at.r;
-      weights[at.place] = (aggregate == own ? modes[row * count + at.c] : W{}) -
-                          damping * scales[row] * (scales[row] * sum);
-    });
+    }
+    for (int r = 0; r < Rows; ++r) {
+      const Count row = Count{node} * size + top + r;
+      weights[interpolation.place(node, block, top + r, c)] =
+          (aggregate == own ? modes[row * count + c] : W{}) -
+          damping * scales[row] * (scales[row] * sums[r]);
+    }
+  }
+
+  template <class Group>
+  STRAKE_HD void operator()(Index node, Group group) const {
+    const int count = interpolation.width;
+    for (Index k = group.lane(); k < interpolation.length(node) * count; k += group.lanes()) {
+      const Index block = interpolation.offsets[node] + k / count;
+      if (matrix.width == 3) {
+        fill_column<3>(node, block, 0, k % count);
+      } else {
+        for (int r = 0; r < matrix.width; ++r) fill_column<1>(node, block, r, k % count);
+      }
+    }
   }
 };
 

@@ -57,9 +57,10 @@ struct JoinedValues {
   const W* borrowed;
   Index own_count;
 
-  STRAKE_HD W operator[](Index place) const {
-    return read_only(place < own_count ? own + place : borrowed + (place - own_count));
+  [[nodiscard]] STRAKE_HD const W* at(Index place) const {
+    return place < own_count ? own + place : borrowed + (place - own_count);
   }
+  STRAKE_HD W operator[](Index place) const { return read_only(at(place)); }
 };
 
 /// How far an entry off the diagonal pulls two unknowns apart. In a twisted matrix each unknown has

@@ -234,7 +234,8 @@ struct MultiplyValues {
       for (Index k = group.lane(); k < line * height; k += group.lanes()) sums[k] = W{};
       group.sync();
       if constexpr (HasBlocks) {
-        add_blocks(row, group, window);
+        height == 3 && width == 3 && left.width == 3 ? add_blocks<3>(row, group, window)
+                                                     : add_blocks<0>(row, group, window);
       } else {
         add_scalars(row, group, window);
       }
@@ -272,23 +273,30 @@ struct MultiplyValues {
     }
   }
 
-  template <class Group>
+  /// A non-zero `Size` is that of all blocks, and unrolls their loops.
+  template <int Size, class Group>
   STRAKE_HD void add_blocks(Index row, Group group, Window window) const {
-    const Index left_line = left.length(row) * left.width;
-    const Index line = window.length * product.width;
-    for (Index entry = left.offsets[row]; entry < left.offsets[row + 1]; ++entry) {
-      const W* block = left_values + left.place(row, entry, 0, 0);
-      const Index inner = left.columns[entry];
-      const Index begin = right.offsets[inner];
-      const Index right_line = right.length(inner) * right.width;
+    const int height = Size > 0 ? Size : left.height;
+    const int depth = Size > 0 ? Size : left.width;
+    const int width = Size > 0 ? Size : right.width;
+    const Index first = left.offsets[row];
+    const Index length = left.offsets[row + 1] - first;
+    const Index line = window.length * width;
+    for (Index entry = 0; entry < length; ++entry) {
+      const W* block = left_values + (first * height + entry) * depth;
+      const Index inner = read_only(left.columns + first + entry);
+      const Index begin = read_only(right.offsets + inner);
+      const Index right_line = (read_only(right.offsets + inner + 1) - begin) * width;
+      const W* right_row = right_values.at(begin * depth * width);
       for (Index k = group.lane(); k < right_line; k += group.lanes()) {
-        const Index slot = window.find(right.columns[begin + k / right.width]);
-        if (slot < 0) continue;
-        W* sums = window.sums + slot * product.width + k % right.width;
-        for (int m = 0; m < left.width; ++m) {
-          const W value = right_values[begin * right.block_size() + m * right_line + k];
-          for (int r = 0; r < left.height; ++r)
-            sums[r * line] += read_only(block + r * left_line + m) * value;
+        const Index slot = window.find(read_only(right.columns + begin + k / width));
+        for (int r = 0; r < height && slot >= 0; ++r) {
+          W sum{};
+          for (int m = 0; m < depth; ++m) {
+            sum += read_only(block + r * length * depth + m) *
+                   read_only(right_row + m * right_line + k);
+          }
+          window.sums[r * line + slot * width + k % width] += sum;
         }
       }
       group.sync();
