@@ -10,11 +10,14 @@ add_library(strake_core STATIC
   formats/split.cpp
   formats/storage.cpp
   formats/stored.cpp
+  graphs/matching.cpp
+  graphs/minimum_degree.cpp
   io/boeing_reader.cpp
   io/element_stiffness.cpp
   io/fields.cpp
   io/fortran_fields.cpp
   io/header.cpp
+  io/history_text.cpp
   io/input_file.cpp
   io/line_reader.cpp
   io/market_header.cpp
@@ -28,16 +31,24 @@ add_library(strake_core STATIC
   krylov/cg.cpp
   krylov/driver.cpp
   krylov/gmres.cpp
+  krylov/idr.cpp
+  krylov/lsqr.cpp
+  krylov/minres.cpp
+  krylov/pipecg.cpp
   krylov/refinement.cpp
   krylov/stopping.cpp
+  krylov/tfqmr.cpp
   options/json.cpp
   options/options.cpp
   options/table.cpp
   preconditioners/block_jacobi.cpp
   preconditioners/chebyshev.cpp
+  preconditioners/crout.cpp
   preconditioners/diagonal.cpp
+  preconditioners/factors.cpp
   preconditioners/fill.cpp
   preconditioners/fsai.cpp
+  preconditioners/ilut.cpp
   preconditioners/incomplete.cpp
   preconditioners/schwarz.cpp
   preconditioners/spectrum.cpp

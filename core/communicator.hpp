@@ -50,7 +50,10 @@ class Communicator {
 
   /// Sums device values over the ranks, in place; every rank gets the same bits.
   virtual void sum(double* values, int count) = 0;
-  static constexpr int kMostSums = 2048;
+  static constexpr int kMostSums = 1 << 15;
+  /// The same in two halves. Work and exchanges between them overlap it; sums may not.
+  virtual void start_sum(double* values, int count) = 0;
+  virtual void finish_sum() = 0;
 
   /// Local: allocates what the exchange needs, and sends nothing.
   virtual std::unique_ptr<Exchange> connect(const Routes& routes, std::size_t element_bytes,
@@ -68,6 +71,8 @@ class SoloCommunicator final : public Communicator {
   [[nodiscard]] int size() const override { return 1; }
   [[nodiscard]] bool is_recordable() const override { return true; }
   void sum(double* /*values*/, int /*count*/) override {}
+  void start_sum(double* /*values*/, int /*count*/) override {}
+  void finish_sum() override {}
   std::unique_ptr<Exchange> connect(const Routes& /*routes*/, std::size_t /*element_bytes*/,
                                     const void* /*outgoing*/, void* /*incoming*/) override {
     return std::make_unique<NoExchange>();

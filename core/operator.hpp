@@ -1,18 +1,8 @@
 #pragma once
 
-#include "kernels/scalar.hpp"
+#include "core/block.hpp"
 
 namespace strake::detail {
-
-/// Columns of this rank's rows, in device memory that someone else owns.
-template <class T>
-struct Block {
-  T* data;
-  Count columns = 1;
-  Count stride = 0;
-
-  [[nodiscard]] T* column(Count j) const { return data + j * stride; }
-};
 
 /// A linear map. Its calls only enqueue work: they neither allocate nor wait for the device.
 template <class T>
@@ -23,15 +13,19 @@ class Operator {
   Operator& operator=(const Operator&) = delete;
   virtual ~Operator() = default;
 
+  /// Collective. Makes room for blocks of that width, which is all that apply() then takes, and
+  /// voids any recording. The ranks must agree before they use it.
+  virtual void reserve(int /*columns*/) {}
   virtual void apply(Block<const T> x, Block<T> y) = 0;
 };
 
-/// The matrix of a system, with the fused products that the solvers want.
+/// The matrix of a system, with the fused products that the solvers want. It takes one column
+/// whatever is reserved.
 template <class T>
 class SystemOperator : public Operator<T> {
  public:
-  /// y = A·x, and this rank's part of wᴴy in `dot`.
-  virtual void apply_and_dot(const T* x, T* y, const T* w, double* dot) = 0;
+  /// y = A·x, and this rank's part of each column's wᴴy in `dots`.
+  virtual void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) = 0;
   /// r = b − A·x for A as it was given, free of cancellation: "converged" rests on this.
   virtual void residual(const Wide<T>* b, const T* x, Wide<T>* r) = 0;
   /// y = |A|·|x|

@@ -32,18 +32,12 @@ class VectorSpace {
     for_each(device_, size_, kernel);
   }
 
-  /// Reduces, then calls kernel.finish on the device. With no other rank that is one launch.
-  template <class K>
-  void reduce_and_finish(const K& kernel) {
-    if (communicator_.size() == 1) return reduce(device_, size_, kernel, nullptr);
-    reduce_into_totals(kernel);
-    for_each(device_, 1, FinishLater<K>{kernel, totals_.data()});
-  }
-
   /// Reduces, and waits for the totals.
   template <class K>
   Sums<K::kSums> totals(const K& kernel) {
-    reduce_into_totals(kernel);
+    static_assert(K::kSums <= kMostTotals);
+    reduce(device_, size_, kernel, totals_.data());
+    communicator_.sum(totals_.data(), K::kSums);
     Sums<K::kSums> sums{};
     device_.transfer(sums.data(), totals_.data(), sizeof(sums));
     return sums;
@@ -62,13 +56,6 @@ class VectorSpace {
 
  private:
   static constexpr int kMostTotals = 8;
-
-  template <class K>
-  void reduce_into_totals(const K& kernel) {
-    static_assert(K::kSums <= kMostTotals);
-    reduce(device_, size_, kernel, totals_.data());
-    communicator_.sum(totals_.data(), K::kSums);
-  }
 
   Device& device_;
   Communicator& communicator_;

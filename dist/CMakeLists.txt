@@ -16,6 +16,7 @@ add_library(strake_dist STATIC
   api/arrays.cpp
   api/context.cpp
   api/dense.cpp
+  api/history.cpp
   api/input.cpp
   api/local_matrix.cpp
   api/matrix.cpp
@@ -34,15 +35,23 @@ add_library(strake_dist STATIC
   matrix/dist_matrix.cpp
   matrix/dist_product.cpp
   matrix/halo_plan.cpp
+  matrix/host_rows.cpp
   matrix/inspect.cpp
   matrix/partition.cpp
+  matrix/repartition.cpp
   matrix/subdomains.cpp
   runtime/host_share.cpp
   runtime/mpi_transport.cpp
   runtime/runtime.cpp
   runtime/team.cpp
+  solve/attempt.cpp
   solve/choices.cpp
+  solve/climb.cpp
+  solve/diagnosis.cpp
   solve/dist_solver.cpp
+  solve/ladder.cpp
+  solve/least_squares.cpp
+  solve/preprocessing.cpp
   toolbox/display.cpp
   toolbox/operations.cpp
   toolbox/scaling.cpp
@@ -66,6 +75,20 @@ if(SCALAPACK_LIBRARY)
   target_sources(strake_dist PRIVATE dense/block_cyclic.cpp)
   target_compile_definitions(strake_dist PUBLIC STRAKE_WITH_SCALAPACK)
   target_link_libraries(strake_dist PRIVATE ${SCALAPACK_LIBRARY})
+endif()
+
+if(STRAKE_HAS_MUMPS)
+  target_sources(strake_dist PRIVATE direct/mumps.cpp)
+  target_compile_definitions(strake_dist PUBLIC STRAKE_WITH_MUMPS)
+  target_include_directories(strake_dist SYSTEM PRIVATE ${MUMPS_INCLUDE_DIR})
+  target_link_libraries(strake_dist PRIVATE ${MUMPS_LIBRARIES})
+endif()
+
+if(STRAKE_HAS_SCOTCH)
+  target_sources(strake_dist PRIVATE matrix/scotch.cpp)
+  target_compile_definitions(strake_dist PUBLIC STRAKE_WITH_SCOTCH)
+  target_include_directories(strake_dist SYSTEM PRIVATE ${SCOTCH_INCLUDE_DIR})
+  target_link_libraries(strake_dist PRIVATE ${SCOTCH_LIBRARIES})
 endif()
 
 # What programs link to. It shows them the public headers and MPI, and nothing else.

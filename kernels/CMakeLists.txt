@@ -10,6 +10,7 @@ if(STRAKE_HAS_CUDA)
     cuda/cusolver.cpp
     cuda/cycle_kernels.cu
     cuda/format_kernels.cu
+    cuda/krylov_kernels.cu
     cuda/level_kernels.cu
     cuda/preconditioner_kernels.cu
     cuda/primitives.cu

@@ -72,6 +72,18 @@ void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
   cpu::for_each_row(device, matrix, kernel);
 }
 
+/// The same for the kernel make(column) of each of so many columns, in one pass over the matrix.
+template <class Storage, class Make>
+void for_each_row(Device& device, const Storage& matrix, Count columns, Make make) {
+  if (columns == 1) return for_each_row(device, matrix, make(0));
+  Together<decltype(make(0))> together{};
+  for (Count first = 0; first < columns; first += together.kWidth) {
+    together.count = static_cast<int>(std::min<Count>(columns - first, together.kWidth));
+    for (int c = 0; c < together.count; ++c) together.columns[c] = make(first + c);
+    for_each_row(device, matrix, together);
+  }
+}
+
 /// state = kernel.begin(i), and then kernel.advance(state) until that is true, for each i. It may
 /// wait for what an earlier i publishes; see kernels/handover.hpp.
 template <class K>

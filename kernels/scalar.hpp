@@ -12,6 +12,13 @@
 #define STRAKE_HD inline
 #endif
 
+/// Before a loop whose arrays must stay in a GPU's registers.
+#ifdef __CUDA_ARCH__
+#define STRAKE_UNROLL _Pragma("unroll")
+#else
+#define STRAKE_UNROLL
+#endif
+
 /// Expands X once for each scalar type, to instantiate templates in source files.
 #define STRAKE_EACH_SCALAR(X) X(float) X(double) X(Complex<float>) X(Complex<double>)
 /// The same for the two types in which input is read.

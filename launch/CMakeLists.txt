@@ -3,6 +3,7 @@ add_executable(strake
   cli/inputs.cpp
   cli/main.cpp
   cli/printer.cpp
+  cli/report_forms.cpp
   cli/solve.cpp
   cli/toolbox.cpp
   cli/triangular.cpp)

@@ -29,7 +29,7 @@ finds_everything() {
   command -v cmake >/dev/null && command -v mpiexec >/dev/null || return 1
   trial=$(mktemp -d)
   cmake -S "$root" -B "$trial" -DSTRAKE_CUDA=OFF >/dev/null 2>&1 &&
-    ! grep -q SCALAPACK_LIBRARY-NOTFOUND "$trial/CMakeCache.txt" || status=1
+    ! grep -qE '^(SCALAPACK|MUMPS|SCOTCH)_.*-NOTFOUND' "$trial/CMakeCache.txt" || status=1
   rm -rf "$trial"
   return "$status"
 }
@@ -38,7 +38,7 @@ finds_everything() {
 install_and_build() {
   finds_everything || install_packages g++ cmake make ccache pkg-config libopenmpi-dev openmpi-bin \
     libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libpng-dev libgtest-dev libopenblas-dev \
-    libscalapack-openmpi-dev
+    libscalapack-openmpi-dev libmumps-dev libptscotch-dev
   cmake -S "$root" -B "$build"
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
 } >&2

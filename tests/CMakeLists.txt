@@ -19,20 +19,25 @@ target_compile_options(strake_references PRIVATE -O1)
 
 add_executable(strake-tests
   core/driver_test.cpp
+  core/graphs_test.cpp
   core/io_test.cpp
   core/options_test.cpp
+  dist/block_test.cpp
   dist/data_test.cpp
   dist/dense_solve_test.cpp
   dist/failure_test.cpp
   dist/generator_test.cpp
   dist/hard_cases_test.cpp
+  dist/ladder_test.cpp
   dist/matrix_test.cpp
+  dist/methods_test.cpp
   dist/multigrid_hard_test.cpp
   dist/multigrid_test.cpp
   dist/other_files_test.cpp
   dist/plan_test.cpp
   dist/preconditioner_test.cpp
   dist/reader_test.cpp
+  dist/repartition_test.cpp
   dist/solver_test.cpp
   dist/sparse_product_test.cpp
   dist/toolbox_test.cpp

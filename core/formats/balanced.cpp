@@ -49,7 +49,7 @@ RowSchedule::RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_ro
   if (schedule_.chunk_count == 0) return;
   chunk_offsets_ = std::move(offsets);
   chunks_ = {device, schedule_.chunk_count};
-  chunk_sums_ = {device, schedule_.chunk_count};
+  chunk_sums_ = {device, Count{schedule_.chunk_count} * kMostSumBytes};
   for_each(device, rows.lines, FillChunks{rows.at, chunk_offsets_.data(), chunks_.data()});
   schedule_.chunk_offsets = chunk_offsets_.data();
   schedule_.chunks = chunks_.data();

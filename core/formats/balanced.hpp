@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/formats/csr.hpp"
-#include "kernels/compensated.hpp"
 
 namespace strake::detail {
 
@@ -19,7 +18,7 @@ class RowSchedule {
  private:
   Buffer<Index> chunk_offsets_;
   Buffer<Chunk> chunks_;
-  Buffer<Compensated<Complex<double>>> chunk_sums_;
+  Buffer<std::byte> chunk_sums_;
   Schedule schedule_{};
 };
 

@@ -37,6 +37,12 @@ class Storage {
   void each_row(const K& kernel) const {
     std::visit([&](const auto& stored) { for_each_row(*device_, stored.view(), kernel); }, stored_);
   }
+  /// With the kernel make(column) for each of so many columns.
+  template <class Make>
+  void each_row(Count columns, Make make) const {
+    std::visit([&](const auto& stored) { for_each_row(*device_, stored.view(), columns, make); },
+               stored_);
+  }
 
  private:
   using Chosen = std::variant<BalancedCsr<T>, PackedSlices<T>, BlockRows<T>>;

@@ -18,53 +18,61 @@ class Bicgstab final : public Method {
  public:
   explicit Bicgstab(const Workbench<T>& bench)
       : bench_(bench),
-        space_(bench.space),
-        scalars_(space_.device(), 1),
-        shadow_(space_.vector<T>()),
-        p_(space_.vector<T>()),
-        v_(space_.vector<T>()),
-        s_(space_.vector<T>()),
-        t_(space_.vector<T>()),
-        best_(space_.vector<T>()),
-        preconditioned_p_(bench.preconditioned_vector()),
-        preconditioned_s_(bench.preconditioned_vector()) {}
+        scalars_(bench.template scalars<BicgstabScalars<T>>()),
+        dots_(bench.template scalars<double>(kParts<T>)),
+        shadow_(bench.vectors()),
+        p_(bench.vectors()),
+        v_(bench.vectors()),
+        s_(bench.vectors()),
+        t_(bench.vectors()),
+        best_(bench.vectors()),
+        preconditioned_p_(bench.preconditioned_vectors()),
+        preconditioned_s_(bench.preconditioned_vectors()) {}
 
-  void start() override { space_.reduce_and_finish(BicgstabStart<T>{scalars_.data(), bench_.r}); }
+  void start() override {
+    bench_.reduce_and_finish([&](int c) { return BicgstabStart<T>{scalars(c), bench_.r[c]}; });
+  }
 
   void step() override {
-    BicgstabScalars<T>* scalars = scalars_.data();
-    T* r = bench_.r;
-    space_.each(BicgstabDirection<T>{update(), iterate(), r, v_.data(), shadow_.data(), p_.data()});
-    bench_.matrix.apply_and_dot(bench_.precondition(p_.data(), preconditioned_p_), v_.data(),
-                                shadow_.data(), scalars->shadow_v.data());
-    space_.communicator().sum(scalars->shadow_v.data(), kParts<T>);
-    space_.each(BicgstabHalfStep<T>{scalars, r, v_.data(), s_.data()});
-    bench_.matrix.apply({bench_.precondition(s_.data(), preconditioned_s_)}, {t_.data()});
-    space_.reduce_and_finish(BicgstabOmega<T>{scalars, s_.data(), t_.data()});
-    space_.reduce_and_finish(
-        BicgstabResidual<T>{scalars, bench_.control, s_.data(), t_.data(), shadow_.data(), r});
+    const Block<T> r = bench_.r;
+    bench_.each([&](int c) {
+      return BicgstabDirection<T>{update(c), iterate(c), r[c], v_[c], shadow_[c], p_[c]};
+    });
+    bench_.multiply_and_dot(bench_.precondition(p_, preconditioned_p_), v_, shadow_, dots_.data());
+    bench_.each([&](int c) { return BicgstabHalfStep<T>{scalars(c), dot(c), r[c], v_[c], s_[c]}; });
+    bench_.matrix.apply(bench_.precondition(s_, preconditioned_s_), t_);
+    bench_.reduce_and_finish([&](int c) {
+      return BicgstabOmega<T>{scalars(c), dot(c), s_[c], t_[c]};
+    });
+    bench_.reduce_and_finish([&](int c) {
+      return BicgstabResidual<T>{scalars(c), bench_.controls + c, s_[c], t_[c], shadow_[c], r[c]};
+    });
   }
 
-  void conclude() override { space_.each(BicgstabConclude<T>{update(), iterate()}); }
+  void conclude() override {
+    bench_.each([&](int c) { return BicgstabConclude<T>{update(c), iterate(c)}; });
+  }
 
  private:
-  [[nodiscard]] BicgstabUpdate<T> update() const {
-    return {scalars_.data(), bench_.preconditioned(p_.data(), preconditioned_p_),
-            bench_.preconditioned(s_.data(), preconditioned_s_)};
+  BicgstabScalars<T>* scalars(int c) { return scalars_.data() + c; }
+  const double* dot(int c) { return dots_.data() + c * kParts<T>; }
+  BicgstabUpdate<T> update(int c) {
+    return {scalars(c), bench_.preconditioned(p_, preconditioned_p_)[c],
+            bench_.preconditioned(s_, preconditioned_s_)[c]};
   }
-  LaggingIterate<T> iterate() { return {bench_.control, bench_.x, best_.data()}; }
+  LaggingIterate<T> iterate(int c) { return {bench_.controls + c, bench_.x[c], best_[c]}; }
 
   Workbench<T> bench_;
-  VectorSpace& space_;
   Buffer<BicgstabScalars<T>> scalars_;
-  Buffer<T> shadow_;
-  Buffer<T> p_;
-  Buffer<T> v_;
-  Buffer<T> s_;
-  Buffer<T> t_;
-  Buffer<T> best_;
-  Buffer<T> preconditioned_p_;
-  Buffer<T> preconditioned_s_;
+  Buffer<double> dots_;
+  Columns<T> shadow_;
+  Columns<T> p_;
+  Columns<T> v_;
+  Columns<T> s_;
+  Columns<T> t_;
+  Columns<T> best_;
+  Columns<T> preconditioned_p_;
+  Columns<T> preconditioned_s_;
 };
 
 }  // namespace

@@ -11,65 +11,94 @@ namespace {
 ///     q = A·p     alpha = rho / pᴴq    x += alpha·p    r −= alpha·q
 ///
 /// With a diagonal M, z is never stored. A step is then three kernels and two sums, and moves ten
-/// vectors besides the product (eight with no M).
+/// vectors besides the product (eight with no M). The flexible variant makes p conjugate to the
+/// last p explicitly, so M may change from step to step.
 template <class T>
 class Cg final : public Method {
  public:
-  explicit Cg(const Workbench<T>& bench)
+  Cg(const Workbench<T>& bench, bool flexible)
       : bench_(bench),
-        space_(bench.space),
         fused_(bench.preconditioner == nullptr || bench.preconditioner->is_diagonal()),
+        flexible_(flexible && !fused_),
         diagonal_(bench.preconditioner != nullptr ? bench.preconditioner->diagonal() : nullptr),
-        scalars_(space_.device(), 1),
-        p_(space_.vector<T>()),
-        q_(space_.vector<T>()),
-        best_(space_.vector<T>()) {}
+        scalars_(bench.template scalars<CgScalars>()),
+        curvatures_(bench.template scalars<double>(kParts<T>)),
+        p_(bench.vectors()),
+        q_(bench.vectors()),
+        z_(flexible_ ? bench.vectors() : Columns<T>()),
+        best_(bench.vectors()) {}
 
   void start() override {
     scalars_.zero();
     p_.zero();
+    if (flexible_) q_.zero();
     if (fused_) project();
   }
 
   void step() override {
-    CgScalars* scalars = scalars_.data();
     if (!fused_) {
-      bench_.precondition(bench_.r, q_);
+      bench_.precondition(bench_.r, stored_z());
       project();
     }
-    space_.each(CgDirection<T>{scalars, iterate(), z(), p_.data()});
-    bench_.matrix.apply_and_dot(p_.data(), q_.data(), p_.data(), scalars->curvature.data());
-    space_.communicator().sum(scalars->curvature.data(), 1);
-    space_.reduce_and_finish(
-        CgResidual<T>{scalars, bench_.control, q_.data(), diagonal_, bench_.r, fused_});
+    bench_.each([&](int c) { return CgDirection<T>{scalars(c), iterate(c), z(c), p_[c]}; });
+    bench_.multiply_and_dot(p_, q_, p_, curvatures_.data());
+    bench_.reduce_and_finish([&](int c) {
+      return CgResidual<T>{scalars(c), bench_.controls + c, curvatures_.data() + c * kParts<T>,
+                           q_[c],      diagonal_,           bench_.r[c],
+                           fused_};
+    });
   }
 
-  void conclude() override { space_.each(CgConclude<T>{scalars_.data(), iterate(), p_.data()}); }
+  void conclude() override {
+    bench_.each([&](int c) { return ConcludeStep<T>{&scalars(c)->alpha, iterate(c), p_[c]}; });
+  }
 
  private:
-  /// A stored z borrows q, which is free until the product.
-  [[nodiscard]] Preconditioned<T> z() const { return {fused_ ? bench_.r : q_.data(), diagonal_}; }
-  LaggingIterate<T> iterate() { return {bench_.control, bench_.x, best_.data()}; }
-  void project() { space_.reduce_and_finish(CgProject<T>{scalars_.data(), bench_.r, z()}); }
+  /// It borrows q where that is free until the product.
+  [[nodiscard]] Block<T> stored_z() const { return flexible_ ? z_ : q_; }
+  [[nodiscard]] Preconditioned<T> z(int c) const {
+    return {fused_ ? bench_.r[c] : stored_z()[c], diagonal_};
+  }
+  CgScalars* scalars(int c) { return scalars_.data() + c; }
+  LaggingIterate<T> iterate(int c) { return {bench_.controls + c, bench_.x[c], best_[c]}; }
+
+  void project() {
+    if (flexible_) {
+      bench_.reduce_and_finish([&](int c) {
+        return FlexibleCgProject<T>{scalars(c), bench_.r[c], z_[c], q_[c]};
+      });
+    } else {
+      bench_.reduce_and_finish([&](int c) { return CgProject<T>{scalars(c), bench_.r[c], z(c)}; });
+    }
+  }
 
   Workbench<T> bench_;
-  VectorSpace& space_;
   bool fused_;
+  bool flexible_;
   const T* diagonal_;
   Buffer<CgScalars> scalars_;
-  Buffer<T> p_;
-  Buffer<T> q_;
-  Buffer<T> best_;
+  Buffer<double> curvatures_;
+  Columns<T> p_;
+  Columns<T> q_;
+  Columns<T> z_;
+  Columns<T> best_;
 };
 
 }  // namespace
 
 template <class T>
 std::unique_ptr<Method> make_cg(const Workbench<T>& bench) {
-  return std::make_unique<Cg<T>>(bench);
+  return std::make_unique<Cg<T>>(bench, false);
 }
 
-#define STRAKE_INSTANTIATE(T) template MakeMethod<T> make_cg<T>;
+template <class T>
+std::unique_ptr<Method> make_fcg(const Workbench<T>& bench) {
+  return std::make_unique<Cg<T>>(bench, true);
+}
+
+#define STRAKE_INSTANTIATE(T)        \
+  template MakeMethod<T> make_cg<T>; \
+  template MakeMethod<T> make_fcg<T>;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -15,25 +15,45 @@ int default_batch(const VectorSpace& space, bool has_heavy_steps) {
   return space.communicator().is_recordable() ? 16 : 4;
 }
 
+/// Keeps the first failure that another method might mend, or else the first.
+void merge(Outcome& all, Outcome column) {
+  const Count iterations = std::max(all.iterations, column.iterations);
+  const double residual = std::max(all.residual, column.residual);
+  if (column.status != Status::converged &&
+      (all.status == Status::converged || (column.method_failed && !all.method_failed)))
+    all = std::move(column);
+  all.iterations = iterations;
+  all.residual = residual;
+}
+
 }  // namespace
 
 template <class T>
 Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<T>* preconditioner,
-                  MakeMethod<T>* make_method, const DriverSettings& settings)
+                  MakeMethod<T>* make_method, const DriverSettings& settings,
+                  const LeastSquares<T>* least_squares)
     : space_(space),
+      unknowns_(least_squares != nullptr ? least_squares->unknowns : space),
       matrix_(matrix),
+      least_squares_(least_squares),
       patience_(settings.patience),
       batch_(settings.batch.value_or(
           default_batch(space, preconditioner != nullptr && preconditioner->is_heavy()))),
-      control_(space.device(), 1),
-      host_control_(space.device(), 1, Placement::pinned),
-      residual_(space.vector<Wide<T>>()),
-      rhs_(space.vector<T>()),
-      correction_(space.vector<T>()) {
+      controls_(space.device(), settings.width),
+      host_controls_(space.device(), settings.width, Placement::pinned),
+      all_halted_(space.device(), 1),
+      totals_(space.device(), Count{settings.width} * Workbench<T>::kMostSums),
+      residual_(space.device(), space.size(), settings.width),
+      rhs_(space.device(), space.size(), settings.width),
+      correction_(space.device(), unknowns_.size(), settings.width),
+      gradient_(space.device(), least_squares != nullptr ? unknowns_.size() : 0) {
+  matrix.reserve(settings.width);
+  if (preconditioner != nullptr) preconditioner->reserve(settings.width);
+  if (least_squares != nullptr) least_squares->adjoint.reserve(settings.width);
   const auto restart =
       static_cast<int>(std::clamp<Count>(settings.global_rows, 1, settings.restart));
-  method_ = make_method(
-      {space, matrix, preconditioner, control_.data(), rhs_.data(), correction_.data(), restart});
+  method_ = make_method({space, matrix, preconditioner, least_squares, controls_.data(),
+                         totals_.data(), rhs_, correction_, settings.first_row, restart});
   space.communicator().agree();
   if (space.communicator().is_recordable()) {
     recorded_batch_ = space.device().record([this] { enqueue_batch(); });
@@ -43,78 +63,111 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
 template <class T>
 void Driver<T>::enqueue_batch() {
   Device& device = space_.device();
-  const Gated gated(device, &control_.data()->gate);
-  for (int step = 0; step < batch_; ++step) method_->step();
-  device.copy(host_control_.data(), control_.data(), sizeof(Control), Stream::main);
+  const Gated gated(device, width() == 1 ? &controls_.data()->gate : all_halted_.data());
+  for (int step = 0; step < batch_; ++step) {
+    method_->step();
+    if (width() > 1)
+      for_each(device, 1, CloseOnceAllHalt{controls_.data(), width(), all_halted_.data()});
+  }
+  device.copy(host_controls_.data(), controls_.data(), controls_.bytes(), Stream::main);
 }
 
 template <class T>
-Control Driver<T>::run(const Stopping& stopping,
-                       const std::function<bool(const Control&)>& observe) {
+void Driver<T>::run(const Call& call, const std::vector<Column*>& columns) {
   Device& device = space_.device();
-  Control& control = *host_control_.data();
-  control = stopping.next_run();
-  device.copy(control_.data(), &control, sizeof(Control), Stream::main);
-  space_.each(
-      BeginCorrection<T>{stopping.scale(), residual_.data(), rhs_.data(), correction_.data()});
+  Control* controls = host_controls_.data();
+  std::fill_n(controls, width(), Control::idle());
+  if (std::ssize(columns) < width()) rhs_.zero();
+  for (const Column* column : columns) {
+    const int c = column->place;
+    controls[c] = column->stopping.next_run();
+    space_.each(ScaleResidual<T>{column->stopping.scale(), residual_[c], rhs_[c]});
+  }
+  device.copy(controls_.data(), controls, controls_.bytes(), Stream::main);
+  all_halted_.zero();
+  correction_.zero();
   method_->start();
-  do {
+
+  std::vector<Column*> running = columns;
+  while (!running.empty()) {
     recorded_batch_ ? recorded_batch_() : enqueue_batch();
     device.wait();
-  } while (observe(control) && control.halt() == Halt::running);
+    for (const Column* column : running) {
+      if (call.monitor)
+        call.monitor(column->stopping.progress(column->index, controls[column->place]));
+    }
+    if (is_out_of_time(call)) {
+      for (Column* column : columns) column->stopping.run_out_of_time();
+      break;
+    }
+    std::erase_if(running,
+                  [&](Column* column) { return controls[column->place].halt() != Halt::running; });
+  }
   method_->conclude();
-  return control;
 }
 
 template <class T>
-double Driver<T>::residual_norm(const Wide<T>* b, const T* x) {
-  matrix_.residual(b, x, residual_.data());
-  return space_.norm(residual_.data());
+Misfit Driver<T>::measure(int place, const Wide<T>* b, const T* x) {
+  matrix_.residual(b, x, residual_[place]);
+  const double norm = space_.norm(residual_[place]);
+  if (least_squares_ == nullptr || !(norm > 0) || !std::isfinite(norm)) return {norm};
+  const double scale = scale_to_one(norm);
+  space_.each(ScaleResidual<T>{scale, residual_[place], rhs_[place]});
+  least_squares_->adjoint.apply({rhs_[place]}, {gradient_.data()});
+  const double gradient = unknowns_.norm(gradient_.data());
+  return {norm, gradient > 0 ? gradient / least_squares_->frobenius_norm / (scale * norm) : 0};
+}
+
+template <class T>
+void Driver<T>::check(Column& column) {
+  Stopping& stopping = column.stopping;
+  const int c = column.place;
+  T* candidate = correction_[c];
+  unknowns_.each(ApplyCorrection<T>{stopping.scale(), column.x, candidate});
+  const bool is_better =
+      stopping.end_run(host_controls_.data()[c], measure(c, column.b, candidate));
+  if (is_better) unknowns_.each(Copy<T>{candidate, column.x});
+  if (stopping.wants_floor()) {
+    matrix_.apply_magnitudes(column.x, residual_[c]);
+    stopping.note_floor(kEpsilon<T> / 2 * space_.norm(residual_[c]));
+    matrix_.residual(column.b, column.x, residual_[c]);
+  }
 }
 
 template <class T>
 bool Driver<T>::is_out_of_time(const Call& call) {
   const std::optional<double>& limit = call.limits.seconds;
-  return call.is_watched && space_.communicator().any(limit && call.clock.seconds() >= *limit);
+  return call.is_watched &&
+         space_.communicator().any(limit &&
+                                   call.limits.spent_seconds + call.clock.seconds() >= *limit);
 }
 
 template <class T>
-Outcome Driver<T>::solve_column(const Call& call, const Wide<T>* b, T* x, Count column) {
-  const double rhs_norm = space_.norm(b);
-  if (rhs_norm == 0) {
-    space_.each(Fill<T>{T{}, x});
-    return {};
-  }
-  const double first_residual = residual_norm(b, x);
-  if (!std::isfinite(rhs_norm) || !std::isfinite(first_residual)) {
-    fail(ErrorCode::invalid_input,
-         "the norm of {} overflows or is NaN in column {}; scale the system",
-         std::isfinite(rhs_norm) ? "the initial residual" : "the right-hand side", column + 1);
-  }
-
-  Stopping stopping(call.limits, patience_, kEpsilon<T>, rhs_norm, first_residual);
-  if (is_out_of_time(call)) stopping.run_out_of_time();
-  while (stopping.wants_run()) {
-    const double scale = stopping.scale();
-    const Control ended = run(stopping, [&](const Control& control) {
-      if (call.monitor) {
-        call.monitor(
-            {column, stopping.iterations() + control.steps, control.estimate / scale / rhs_norm});
-      }
-      if (!is_out_of_time(call)) return true;
-      stopping.run_out_of_time();
-      return false;
-    });
-    T* candidate = correction_.data();
-    space_.each(ApplyCorrection<T>{scale, x, candidate});
-    if (stopping.end_run(ended, residual_norm(b, candidate))) space_.each(Copy<T>{candidate, x});
-    if (stopping.wants_floor()) {
-      matrix_.apply_magnitudes(x, residual_.data());
-      stopping.note_floor(kEpsilon<T> / 2 * space_.norm(residual_.data()));
-      matrix_.residual(b, x, residual_.data());
+auto Driver<T>::admit(const Call& call, Block<const Wide<T>> b, Block<T> x, Count first)
+    -> std::vector<Column> {
+  const Goal goal = least_squares_ == nullptr   ? Goal::system
+                    : least_squares_->is_square ? Goal::system_by_least_squares
+                                                : Goal::least_squares;
+  std::vector<Column> columns;
+  for (Count j = first; j < std::min(first + width(), b.columns); ++j) {
+    const double rhs_norm = space_.norm(b[j]);
+    if (rhs_norm == 0) {
+      unknowns_.each(Fill<T>{T{}, x[j]});
+      continue;
     }
+    const auto place = static_cast<int>(j - first);
+    const Misfit misfit = measure(place, b[j], x[j]);
+    if (!std::isfinite(rhs_norm) || !std::isfinite(misfit.residual)) {
+      fail(ErrorCode::invalid_input,
+           "the norm of {} overflows or is NaN in column {}; scale the system",
+           std::isfinite(rhs_norm) ? "the initial residual" : "the right-hand side", j + 1);
+    }
+    columns.push_back(
+        {j, place, b[j], x[j], {call.limits, goal, patience_, kEpsilon<T>, rhs_norm, misfit}});
+    if (call.monitor) call.monitor({j, call.limits.spent_iterations, misfit.residual / rhs_norm});
+    if (is_out_of_time(call)) columns.back().stopping.run_out_of_time();
   }
-  return stopping.outcome();
+  return columns;
 }
 
 template <class T>
@@ -122,16 +175,22 @@ Outcome Driver<T>::solve(Block<const Wide<T>> b, Block<T> x, const Limits& limit
                          const Monitor& monitor) {
   const Call call{limits, monitor, space_.communicator().any(monitor || limits.seconds), {}};
   Outcome all;
-  for (Count j = 0; j < b.columns; ++j) {
-    const Outcome column = solve_column(call, b.column(j), x.column(j), j);
-    const Count iterations = std::max(all.iterations, column.iterations);
-    const double residual = std::max(all.residual, column.residual);
-    if (all.status == Status::converged && column.status != Status::converged) {
-      all = column;
-      if (b.columns > 1) all.message = fmt::format("column {}: {}", j + 1, column.message);
+  for (Count first = 0; first < b.columns; first += width()) {
+    std::vector<Column> columns = admit(call, b, x, first);
+    for (;;) {
+      std::vector<Column*> open;
+      for (Column& column : columns) {
+        if (column.stopping.wants_run()) open.push_back(&column);
+      }
+      if (open.empty()) break;
+      run(call, open);
+      for (Column* column : open) check(*column);
     }
-    all.iterations = iterations;
-    all.residual = residual;
+    for (const Column& column : columns) {
+      Outcome outcome = column.stopping.outcome();
+      if (b.columns > 1) outcome.message.insert(0, fmt::format("column {}: ", column.index + 1));
+      merge(all, std::move(outcome));
+    }
   }
   space_.device().wait();
   return all;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "core/krylov/methods.hpp"
 #include "core/krylov/stopping.hpp"
@@ -16,6 +17,8 @@ struct DriverSettings {
   int restart;
   std::optional<int> batch;
   Count patience;  ///< See patience_for.
+  Count first_row = 0;
+  int width = 1;  ///< The right-hand sides that it takes together.
 };
 
 /// Runs any method. A solve is a sequence of runs: each solves for a correction to x in batches of
@@ -23,9 +26,13 @@ struct DriverSettings {
 template <class T>
 class Driver {
  public:
-  /// Collective. Allocates everything that solves need, and records a batch where it can.
+  /// Collective. Allocates everything that solves need, and records a batch where it can. It voids
+  /// any other driver on the same operators.
   Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<T>* preconditioner,
-         MakeMethod<T>* make_method, const DriverSettings& settings);
+         MakeMethod<T>* make_method, const DriverSettings& settings,
+         const LeastSquares<T>* least_squares = nullptr);
+
+  [[nodiscard]] int width() const { return static_cast<int>(rhs_.columns); }
 
   /// Collective. x holds the guess, and is only ever replaced by a better iterate.
   Outcome solve(Block<const Wide<T>> b, Block<T> x, const Limits& limits, const Monitor& monitor);
@@ -38,23 +45,38 @@ class Driver {
     bool is_watched;  ///< Some rank has a monitor or a time limit.
     Stopwatch clock;
   };
+  /// A right-hand side while it has a place in the block.
+  struct Column {
+    Count index;
+    int place;
+    const Wide<T>* b;
+    T* x;
+    Stopping stopping;
+  };
 
-  Outcome solve_column(const Call& call, const Wide<T>* b, T* x, Count column);
-  /// Leaves the correction in correction_. `observe` returns false to cut the run short.
-  Control run(const Stopping& stopping, const std::function<bool(const Control&)>& observe);
+  std::vector<Column> admit(const Call& call, Block<const Wide<T>> b, Block<T> x, Count first);
+  /// Leaves the corrections in correction_, and how each ended in host_controls_.
+  void run(const Call& call, const std::vector<Column*>& columns);
+  void check(Column& column);
   void enqueue_batch();
-  double residual_norm(const Wide<T>* b, const T* x);
+  /// Leaves the residual in its place.
+  Misfit measure(int place, const Wide<T>* b, const T* x);
   bool is_out_of_time(const Call& call);
 
   VectorSpace& space_;
+  VectorSpace& unknowns_;
   SystemOperator<T>& matrix_;
+  const LeastSquares<T>* least_squares_;
   Count patience_;
   int batch_;
-  Buffer<Control> control_;
-  Buffer<Control> host_control_;
-  Buffer<Wide<T>> residual_;
-  Buffer<T> rhs_;
-  Buffer<T> correction_;
+  Buffer<Control> controls_;
+  Buffer<Control> host_controls_;
+  Buffer<int> all_halted_;
+  Buffer<double> totals_;
+  Columns<Wide<T>> residual_;
+  Columns<T> rhs_;
+  Columns<T> correction_;
+  Buffer<T> gradient_;
   std::unique_ptr<Method> method_;
   Recording recorded_batch_;
 };

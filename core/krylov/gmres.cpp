@@ -17,63 +17,74 @@ class Gmres final : public Method {
  public:
   Gmres(const Workbench<T>& bench, bool flexible)
       : bench_(bench),
-        space_(bench.space),
         capacity_(bench.restart),
         groups_(static_cast<int>(ceil_div(capacity_, GmresProject<T>::kVectors))),
         keeps_(flexible && bench.preconditioner != nullptr),
-        stride_(ceil_div(space_.size(), kWarpSize) * kWarpSize),
-        scalars_(space_.device(), 1),
-        small_(space_.device(), Count{capacity_} * (capacity_ + 3) + 1),
-        projections_(space_.device(), Count{groups_} * GmresProject<T>::kVectors),
-        basis_(space_.device(), stride_ * capacity_),
-        kept_(space_.device(), keeps_ ? stride_ * capacity_ : 0),
-        v_(space_.vector<T>()),
-        z_(bench.preconditioned_vector()) {
+        stride_(ceil_div(bench.space.size(), kWarpSize) * kWarpSize),
+        scalars_(bench.template scalars<GmresScalars>()),
+        small_(bench.template scalars<Wide<T>>(small_size())),
+        projections_(bench.template scalars<Wide<T>>(Count{groups_} * GmresProject<T>::kVectors)),
+        basis_(bench.template scalars<T>(stride_ * capacity_)),
+        kept_(bench.template scalars<T>(keeps_ ? stride_ * capacity_ : 0)),
+        v_(bench.vectors()),
+        z_(bench.preconditioned_vectors()) {}
+
+  void start() override {
     projections_.zero();  // Summed over ranks whole, used or not.
+    bench_.reduce_and_finish([&](int c) { return GmresStart<T>{hessenberg(c), w(c)}; });
   }
 
-  void start() override { space_.reduce_and_finish(GmresStart<T>{hessenberg(), w()}); }
-
   void step() override {
-    space_.each(GmresExtend<T>{scalars_.data(), basis(), w(), v_.data()});
-    const T* z = bench_.precondition(v_.data(), z_);
-    if (keeps_) space_.each(GmresKeep<T>{scalars_.data(), kept(), z});
-    bench_.matrix.apply({z}, {w()});
+    bench_.each([&](int c) { return GmresExtend<T>{scalars(c), basis(c), w(c), v_[c]}; });
+    const Block<const T> z = bench_.precondition(v_, z_);
+    if (keeps_) bench_.each([&](int c) { return GmresKeep<T>{scalars(c), kept(c), z[c]}; });
+    bench_.matrix.apply(z, bench_.r);
     orthogonalise(false);
     orthogonalise(true);
   }
 
   void conclude() override {
-    for_each(space_.device(), 1, GmresBackSubstitute<T>{hessenberg()});
-    if (keeps_ || bench_.preconditioner == nullptr) {
-      space_.each(GmresCombine<T>{hessenberg(), keeps_ ? kept() : basis(), bench_.x});
-    } else {
-      space_.each(GmresCombine<T>{hessenberg(), basis(), v_.data()});
-      bench_.preconditioner->apply({v_.data()}, {bench_.x});
-    }
+    const bool is_direct = keeps_ || bench_.preconditioner == nullptr;
+    bench_.each(1, [&](int c) { return GmresBackSubstitute<T>{hessenberg(c)}; });
+    bench_.each([&](int c) {
+      return GmresCombine<T>{hessenberg(c), keeps_ ? kept(c) : basis(c),
+                             is_direct ? bench_.x[c] : v_[c]};
+    });
+    if (!is_direct) bench_.preconditioner->apply(v_, bench_.x);
   }
 
  private:
   void orthogonalise(bool is_second_pass) {
-    auto* sums = reinterpret_cast<double*>(projections_.data());
-    reduce(space_.device(), space_.size(),
-           GmresProject<T>{scalars_.data(), basis(), w(), is_second_pass}, sums, groups_);
-    space_.communicator().sum(sums, capacity_ * kParts<T>);
-    space_.reduce_and_finish(GmresSubtract<T>{hessenberg(), bench_.control, basis(),
-                                              projections_.data(), w(), is_second_pass});
+    VectorSpace& space = bench_.space;
+    bench_.each_column([&](int c) {
+      reduce(space.device(), space.size(),
+             GmresProject<T>{scalars(c), basis(c), w(c), is_second_pass},
+             reinterpret_cast<double*>(projections(c)), groups_);
+    });
+    space.communicator().sum(reinterpret_cast<double*>(projections(0)),
+                             static_cast<int>(projections_.size()) * kParts<T>);
+    bench_.reduce_and_finish([&](int c) {
+      return GmresSubtract<T>{hessenberg(c), bench_.controls + c, basis(c), projections(c),
+                              w(c),          is_second_pass};
+    });
   }
 
-  [[nodiscard]] T* w() const { return bench_.r; }
-  Basis<T> basis() { return {basis_.data(), stride_}; }
-  Basis<T> kept() { return {kept_.data(), stride_}; }
-  Hessenberg<T> hessenberg() {
-    Wide<T>* cosines = small_.data() + Count{capacity_} * capacity_;
+  [[nodiscard]] Count small_size() const { return Count{capacity_} * (capacity_ + 3) + 1; }
+  [[nodiscard]] T* w(int c) const { return bench_.r[c]; }
+  GmresScalars* scalars(int c) { return scalars_.data() + c; }
+  Wide<T>* projections(int c) {
+    return projections_.data() + c * groups_ * GmresProject<T>::kVectors;
+  }
+  Basis<T> basis(int c) { return {basis_.data() + c * stride_ * capacity_, stride_}; }
+  Basis<T> kept(int c) { return {kept_.data() + c * stride_ * capacity_, stride_}; }
+  Hessenberg<T> hessenberg(int c) {
+    Wide<T>* triangle = small_.data() + c * small_size();
+    Wide<T>* cosines = triangle + Count{capacity_} * capacity_;
     Wide<T>* sines = cosines + capacity_;
-    return {scalars_.data(), capacity_, small_.data(), cosines, sines, sines + capacity_};
+    return {scalars(c), capacity_, triangle, cosines, sines, sines + capacity_};
   }
 
   Workbench<T> bench_;
-  VectorSpace& space_;
   int capacity_;
   int groups_;
   bool keeps_;
@@ -83,8 +94,8 @@ class Gmres final : public Method {
   Buffer<Wide<T>> projections_;
   Buffer<T> basis_;
   Buffer<T> kept_;
-  Buffer<T> v_;
-  Buffer<T> z_;
+  Columns<T> v_;
+  Columns<T> z_;
 };
 
 }  // namespace

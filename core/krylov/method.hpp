@@ -6,32 +6,120 @@
 
 namespace strake::detail {
 
+/// What a method for least squares needs besides the matrix.
+template <class T>
+struct LeastSquares {
+  Operator<T>& adjoint;
+  VectorSpace& unknowns;
+  const T* scales;  ///< Of the columns; real and positive.
+  double frobenius_norm;
+  bool is_square;
+};
+
 /// What the driver lends a method. The addresses never change, so steps can be recorded.
+///
+/// A method runs on a block of right-hand sides in step. They share each product, preconditioning
+/// and sum; all else is a kernel for each column, which `make(column)` returns.
 template <class T>
 struct Workbench {
+  static constexpr int kMostSums = 12;
+
   VectorSpace& space;
   SystemOperator<T>& matrix;
   Preconditioner<T>* preconditioner;  ///< Null for the identity.
-  Control* control;
-  T* r;  ///< The right-hand side at start(); then the method's to overwrite.
-  T* x;  ///< Zero at start(); the run's best iterate after conclude().
+  const LeastSquares<T>* least_squares;
+  Control* controls;
+  double* totals;  ///< Room for kMostSums for each column.
+  Block<T> r;      ///< The right-hand sides at start(); then the method's to overwrite.
+  Block<T> x;      ///< Zero at start(); the run's best iterates after conclude().
+  Count first_row;
   int restart;
 
-  /// Where precondition() leaves its result for `in`: no copy is made for the identity.
-  [[nodiscard]] const T* preconditioned(const T* in, const Buffer<T>& out) const {
-    return preconditioner != nullptr ? out.data() : in;
+  [[nodiscard]] int width() const { return static_cast<int>(r.columns); }
+  [[nodiscard]] Columns<T> vectors() const { return {space.device(), space.size(), width()}; }
+  template <class V>
+  [[nodiscard]] Buffer<V> scalars(Count each = 1) const {
+    return {space.device(), each * width()};
   }
-  const T* precondition(const T* in, Buffer<T>& out) const {
-    if (preconditioner != nullptr) preconditioner->apply({in}, {out.data()});
+
+  /// Where precondition() leaves its result for `in`: no copy is made for the identity.
+  [[nodiscard]] Block<const T> preconditioned(Block<const T> in, Block<T> out) const {
+    return preconditioner != nullptr ? Block<const T>(out) : in;
+  }
+  Block<const T> precondition(Block<const T> in, Block<T> out) const {
+    if (preconditioner != nullptr) preconditioner->apply(in, out);
     return preconditioned(in, out);
   }
   /// The `out` of precondition().
-  [[nodiscard]] Buffer<T> preconditioned_vector() const {
-    return preconditioner != nullptr ? space.vector<T>() : Buffer<T>();
+  [[nodiscard]] Columns<T> preconditioned_vectors() const {
+    return preconditioner != nullptr ? vectors() : Columns<T>();
+  }
+
+  /// y = A·v, and wᴴy in `dots`, which has kParts<T> for each column.
+  void multiply_and_dot(Block<const T> v, Block<T> y, Block<const T> w, double* dots) const {
+    matrix.apply_and_dot(v, y, w, dots);
+    space.communicator().sum(dots, width() * kParts<T>);
+  }
+
+  /// Within a step, what enqueue(column) enqueues stops with that column.
+  template <class Enqueue>
+  void each_column(Enqueue enqueue) const {
+    Device& device = space.device();
+    for (int c = 0; c < width(); ++c) {
+      const Gated gated(device, device.gate() != nullptr ? &controls[c].gate : nullptr);
+      enqueue(c);
+    }
+  }
+
+  template <class Make>
+  void each(Make make) const {
+    each(space.size(), make);
+  }
+  template <class Make>
+  void each(Count size, Make make) const {
+    each_column([&](int c) { for_each(space.device(), size, make(c)); });
+  }
+
+  /// Reduces, then calls each kernel's finish on the device. With no other rank that is one launch.
+  template <class Make>
+  void reduce_and_finish(Make make) const {
+    reduce_and_finish(space.size(), make);
+  }
+  template <class Make>
+  void reduce_and_finish(Count size, Make make) const {
+    if (space.communicator().size() == 1)
+      return each_column([&](int c) { reduce(space.device(), size, make(c), nullptr); });
+    space.communicator().sum(totals, reduce_locally(size, make));
+    finish(make);
+  }
+
+  /// The same, with what meanwhile() enqueues overlapping the sum. That must have no sum.
+  template <class Make, class Meanwhile>
+  void reduce_during(Make make, Meanwhile meanwhile) const {
+    space.communicator().start_sum(totals, reduce_locally(space.size(), make));
+    meanwhile();
+    space.communicator().finish_sum();
+    finish(make);
+  }
+
+ private:
+  template <class Make>
+  int reduce_locally(Count size, Make make) const {
+    constexpr Count kSums = decltype(make(0))::kSums;
+    static_assert(kSums <= kMostSums);
+    each_column([&](int c) { reduce(space.device(), size, make(c), totals + c * kSums); });
+    return width() * kSums;
+  }
+  template <class Make>
+  void finish(Make make) const {
+    using K = decltype(make(0));
+    each(1, [&](int c) { return FinishLater<K>{make(c), totals + c * K::kSums}; });
   }
 };
 
-/// An iterative method. It allocates in its constructor, and its calls only enqueue work.
+/// An iterative method. It allocates in its constructor, and its calls only enqueue work. A
+/// stopped column still goes through the operators, which must leave what conclude() reads as it
+/// was.
 class Method {
  public:
   Method() = default;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "kernels/krylov/correction.hpp"
 
@@ -23,56 +24,86 @@ Count patience_for(Count rows, bool has_plateaus) {
   return has_plateaus ? std::max(usual, rows) : usual;
 }
 
-Stopping::Stopping(const Limits& limits, Count patience, double epsilon, double rhs_norm,
-                   double residual_norm)
+Stopping::Stopping(const Limits& limits, Goal goal, Count patience, double epsilon, double rhs_norm,
+                   Misfit first)
     : limits_(limits),
+      goal_(goal),
       patience_(patience),
       epsilon_(epsilon),
       rhs_norm_(rhs_norm),
       tolerance_(std::max(limits.rtol * rhs_norm, limits.atol)),
-      first_residual_(residual_norm),
-      residual_(residual_norm),
-      milestone_(residual_norm) {}
+      gradient_tolerance_(goal == Goal::least_squares ? limits.rtol : 4 * epsilon),
+      first_residual_(first.residual),
+      residual_(first.residual),
+      gradient_(first.gradient),
+      milestone_(first.residual) {}
 
 bool Stopping::wants_run() const {
-  return !has_converged() && !stuck_ && !out_of_time_ && iterations_ < limits_.max_iterations;
+  return !has_converged() && !is_least() && !stuck_ && !out_of_time_ &&
+         iterations_ < limits_.iterations_left();
 }
 
 double Stopping::scale() const { return scale_to_one(residual_); }
 
-Control Stopping::next_run() const {
-  const double start = residual_ * scale();
-  // Once the recurrence has flattered, aim low enough for a gain to show.
-  const double goal = fell_short_ ? std::min(tolerance_ / 2, residual_ / 4) : tolerance_;
-  return {.gate = 0,
-          .at_best = true,
-          .just_left_best = false,
-          .steps = 0,
-          .step_limit = limits_.max_iterations - iterations_,
-          .patience = patience_,
-          .milestone_step = 0,
-          .milestone = start,
-          .estimate = start,
-          .best = start,
-          .target = std::max(goal * scale(), epsilon_ * start),
-          .ceiling = start / epsilon_};
+/// The residual has a quarter of the budget to start falling, and must then keep to a straight line
+/// on a logarithmic plot.
+void Stopping::set_pace(Control& control) const {
+  control.allowed = std::numeric_limits<double>::infinity();
+  control.pace = 1;
+  if (!limits_.budget) return;
+  const auto budget = static_cast<double>(*limits_.budget);
+  const double gain = std::max(tolerance_ / first_residual_, epsilon_);
+  control.pace = std::pow(gain, 1 / (0.75 * budget));
+  control.allowed = first_residual_ * scale() *
+                    std::pow(control.pace, static_cast<double>(iterations_) - 0.25 * budget);
 }
 
-bool Stopping::end_run(const Control& control, double residual_norm) {
+Control Stopping::next_run() const {
+  // Once the recurrence has flattered, aim low enough for a gain to show.
+  const auto aim = [&](double tolerance, double now) {
+    return std::max(fell_short_ ? std::min(tolerance / 2, now / 4) : tolerance, epsilon_ * now);
+  };
+  const double start = residual_ * scale();
+  Control control{};
+  control.at_best = true;
+  control.step_limit = limits_.iterations_left() - iterations_;
+  control.patience = patience_;
+  control.milestone = control.estimate = control.best = start;
+  control.target = aim(tolerance_ * scale(), start);
+  control.ceiling = start / epsilon_;
+  control.gradient_milestone = gradient_;
+  control.gradient_target = aim(gradient_tolerance_, gradient_);
+  set_pace(control);
+  return control;
+}
+
+Progress Stopping::progress(Count column, const Control& control) const {
+  return {column, limits_.spent_iterations + iterations_ + control.steps,
+          control.estimate / scale() / rhs_norm_};
+}
+
+bool Stopping::end_run(const Control& control, Misfit candidate) {
   iterations_ += control.steps;
   last_halt_ = control.halt();
   fell_short_ = fell_short_ || last_halt_ == Halt::on_target;
-  const double share = residual_norm / residual_;
-  const bool is_better = residual_norm < residual_;
-  if (is_better) residual_ = residual_norm;
+  // Near its least value the residual changes by less than rounding, and the gradient must tell.
+  const bool is_level = candidate.residual <= (1 + 16 * epsilon_) * residual_;
+  const double share =
+      std::min(candidate.residual / residual_, is_level ? candidate.gradient / gradient_ : 1);
+  if (share < 1) {
+    if (candidate.gradient < kProgressFactor * gradient_) milestone_iteration_ = iterations_;
+    residual_ = candidate.residual;
+    gradient_ = candidate.gradient;
+  }
   if (residual_ < kProgressFactor * milestone_) {
     milestone_ = residual_;
     milestone_iteration_ = iterations_;
   }
   const bool was_cut_short = last_halt_ == Halt::out_of_steps || last_halt_ == Halt::running;
-  stuck_ = !was_cut_short && (!(share < worthwhile_share(last_halt_)) ||
-                              iterations_ - milestone_iteration_ >= patience_);
-  return is_better;
+  stuck_ =
+      !was_cut_short && (last_halt_ == Halt::too_slow || !(share < worthwhile_share(last_halt_)) ||
+                         iterations_ - milestone_iteration_ >= patience_);
+  return share < 1;
 }
 
 bool Stopping::wants_floor() const {
@@ -81,48 +112,65 @@ bool Stopping::wants_floor() const {
 
 void Stopping::note_floor(double floor) {
   floor_ = std::max(floor, epsilon_ / 2 * rhs_norm_);
+  // Rounding x moves r by the floor, which hides any gradient below that.
+  if (goal_ == Goal::system_by_least_squares)
+    gradient_tolerance_ = std::min(4 * (epsilon_ + floor_ / residual_), std::pow(epsilon_, 0.75));
   // The floor is rough, so a tolerance near it is still tried for.
   stuck_ = stuck_ || (residual_ <= floor_ && 100 * tolerance_ < residual_);
 }
 
+std::string Stopping::why_failed() const {
+  if (last_halt_ == Halt::too_slow) {
+    return fmt::format("it was not on course to converge within {} iterations",
+                       limits_.budget.value_or(0));
+  }
+  if (goal_ == Goal::least_squares) {
+    return fmt::format("|A'r| / (|A| |r|) has stopped falling at {:.1e}, above the rtol of {:.1e}",
+                       gradient_, gradient_tolerance_);
+  }
+  if (last_halt_ == Halt::on_target) {
+    return fmt::format(
+        "rounding in the iteration keeps the residual at {:.1e}; the floor for this system is "
+        "about {:.1e}",
+        residual_ / rhs_norm_, floor_ / rhs_norm_);
+  }
+  std::string why = "the residual has stopped falling";
+  if (last_halt_ == Halt::indefinite) why = "the matrix does not act as a definite one";
+  if (last_halt_ == Halt::breakdown) why = "the method found no new direction to search in";
+  if (last_halt_ == Halt::diverged) why = "the iteration diverged from its best residual";
+  if (tolerance_ >= floor_) return why;
+  return fmt::format("{} (and the tolerance is below the rounding floor of {:.1e} or more)", why,
+                     floor_ / rhs_norm_);
+}
+
 Outcome Stopping::why_stuck() const {
-  Outcome outcome{Status::stagnated, iterations_, residual_ / rhs_norm_, "", false};
+  Outcome outcome{Status::stagnated, iterations_, residual_ / rhs_norm_, ""};
   if (residual_ <= 4 * floor_) {
     outcome.message = fmt::format(
         "rounding keeps the residual at {:.1e}, above the tolerance of {:.1e}; the floor for this "
         "system is about {:.1e}",
         outcome.residual, tolerance_ / rhs_norm_, std::max(floor_, residual_) / rhs_norm_);
-    return outcome;
-  }
-  outcome.method_failed = true;
-  if (last_halt_ == Halt::on_target) {
+  } else if (is_least()) {
+    outcome.status = Status::singular;
     outcome.message = fmt::format(
-        "rounding in the iteration keeps the residual at {:.1e}; the floor for this system is "
-        "about {:.1e}",
-        outcome.residual, floor_ / rhs_norm_);
-    return outcome;
-  }
-  if (last_halt_ == Halt::indefinite || last_halt_ == Halt::breakdown) {
-    outcome.status = Status::breakdown;
-    outcome.message = last_halt_ == Halt::indefinite
-                          ? "the matrix does not act as a definite one"
-                          : "the method found no new direction to search in";
+        "the matrix is singular to rounding, and b is inconsistent: x is a least-squares solution, "
+        "whose residual is {:.1e}",
+        outcome.residual);
   } else {
-    outcome.message = last_halt_ == Halt::diverged ? "the iteration diverged from its best residual"
-                                                   : "the residual has stopped falling";
-  }
-  if (tolerance_ < floor_) {
-    outcome.message += fmt::format(
-        " (and the tolerance is below the rounding floor of {:.1e} or more)", floor_ / rhs_norm_);
+    const bool broke = last_halt_ == Halt::indefinite || last_halt_ == Halt::breakdown;
+    outcome.status = broke ? Status::breakdown : Status::stagnated;
+    outcome.message = why_failed();
+    outcome.method_failed = true;
+    outcome.was_too_slow = last_halt_ == Halt::too_slow;
   }
   return outcome;
 }
 
 Outcome Stopping::outcome() const {
-  if (stuck_ && !has_converged()) return why_stuck();
-  Outcome outcome{Status::converged, iterations_, residual_ / rhs_norm_, "", false};
+  if ((stuck_ || is_least()) && !has_converged()) return why_stuck();
+  Outcome outcome{Status::converged, iterations_, residual_ / rhs_norm_, ""};
   if (has_converged()) return outcome;
-  if (iterations_ >= limits_.max_iterations) {
+  if (iterations_ >= limits_.iterations_left()) {
     outcome.status = Status::iteration_limit;
     outcome.message = fmt::format("the limit of {} iterations was reached", limits_.max_iterations);
   } else {

@@ -16,6 +16,25 @@ struct Limits {
   double atol;
   Count max_iterations;
   std::optional<double> seconds;
+  /// A solve that is not on course to converge within so many iterations is given up.
+  std::optional<Count> budget = {};
+  // By earlier attempts.
+  Count spent_iterations = 0;
+  double spent_seconds = 0;
+
+  [[nodiscard]] Count iterations_left() const { return max_iterations - spent_iterations; }
+};
+
+enum class Goal {
+  system,
+  system_by_least_squares,  ///< A least residual above the tolerance shows that it is singular.
+  least_squares,
+};
+
+/// How far an x is from the goal.
+struct Misfit {
+  double residual;  ///< ‖r‖₂
+  double gradient = 1;  ///< ‖Aᴴr‖₂ / (‖A‖_F·‖r‖₂), if the method is for least squares.
 };
 
 struct Outcome {
@@ -24,6 +43,7 @@ struct Outcome {
   double residual = 0;
   std::string message;
   bool method_failed = false;  ///< Neither a limit nor rounding ended it.
+  bool was_too_slow = false;   ///< For its budget.
 };
 
 /// The most iterations without progress. With `has_plateaus`, as in CG, the residual can stay level
@@ -33,16 +53,17 @@ Count patience_for(Count rows, bool has_plateaus);
 /// Follows one right-hand side through its runs.
 class Stopping {
  public:
-  Stopping(const Limits& limits, Count patience, double epsilon, double rhs_norm,
-           double residual_norm);
+  Stopping(const Limits& limits, Goal goal, Count patience, double epsilon, double rhs_norm,
+           Misfit first);
 
   [[nodiscard]] bool wants_run() const;
   /// A power of two that brings the residual's norm near 1.
   [[nodiscard]] double scale() const;
   [[nodiscard]] Control next_run() const;
+  [[nodiscard]] Progress progress(Count column, const Control& control) const;
 
-  /// Takes in how a run ended, and its candidate's residual. True if the candidate is better.
-  bool end_run(const Control& control, double residual_norm);
+  /// Takes in how a run ended, and its candidate's misfit. True if the candidate is better.
+  bool end_run(const Control& control, Misfit candidate);
   void run_out_of_time() { out_of_time_ = true; }
 
   /// Whether the last run's end calls for a look at the rounding floor.
@@ -50,20 +71,29 @@ class Stopping {
   /// `floor` is ε/2·‖|A||x|‖₂, about the least residual that an x in this precision can have.
   void note_floor(double floor);
 
-  [[nodiscard]] Count iterations() const { return iterations_; }
   [[nodiscard]] Outcome outcome() const;
 
  private:
-  [[nodiscard]] bool has_converged() const { return residual_ <= tolerance_; }
+  [[nodiscard]] bool is_least() const {
+    return goal_ != Goal::system && gradient_ <= gradient_tolerance_;
+  }
+  [[nodiscard]] bool has_converged() const {
+    return residual_ <= tolerance_ || (goal_ == Goal::least_squares && is_least());
+  }
+  void set_pace(Control& control) const;
+  [[nodiscard]] std::string why_failed() const;
   [[nodiscard]] Outcome why_stuck() const;
 
   Limits limits_;
+  Goal goal_;
   Count patience_;
   double epsilon_;
   double rhs_norm_;
   double tolerance_;
+  double gradient_tolerance_;
   double first_residual_;
   double residual_;
+  double gradient_;
   double milestone_;
   double floor_ = 0;
   Count milestone_iteration_ = 0;

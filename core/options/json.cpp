@@ -66,8 +66,9 @@ std::string Options::to_json() const {
   Json object = Json::object();
   for (const detail::OptionSpec& spec : detail::option_table()) {
     const std::string value = get(spec.name);
-    object[std::string(spec.name)] =
-        detail::number_option(*this, spec.name) ? Json::parse(value) : Json(value);
+    const bool is_bare =
+        spec.kind == detail::OptionKind::flag || detail::number_option(*this, spec.name);
+    object[std::string(spec.name)] = is_bare ? Json::parse(value) : Json(value);
   }
   return object.dump();
 }

@@ -27,12 +27,17 @@ std::optional<double> parse_bytes(std::string_view text) {
   return std::floor(*amount * std::pow(unit == "b" ? 1000.0 : 1024.0, power + 1));
 }
 
+bool takes_numbers(OptionKind kind) {
+  return kind != OptionKind::choice && kind != OptionKind::flag;
+}
 bool is_whole(OptionKind kind) { return kind == OptionKind::integer || kind == OptionKind::bytes; }
 
 std::string expected_values(const OptionSpec& spec) {
-  if (spec.kind == OptionKind::choice) return "one of " + join(spec.words, ", ");
+  if (!takes_numbers(spec.kind)) return "one of " + join(spec.words, ", ");
   std::string range = is_whole(spec.kind)
                           ? fmt::format("a whole number from {} to {}", spec.least, spec.most)
+                      : spec.most < std::numeric_limits<double>::max()
+                          ? fmt::format("a number from {} to {}", spec.least, spec.most)
                           : fmt::format("a finite number, {} or more", spec.least);
   return spec.words.empty() ? range : range + ", or " + join(spec.words, ", ");
 }
@@ -40,7 +45,7 @@ std::string expected_values(const OptionSpec& spec) {
 std::string canonical_value(const OptionSpec& spec, std::string_view text) {
   std::string value = lower_case(text);
   if (std::find(spec.words.begin(), spec.words.end(), value) != spec.words.end()) return value;
-  if (spec.kind != OptionKind::choice) {
+  if (takes_numbers(spec.kind)) {
     const auto number = spec.kind == OptionKind::bytes ? parse_bytes(value) : parse_real(value);
     if (number && *number >= spec.least && *number <= spec.most) {
       if (!is_whole(spec.kind)) return fmt::format("{}", *number);
@@ -61,6 +66,8 @@ std::string placeholder(const OptionSpec& spec) {
       return "SECONDS";
     case OptionKind::bytes:
       return "BYTES";
+    case OptionKind::flag:
+      return "";
     case OptionKind::choice:
       break;
   }

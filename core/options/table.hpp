@@ -8,7 +8,7 @@
 
 namespace strake::detail {
 
-enum class OptionKind { choice, real, integer, seconds, bytes };
+enum class OptionKind { choice, flag, real, integer, seconds, bytes };
 
 struct OptionSpec {
   std::string_view name;

@@ -21,10 +21,9 @@ class BlockJacobi final : public Preconditioner<T> {
   }
 
   void apply(Block<const T> x, Block<T> y) override {
-    for (Count j = 0; j < x.columns; ++j) {
-      for_each(device_, blocks_.rows,
-               MultiplyByBlocks<T>{blocks_, inverses_.data(), x.column(j), y.column(j)});
-    }
+    for_each(device_, blocks_.rows,
+             MultiplyByBlocks<T>{blocks_, inverses_.data(), x.columns, x.data, x.stride, y.data,
+                                 y.stride});
   }
 
  private:

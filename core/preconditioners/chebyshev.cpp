@@ -21,24 +21,28 @@ class Chebyshev final : public Preconditioner<T> {
         degree_(degree),
         centre_((interval.most + interval.least) / 2),
         radius_((interval.most - interval.least) / 2),
-        inverse_diagonal_(std::move(inverse_diagonal)),
-        product_(space_.vector<T>()),
-        step_(space_.vector<T>()) {}
+        inverse_diagonal_(std::move(inverse_diagonal)) {}
+
+  void reserve(int columns) override {
+    matrix_.reserve(columns);
+    product_ = {space_.device(), space_.size(), columns};
+    step_ = {space_.device(), space_.size(), columns};
+  }
 
   void apply(Block<const T> x, Block<T> y) override {
-    for (Count j = 0; j < x.columns; ++j) {
-      const auto step = [&](double keep, double gain, const T* product) {
+    const auto step = [&](double keep, double gain, bool has_product) {
+      for (Count j = 0; j < x.columns; ++j) {
         space_.each(ChebyshevStep<T>{static_cast<Real<T>>(keep), static_cast<Real<T>>(gain),
-                                     inverse_diagonal_.data(), x.column(j), product, step_.data(),
-                                     y.column(j)});
-      };
-      step(0, 1 / centre_, nullptr);
-      double rho = radius_ / centre_;
-      for (int power = 0; power < degree_; ++power) {
-        matrix_.apply({y.column(j)}, {product_.data()});
-        const double previous = std::exchange(rho, 1 / (2 * centre_ / radius_ - rho));
-        step(rho * previous, 2 * rho / radius_, product_.data());
+                                     inverse_diagonal_.data(), x[j],
+                                     has_product ? product_[j] : nullptr, step_[j], y[j]});
       }
+    };
+    step(0, 1 / centre_, false);
+    double rho = radius_ / centre_;
+    for (int power = 0; power < degree_; ++power) {
+      matrix_.apply(y, product_);
+      const double previous = std::exchange(rho, 1 / (2 * centre_ / radius_ - rho));
+      step(rho * previous, 2 * rho / radius_, true);
     }
   }
 
@@ -49,8 +53,8 @@ class Chebyshev final : public Preconditioner<T> {
   double centre_;
   double radius_;
   Buffer<T> inverse_diagonal_;
-  Buffer<T> product_;
-  Buffer<T> step_;
+  Columns<T> product_;
+  Columns<T> step_;
 };
 
 }  // namespace

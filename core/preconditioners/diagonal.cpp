@@ -17,8 +17,7 @@ class Diagonal final : public Preconditioner<T> {
 
   void apply(Block<const T> x, Block<T> y) override {
     for (Count j = 0; j < x.columns; ++j) {
-      for_each(device_, entries_.size(),
-               MultiplyElements<T>{entries_.data(), x.column(j), y.column(j)});
+      for_each(device_, entries_.size(), MultiplyElements<T>{entries_.data(), x[j], y[j]});
     }
   }
   [[nodiscard]] const T* diagonal() const override { return entries_.data(); }

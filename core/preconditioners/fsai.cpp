@@ -19,17 +19,17 @@ template <class T>
 class Fsai final : public Preconditioner<T> {
  public:
   Fsai(Device& device, Csr<T> g, Index columns)
-      : g_(std::move(g)),
+      : device_(device),
+        g_(std::move(g)),
         adjoint_(adjoint_of(device, g_, columns)),
         g_storage_(device, g_.view(), StorageChoice::automatic, 0, columns),
-        adjoint_storage_(device, adjoint_.view(), StorageChoice::automatic, 0, g_.rows()),
-        middle_(device, g_.rows()) {}
+        adjoint_storage_(device, adjoint_.view(), StorageChoice::automatic, 0, g_.rows()) {}
+
+  void reserve(int columns) override { middle_ = {device_, g_.rows(), columns}; }
 
   void apply(Block<const T> x, Block<T> y) override {
-    for (Count j = 0; j < x.columns; ++j) {
-      g_storage_.each_row(Product<T>{x.column(j), middle_.data()});
-      adjoint_storage_.each_row(Product<T>{middle_.data(), y.column(j)});
-    }
+    g_storage_.each_row(x.columns, [&](Count j) { return Product<T>{x[j], middle_[j]}; });
+    adjoint_storage_.each_row(x.columns, [&](Count j) { return Product<T>{middle_[j], y[j]}; });
   }
 
  private:
@@ -39,11 +39,12 @@ class Fsai final : public Preconditioner<T> {
     return adjoint;
   }
 
+  Device& device_;
   Csr<T> g_;
   Csr<T> adjoint_;
   Storage<T> g_storage_;
   Storage<T> adjoint_storage_;
-  Buffer<T> middle_;
+  Columns<T> middle_;
 };
 
 /// G without its values. Returns the length of its longest row too.

@@ -25,6 +25,9 @@ struct PreconditionerInput {
   const Buffer<T>& diagonal;
   int sign;                ///< Of most of the whole diagonal.
   const Options& options;  ///< With this preconditioner's "auto" resolved.
+  std::size_t host_bytes;  ///< That this rank has left.
+  /// Collective.
+  std::function<bool()> may_be_definite;
   /// Collective. This rank's rows, and that many layers of their neighbours.
   std::function<Subdomain<T>(int overlap)> subdomain;
   /// Collective. Multigrid works across ranks, so the layer above builds it.
@@ -36,6 +39,7 @@ struct BuiltPreconditioner {
   std::unique_ptr<Preconditioner<T>> inverse;  ///< Null for the identity.
   std::optional<Count> zero_pivot;             ///< The first global row that spoilt it here.
   double shift = 0;                            ///< See PivotRule.
+  Count factor_entries = 0;                    ///< Of this rank's L and U, if it has those.
 };
 
 /// Collective.
@@ -54,6 +58,8 @@ template <class T>
 BuiltPreconditioner<T> make_ilu(const PreconditionerInput<T>& input);
 template <class T>
 BuiltPreconditioner<T> make_ic(const PreconditionerInput<T>& input);
+template <class T>
+BuiltPreconditioner<T> make_ilut(const PreconditionerInput<T>& input);
 template <class T>
 BuiltPreconditioner<T> make_fsai(const PreconditionerInput<T>& input);
 template <class T>
@@ -89,6 +95,7 @@ constexpr auto kPreconditioners = std::to_array<NamedPreconditioner<T>>({
      "has a pivot in row {} that no shift mends, so that row is empty, or has entries on other "
      "ranks only; try more overlap, or the preconditioner none"},
     {"ic", make_ic<T>, kNotDefinite},
+    {"ilut", make_ilut<T>, ""},
     {"fsai", make_fsai<T>, kNotDefinite},
     {"amg", make_amg<T>, kBadDiagonal},
 });

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "kernels/vector/elementwise.hpp"
+#include "core/block_exchange.hpp"
 
 namespace strake::detail {
 namespace {
@@ -13,56 +13,61 @@ class AdditiveSchwarz final : public Preconditioner<T> {
   AdditiveSchwarz(VectorSpace& space, Subdomain<T> subdomain, Schwarz kind,
                   std::unique_ptr<Preconditioner<T>> inner)
       : device_(space.device()),
+        communicator_(space.communicator()),
         extent_(subdomain.extent),
+        kind_(kind),
         inner_(std::move(inner)),
-        lent_messages_(subdomain.routes.sends),
-        lent_elements_(std::move(subdomain.sent_elements)),
-        lent_(device_, lent_elements_.size()),
-        ghosts_(device_, extent_.ghosts),
-        operand_(device_, extent_.size()),
-        result_(device_, extent_.size()) {
-    const Routes& routes = subdomain.routes;
-    Communicator& communicator = space.communicator();
-    borrow_ = communicator.connect(routes, sizeof(T), lent_.data(), ghosts_.data());
-    if (kind == Schwarz::restricted) return;
-    give_back_ = communicator.connect({routes.receives, routes.sends}, sizeof(T), ghosts_.data(),
-                                      lent_.data());
+        routes_(std::move(subdomain.routes)),
+        lent_elements_(std::move(subdomain.sent_elements)) {}
+
+  void reserve(int columns) override {
+    inner_->reserve(columns);
+    ghosts_ = {device_, extent_.ghosts, columns};
+    operand_ = {device_, extent_.size(), columns};
+    result_ = {device_, extent_.size(), columns};
+    borrow_ = std::make_unique<BlockExchange<T>>(device_, communicator_, routes_,
+                                                 lent_elements_.data(), columns);
+    if (kind_ == Schwarz::restricted) return;
+    returned_ = {device_, lent_elements_.size(), columns};
+    give_back_ = std::make_unique<BlockExchange<T>>(
+        device_, communicator_, Routes{routes_.receives, routes_.sends}, nullptr, columns);
   }
 
   void apply(Block<const T> x, Block<T> y) override {
-    for (Count j = 0; j < x.columns; ++j) apply_to_column(x.column(j), y.column(j));
-  }
-
- private:
-  void apply_to_column(const T* x, T* y) {
-    for_each(device_, lent_.size(), Gather<T>{lent_elements_.data(), x, lent_.data()});
-    borrow_->start();
-    borrow_->finish();
-    for_each(device_, extent_.size(), Extend<T>{extent_, x, ghosts_.data(), operand_.data()});
-    inner_->apply({operand_.data()}, {result_.data()});
-    for_each(device_, extent_.size(), Separate<T>{extent_, result_.data(), y, ghosts_.data()});
+    borrow_->start(x);
+    borrow_->finish(ghosts_);
+    for (Count j = 0; j < x.columns; ++j)
+      for_each(device_, extent_.size(), Extend<T>{extent_, x[j], ghosts_[j], operand_[j]});
+    inner_->apply(operand_, result_);
+    for (Count j = 0; j < x.columns; ++j)
+      for_each(device_, extent_.size(), Separate<T>{extent_, result_[j], y[j], ghosts_[j]});
     if (!give_back_) return;
-    give_back_->start();
-    give_back_->finish();
+    give_back_->start(ghosts_);
+    give_back_->finish(returned_);
     // Several neighbours may hold one row, so each has its turn.
-    for (const Message& message : lent_messages_) {
-      for_each(
-          device_, message.count,
-          AddScattered<T>{lent_elements_.data() + message.first, lent_.data() + message.first, y});
+    for (const Message& message : routes_.sends) {
+      for (Count j = 0; j < x.columns; ++j) {
+        for_each(device_, message.count,
+                 AddScattered<T>{lent_elements_.data() + message.first,
+                                 returned_[j] + message.first, y[j]});
+      }
     }
   }
 
+ private:
   Device& device_;
+  Communicator& communicator_;
   Extent extent_;
+  Schwarz kind_;
   std::unique_ptr<Preconditioner<T>> inner_;
-  std::vector<Message> lent_messages_;
+  Routes routes_;
   Buffer<Index> lent_elements_;
-  Buffer<T> lent_;
-  Buffer<T> ghosts_;
-  Buffer<T> operand_;
-  Buffer<T> result_;
-  std::unique_ptr<Exchange> borrow_;
-  std::unique_ptr<Exchange> give_back_;
+  Columns<T> ghosts_;
+  Columns<T> returned_;
+  Columns<T> operand_;
+  Columns<T> result_;
+  std::unique_ptr<BlockExchange<T>> borrow_;
+  std::unique_ptr<BlockExchange<T>> give_back_;
 };
 
 }  // namespace

@@ -166,13 +166,15 @@ void SparseTriangle<T>::solve(T alpha, Panel<const T> b, Panel<T> x, Count colum
 }
 
 template <class T>
-void SparseTriangle<T>::solve_by_position(Panel<const T> b, Panel<T> x, T* unknowns) const {
-  run(substitution(T(1), b, x, 1, unknowns));
+void SparseTriangle<T>::solve_by_position(Panel<const T> b, Panel<T> x, int columns,
+                                          T* unknowns) const {
+  run(substitution(T(1), b, x, columns, unknowns));
 }
 
 template <class T>
-void SparseTriangle<T>::sweep(Panel<const T> b, Panel<T> x, const T* guess, T* unknowns) const {
-  Substitute<T> kernel = substitution(T(1), b, x, 1, unknowns);
+void SparseTriangle<T>::sweep(Panel<const T> b, Panel<T> x, int columns, const T* guess,
+                              T* unknowns) const {
+  Substitute<T> kernel = substitution(T(1), b, x, columns, unknowns);
   kernel.known = guess;
   if (guess == nullptr) kernel.lanes_per_row = 1;
   substitute(device_, Levels{levels_.size, 1}, kernel);

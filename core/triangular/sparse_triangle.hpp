@@ -42,12 +42,13 @@ class SparseTriangle {
   /// Enqueues x = alpha·op(A)⁻¹·b. The panels have no order of their own, and may be the same.
   void solve(T alpha, Panel<const T> b, Panel<T> x, Count columns, T* workspace) const;
 
-  // These two enqueue work on one column, whose panels give the row at each position. `unknowns`
-  // has workspace_size(1) places, and gets the result by position.
+  // These two enqueue work on up to kWidestPanel columns, whose panels give the row at each
+  // position. `unknowns` has workspace_size(columns) places, and gets the result by position,
+  // width_for(columns) apart.
 
-  void solve_by_position(Panel<const T> b, Panel<T> x, T* unknowns) const;
+  void solve_by_position(Panel<const T> b, Panel<T> x, int columns, T* unknowns) const;
   /// One Jacobi sweep from `guess`, or from zero if that is null.
-  void sweep(Panel<const T> b, Panel<T> x, const T* guess, T* unknowns) const;
+  void sweep(Panel<const T> b, Panel<T> x, int columns, const T* guess, T* unknowns) const;
 
  private:
   void analyse(const TrianglePattern& triangle);

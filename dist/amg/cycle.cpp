@@ -89,58 +89,66 @@ void Cycle<S>::set_transfers(std::size_t depth, const Coarsening& coarsening,
 }
 
 template <class S>
-void Cycle<S>::connect() {
-  for (std::size_t depth = 0; depth < levels_.size() && !is_connected_; ++depth) {
+void Cycle<S>::reserve(int columns) {
+  for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
     Level& level = levels_[depth];
     Device& device = level.matrix.pattern().device();
     std::vector<CycleMatrix<S>*> readers{&level.matrix};
     if (depth < links_.size()) readers.push_back(&links_[depth].restriction);
     if (depth > 0) readers.push_back(&links_[depth - 1].interpolation);
     Count size = 0;
-    for (const CycleMatrix<S>* reader : readers) size = std::max(size, reader->operand_size());
+    for (CycleMatrix<S>* reader : readers) {
+      reader->reserve(columns);
+      size = std::max(size, reader->operand_size());
+    }
 
-    level.b = {device, level.matrix.operand_size()};
-    level.matrix.bind(level.b.data());
-    for (Buffer<S>& x : level.x) {
-      x = {device, size};
-      for (CycleMatrix<S>* reader : readers) reader->bind(x.data());
+    level.b = {device, level.matrix.operand_size(), columns};
+    if (columns == 1) level.matrix.bind(level.b.data);
+    for (Columns<S>& x : level.x) {
+      x = {device, size, columns};
+      if (columns > 1) continue;
+      for (CycleMatrix<S>* reader : readers) reader->bind(x.data);
     }
   }
-  is_connected_ = true;
   levels_.front().b.zero();  // Its padding stays so.
 }
 
 template <class S>
-void Cycle<S>::run(EnterCycle<S> enter, const LeaveCycle<S>& leave) {
+void Cycle<S>::run(const Ends& ends) {
   Level& finest = levels_.front();
-  enter.factors = inward_.data() + padding_.before;
-  enter.b = finest.b.data() + padding_.before;
-  for_each(finest.matrix.pattern().device(), padding_.rows, enter);
-  descend(0, &leave);
+  for (Count j = 0; j < finest.b.columns; ++j) {
+    for_each(finest.matrix.pattern().device(), padding_.rows,
+             EnterCycle<S>{ends.r[j], ends.wide_r[j], inward_.data() + padding_.before,
+                           finest.b[j] + padding_.before});
+  }
+  descend(0, &ends);
 }
 
 template <class S>
-const S* Cycle<S>::descend(std::size_t depth, const LeaveCycle<S>* leave) {
+void Cycle<S>::combine(CycleMatrix<S>& matrix, Block<S> x, double gain, Block<S> b, double feed,
+                       Block<S> old, Block<S> y, const Ends* ends) {
+  const auto kernel = [&](Count j) {
+    return Combine<S>{x[j], static_cast<Real<S>>(gain), b[j], static_cast<Real<S>>(feed), old[j],
+                      y[j]};
+  };
+  if (ends == nullptr) return matrix.each_row(x, kernel);
+  matrix.each_row(x, [&](Count j) {
+    return LeaveCycle<S>{kernel(j), padding_, outward_.data(), gain_, ends->z[j], ends->wide_z[j]};
+  });
+}
+
+template <class S>
+Block<S> Cycle<S>::descend(std::size_t depth, const Ends* ends) {
   Level& level = levels_[depth];
   const std::vector<double>& weights = level.weights;
-  const S* b = level.b.data();
-  S* x = level.x[0].data();
-  S* spare = level.x[1].data();
+  const Block<S> zero{nullptr};
+  const Block<S> b = level.b;
+  Block<S> x = level.x[0];
+  Block<S> spare = level.x[1];
   const bool is_last = depth == links_.size();
 
-  const auto combine = [](const S* operand, double gain, const S* rhs, double feed, const S* old,
-                          S* y) {
-    return Combine<S>{operand, static_cast<Real<S>>(gain), rhs, static_cast<Real<S>>(feed), old, y};
-  };
-  const auto step = [&](const S* operand, double gain, double feed, const S* old, bool is_final) {
-    const Combine<S> kernel = combine(operand, gain, b, feed, old, spare);
-    if (is_final && leave != nullptr) {
-      LeaveCycle<S> leaving = *leave;
-      static_cast<Combine<S>&>(leaving) = kernel;
-      level.matrix.each_row(leaving);
-    } else {
-      level.matrix.each_row(kernel);
-    }
+  const auto step = [&](Block<S> operand, double gain, double feed, Block<S> old, bool is_final) {
+    combine(level.matrix, operand, gain, b, feed, old, spare, is_final ? ends : nullptr);
     std::swap(x, spare);
   };
   const auto smooth = [&](std::size_t first, bool ends_level) {
@@ -149,21 +157,20 @@ const S* Cycle<S>::descend(std::size_t depth, const LeaveCycle<S>* leave) {
   };
 
   if (weights.empty()) {
-    step(b, 1, 0, nullptr, true);
+    step(b, 1, 0, zero, true);
     return x;
   }
   // From zero, the first step gives weights[0]·b, which is never stored.
   const bool has_x = weights.size() > 1;
-  if (has_x) step(b, -weights[0] * weights[1], weights[0] + weights[1], nullptr, false);
+  if (has_x) step(b, -weights[0] * weights[1], weights[0] + weights[1], zero, false);
   smooth(2, is_last);
   if (is_last) return x;
 
-  level.matrix.each_row(combine(has_x ? x : b, has_x ? -1 : -weights[0], b, 1, nullptr, spare));
-  links_[depth].restriction.each_row(
-      combine(spare, 1, nullptr, 0, nullptr, levels_[depth + 1].b.data()));
-  const S* correction = descend(depth + 1, nullptr);
-  links_[depth].interpolation.each_row(
-      combine(correction, 1, has_x ? nullptr : b, weights[0], has_x ? x : nullptr, x));
+  Link& link = links_[depth];
+  combine(level.matrix, has_x ? x : b, has_x ? -1 : -weights[0], b, 1, zero, spare);
+  combine(link.restriction, spare, 1, zero, 0, zero, levels_[depth + 1].b);
+  combine(link.interpolation, descend(depth + 1, nullptr), 1, has_x ? zero : b, weights[0],
+          has_x ? x : zero, x);
   smooth(0, true);
   return x;
 }

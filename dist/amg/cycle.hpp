@@ -27,16 +27,16 @@ class Cycle {
   void set_inverse(std::size_t depth, const NodePattern& pattern, const W* values);
   void set_transfers(std::size_t depth, const Coarsening& coarsening, Transfers<W> transfers,
                      const BalancedLevel<W>& fine, const BalancedLevel<W>& coarse);
-  /// After the last level.
-  void connect();
+  /// After the last level: makes room for blocks of that width.
+  void reserve(int columns);
 
   /// T is S or W. Only enqueues work.
   template <class T>
-  void apply(const T* r, T* z) {
+  void apply(Block<const T> r, Block<T> z) {
     if constexpr (std::is_same_v<T, S>) {
-      run({r, nullptr, nullptr, nullptr}, {{}, padding_, outward_.data(), gain_, z, nullptr});
+      run({r, z, {nullptr}, {nullptr}});
     } else {
-      run({nullptr, r, nullptr, nullptr}, {{}, padding_, outward_.data(), gain_, nullptr, z});
+      run({{nullptr}, {nullptr}, r, z});
     }
   }
 
@@ -46,8 +46,8 @@ class Cycle {
 
     CycleMatrix<S> matrix;  ///< The inverse, where there are no weights.
     std::vector<double> weights;
-    Buffer<S> b;
-    std::array<Buffer<S>, 2> x;
+    Columns<S> b;
+    std::array<Columns<S>, 2> x;
   };
   /// Between a level and the next.
   struct Link {
@@ -55,11 +55,22 @@ class Cycle {
     CycleMatrix<S> interpolation;
   };
 
+  /// The caller's vectors, in one precision or the other.
+  struct Ends {
+    Block<const S> r;
+    Block<S> z;
+    Block<const W> wide_r;
+    Block<W> wide_z;
+  };
+
   Level& level_at(std::size_t depth, const NodePattern& pattern);
-  void run(EnterCycle<S> enter, const LeaveCycle<S>& leave);
-  /// Solves roughly for the level's b, and returns where the result is. With `leave`, its last step
+  void run(const Ends& ends);
+  /// Solves roughly for the level's b, and returns where the result is. With `ends`, its last step
   /// goes there instead.
-  const S* descend(std::size_t depth, const LeaveCycle<S>* leave);
+  Block<S> descend(std::size_t depth, const Ends* ends);
+  /// y = old + feed·b + gain·(matrix·x), or the same into `ends`. A block with no data is zero.
+  void combine(CycleMatrix<S>& matrix, Block<S> x, double gain, Block<S> b, double feed,
+               Block<S> old, Block<S> y, const Ends* ends = nullptr);
 
   Padding padding_;
   Buffer<S> inward_;
@@ -67,7 +78,6 @@ class Cycle {
   double gain_ = 1;
   std::deque<Level> levels_;
   std::deque<Link> links_;
-  bool is_connected_ = false;
 };
 
 }  // namespace strake::detail

@@ -26,6 +26,16 @@ void CycleMatrix<S>::bind(S* operand) {
 }
 
 template <class S>
+void CycleMatrix<S>::reserve(int columns) {
+  refills_.clear();
+  exchange_.reset();
+  if (columns == 1) return;
+  const Halo& halo = pattern_->columns;
+  exchange_.emplace(pattern_->device(), halo.runtime().communicator(), halo.routes(),
+                    halo.sent().data(), columns, pattern_->layout.width);
+}
+
+template <class S>
 BlockView<S> CycleMatrix<S>::blocks() const {
   const NodeLayout& layout = pattern_->layout;
   const BlockShape shape{layout.height, layout.width, true};

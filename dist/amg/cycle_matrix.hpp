@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/block_exchange.hpp"
 #include "core/formats/storage.hpp"
 #include "dist/amg/node_pattern.hpp"
 #include "kernels/amg/cycle.hpp"
@@ -29,6 +30,8 @@ class CycleMatrix {
   /// Makes ready to multiply that vector; see Refill.
   void bind(S* operand);
   void unbind_last() { refills_.pop_back(); }
+  /// Unbinds all, and makes ready for blocks of that width.
+  void reserve(int columns);
 
   /// Brings the ghosts of kernel.x, and runs the kernel on each row.
   template <class K>
@@ -36,17 +39,32 @@ class CycleMatrix {
     for (const auto& [operand, refill] : refills_) {
       if (operand == kernel.x) refill();
     }
-    if (pattern_->layout.rows == 0) return;
-    storage_ ? storage_->each_row(kernel) : for_each_row(pattern_->device(), blocks(), kernel);
+    run(1, [&](Count /*only*/) { return kernel; });
+  }
+  /// The same with the kernel make(column) for each column of `operand`.
+  template <class Make>
+  void each_row(Block<S> operand, Make make) {
+    if (!exchange_) return each_row(make(0));
+    exchange_->start(operand);
+    exchange_->finish(operand.from_row(Count{pattern_->columns.own()} * pattern_->layout.width));
+    run(operand.columns, make);
   }
 
  private:
   [[nodiscard]] BlockView<S> blocks() const;
 
+  template <class Make>
+  void run(Count columns, Make make) const {
+    if (pattern_->layout.rows == 0) return;
+    storage_ ? storage_->each_row(columns, make)
+             : for_each_row(pattern_->device(), blocks(), columns, make);
+  }
+
   const NodePattern* pattern_;
   Buffer<S> values_;
   std::optional<Storage<S>> storage_;  ///< Unless it has blocks.
   std::vector<std::pair<const S*, Refill>> refills_;
+  std::optional<BlockExchange<S>> exchange_;  ///< For several columns.
 };
 
 }  // namespace strake::detail

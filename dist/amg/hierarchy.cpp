@@ -23,8 +23,6 @@ class Hierarchy::Pass {
     charge(seconds_.storage);
     while (const Coarsening* coarsening = next_coarsening()) descend(*coarsening);
     end();
-    cycle_.connect();
-    charge(seconds_.storage);
     return findings_;
   }
 

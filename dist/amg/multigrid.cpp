@@ -38,10 +38,11 @@ class SmoothedAggregation final : public Multigrid<T> {
     description_.coarsest = hierarchy_.ends_densely() ? "dense" : "smoother";
   }
 
+  void reserve(int columns) override {
+    is_wide_ ? wide_->reserve(columns) : single_->reserve(columns);
+  }
   void apply(Block<const T> x, Block<T> y) override {
-    for (Count j = 0; j < x.columns; ++j) {
-      is_wide_ ? wide_->apply(x.column(j), y.column(j)) : single_->apply(x.column(j), y.column(j));
-    }
+    is_wide_ ? wide_->apply(x, y) : single_->apply(x, y);
   }
   [[nodiscard]] bool is_heavy() const override { return true; }
 
@@ -113,7 +114,7 @@ void check_near_nullspace(const DistMatrix<T>& matrix, const DistVectors<T>* vec
   }
   VectorSpace space(runtime.device(), runtime.communicator(), matrix.local_rows());
   for (Count j = 0; j < vectors->columns && matrix.rows.total() > 0; ++j) {
-    if (space.norm(vectors->block().column(j)) == 0)
+    if (space.norm(vectors->block()[j]) == 0)
       fail(ErrorCode::invalid_input, "near-null vector {} is zero", j + 1);
   }
 }

@@ -15,18 +15,13 @@ struct Solver<T>::State {
   static std::unique_ptr<State> set_up(const Matrix<T>& shared_matrix, const Options& options,
                                        const Vectors<T>* near_nullspace) {
     Team& team = Access::state(shared_matrix).runtime->team();
-    return team.collectively([&] {
-      const Stopwatch clock;
-      auto state = std::make_unique<State>(shared_matrix, options, near_nullspace);
-      state->setup_seconds = team.max(clock.seconds());
-      return state;
-    });
+    return team.collectively(
+        [&] { return std::make_unique<State>(shared_matrix, options, near_nullspace); });
   }
 
   Matrix<T> matrix;
   DistSolver<Native<T>> solver;
   Monitor monitor;
-  double setup_seconds = 0;
 };
 
 template <class T>
@@ -50,11 +45,11 @@ Report Solver<T>::solve(const Vectors<T>& b, Vectors<T>& x) {
   const auto& loaded = Access::state(state.matrix);
   Team& team = loaded.runtime->team();
   return team.collectively([&] {
-    const Stopwatch clock;
     Report report =
         state.solver.solve(Access::state(b).vectors, Access::state(x).vectors, state.monitor);
-    report.options.set("partition", loaded.partition);
-    report.seconds = {loaded.read_seconds, state.setup_seconds, team.max(clock.seconds())};
+    if (report.options.get("partition") != "graph")
+      report.options.set("partition", loaded.partition);
+    report.seconds.read = loaded.read_seconds;
     return report;
   });
 }

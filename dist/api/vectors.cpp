@@ -9,13 +9,19 @@ using namespace detail;
 
 namespace {
 
-/// Zeros like the matrix's rows, on which fill(vectors, matrix) is then called.
+template <class T>
+const Partition& partition_along(const DistMatrix<T>& matrix, Along along) {
+  return along == Along::rows ? matrix.rows : matrix.columns;
+}
+
+/// Zeros, on which fill(vectors, matrix) is then called.
 template <class State, class T, class Filler>
-std::unique_ptr<State> filled(const Matrix<T>& matrix, Count columns, Filler fill) {
+std::unique_ptr<State> filled(const Matrix<T>& matrix, Count columns, Filler fill,
+                              Along along = Along::rows) {
   const auto& like = Access::state(matrix);
   return like.runtime->team().collectively([&] {
-    auto state =
-        std::make_unique<State>(State{like.runtime, {*like.runtime, like.matrix.rows, columns}});
+    auto state = std::make_unique<State>(
+        State{like.runtime, {*like.runtime, partition_along(like.matrix, along), columns}});
     fill(state->vectors, like.matrix);
     return state;
   });
@@ -33,8 +39,9 @@ template <class T>
 Vectors<T>::~Vectors() = default;
 
 template <class T>
-Vectors<T> Vectors<T>::zeros(const Matrix<T>& matrix, std::int64_t columns) {
-  return Vectors(filled<State>(matrix, columns, [](auto& /*vectors*/, const auto& /*matrix*/) {}));
+Vectors<T> Vectors<T>::zeros(const Matrix<T>& matrix, std::int64_t columns, Along along) {
+  return Vectors(filled<State>(
+      matrix, columns, [](auto& /*vectors*/, const auto& /*matrix*/) {}, along));
 }
 
 template <class T>
@@ -73,14 +80,15 @@ Vectors<T> Vectors<T>::random(const Matrix<T>& matrix, std::uint64_t seed) {
 
 template <class T>
 Vectors<T> Vectors<T>::from_host(const Matrix<T>& matrix, std::span<const T> values,
-                                 std::int64_t columns) {
-  return Vectors(filled<State>(matrix, columns, [&](auto& vectors, const auto& /*matrix*/) {
-    vectors.assign(copy_as<Native<T>>(values));
-  }));
+                                 std::int64_t columns, Along along) {
+  return Vectors(filled<State>(
+      matrix, columns,
+      [&](auto& vectors, const auto& /*matrix*/) { vectors.assign(copy_as<Native<T>>(values)); },
+      along));
 }
 
 template <class T>
-Vectors<T> Vectors<T>::read(const Matrix<T>& matrix, Input input) {
+Vectors<T> Vectors<T>::read(const Matrix<T>& matrix, Input input, Along along) {
   const auto& like = Access::state(matrix);
   return Vectors(like.runtime->team().collectively([&] {
     Source& source = Access::state(input);
@@ -88,7 +96,7 @@ Vectors<T> Vectors<T>::read(const Matrix<T>& matrix, Input input) {
       fail(ErrorCode::invalid_argument, "{} was opened in another context", source.name());
     }
     return std::make_unique<State>(
-        State{like.runtime, read_vectors<Native<T>>(source, like.matrix.rows)});
+        State{like.runtime, read_vectors<Native<T>>(source, partition_along(like.matrix, along))});
   }));
 }
 

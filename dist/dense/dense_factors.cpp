@@ -39,8 +39,8 @@ class FactorsOnOneDevice final : public Preconditioner<T> {
 
   void apply(Block<const T> x, Block<T> y) override {
     for (Count j = 0; j < x.columns && factors_.rows > 0; ++j) {
-      device_.copy(y.column(j), x.column(j), factors_.rows * sizeof(T), Stream::main);
-      library_->solve(kind_, factors_, swaps_.data(), y.column(j));
+      device_.copy(y[j], x[j], factors_.rows * sizeof(T), Stream::main);
+      library_->solve(kind_, factors_, swaps_.data(), y[j]);
     }
   }
 
@@ -83,12 +83,12 @@ class FactorsAcrossRanks final : public Preconditioner<T> {
     for (Count j = 0; j < x.columns; ++j) {
       column_.load([&](Index /*first*/, Index /*count*/) {
         std::vector<T> own(own_rows_);
-        device_.transfer(own.data(), x.column(j), bytes);
+        device_.transfer(own.data(), x[j], bytes);
         return own;
       });
       factors_.solve(kind_, column_);
       column_.store([&](Index /*first*/, const std::vector<T>& own) {
-        device_.transfer(y.column(j), own.data(), bytes);
+        device_.transfer(y[j], own.data(), bytes);
       });
     }
     grid_.runtime.team().agree();
@@ -104,10 +104,10 @@ class FactorsAcrossRanks final : public Preconditioner<T> {
 };
 
 template <class Factors, class T>
-DenseFactors<T> factor_with(const DistMatrix<T>& a, bool may_be_positive_definite) {
+WholeFactors<T> factor_with(const DistMatrix<T>& a, bool may_be_positive_definite) {
   auto factors = std::make_unique<Factors>(a);
   const GlobalRows<T> rows = rows_of(a);
-  DenseFactors<T> result{nullptr, {}, "cholesky", factors->place()};
+  WholeFactors<T> result{nullptr, {}, "cholesky", factors->place()};
   if (!may_be_positive_definite || factors->factor(rows, Factorisation::cholesky) != 0) {
     result.factorisation = "lu";
     if (const Index column = factors->factor(rows, Factorisation::lu))
@@ -120,7 +120,7 @@ DenseFactors<T> factor_with(const DistMatrix<T>& a, bool may_be_positive_definit
 }  // namespace
 
 template <class T>
-DenseFactors<T> factor_densely(const DistMatrix<T>& a, bool may_be_positive_definite) {
+WholeFactors<T> factor_densely(const DistMatrix<T>& a, bool may_be_positive_definite) {
   if constexpr (kScalapackBuilt) {
     if (a.runtime.team().size() > 1)
       return factor_with<FactorsAcrossRanks<T>>(a, may_be_positive_definite);
@@ -128,7 +128,7 @@ DenseFactors<T> factor_densely(const DistMatrix<T>& a, bool may_be_positive_defi
   return factor_with<FactorsOnOneDevice<T>>(a, may_be_positive_definite);
 }
 
-#define STRAKE_INSTANTIATE(T) template DenseFactors<T> factor_densely(const DistMatrix<T>&, bool);
+#define STRAKE_INSTANTIATE(T) template WholeFactors<T> factor_densely(const DistMatrix<T>&, bool);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -8,9 +8,11 @@
 namespace strake::detail {
 namespace {
 
-/// Resolves "auto" from the entries that this rank has under even slices.
+/// Resolves "auto" from the entries that this rank has under even slices. The graph is a
+/// solver's business.
 bool wants_equal_entries(Team& team, std::string& partition, Count entries) {
-  if (partition == "auto") partition = is_unbalanced(team, entries) ? "nnz" : "rows";
+  if (partition == "auto" || partition == "graph")
+    partition = is_unbalanced(team, entries) ? "nnz" : "rows";
   return partition == "nnz" && team.size() > 1;
 }
 

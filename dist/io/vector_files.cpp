@@ -15,7 +15,7 @@ DistVectors<T> read_unrounded(Source& source, const Partition& rows) {
   if (header.layout == Layout::list && header.rows == 0) source.expect_lines(n);
   const bool transposed = header.rows == 1 && header.columns == n && n != 1;
   if (header.rows != n && !transposed) {
-    fail(ErrorCode::invalid_input, "{} holds {} x {} values, but the matrix has {} rows",
+    fail(ErrorCode::invalid_input, "{} holds {} x {} values, but the matrix needs {} rows",
          source.name(), header.rows, header.columns, n);
   }
   if (header.columns == 0 && header.layout != Layout::list)

@@ -23,11 +23,20 @@ Csr<T> rounded(Device& device, Csr<Wide<T>> given, Buffer<T>& remainders) {
 }  // namespace
 
 template <class T>
-DistMatrix<T>::DistMatrix(Runtime& shared_runtime, Partition row_partition, Count total_columns,
-                          GlobalRows<T> global_rows)
+DistMatrix<T>::DistMatrix(Runtime& shared_runtime, const Partition& row_partition,
+                          Count total_columns, GlobalRows<T> global_rows)
+    : DistMatrix(shared_runtime, row_partition,
+                 total_columns == row_partition.total()
+                     ? row_partition
+                     : Partition::even(total_columns, row_partition.ranks()),
+                 std::move(global_rows)) {}
+
+template <class T>
+DistMatrix<T>::DistMatrix(Runtime& shared_runtime, Partition row_partition,
+                          Partition column_partition, GlobalRows<T> global_rows)
     : runtime(shared_runtime),
       rows(std::move(row_partition)),
-      columns(total_columns == rows.total() ? rows : Partition::even(total_columns, rows.ranks())),
+      columns(std::move(column_partition)),
       entries(runtime.team().sum(global_rows.entries())) {
   const Count end_column = first_column() + to_index(local_columns(), "columns");
   split = split_rows(runtime.device(), std::move(global_rows), first_column(), end_column);

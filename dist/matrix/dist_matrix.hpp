@@ -11,7 +11,9 @@ namespace strake::detail {
 template <class T>
 struct DistMatrix {
   /// Collective. A square matrix's columns are dealt as its rows are, any other's evenly.
-  DistMatrix(Runtime& shared_runtime, Partition row_partition, Count total_columns,
+  DistMatrix(Runtime& shared_runtime, const Partition& row_partition, Count total_columns,
+             GlobalRows<T> global_rows);
+  DistMatrix(Runtime& shared_runtime, Partition row_partition, Partition column_partition,
              GlobalRows<T> global_rows);
   /// Rounds a matrix to single precision, and keeps the remainders.
   template <class W>

@@ -1,5 +1,6 @@
 #include "dist/matrix/dist_product.hpp"
 
+#include "kernels/fail.hpp"
 #include "kernels/sparse/products.hpp"
 #include "kernels/vector/elementwise.hpp"
 
@@ -59,13 +60,41 @@ void DistProduct<T>::each_row(K kernel) {
 }
 
 template <class T>
-void DistProduct<T>::apply(Block<const T> x, Block<T> y) {
-  for (Count j = 0; j < x.columns; ++j) each_row(Product<T>{x.column(j), y.column(j)});
+void DistProduct<T>::reserve(int columns) {
+  block_exchange_.reset();
+  block_halo_ = {};
+  if (columns == 1) return;
+  block_exchange_.emplace(device_, matrix_.runtime.communicator(), matrix_.routes,
+                          matrix_.sent_elements.data(), columns);
+  block_halo_ = {device_, incoming_.size(), columns};
 }
 
 template <class T>
-void DistProduct<T>::apply_and_dot(const T* x, T* y, const T* w, double* dot) {
-  each_row(ProductDot<T>{x, y, w, dot});
+template <class Make>
+void DistProduct<T>::each_row(Block<const T> x, Make make) {
+  if (x.columns == 1) return each_row(make(0));
+  if (!block_exchange_ || x.columns != block_halo_.columns)
+    fail(ErrorCode::internal, "a product was given columns that were not reserved");
+  block_exchange_->start(x);
+  local_.each_row(x.columns, make);
+  block_exchange_->finish(block_halo_);
+  if (incoming_.size() == 0) return;
+  for_each_row(device_, halo_.view(), x.columns, [&](Count j) {
+    auto kernel = make(j);
+    kernel.x = block_halo_[j];
+    kernel.adds = true;
+    return kernel;
+  });
+}
+
+template <class T>
+void DistProduct<T>::apply(Block<const T> x, Block<T> y) {
+  each_row(x, [&](Count j) { return Product<T>{x[j], y[j]}; });
+}
+
+template <class T>
+void DistProduct<T>::apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) {
+  each_row(x, [&](Count j) { return ProductDot<T>{x[j], y[j], w[j], dots + j * kParts<T>}; });
 }
 
 template <class T>

@@ -3,9 +3,11 @@
 #include <memory>
 #include <optional>
 
+#include "core/block_exchange.hpp"
 #include "core/formats/storage.hpp"
 #include "core/operator.hpp"
 #include "dist/matrix/dist_matrix.hpp"
+#include "kernels/compensated.hpp"
 
 namespace strake::detail {
 
@@ -23,8 +25,9 @@ class DistProduct final : public SystemOperator<T> {
   /// Collective. Takes up new values of the matrix, on the same pattern.
   void refresh();
 
+  void reserve(int columns) override;
   void apply(Block<const T> x, Block<T> y) override;
-  void apply_and_dot(const T* x, T* y, const T* w, double* dot) override;
+  void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) override;
   void residual(const Wide<T>* b, const T* x, Wide<T>* r) override;
   void apply_magnitudes(const T* x, Wide<T>* y) override;
 
@@ -32,6 +35,8 @@ class DistProduct final : public SystemOperator<T> {
   [[nodiscard]] Storage<T> stored(StorageChoice choice) const;
   template <class K>
   void each_row(K kernel);
+  template <class Make>
+  void each_row(Block<const T> x, Make make);
 
   const DistMatrix<T>& matrix_;
   Device& device_;
@@ -42,6 +47,8 @@ class DistProduct final : public SystemOperator<T> {
   Buffer<T> incoming_;
   Buffer<Compensated<Wide<T>>> residual_sums_;
   std::unique_ptr<Exchange> exchange_;  ///< Null without neighbours.
+  std::optional<BlockExchange<T>> block_exchange_;
+  Columns<T> block_halo_;
 };
 
 }  // namespace strake::detail

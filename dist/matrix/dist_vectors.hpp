@@ -75,13 +75,14 @@ struct DistVectors {
 };
 
 /// Collective. Refuses a right-hand side and an x, whose name is given, that do not go with a
-/// matrix on these rows, or with each other.
+/// matrix on these rows and columns, or with each other.
 template <class T>
-void require_alike(Runtime& runtime, const Partition& rows, const DistVectors<T>& b,
-                   const DistVectors<T>& x, std::string_view name_of_x) {
-  if (&b.runtime != &runtime || &x.runtime != &runtime || b.rows != rows || x.rows != rows) {
+void require_alike(Runtime& runtime, const Partition& rows, const Partition& columns,
+                   const DistVectors<T>& b, const DistVectors<T>& x, std::string_view name_of_x) {
+  if (&b.runtime != &runtime || &x.runtime != &runtime || b.rows != rows || x.rows != columns) {
     fail(ErrorCode::invalid_argument,
-         "b and x must be in the matrix's context, and dealt to the ranks as its rows are");
+         "b and x must be in the matrix's context, and dealt to the ranks as its rows {}are",
+         rows == columns ? "" : "and its columns ");
   }
   if (b.columns != x.columns) {
     fail(ErrorCode::invalid_input, "the right-hand side has {} column(s), but {} has {}", b.columns,

@@ -104,11 +104,24 @@ class MpiTransport final : public Communicator {
   bool any(bool flag) override { return link_.team.any(flag); }
 
   void sum(double* values, int count) override {
-    if (!link_.staging) return sum_on_host(values, count);
-    link_.device.copy(host_sums_.data(), values, count * sizeof(double), Stream::main);
-    link_.device.wait();
-    sum_on_host(host_sums_.data(), count);
-    link_.device.copy(values, host_sums_.data(), count * sizeof(double), Stream::main);
+    start_sum(values, count);
+    finish_sum();
+  }
+
+  void start_sum(double* values, int count) override {
+    summed_ = {values, static_cast<std::size_t>(count)};
+    if (link_.staging) {
+      link_.device.copy(host_sums_.data(), values, summed_.size_bytes(), Stream::main);
+      link_.device.wait();
+    }
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, link_.staging ? host_sums_.data() : values, count,
+                             MPI_DOUBLE, MPI_SUM, link_.communicator, &sum_request_));
+  }
+
+  void finish_sum() override {
+    link_.team.wait({&sum_request_, 1});
+    if (link_.staging)
+      link_.device.copy(summed_.data(), host_sums_.data(), summed_.size_bytes(), Stream::main);
   }
 
   std::unique_ptr<Exchange> connect(const Routes& routes, std::size_t element_bytes,
@@ -117,16 +130,11 @@ class MpiTransport final : public Communicator {
   }
 
  private:
-  void sum_on_host(double* values, int count) const {
-    MPI_Request request = MPI_REQUEST_NULL;
-    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, link_.communicator,
-                             &request));
-    link_.team.wait({&request, 1});
-  }
-
   MpiHandle communicator_;
   Link link_;
   Buffer<double> host_sums_;
+  std::span<double> summed_;
+  MPI_Request sum_request_ = MPI_REQUEST_NULL;
 };
 
 }  // namespace

@@ -56,6 +56,13 @@ class NcclTransport final : public Communicator {
     check_nccl(ncclAllReduce(values, values, count, ncclDouble, ncclSum, nccl_, device_.stream()));
   }
 
+  void start_sum(double* values, int count) override {
+    device_.order(Stream::main, Stream::side);
+    check_nccl(ncclAllReduce(values, values, count, ncclDouble, ncclSum, nccl_,
+                             device_.stream(Stream::side)));
+  }
+  void finish_sum() override { device_.order(Stream::side, Stream::main); }
+
   std::unique_ptr<Exchange> connect(const Routes& routes, std::size_t element_bytes,
                                     const void* outgoing, void* incoming) override {
     return std::make_unique<NcclExchange>(*this, routes, element_bytes, outgoing, incoming);

@@ -1,55 +1,46 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <vector>
 
-#include "core/krylov/driver.hpp"
-#include "dist/amg/multigrid.hpp"
-#include "dist/matrix/dist_product.hpp"
-#include "dist/matrix/dist_vectors.hpp"
-#include "dist/solve/choices.hpp"
+#include "dist/matrix/repartition.hpp"
+#include "dist/solve/attempt.hpp"
+#include "dist/solve/climb.hpp"
 
 namespace strake::detail {
 
-/// One set-up: resolves "auto", and builds the storage, the preconditioner and the driver. The
+/// Sets up the first plan that suits the matrix, and moves to later ones as solves need them. The
 /// matrix must outlive it. All calls are collective.
 template <class T>
 class DistSolver {
  public:
-  /// `near_nullspace` is only read here.
   DistSolver(const DistMatrix<T>& matrix, const Options& options,
              const DistVectors<T>* near_nullspace = nullptr);
 
   /// Takes up new values of the matrix, on the same pattern. It keeps the choices that were made.
   void refresh();
 
-  /// Fills in all of the report but its seconds.
+  /// Fills in all of the report but the seconds of reading.
   Report solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor);
 
  private:
-  void set_up(const DistVectors<T>* near_nullspace);
-  void build_preconditioner(Inspection<T>& inspection, const DistVectors<T>* near_nullspace);
-  void factorise(Inspection<T>& inspection);
-  void build_driver();
-  Outcome iterate(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor);
-  /// Why the system has no solution, if that is known.
-  std::optional<std::string> inconsistency(Block<const Wide<T>> b, const Outcome& outcome);
-  /// What to add to the message of a solve that did not converge.
-  std::string advice(const Outcome& outcome);
+  void choose_partition();
+  /// The climb's plan, or the first after it that fits in memory. Notes the others in `attempts`.
+  void set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspection,
+              std::vector<Report::Attempt>& attempts);
+  Report climb(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor);
 
-  const DistMatrix<T>& matrix_;
+  const DistMatrix<T>& given_;
   Runtime& runtime_;
   Options options_;
-  DistProduct<T> product_;
-  VectorSpace space_;
-  std::unique_ptr<Preconditioner<T>> preconditioner_;
-  Multigrid<T>* multigrid_ = nullptr;  ///< The preconditioner, if it is that.
-  Report described_;                   ///< What the set-up has to say.
-  /// Why there can be no iteration.
-  std::optional<std::pair<Status, std::string>> obstacle_;
-  double refinement_rate_ = 0;
-  bool is_resolved_ = false;
-  std::unique_ptr<Driver<T>> driver_;
+  std::unique_ptr<Repartition<T>> repartition_;
+  std::unique_ptr<System<T>> system_;
+  std::vector<Plan> plans_;
+  std::size_t plan_ = 0;
+  std::unique_ptr<Attempt<T>>
+      attempt_;  ///< Of that plan; null if the next solve must start afresh.
+  std::vector<Report::Attempt> passed_over_;
+  double setup_seconds_ = 0;
 };
 
 }  // namespace strake::detail

@@ -89,7 +89,7 @@ void DistTriangle<T>::set_values(const DistMatrix<T>& a) {
 template <class T>
 void DistTriangle<T>::solve(T alpha, const DistVectors<T>& b, DistVectors<T>& x) {
   Runtime& runtime = triangle_.runtime;
-  require_alike(runtime, triangle_.rows, b, x, "the result");
+  require_alike(runtime, triangle_.rows, triangle_.rows, b, x, "the result");
   if (pivot_.is_zero() || b.columns == 0) return;
   Device& device = runtime.device();
   Communicator& communicator = runtime.communicator();

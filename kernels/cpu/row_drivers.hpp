@@ -6,11 +6,37 @@
 #include <bit>
 
 #include "kernels/cpu/drivers.hpp"
+#include "kernels/sparse/together.hpp"
 #include "kernels/sparse/views.hpp"
 
 namespace strake::detail::cpu {
 
 constexpr Count kRowGrain = 1024;
+
+/// Calls visit(kernel of one column, that column).
+template <class K, class Visit>
+void each_column(const K& kernel, Visit visit) {
+  if constexpr (kIsTogether<K>) {
+    for (int c = 0; c < kernel.count; ++c) visit(kernel.columns[c], c);
+  } else {
+    visit(kernel, 0);
+  }
+}
+
+/// Calls run(kernel of one column, that column, first, last, sums) on pieces of the rows, and
+/// delivers the totals. The columns take a piece in turn, while it is in the cache.
+template <class K, class Run>
+void over_rows(int threads, Count n, Count grain, const K& kernel, Run run) {
+  const auto totals =
+      over_pieces<K::kSums>(threads, n, grain, [&](Count first, Count last, auto& sums) {
+        each_column(kernel, [&]<class One>(const One& one, int c) {
+          Sums<One::kSums> own{};
+          run(one, c, first, last, own);
+          std::ranges::copy(own, sums.begin() + c * One::kSums);
+        });
+      });
+  deliver(kernel, totals, nullptr, 0);
+}
 
 template <class Rows, class K>
 inline typename K::Sum sum_entries(const Rows& csr, const K& kernel, Index row, Index begin,
@@ -33,10 +59,15 @@ inline typename K::Sum sum_entries(const Rows& csr, const K& kernel, Index row, 
   return sum;
 }
 
+template <class K>
+typename K::Sum* chunk_sums_of(const Schedule& schedule, int column) {
+  return static_cast<typename K::Sum*>(schedule.chunk_sums) + Count{column} * schedule.chunk_count;
+}
+
 template <class Rows, class K>
-void run_rows(const BalancedRows<Rows> matrix, const K kernel, Count first, Count last,
+void run_rows(const BalancedRows<Rows> matrix, const K kernel, int column, Count first, Count last,
               Sums<K::kSums>& totals) {
-  const auto* chunk_sums = static_cast<const typename K::Sum*>(matrix.chunk_sums);
+  const auto* chunk_sums = chunk_sums_of<K>(matrix, column);
   Sums<K::kSums> sums{};
   for (Count row = first; row < last; ++row) {
     const Index begin = matrix.csr.offsets[row];
@@ -58,18 +89,19 @@ template <class Rows, class K>
 void for_each_row(Device& device, const BalancedRows<Rows>& matrix, const K& kernel) {
   launch(device, kernel, 0, [matrix](const K& prepared, int threads) {
     constexpr Count kChunkGrain = 16;
-    auto* chunk_sums = static_cast<typename K::Sum*>(matrix.chunk_sums);
     over_pieces<0>(threads, matrix.chunk_count, kChunkGrain, [&](Count first, Count last, auto&) {
-      for (Count c = first; c < last; ++c) {
-        const Chunk chunk = matrix.chunks[c];
-        chunk_sums[c] = sum_entries(matrix.csr, prepared, chunk.row, chunk.begin, chunk.end);
-      }
+      each_column(prepared, [&]<class One>(const One& one, int column) {
+        for (Count c = first; c < last; ++c) {
+          const Chunk chunk = matrix.chunks[c];
+          chunk_sums_of<One>(matrix, column)[c] =
+              sum_entries(matrix.csr, one, chunk.row, chunk.begin, chunk.end);
+        }
+      });
     });
-    const auto totals = over_pieces<K::kSums>(threads, matrix.csr.rows, kRowGrain,
-                                              [&](Count first, Count last, auto& sums) {
-                                                run_rows(matrix, prepared, first, last, sums);
-                                              });
-    deliver(prepared, totals, nullptr, 0);
+    over_rows(threads, matrix.csr.rows, kRowGrain, prepared,
+              [&](const auto& one, int column, Count first, Count last, auto& sums) {
+                run_rows(matrix, one, column, first, last, sums);
+              });
   });
 }
 
@@ -123,11 +155,10 @@ STRAKE_VECTORISED void run_slices(const PackedView<T> matrix, const K kernel, Co
 template <class T, class K>
 void for_each_row(Device& device, const PackedView<T>& matrix, const K& kernel) {
   launch(device, kernel, 0, [matrix](const K& prepared, int threads) {
-    const auto totals = over_pieces<K::kSums>(threads, matrix.slice_count, kRowGrain / kWarpSize,
-                                              [&](Count first, Count last, auto& sums) {
-                                                run_slices(matrix, prepared, first, last, sums);
-                                              });
-    deliver(prepared, totals, nullptr, 0);
+    over_rows(threads, matrix.slice_count, kRowGrain / kWarpSize, prepared,
+              [&](const auto& one, int /*column*/, Count first, Count last, auto& sums) {
+                run_slices(matrix, one, first, last, sums);
+              });
   });
 }
 
@@ -159,18 +190,21 @@ void run_block_rows(const BlockView<T> matrix, const K kernel, Count first, Coun
 }
 
 template <class T, class K>
-void for_each_row(Device& device, const BlockView<T>& matrix, const K& kernel) {
-  auto* run = run_block_rows<0, T, K>;
+auto* block_rows_runner(BlockShape shape) {
   if constexpr (std::is_same_v<typename K::Sum, T>) {
-    const BlockShape shape = matrix.shape;
-    if (shape.by_column && shape.rows == 2 && shape.columns == 2) run = run_block_rows<2, T, K>;
-    if (shape.by_column && shape.rows == 3 && shape.columns == 3) run = run_block_rows<3, T, K>;
+    if (shape.by_column && shape.rows == 2 && shape.columns == 2) return run_block_rows<2, T, K>;
+    if (shape.by_column && shape.rows == 3 && shape.columns == 3) return run_block_rows<3, T, K>;
   }
-  launch(device, kernel, 0, [matrix, run](const K& prepared, int threads) {
-    const auto totals = over_pieces<K::kSums>(
-        threads, matrix.blocks.rows, kRowGrain / matrix.shape.rows,
-        [&](Count first, Count last, auto& sums) { run(matrix, prepared, first, last, sums); });
-    deliver(prepared, totals, nullptr, 0);
+  return run_block_rows<0, T, K>;
+}
+
+template <class T, class K>
+void for_each_row(Device& device, const BlockView<T>& matrix, const K& kernel) {
+  launch(device, kernel, 0, [matrix](const K& prepared, int threads) {
+    over_rows(threads, matrix.blocks.rows, kRowGrain / matrix.shape.rows, prepared,
+              [&]<class One>(const One& one, int /*column*/, Count first, Count last, auto& sums) {
+                block_rows_runner<T, One>(matrix.shape)(matrix, one, first, last, sums);
+              });
   });
 }
 

@@ -3,27 +3,37 @@
 
 #include "kernels/cuda/drivers.hpp"
 #include "kernels/cuda/grid.cuh"
+#include "kernels/sparse/together.hpp"
 #include "kernels/sparse/views.hpp"
 
 namespace strake::detail::cuda {
+
+template <class K>
+using Operand = decltype(operand_of(std::declval<K>(), 0));
+
+/// The entries that a lane loads before it adds any. The columns of a block bring loads enough.
+template <class K>
+constexpr int entries_ahead(int usual) {
+  return kIsTogether<K> ? 1 : usual;
+}
 
 /// One lane's share of the entries [begin, end), which `lanes` lanes take in turn.
 template <class Rows, class K>
 __device__ __forceinline__ typename K::Sum sum_entries(const Rows& csr, const K& kernel, Index row,
                                                        Index begin, Index end, int lanes) {
   using T = std::remove_cvref_t<decltype(*csr.values)>;
-  constexpr int kAhead = 4;
+  constexpr int kAhead = entries_ahead<K>(4);
   typename K::Sum sum{};
   for (Index entry = begin; entry < end; entry += kAhead * lanes) {
     T values[kAhead]{};
-    T operands[kAhead]{};
+    Operand<K> operands[kAhead]{};
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) {
       if (entry + a * lanes < end) {
         const Located found = csr.locate(row, entry + a * lanes);
         if (Rows::kHasPadding && found.column < 0) continue;
         values[a] = read_only(csr.values + found.slot);
-        operands[a] = read_only(kernel.x + found.column);
+        operands[a] = operand_of(kernel, found.column);
       }
     }
 #pragma unroll
@@ -91,7 +101,7 @@ template <SliceKind Kind, class T, class K>
 __device__ __forceinline__ typename K::Sum sum_slice(const PackedView<T>& matrix,
                                                      const Slice& slice, Index row,
                                                      const K& kernel) {
-  constexpr int kAhead = sizeof(T) > 8 ? 2 : 4;
+  constexpr int kAhead = entries_ahead<K>(sizeof(T) > 8 ? 2 : 4);
   // Scattered columns need the cache for x.
   constexpr Reuse kValueReuse = Kind == SliceKind::wide ? Reuse::none : Reuse::likely;
   const Step* steps = matrix.steps + slice.first_step;
@@ -103,7 +113,7 @@ __device__ __forceinline__ typename K::Sum sum_slice(const PackedView<T>& matrix
 #pragma unroll 1
   for (int first = 0; first < slice.steps; first += kAhead) {
     T values[kAhead]{};
-    T operands[kAhead]{};
+    Operand<K> operands[kAhead]{};
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) {
       const Step step = first + a < slice.steps ? read_only(steps + first + a) : Step{};
@@ -111,8 +121,8 @@ __device__ __forceinline__ typename K::Sum sum_slice(const PackedView<T>& matrix
       entry += count_bits(step.lanes);
       if ((step.lanes & own_bit) != 0) {
         values[a] = read_only<kValueReuse>(matrix.values + mine);
-        operands[a] = read_only(kernel.x +
-                                packed_column<Kind>(matrix.words, step.base, row, mine + to_index));
+        operands[a] =
+            operand_of(kernel, packed_column<Kind>(matrix.words, step.base, row, mine + to_index));
       }
     }
 #pragma unroll
@@ -124,7 +134,8 @@ __device__ __forceinline__ typename K::Sum sum_slice(const PackedView<T>& matrix
 /// The product is bound by memory latency unless nearly all warps are resident, yet one spilled
 /// register costs a third of its speed. These are the most blocks that ptxas fits without a spill.
 template <class K>
-constexpr int kPackedBlocks = kIsComplex<typename K::Scalar>
+constexpr int kPackedBlocks = kIsTogether<K> ? 2
+                              : kIsComplex<typename K::Scalar>
                                   ? 4
                                   : (K::kSums > 0 || sizeof(typename K::Sum) > 8 ? 6 : 8);
 
@@ -163,7 +174,7 @@ void run_rows(Device& device, const PackedView<T>& matrix, const K& kernel) {
 template <class T, class K>
 __device__ __forceinline__ typename K::Sum sum_blocks(const BlockView<T>& matrix, const K& kernel,
                                                       Index block_row, int r, int lane) {
-  constexpr int kAhead = sizeof(T) > 8 ? 2 : 4;
+  constexpr int kAhead = entries_ahead<K>(sizeof(T) > 8 ? 2 : 4);
   const BlockShape shape = matrix.shape;
   const int block_step = matrix.lanes_per_row / shape.columns;
   const int column_step = matrix.lanes_per_row % shape.columns;
@@ -176,7 +187,7 @@ __device__ __forceinline__ typename K::Sum sum_blocks(const BlockView<T>& matrix
 #pragma unroll 1
   while (block < end) {
     T values[kAhead]{};
-    T operands[kAhead]{};
+    Operand<K> operands[kAhead]{};
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) {
       if (block < end) {
@@ -184,7 +195,7 @@ __device__ __forceinline__ typename K::Sum sum_blocks(const BlockView<T>& matrix
             read_only(row_values + static_cast<unsigned>(block * shape.size() + c * column_stride));
         const auto column = static_cast<unsigned>(
             read_only(matrix.blocks.columns + block) * shape.columns + c - matrix.phase);
-        if (column < matrix.columns) operands[a] = read_only(kernel.x + column);
+        if (column < matrix.columns) operands[a] = operand_of(kernel, column);
       }
       c += column_step;
       block += block_step + (c >= shape.columns ? 1 : 0);
@@ -248,3 +259,6 @@ void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
                              const __VA_ARGS__&);                                                  \
   template void for_each_row(Device&, const PackedView<__VA_ARGS__::Scalar>&, const __VA_ARGS__&); \
   template void for_each_row(Device&, const BlockView<__VA_ARGS__::Scalar>&, const __VA_ARGS__&);
+/// The same, for one column and for a block.
+#define STRAKE_FOR_EACH_ROW_OF_BLOCK(...) \
+  STRAKE_FOR_EACH_ROW(__VA_ARGS__) STRAKE_FOR_EACH_ROW(Together<__VA_ARGS__>)

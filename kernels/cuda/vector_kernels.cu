@@ -1,10 +1,7 @@
-// The table of vector and Krylov kernels that exist on the GPU.
+// The table of vector kernels that exist on the GPU.
 #include "kernels/cuda/drivers.cuh"
-#include "kernels/krylov/bicgstab.hpp"
-#include "kernels/krylov/cg.hpp"
-#include "kernels/krylov/correction.hpp"
-#include "kernels/krylov/gmres.hpp"
 #include "kernels/vector/elementwise.hpp"
+#include "kernels/vector/interleaving.hpp"
 #include "kernels/vector/precision.hpp"
 #include "kernels/vector/reductions.hpp"
 
@@ -23,29 +20,7 @@ STRAKE_SINGLE_SCALARS(STRAKE_REDUCE, Round)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, Dot)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, NormSquares)
 STRAKE_REDUCE(CountUnequal)
-
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, BeginCorrection)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, ApplyCorrection)
-STRAKE_FOR_EACH(EndRun)
-
-STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, CgProject)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, CgDirection)
-STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, CgResidual)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, CgConclude)
-
-STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, BicgstabStart)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, BicgstabDirection)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, BicgstabHalfStep)
-STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, BicgstabOmega)
-STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, BicgstabResidual)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, BicgstabConclude)
-
-STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, GmresStart)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, GmresExtend)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, GmresKeep)
-STRAKE_ALL_SCALARS(STRAKE_REDUCE, GmresProject)
-STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, GmresSubtract)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, GmresBackSubstitute)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, GmresCombine)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, PackMessage)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, UnpackMessage)
 
 }  // namespace strake::detail::cuda

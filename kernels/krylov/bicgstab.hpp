@@ -7,8 +7,7 @@ namespace strake::detail {
 
 template <class T>
 struct BicgstabScalars {
-  Sums<2> shadow_v;  ///< r̂ᴴv
-  Wide<T> rho;       ///< r̂ᴴr
+  Wide<T> rho;  ///< r̂ᴴr
   double shadow_norm;
   T alpha;
   T omega;
@@ -21,13 +20,6 @@ struct BicgstabScalars {
     shadow_norm = std::sqrt(squared_residual);
   }
 };
-
-/// A quotient, or zero where it is not finite: a step of zero length harms nothing.
-template <class T>
-STRAKE_HD T quotient_or_zero(Wide<T> numerator, Wide<T> denominator) {
-  const T quotient = static_cast<T>(numerator / denominator);
-  return is_finite(quotient) ? quotient : T{};
-}
 
 template <class T>
 struct BicgstabStart {
@@ -95,16 +87,14 @@ struct BicgstabDirection {
 template <class T>
 struct BicgstabHalfStep {
   const BicgstabScalars<T>* scalars;
+  const double* shadow_v;  ///< r̂ᴴv
   const T* r;
   const T* v;
   T* s;
   T alpha{};
 
-  static STRAKE_HD T alpha_of(const BicgstabScalars<T>& scalars) {
-    return quotient_or_zero<T>(scalars.rho, read_sum<T>(scalars.shadow_v.data()));
-  }
   STRAKE_HD bool prepare() {
-    alpha = alpha_of(*scalars);
+    alpha = quotient_or_zero<T>(scalars->rho, read_sum<T>(shadow_v));
     return true;
   }
   STRAKE_HD void operator()(Count i) const { s[i] = r[i] - alpha * v[i]; }
@@ -115,6 +105,7 @@ template <class T>
 struct BicgstabOmega {
   static constexpr int kSums = 1 + kParts<T>;
   BicgstabScalars<T>* scalars;
+  const double* shadow_v;
   const T* s;
   const T* t;
 
@@ -123,7 +114,7 @@ struct BicgstabOmega {
     add_to(sums, 1, inner(t[i], s[i]));
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
-    scalars->alpha = BicgstabHalfStep<T>::alpha_of(*scalars);
+    scalars->alpha = quotient_or_zero<T>(scalars->rho, read_sum<T>(shadow_v));
     scalars->omega = quotient_or_zero<T>(read_sum<T>(&sums[1]), Wide<T>(sums[0]));
   }
 };

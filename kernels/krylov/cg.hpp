@@ -7,8 +7,7 @@ namespace strake::detail {
 
 /// Starts as zeros.
 struct CgScalars {
-  Sums<2> curvature;  ///< pᴴAp
-  double rho;         ///< rᴴz
+  double rho;  ///< rᴴz
   double alpha;
   double beta;
 
@@ -42,6 +41,33 @@ struct CgProject {
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const { scalars->turn(sums[0]); }
 };
+
+/// The same, with a beta that makes the next p conjugate to the last whatever z is.
+template <class T>
+struct FlexibleCgProject {
+  static constexpr int kSums = 2;
+  CgScalars* scalars;
+  const T* r;
+  const T* z;
+  const T* q;
+
+  STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
+    sums[0] += real_part(inner(r[i], z[i]));
+    sums[1] += real_part(inner(q[i], z[i]));
+  }
+  STRAKE_HD void finish(const Sums<kSums>& sums) const {
+    scalars->beta = scalars->rho == 0 ? 0 : -sums[1] * scalars->alpha / scalars->rho;
+    scalars->rho = sums[0];
+  }
+};
+
+/// The next step's length, or zero if it shows that the matrix is not definite: on one that is, of
+/// either sign, alpha keeps its sign.
+template <class R>
+STRAKE_HD R definite_step(double alpha, double previous) {
+  const auto step = static_cast<R>(alpha);
+  return is_finite(step) && (previous == 0 || (step < 0) == (previous < 0)) ? step : 0;
+}
 
 /// x += alpha·p, from the step before; p = z + beta·p
 template <class T>
@@ -77,6 +103,7 @@ struct CgResidual {
   static constexpr int kSums = 2;
   CgScalars* scalars;
   Control* control;
+  const double* curvature;  ///< pᴴAp
   const T* q;
   const T* diagonal;
   T* r;
@@ -84,11 +111,7 @@ struct CgResidual {
   Real<T> alpha = 0;
 
   STRAKE_HD bool prepare() {
-    alpha = static_cast<Real<T>>(scalars->rho / scalars->curvature[0]);
-    // On a definite matrix, of either sign, alpha keeps its sign.
-    if (!is_finite(alpha) || (scalars->alpha != 0 && (alpha < 0) != (scalars->alpha < 0))) {
-      alpha = 0;
-    }
+    alpha = definite_step<Real<T>>(scalars->rho / *curvature, scalars->alpha);
     return true;
   }
   struct Loaded {
@@ -110,21 +133,6 @@ struct CgResidual {
     if (gives_rho) scalars->turn(sums[1]);
     control->end_step(std::sqrt(sums[0]), alpha == 0 ? Halt::indefinite : Halt::running);
   }
-};
-
-template <class T>
-struct CgConclude {
-  const CgScalars* scalars;
-  LaggingIterate<T> x;
-  const T* p;
-  Real<T> alpha = 0;
-
-  STRAKE_HD bool prepare() {
-    x.prepare();
-    alpha = static_cast<Real<T>>(scalars->alpha);
-    return true;
-  }
-  STRAKE_HD void operator()(Count i) const { x.conclude(i, alpha * p[i]); }
 };
 
 }  // namespace strake::detail

@@ -12,6 +12,7 @@ enum class Halt : int {
   out_of_steps,
   basis_full,
   no_progress,
+  too_slow,
   diverged,
   indefinite,
   breakdown,
@@ -34,6 +35,18 @@ struct Control {
   double best;
   double target;
   double ceiling;
+  double allowed;  ///< The best residual must keep below it, while it shrinks by `pace` each step.
+  double pace;
+  double gradient_milestone;  ///< These two are for least squares; see Misfit.
+  double gradient_target;
+
+  /// For a place in the block that has no right-hand side.
+  static Control idle() {
+    Control control{};
+    control.gate = static_cast<int>(Halt::out_of_steps);
+    control.at_best = true;
+    return control;
+  }
 
   [[nodiscard]] STRAKE_HD Halt halt() const { return static_cast<Halt>(gate); }
 
@@ -49,7 +62,16 @@ struct Control {
       milestone = residual;
       milestone_step = steps;
     }
+    allowed *= pace;
     gate = static_cast<int>(verdict(trouble));
+  }
+
+  STRAKE_HD void end_least_squares_step(double residual, double gradient) {
+    if (gradient < kProgressFactor * gradient_milestone) {
+      gradient_milestone = gradient;
+      milestone_step = steps + 1;
+    }
+    end_step(residual, gradient <= gradient_target ? Halt::on_target : Halt::running);
   }
 
   [[nodiscard]] STRAKE_HD Halt verdict(Halt trouble) const {
@@ -57,9 +79,17 @@ struct Control {
     if (trouble != Halt::running) return trouble;
     if (!(estimate < ceiling)) return Halt::diverged;
     if (steps >= step_limit) return Halt::out_of_steps;
+    if (best > allowed) return Halt::too_slow;
     return steps - milestone_step >= patience ? Halt::no_progress : Halt::running;
   }
 };
+
+/// A quotient, or zero where it is not finite: a step of zero length harms nothing.
+template <class T>
+STRAKE_HD T quotient_or_zero(Wide<T> numerator, Wide<T> denominator) {
+  const T quotient = static_cast<T>(numerator / denominator);
+  return is_finite(quotient) ? quotient : T{};
+}
 
 /// The iterate of a method whose residual can rise. Its update lags a step behind the residual, so
 /// the best one can be saved just as it is left, which costs nothing while the residual falls.
@@ -89,6 +119,22 @@ struct LaggingIterate {
       x[i] = best[i];
     }
   }
+};
+
+/// Concludes a run whose pending update is a real step along `direction`. Null stands for 1.
+template <class T>
+struct ConcludeStep {
+  const double* step;
+  LaggingIterate<T> x;
+  const T* direction;
+  Real<T> length = 1;
+
+  STRAKE_HD bool prepare() {
+    x.prepare();
+    if (step != nullptr) length = static_cast<Real<T>>(*step);
+    return true;
+  }
+  STRAKE_HD void operator()(Count i) const { x.conclude(i, length * direction[i]); }
 };
 
 }  // namespace strake::detail

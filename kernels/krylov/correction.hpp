@@ -13,16 +13,12 @@ inline double scale_to_one(double norm) {
 }
 
 template <class T>
-struct BeginCorrection {
+struct ScaleResidual {
   double scale;
   const Wide<T>* residual;
   T* r;
-  T* d;
 
-  STRAKE_HD void operator()(Count i) const {
-    r[i] = static_cast<T>(scale * residual[i]);
-    d[i] = T{};
-  }
+  STRAKE_HD void operator()(Count i) const { r[i] = static_cast<T>(scale * residual[i]); }
 };
 
 /// d = x + d / scale, a candidate that replaces x only once it has been checked. Its non-finite
@@ -36,6 +32,19 @@ struct ApplyCorrection {
   STRAKE_HD void operator()(Count i) const {
     const T candidate = static_cast<T>(widen(x[i]) + (1 / scale) * widen(d[i]));
     d[i] = is_finite(candidate) ? candidate : x[i];
+  }
+};
+
+/// The gate of what a block's columns share.
+struct CloseOnceAllHalt {
+  const Control* controls;
+  int count;
+  int* gate;
+
+  STRAKE_HD void operator()(Count /*only*/) const {
+    int halted = 0;
+    for (int c = 0; c < count; ++c) halted += controls[c].halt() != Halt::running ? 1 : 0;
+    *gate = halted == count ? 1 : 0;
   }
 };
 

@@ -99,18 +99,23 @@ template <class T>
 struct MultiplyByBlocks {
   DiagonalBlocks blocks;
   const T* inverses;
+  Count columns;
   const T* x;
+  Count x_stride;
   T* y;
+  Count y_stride;
 
   STRAKE_HD void operator()(Count i) const {
     const auto row = static_cast<Index>(i);
     const Index block = (row + blocks.phase) / blocks.size;
     const Index first = blocks.first_row(block);
     const Index order = blocks.first_row(block + 1) - first;
-    T sum{};
-    for (Index k = 0; k < order; ++k)
-      sum += read_only(inverses + blocks.slot(row, k)) * read_only(x + first + k);
-    y[row] = sum;
+    for (Count j = 0; j < columns; ++j) {
+      T sum{};
+      for (Index k = 0; k < order; ++k)
+        sum += read_only(inverses + blocks.slot(row, k)) * read_only(x + j * x_stride + first + k);
+      y[j * y_stride + row] = sum;
+    }
   }
 };
 

@@ -84,7 +84,7 @@ struct Schedule {
   Index chunk_count;
   const Index* chunk_offsets;  ///< Each row's chunks; read for long rows only.
   const Chunk* chunks;
-  void* chunk_sums;  ///< Room for the largest kernel's Sum, for each chunk.
+  void* chunk_sums;  ///< Has kMostSumBytes for each chunk.
 };
 
 /// `Rows` is a CsrView, or a SlotRows.

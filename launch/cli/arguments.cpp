@@ -47,11 +47,11 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     const auto note = [&arguments, key = option.name](const std::string& value) {
       arguments.option_flags.emplace_back(key, value);
     };
-    command.add_option(flag_for(option.name))
-        ->description(option.help)
-        ->each(note)
-        ->type_name(option.values + " [" + option.default_value + "]")
-        ->group("Options that --config takes too");
+    CLI::Option* flag = option.values.empty()
+                            ? command.add_flag(flag_for(option.name))
+                            : command.add_option(flag_for(option.name))
+                                  ->type_name(option.values + " [" + option.default_value + "]");
+    flag->description(option.help)->each(note)->group("Options that --config takes too");
   }
   return command;
 }
@@ -68,6 +68,8 @@ void add_solve_flags(CLI::App& solve, Arguments& arguments) {
            "Columns that the matrix nearly annuls, such as rigid-body modes, for amg");
   add_text(solve, "-o,--output", "FILE", arguments.output,
            "Write the solution, or the best iterate, as a Matrix Market array");
+  add_text(solve, "--history", "FILE", arguments.solve.history,
+           "Write each iteration's residual: as a plot if the name ends in .svg, else as CSV");
   solve.add_option("--repeat", arguments.solve.repeat, "Set up and solve N times; report the last")
       ->type_name("N")
       ->check(CLI::Range(1, 1'000'000).description(""));
@@ -275,7 +277,9 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   if (std::isnan(arguments.diff.tolerance) || arguments.diff.tolerance < 0)
     refuse("--tolerance must be 0 or more");
   if (arguments.output == "-" && command.get_name() != "slice") arguments.output = "/dev/stdout";
-  if (arguments.output == "/dev/stdout" && app.count("--json") + command.count("--json") > 0) {
+  if (arguments.solve.history == "-") arguments.solve.history = "/dev/stdout";
+  if ((arguments.output == "/dev/stdout" || arguments.solve.history == "/dev/stdout") &&
+      app.count("--json") + command.count("--json") > 0) {
     refuse("with --json, standard output holds the report alone; give the output a file");
   }
   arguments.command = command.get_name();

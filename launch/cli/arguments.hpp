@@ -29,6 +29,7 @@ struct Arguments {
     std::string rhs = "ones";
     std::optional<std::string> x0;
     std::optional<std::string> near_nullspace;
+    std::optional<std::string> history;
     int repeat = 1;
     bool progress = false;
   } solve;

@@ -1,5 +1,6 @@
 #include "inputs.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 namespace strake::cli {
@@ -9,28 +10,46 @@ bool names_rhs_file(const std::string& rhs) {
   return rhs != "ones" && rhs != "row-sums" && rhs != "random";
 }
 
-void refuse_overwriting_input(const Context& context, const Arguments& arguments,
-                              const std::string& output) {
-  const auto is_output = [&](const std::string& path) {
-    std::error_code missing;
-    return std::filesystem::is_regular_file(path, missing) &&
-           std::filesystem::equivalent(path, output, missing);
-  };
-  bool clashes = context.rank() == 0 &&
-                 (is_output(arguments.matrix) || is_output(arguments.config.value_or("")) ||
-                  is_output(arguments.solve.near_nullspace.value_or("")) ||
-                  (names_rhs_file(arguments.solve.rhs) && is_output(arguments.solve.rhs)));
+/// Either may be yet to be made.
+bool is_same_file(const std::string& path, const std::string& other) {
+  namespace fs = std::filesystem;
+  std::error_code missing;
+  if (fs::exists(path, missing))
+    return fs::is_regular_file(path, missing) && fs::equivalent(path, other, missing);
+  return fs::weakly_canonical(fs::absolute(path, missing), missing) ==
+         fs::weakly_canonical(fs::absolute(other, missing), missing);
+}
+
+void refuse_overwriting(const Context& context, const std::string& output,
+                        const std::vector<std::optional<std::string>>& others,
+                        const std::string& what) {
+  bool clashes = context.rank() == 0 && std::ranges::any_of(others, [&](const auto& other) {
+                   return other && is_same_file(*other, output);
+                 });
   MPI_Bcast(&clashes, 1, MPI_CXX_BOOL, 0, MPI_COMM_WORLD);
-  if (clashes) {
-    throw Error(ErrorCode::invalid_argument, "the output " + output + " is one of the inputs");
-  }
+  if (clashes) throw Error(ErrorCode::invalid_argument, "the output " + output + " is " + what);
+}
+
+void check_outputs(const Job& job) {
+  const Arguments& arguments = job.arguments;
+  const Arguments::Solve& solve = arguments.solve;
+  std::vector<std::optional<std::string>> inputs{arguments.matrix, arguments.config,
+                                                 solve.near_nullspace};
+  if (names_rhs_file(solve.rhs)) inputs.emplace_back(solve.rhs);
+  if (arguments.output)
+    refuse_overwriting(job.context, *arguments.output, inputs, "one of the inputs");
+  if (!solve.history) return;
+  inputs.push_back(solve.x0);
+  refuse_overwriting(job.context, *solve.history, inputs, "one of the inputs");
+  refuse_overwriting(job.context, *solve.history, {arguments.output}, "named twice");
+  check_writable(job.context, *solve.history);
 }
 
 }  // namespace
 
 Inputs open_inputs(const Job& job) {
   const Arguments& arguments = job.arguments;
-  if (arguments.output) refuse_overwriting_input(job.context, arguments, *arguments.output);
+  check_outputs(job);
   Inputs inputs{job.open_matrix(), {}, {}, {}};
   try {
     if (names_rhs_file(arguments.solve.rhs)) inputs.rhs.emplace(job.context, arguments.solve.rhs);

@@ -7,10 +7,10 @@
 #include <cstdio>
 #include <utility>
 
+#include "report_forms.hpp"
+
 namespace strake::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// A path in a message need not be UTF-8.
 std::string line_of(const Json& object) {
@@ -28,89 +28,6 @@ std::string table_of(const Json& object) {
 void to_stderr(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
-
-Json json_of(const Report::Multigrid::Seconds& seconds) {
-  return {{"scaling", seconds.scaling},   {"aggregation", seconds.aggregation},
-          {"patterns", seconds.patterns}, {"interpolation", seconds.interpolation},
-          {"products", seconds.products}, {"storage", seconds.storage},
-          {"coarsest", seconds.coarsest}};
-}
-
-Json json_of(const Report::Multigrid& multigrid) {
-  if (multigrid.levels.empty()) return nullptr;
-  Json levels;
-  for (const auto& level : multigrid.levels)
-    levels.push_back({{"rows", level.rows}, {"nnz", level.nnz}, {"ranks", level.ranks}});
-  return {{"levels", levels},
-          {"operator_complexity", multigrid.operator_complexity},
-          {"precision", multigrid.precision},
-          {"coarsest", multigrid.coarsest},
-          {"seconds", json_of(multigrid.seconds)}};
-}
-
-std::string text_of_multigrid(const Report& report) {
-  const Report::Multigrid& multigrid = report.multigrid;
-  if (multigrid.levels.empty()) return "";
-  std::string text = fmt::format(
-      "multigrid   complexity {:.2f}, {} precision, last level by {}, peak memory {:.1f} MiB\n"
-      "            level{:>13}{:>14}  ranks\n",
-      multigrid.operator_complexity, multigrid.precision,
-      multigrid.coarsest == "dense" ? "its inverse" : "the smoother",
-      static_cast<double>(report.peak_device_bytes) / 0x1p20, "rows", "entries");
-  int depth = 0;
-  for (const auto& level : multigrid.levels)
-    text += fmt::format("{:17}{:13}{:14}{:7}\n", ++depth, level.rows, level.nnz, level.ranks);
-  const char* lead = "its set-up  ";
-  const Json seconds = json_of(multigrid.seconds);
-  for (const auto& [phase, spent] : seconds.items())
-    text += fmt::format("{}{} {:.4f}", std::exchange(lead, ", "), phase, spent.get<double>());
-  return text + "\n";
-}
-
-Json json_of(const Report& report) {
-  const Report::Seconds& seconds = report.seconds;
-  return {{"status", to_string(report.status)},
-          {"message", report.message},
-          {"iterations", report.iterations},
-          {"residual", report.residual},
-          {"rows", report.rows},
-          {"nnz", report.nnz},
-          {"ranks", report.ranks},
-          {"device", report.device},
-          {"transport", report.transport},
-          {"method", report.method},
-          {"precond", report.precond},
-          {"shift", report.shift},
-          {"factorisation", report.factorisation},
-          {"factorised_by", report.factorised_by},
-          {"storage", report.storage},
-          {"multigrid", json_of(report.multigrid)},
-          {"peak_device_bytes", report.peak_device_bytes},
-          {"seconds", {{"read", seconds.read}, {"setup", seconds.setup}, {"solve", seconds.solve}}},
-          {"options", Json::parse(report.options.to_json())},
-          {"reused_setup", false},
-          {"resumed", false}};
-}
-
-std::string text_of(const Report& report) {
-  std::string method = fmt::format("{}, preconditioner {}", report.method, report.precond);
-  if (report.shift > 0)
-    method += fmt::format(", with its diagonal shifted by {:.3g}", report.shift);
-  if (!report.factorisation.empty())
-    method = fmt::format("{}, {} by {}", report.method, report.factorisation, report.factorised_by);
-  return fmt::format(
-      "status      {}\n"
-      "iterations  {}\n"
-      "residual    {:.3e}\n"
-      "matrix      {} rows, {} entries, stored as {}\n"
-      "method      {}\n"
-      "ran on      {} rank{}, device {}, transport {}, partition {}\n"
-      "seconds     read {:.4f}, setup {:.4f}, solve {:.4f}\n{}",
-      to_string(report.status), report.iterations, report.residual, report.rows, report.nnz,
-      report.storage, method, report.ranks, report.ranks == 1 ? "" : "s", report.device,
-      report.transport, report.options.get("partition"), report.seconds.read, report.seconds.setup,
-      report.seconds.solve, text_of_multigrid(report));
-}
 
 }  // namespace
 

@@ -1,5 +1,8 @@
 #include <CLI/CLI.hpp>
 
+#include <filesystem>
+#include <set>
+
 #include "core/formats/format.hpp"
 #include "core/io/numbers.hpp"
 #include "core/io/problem.hpp"
@@ -33,9 +36,10 @@ std::vector<Routine> routines() {
        nullptr,
        bench_precond,
        {"hetero3d:32"},
-       {"jacobi", "block-jacobi", "chebyshev", "fsai", "ic", "ilu", "amg"}},
+       {"jacobi", "block-jacobi", "chebyshev", "fsai", "ic", "ilu", "ilut", "amg"}},
       {"cg", nullptr, bench_cg, {"poisson7:32", "poisson7:64"}},
       {"solve", nullptr, bench_solve, {"poisson7:64", "convdiff3d:64"}},
+      {"auto", nullptr, bench_auto, {"poisson7:32", "elasticity3d:8"}},
       {"refresh", nullptr, bench_refresh, {"poisson7:64", "cloud3d:32"}},
   };
 }
@@ -69,8 +73,23 @@ std::vector<Count> expand_sizes(const std::vector<std::string>& items) {
   return sizes;
 }
 
+/// The Matrix Market files in a folder, but for those that hold one vector.
+std::vector<std::string> matrices_in(const Context& context, const std::string& folder) {
+  std::vector<std::string> files;
+  for (const std::string file :
+       std::set<std::filesystem::path>(std::filesystem::directory_iterator(folder), {})) {
+    if (!file.ends_with(".mtx") && !file.ends_with(".mtx.gz")) continue;
+    Input input(context, file);
+    if (Access::state(input).header().columns > 1) files.push_back(file);
+  }
+  if (files.empty())
+    fail(ErrorCode::invalid_input, "the folder {} has no matrix in a .mtx or .mtx.gz file", folder);
+  return files;
+}
+
 /// Joins "LAPLACE2D 100" into one input, and gives a bare generator each of the sizes.
-std::vector<std::string> expand_inputs(const std::vector<std::string>& words,
+std::vector<std::string> expand_inputs(const Context& context,
+                                       const std::vector<std::string>& words,
                                        const std::vector<Count>& sizes) {
   std::vector<std::string> inputs;
   for (std::size_t w = 0; w < words.size(); ++w) {
@@ -81,6 +100,8 @@ std::vector<std::string> expand_inputs(const std::vector<std::string>& words,
       inputs.push_back(word + ":" + words[++w]);
     } else if (is_bare && !sizes.empty()) {
       for (const Count size : sizes) inputs.push_back(fmt::format("{}:{}", word, size));
+    } else if (std::filesystem::is_directory(word)) {
+      std::ranges::copy(matrices_in(context, word), std::back_inserter(inputs));
     } else {
       inputs.push_back(word);
     }
@@ -106,7 +127,7 @@ std::vector<std::string> formats_for(const Routine& routine, const Settings& set
 
 void declare_flags(CLI::App& app, Settings& settings) {
   app.add_option("INPUT", settings.inputs,
-                 "Files, generators (poisson7:64, LAPLACE2D 100), random:N or skewed:N");
+                 "Files, folders, generators (poisson7:64, LAPLACE2D 100), random:N or skewed:N");
   app.add_option("-n,--sizes", settings.sizes,
                  "Such as 1000,2^20,32:128:32: elements, bytes, orders, or N for a bare generator")
       ->delimiter(',')
@@ -118,7 +139,7 @@ void declare_flags(CLI::App& app, Settings& settings) {
                  "Formats for spmv, convert and check, or all; spmv takes auto and packed too")
       ->delimiter(',')
       ->allow_extra_args(false);
-  app.add_option("--columns", settings.columns, "Of the vectors for axpy and trsm [1]")
+  app.add_option("--columns", settings.columns, "Of the vectors for axpy, trsm, cg and solve [1]")
       ->check(CLI::Range(1, 1'000'000));
   app.add_flag("--by-row", settings.by_row, "The vectors of trsm lie by row");
   app.add_option("--uplo", settings.uplo, "The triangle for trsm and trtri [lower]")
@@ -137,13 +158,12 @@ void declare_flags(CLI::App& app, Settings& settings) {
   app.add_flag("--json")->description("Print one JSON object");
   for (const Options::Description& option : Options::describe()) {
     if (option.name == "precision") continue;
-    app.add_option_function<std::string>(
-           "--" + CLI::detail::find_and_replace(option.name, "_", "-"),
-           [&settings, name = option.name](const auto& value) {
-             settings.options.set(name, value);
-           },
-           option.help)
-        ->type_name(option.values)
+    const std::string flag = "--" + CLI::detail::find_and_replace(option.name, "_", "-");
+    (option.values.empty() ? app.add_flag(flag) : app.add_option(flag)->type_name(option.values))
+        ->description(option.help)
+        ->each([&settings, name = option.name](const std::string& value) {
+          settings.options.set(name, value);
+        })
         ->group("Strake's options");
   }
 }
@@ -169,7 +189,7 @@ bool run_routine(const Routine& routine, const Settings& settings, bool json) {
     if (routine.on_size != nullptr) {
       for (const Count size : sizes) add_row([&] { return routine.on_size(session, type, size); });
     } else {
-      for (const std::string& input : expand_inputs(words, sizes)) {
+      for (const std::string& input : expand_inputs(session.context, words, sizes)) {
         for (const std::string& format : formats_for(routine, settings)) {
           session.format = format;
           add_row([&] { return routine.on_matrix(session, type, input); });
@@ -184,8 +204,9 @@ int run(int argc, char** argv, bool is_first, bool json) {
   CLI::App app("Times Strake beside its peers, and checks every result.", "strake-bench");
   std::string name;
   Settings settings;
-  app.add_option("ROUTINE", name,
-                 "axpy, spmv, convert, check, trsm, trtri, precond, cg, solve, refresh or read")
+  app.add_option(
+         "ROUTINE", name,
+         "axpy, spmv, convert, check, trsm, trtri, precond, cg, solve, auto, refresh or read")
       ->required();
   declare_flags(app, settings);
   try {

@@ -19,19 +19,23 @@ class SolveBench {
  public:
   SolveBench(const Session& session, const std::string& input, Measure measure)
       : session_(session), measure_(measure), matrix_(load<T>(session, input)) {
+    require_square(matrix_.rows(), matrix_.cols());
     row_.input = input;
   }
 
   Row run(const Options& options) && {
     const std::vector<N> x = time_strake(options);
     const HostMatrix<N> host(Access::state(matrix_).matrix);
-    row_.error = residual(host, x);
+    const Count rows = matrix_.local_rows();
+    for (int j = 0; j < columns(); ++j)
+      row_.error = std::max(row_.error,
+                            residual(host, {x.begin() + j * rows, x.begin() + (j + 1) * rows}, j));
     row_.ok = report_.status == Status::converged && row_.error <= number("rtol");
     if constexpr (cuda::kBuilt) {
       if (session_.on_gpu() && report_.ranks == 1) time_cusparse(host);
     }
     if constexpr (kPetscBuilt && std::is_same_v<T, double>) {
-      if (session_.settings.cpu_peer && report_.method != "dense") time_petsc(host);
+      if (session_.settings.cpu_peer && has_petsc_twin()) time_petsc(host);
     }
     return row_;
   }
@@ -39,6 +43,20 @@ class SolveBench {
  private:
   [[nodiscard]] double number(const char* option) const {
     return number_option(report_.options, option).value_or(0);
+  }
+
+  [[nodiscard]] bool has_petsc_twin() const {
+    return std::ranges::count(std::array{"cg", "bicgstab", "gmres", "fgmres"}, report_.method) > 0;
+  }
+
+  [[nodiscard]] int columns() const { return session_.settings.columns; }
+
+  /// The first is all ones, and each other has a ripple of its own.
+  [[nodiscard]] std::vector<N> rhs(int column) const {
+    std::vector<N> b(matrix_.local_rows());
+    for (Count i = 0; i < matrix_.local_rows(); ++i)
+      b[i] = from_parts<N>((matrix_.first_row() + i) % (column + 1) == 0 ? 1 : -1, 0);
+    return b;
   }
 
   [[nodiscard]] bool is_diagonal() const {
@@ -50,8 +68,9 @@ class SolveBench {
     return seconds / static_cast<double>(parts);
   }
 
-  [[nodiscard]] double residual(const HostMatrix<N>& host, const std::vector<N>& x) const {
-    return host.distance_from_product(x, std::vector<N>(x.size(), N(1))) /
+  [[nodiscard]] double residual(const HostMatrix<N>& host, const std::vector<N>& x,
+                                int column = 0) const {
+    return host.distance_from_product(x, rhs(column)) /
            std::sqrt(static_cast<double>(report_.rows));
   }
 
@@ -62,12 +81,16 @@ class SolveBench {
   }
 
   std::vector<N> time_strake(const Options& options) {
-    const auto b = Vectors<T>::ones(matrix_);
+    std::vector<T> values;
+    for (int j = 0; j < columns(); ++j)
+      std::ranges::copy(copy_as<T, N>(rhs(j)), std::back_inserter(values));
+    const auto b = Vectors<T>::from_host(matrix_, values, columns());
     std::optional<Vectors<T>> x;
     session_.device().reset_peak();
     row_.seconds = median_of_runs(session_.repeats(3), [&] {
       x.reset();
-      report_ = Solver<T>(matrix_, options).solve(b, x.emplace(Vectors<T>::zeros(matrix_)));
+      report_ =
+          Solver<T>(matrix_, options).solve(b, x.emplace(Vectors<T>::zeros(matrix_, columns())));
       const double setup = measure_ == Measure::whole_solve ? report_.seconds.setup : 0;
       return measured(setup + report_.seconds.solve, report_.iterations);
     });
@@ -92,7 +115,8 @@ class SolveBench {
     PeerSolution<N> last{};
     const double seconds = median_of_runs(session_.repeats(3), [&] {
       last = solve();
-      return session_.runtime().team().max(measured(last.seconds, last.iterations));
+      // It would take the columns in turn.
+      return columns() * session_.runtime().team().max(measured(last.seconds, last.iterations));
     });
     row_.notes.emplace_back("peer_iterations", last.iterations);
     row_.notes.emplace_back("peer_residual", residual(host, last.x));

@@ -197,9 +197,7 @@ PeerSolution<T> solve_with_cusparse_factors(const DistMatrix<T>& a, const Option
   Buffer<T> x = space.vector<T>();
   space.each(Fill<Wide<T>>{Wide<T>(1), b.data()});
   x.zero();
-  const auto& method =
-      *std::find_if(kMethods<T>.begin(), kMethods<T>.end(),
-                    [&](const auto& named) { return named.name == options.get("method"); });
+  const auto& method = method_named<T>(options.get("method"));
   Outcome outcome;
   const double seconds = time_on_host(device, [&] {
     DistProduct<T> product(a, StorageChoice::automatic);
@@ -208,7 +206,7 @@ PeerSolution<T> solve_with_cusparse_factors(const DistMatrix<T>& a, const Option
     // Batches of one step, as cuSPARSE would go on working after the stop.
     Driver<T> driver(space, product, &factors, method.make,
                      {a.rows.total(), whole_option(options, "restart"), 1,
-                      patience_for(a.rows.total(), method.needs_hermitian)});
+                      patience_for(a.rows.total(), method.needs_hermitian())});
     const auto number = [&](const char* name) { return number_option(options, name).value_or(0); };
     outcome =
         driver.solve({b.data()}, {x.data()},

@@ -8,15 +8,14 @@
 namespace strake::test {
 namespace {
 
-/// Multiplies by a matrix, so that no method can fuse it. With `wobbles`, by a new multiple of it
-/// each time.
+/// Multiplies by a matrix, so that no method can fuse it. It grows by a factor each time.
 class MatrixPreconditioner final : public Preconditioner<double> {
  public:
-  MatrixPreconditioner(const Reference& m, bool wobbles)
+  MatrixPreconditioner(const Reference& m, double growth)
       : matrix_(distribute<double>(m)),
         product_(Access::state(matrix_).matrix, StorageChoice::automatic),
         factors_(upload<double>(Column(matrix_.local_rows(), 1))),
-        growth_(wobbles ? -1.5 : 1) {}
+        growth_(growth) {}
 
   void apply(Block<const double> x, Block<double> y) override {
     product_.apply(x, y);
@@ -56,18 +55,25 @@ class DriverTest : public testing::Test {
 };
 
 TEST_F(DriverTest, EveryMethodGainsFromAGeneralPreconditioner) {
-  MatrixPreconditioner preconditioner(near_inverse, false);
+  MatrixPreconditioner preconditioner(near_inverse, 1);
   for (const auto& method : kMethods<double>) {
+    if (method.needs == Needs::nothing) continue;
     SCOPED_TRACE(method.name);
     EXPECT_LT(run(method.make, &preconditioner).iterations, run(method.make, nullptr).iterations);
   }
 }
 
 TEST_F(DriverTest, FlexibleGmresBearsAChangingPreconditioner) {
-  MatrixPreconditioner steady(near_inverse, false);
-  MatrixPreconditioner changing(near_inverse, true);
+  MatrixPreconditioner steady(near_inverse, 1);
+  MatrixPreconditioner changing(near_inverse, -1.5);
   EXPECT_EQ(run(make_fgmres<double>, &changing).iterations,
             run(make_gmres<double>, &steady).iterations);
+}
+
+TEST_F(DriverTest, FlexibleCgBearsOneToo) {
+  MatrixPreconditioner steady(near_inverse, 1);
+  MatrixPreconditioner changing(near_inverse, 3);
+  EXPECT_EQ(run(make_fcg<double>, &changing).iterations, run(make_cg<double>, &steady).iterations);
 }
 
 TEST_F(DriverTest, TheBatchLengthChangesNoBit) {
@@ -92,7 +98,7 @@ TEST_F(DriverTest, AnIterationNeitherAllocatesNorWaits) {
       auto x = Vectors<double>::zeros(matrix);
       const DeviceCounters before = device().counters();
       EXPECT_EQ(solver.solve(rhs, x).iterations, iterations);
-      if (!method.needs_hermitian) {  // Cg looks at the matrix, to explain a failure.
+      if (!method.needs_hermitian()) {  // Cg looks at the matrix, to explain a failure.
         EXPECT_EQ(device().counters().allocations, before.allocations);
       }
       return std::pair(device().counters().allocations - before.allocations,

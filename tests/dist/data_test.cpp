@@ -2,6 +2,7 @@
 #include <regex>
 #include <set>
 
+#include "dist/direct/mumps.hpp"
 #include "tests/support/solving.hpp"
 
 namespace strake::test {
@@ -91,16 +92,42 @@ TEST_F(Data, OtherProgramsFilesAreReadAndMatchTheirTwins) {
       0);
 }
 
-TEST_F(Data, SystemsAreSolvedWithNoOptionsLong) {
-  for (const auto& [name, method] :
-       {std::pair("bcsstk16", "cg"), std::pair("ani4", "cg"), std::pair("mhd1280b", "cg"),
-        std::pair("jpwh_991", "bicgstab"), std::pair("sherman5", "bicgstab")}) {
-    const Matrix<Z> matrix(
-        Input(context(), data_folder() / "matrices" / (std::string(name) + ".mtx.gz")));
-    auto x = Vectors<Z>::zeros(matrix);
-    const Report report = Solver<Z>(matrix).solve(Vectors<Z>::row_sums(matrix), x);
-    EXPECT_EQ(to_string(report.status), "converged") << name;
-    EXPECT_EQ(report.method, method) << name;
+template <class T>
+Report report_on(Input input, bool is_consistent, const Options& options) {
+  const Matrix<T> matrix(std::move(input));
+  const auto b = is_consistent ? Vectors<T>::row_sums(matrix) : Vectors<T>::ones(matrix);
+  auto x = Vectors<T>::zeros(matrix, 1, Along::columns);
+  return Solver<T>(matrix, options).solve(b, x);
+}
+
+Report report_on(const std::string& name, bool is_consistent, const Options& options = {}) {
+  Input input(context(), data_folder() / "matrices" / (name + ".mtx.gz"));
+  return input.is_complex() ? report_on<Z>(std::move(input), is_consistent, options)
+                            : report_on<double>(std::move(input), is_consistent, options);
+}
+
+TEST_F(Data, EverySystemIsSolvedWithNoOptionsLong) {
+  for (const auto& listed : read_table(data_folder() / "matrices" / "INDEX.tsv")) {
+    for (const char* no_direct : {"false", "true"}) {
+      // Across ranks incomplete factors are weaker, and some systems need the whole ones.
+      if (team().size() > 1 && (!kMumpsBuilt || no_direct == std::string("true"))) continue;
+      const Report report =
+          report_on(listed.at("name"), true, Options().set("no_direct", no_direct));
+      EXPECT_EQ(to_string(report.status), "converged")
+          << listed.at("name") << ": " << report.message;
+      EXPECT_LE(report.residual, 1e-8);
+    }
+  }
+}
+
+TEST_F(Data, SystemsWithNoAnswerSayWhyLong) {
+  if (!kMumpsBuilt) GTEST_SKIP() << "there is no MUMPS";
+  for (const char* name : {"zenios", "plsk1919"})
+    EXPECT_EQ(to_string(report_on(name, false).status), "singular") << name;
+  for (const char* name : {"lnsp3937", "ex15", "s3rmt3m3"}) {
+    const Report report = report_on(name, false);
+    EXPECT_EQ(to_string(report.status), "stagnated") << name;
+    EXPECT_CONTAINS(report.message, "the floor for this system");
   }
 }
 

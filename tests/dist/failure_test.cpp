@@ -69,8 +69,11 @@ TEST_F(Failure, BadVectorsAreRefused) {
 
 TEST_F(Failure, WhatCannotBeSolvedAsAskedIsRefused) {
   const auto matrix = distribute<double>(small);
-  EXPECT_CONTAINS(
-      shared_error_of([] { return Solver<double>(distribute<double>(Reference(3, 2))); }), "3 x 2");
+  EXPECT_CONTAINS(shared_error_of([] {
+                    return Solver<double>(distribute<double>(Reference(3, 2)),
+                                          Options().set("method", "gmres"));
+                  }),
+                  "3 x 2");
   const Options elsewhere = Options().set("device", context().device() == "cpu" ? "cuda" : "cpu");
   EXPECT_CONTAINS(shared_error_of([&] { return Solver<double>(matrix, elsewhere); }),
                   "context has");

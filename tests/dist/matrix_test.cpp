@@ -27,6 +27,8 @@ TYPED_TEST(DistributedMatrix, MultipliesOnAnyShapeAndSplit) {
     Column both = part_of(x[0], inside.first_column(), width);
     for (const Exact value : part_of(x[1], inside.first_column(), width)) both.push_back(value);
     Buffer<N> y(device(), 2 * height);
+    product.reserve(2);
+    team().agree();
     product.apply({upload<N>(both).data(), 2, width}, {y.data(), 2, height});
     for (Count j = 0; j < 2; ++j) {
       EXPECT_LE(relative_error(gather(part_of(download(y), j * height, height)), a.times(x[j])),

@@ -11,7 +11,7 @@ TEST(HardMultigrid, AShuffledGridTakesAsManyIterationsAsOnOneRank) {
   const Reference a = shuffled(random, grid_laplacian({32, 32, 32}));
   const Context alone(MPI_COMM_SELF, context_options().set("transport", "mpi"));
   const Report one = solve(distribute<double>(a, alone), a.row_sums(), amg()).report;
-  const Report all = converged_report(a);
+  const Report all = converged_report(a, amg().set("partition", "rows"));
   EXPECT_EQ(level_rows(all), level_rows(one));
   EXPECT_NEAR(all.iterations, one.iterations, 1);
   EXPECT_LE(all.iterations, 18);

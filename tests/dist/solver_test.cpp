@@ -23,7 +23,9 @@ TYPED_TEST(KernelSolvers, AgreeWithDenseElimination) {
     const Solved solved = solve(distribute<T>(a, random_partition(random, 70)), b, options);
     expect_converged(a, b, solved, rtol);
     EXPECT_LE(relative_error(solved.x, a.solve(b)), 2 * rtol);
-    EXPECT_LE(solved.report.iterations, 11);
+    // LSQR works on the square of the condition, and every fifth step of IDR adds no dimension.
+    const std::string method = options.get("method");
+    EXPECT_LE(solved.report.iterations, method == "lsqr" ? 22 : method == "idr" ? 15 : 11);
     EXPECT_EQ(solved.report.method, options.get("method"));
     EXPECT_EQ(solved.report.precond, options.get("precond"));
   });
@@ -108,7 +110,9 @@ TEST(Solvers, ReturnTheBestIterateNotTheLastLong) {
         matrix,
         options_for(method, "none").set("batch", 1).set("rtol", 1e-30).set("max_iterations", 60));
     std::vector<double> history;
-    solver.set_monitor([&](const Progress& now) { history.push_back(now.residual); });
+    solver.set_monitor([&](const Progress& now) {
+      if (now.iteration > 0) history.push_back(now.residual);
+    });
     auto x = Vectors<double>::zeros(matrix);
     static_cast<void>(solver.solve(distribute(matrix, {b}), x));
     EXPECT_FALSE(std::is_sorted(history.rbegin(), history.rend())) << method;
@@ -149,7 +153,7 @@ TEST(Solvers, ChooseBySymmetry) {
   a.at(1, 0) *= 1.001;
   EXPECT_EQ(choice(a), "bicgstab jacobi");
   EXPECT_EQ(choice(from_dense({{1, 0}, {0, -1}})), "bicgstab jacobi");
-  EXPECT_EQ(choice(from_dense({{2, 1}, {1, 0}})), "bicgstab none");
+  EXPECT_EQ(choice(from_dense({{2, 1}, {1, 0}})), "gmres ilut");
 }
 
 TEST(Solvers, SolveANegativeDefiniteSystem) {

@@ -60,7 +60,7 @@ TEST_F(VectorText, IsRefusedWithTheCause) {
   EXPECT_CONTAINS(refusal("1\n2\n"), "the matrix has 3 rows, but the list has 2 lines");
   EXPECT_CONTAINS(refusal("1\n2\n3\n4\n"), "line 4: the matrix has 3 rows");
   EXPECT_CONTAINS(refusal(""), "the list has 0 lines");
-  EXPECT_CONTAINS(refusal("1 2"), "holds 1 x 2 values, but the matrix has 3 rows");
+  EXPECT_CONTAINS(refusal("1 2"), "holds 1 x 2 values, but the matrix needs 3 rows");
   EXPECT_CONTAINS(refusal("1\n2 2\n3\n"), "line 2: the line has more fields than the first");
   EXPECT_CONTAINS(refusal("1\n2,5\n3\n"), "decimal comma");
   for (const char* text : {"1,5 2,5 3,5", "1\n2,000.5\n3\n", "1\n2.000,5\n3\n"}) {

@@ -112,6 +112,45 @@ TEST_F(CommandLine, SolvesACantileverFromAFile) {
   EXPECT_CONTAINS(strake(with_modes).out, "multigrid   complexity 1.");
 }
 
+TEST_F(CommandLine, FitsALineByLeastSquares) {
+  write("line.mtx", "%%MatrixMarket matrix array real general\n3 2\n1\n1\n1\n-1\n0\n1\n");
+  write("b.txt", "1\n0\n5\n");
+  const auto report = strake("solve line.mtx --rhs b.txt -o x.mtx --repeat 2 --json", 2).json();
+  EXPECT_EQ(report.at("status"), "converged");
+  EXPECT_NEAR(report.at("residual"), std::sqrt(6.0 / 26), 1e-12);
+  const std::vector<std::string> lines = split(read("x.mtx"), '\n');
+  EXPECT_EQ(lines.at(1), "2 1");
+  for (const int line : {2, 3}) EXPECT_NEAR(std::stod(lines.at(line)), 2, 1e-12);
+  EXPECT_EQ(strake("solve line.mtx --rhs b.txt --x0 x.mtx --json", 3).json().at("iterations"), 0);
+}
+
+TEST_F(CommandLine, ListsItsAttemptsAndWritesTheirHistory) {
+  std::string beam = "%%MatrixMarket matrix coordinate real symmetric\n900 900 2697\n";
+  for (int i = 1; i <= 900; ++i) {
+    for (int k = 0; k < std::min(i, 3); ++k)
+      beam += fmt::format("{} {} {}\n", i, i - k, std::array{6, -4, 1}[k]);
+  }
+  write("beam.mtx", beam);
+  const std::string solve = "solve beam.mtx --rhs row-sums --no-direct --history ";
+  const auto report = strake(solve + "h.csv --json").json();
+  EXPECT_EQ(report.at("options").at("no_direct"), true);
+  ASSERT_EQ(report.at("attempts").size(), 2);
+  EXPECT_CONTAINS(report.at("attempts").at(0).at("reason").get<std::string>(), "not on course");
+  const std::vector<std::string> lines = split(read("h.csv"), '\n');
+  EXPECT_EQ(lines.size(), 3 + report.at("iterations").get<std::size_t>());
+  EXPECT_EQ(lines.at(0), "iteration,residual,column,attempt,method,precond");
+  EXPECT_EQ(lines.at(1), "0,1.000000e+00,1,1,cg,jacobi");
+  EXPECT_TRUE(lines.back().ends_with(",1,2,cg,ilut"));
+
+  EXPECT_CONTAINS(strake(solve + "h.SVG", 2).out, "attempt 2   cg + ilut, drop tolerance 0.0001");
+  for (const char* part :
+       {"<svg xmlns", "<polyline", ">1: cg + jacobi<", ">2: cg + ilut<", "</svg>"})
+    EXPECT_CONTAINS(read("h.SVG"), part);
+  expect_error(solve + "missing/h.csv", 2, "folder does not exist", 2);
+  expect_error(solve + "./beam.mtx", 2, "one of the inputs");
+  expect_error(solve + "new.mtx -o ./new.mtx", 2, "named twice");
+}
+
 TEST_F(CommandLine, DescribesAMatrix) {
   const nlohmann::json expected{{"rows", 2},          {"cols", 2},
                                 {"nnz", 2},           {"frobenius_norm", std::sqrt(20.0)},
@@ -195,7 +234,7 @@ TEST_F(CommandLine, HasEveryFlagOfItsHelpInTheManual) {
   EXPECT_GT(flags, 15);
 }
 
-TEST_F(Program, BenchChecksEveryRoutine) {
+TEST_F(CommandLine, BenchChecksEveryRoutine) {
   const std::vector<std::pair<std::string, std::size_t>> runs{
       {"axpy -n 1,1000:3000:1000 --type sdcz", 16},
       {"spmv LAPLACE2D 20 skewed:3000 cloud3d -n 5,6 --type sz", 8},
@@ -205,7 +244,9 @@ TEST_F(Program, BenchChecksEveryRoutine) {
       {"check cloud3d:5 --format all", 7},
       {"trsm cloud3d:5 --uplo upper --op c --columns 3 --type sz", 2},
       {"trtri 1 130 --unit-diagonal --type dc", 4},
-      {"precond hetero3d:5", 7},
+      {"precond hetero3d:5", 8},
+      {"cg poisson7:6 --columns 3", 1},
+      {"auto . elasticity3d:3 --no-direct", 1 + 1},
       {"refresh poisson7:14", 1},
       {"cg poisson7:6", 1},
       {"solve convdiff3d:6 hetero3d:4 --type dc", 4},

@@ -16,8 +16,8 @@ inline Options options_for(std::string_view method, std::string_view precond) {
   return options.set("method", method).set("precond", precond);
 }
 
-/// Calls body(options, needs_hermitian) for each method with each preconditioner. On a shared GPU,
-/// the methods take turns.
+/// Calls body(options, needs_hermitian) for each method with each preconditioner that it takes. On
+/// a shared GPU, the methods take turns.
 template <class Body>
 void for_each_solver(Body body) {
   const bool is_slow = device().backend() == Backend::cuda && team().size() > 1;
@@ -25,9 +25,11 @@ void for_each_solver(Body body) {
     for (const auto& precond : kPreconditioners<double>) {
       const std::size_t turn =
           (&precond - kPreconditioners<double>.data()) % kMethods<double>.size();
-      if (is_slow && &method != &kMethods<double>[turn]) continue;
+      if (method.needs == Needs::nothing ? precond.name != "none" && precond.name != "jacobi"
+                                         : is_slow && &method != &kMethods<double>[turn])
+        continue;
       SCOPED_TRACE(std::string(method.name) + " with " + std::string(precond.name));
-      body(options_for(method.name, precond.name), method.needs_hermitian);
+      body(options_for(method.name, precond.name), method.needs_hermitian());
     }
   }
 }
@@ -39,7 +41,7 @@ struct Solved {
 
 template <class T>
 Solved solve(const Matrix<T>& matrix, const Column& b, const Options& options) {
-  auto x = Vectors<T>::zeros(matrix);
+  auto x = Vectors<T>::zeros(matrix, 1, Along::columns);
   const Report report = Solver<T>(matrix, options).solve(distribute(matrix, {b}), x);
   return {report, gather(x)};
 }

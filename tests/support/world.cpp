@@ -53,7 +53,7 @@ Options context_options() {
   return Options()
       .set("device", environment("STRAKE_TEST_DEVICE", "cpu"))
       .set("transport", environment("STRAKE_TEST_TRANSPORT", "mpi"))
-      .set("peer_timeout", 120);
+      .set("peer_timeout", environment("STRAKE_TEST_PEER_TIMEOUT", "120"));
 }
 
 std::string scratch_path(const std::string& name) {

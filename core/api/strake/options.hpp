@@ -14,7 +14,7 @@ class Options {
  public:
   struct Description {
     std::string name;
-    std::string values;  ///< Such as "single|double" or "SECONDS".
+    std::string values;  ///< Such as "single|double" or "SECONDS"; empty for "true" or "false".
     std::string default_value;
     std::string help;
   };

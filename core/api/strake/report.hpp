@@ -25,12 +25,13 @@ std::string_view to_string(Status status);
 struct Report {
   Status status = Status::converged;
   std::string message;          ///< Why it did not converge, and what to try.
-  std::int64_t iterations = 0;  ///< The most over the columns.
+  std::int64_t iterations = 0;  ///< The most over the columns, summed over the attempts.
   double residual = 0;          ///< The largest ‖b − Ax‖₂ / ‖b‖₂ over the columns.
 
   std::int64_t rows = 0;
   std::int64_t nnz = 0;
   int ranks = 0;
+  std::int64_t halo = 0;  ///< The elements that all ranks receive in one product.
   std::string device;
   std::string transport;
   std::string method;
@@ -40,7 +41,8 @@ struct Report {
   /// The largest share of itself that a diagonal entry was moved by, to mend a pivot of the
   /// preconditioner. The residual is that of the system as given.
   double shift = 0;
-  std::string factorisation;  ///< Of the method dense: "cholesky" or "lu".
+  double fill = 0;  ///< The entries of sparse factors, incomplete or whole, over the matrix's.
+  std::string factorisation;  ///< Of the methods dense and direct: "cholesky", "ldlt" or "lu".
   std::string factorised_by;  ///< The library that made it, and where that ran.
 
   /// The hierarchy of the preconditioner amg.
@@ -68,9 +70,22 @@ struct Report {
   };
   Multigrid multigrid;
 
+  /// One method with one preconditioner. Each starts from the best iterate so far.
+  struct Attempt {
+    std::string method;
+    std::string precond;
+    std::string details;  ///< Such as its drop tolerance, and what had to run on one rank.
+    std::int64_t iterations = 0;
+    double residual = 0;
+    double setup_seconds = 0;
+    double solve_seconds = 0;
+    std::string reason;  ///< Why it was left; empty if it converged.
+  };
+  std::vector<Attempt> attempts;  ///< The members above describe the last that could be set up.
+
   struct Seconds {
     double read = 0;
-    double setup = 0;
+    double setup = 0;  ///< With every attempt but the last.
     double solve = 0;
   };
   Seconds seconds;  ///< Each is the slowest rank's.
@@ -81,8 +96,9 @@ struct Report {
 /// Where a running solve stands. The residual is the method's own estimate, relative to ‖b‖₂.
 struct Progress {
   std::int64_t column = 0;
-  std::int64_t iteration = 0;
+  std::int64_t iteration = 0;  ///< With those of earlier attempts.
   double residual = 0;
+  int attempt = 0;  ///< Its place among the report's.
 };
 
 }  // namespace strake

@@ -10,6 +10,7 @@
 #include <strake/context.hpp>
 #include <strake/dense.hpp>
 #include <strake/error.hpp>
+#include <strake/history.hpp>
 #include <strake/input.hpp>
 #include <strake/local_matrix.hpp>
 #include <strake/matrix.hpp>

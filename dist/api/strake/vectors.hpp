@@ -11,11 +11,16 @@
 
 namespace strake {
 
-/// Dense columns on the device, dealt to the ranks as a matrix's rows are.
+/// Right-hand sides go along a matrix's rows, and solutions along its columns. A square matrix's
+/// columns are dealt to the ranks as its rows are, and any other's in slices of ⌈cols / ranks⌉.
+enum class Along { rows, columns };
+
+/// Dense columns on the device, dealt to the ranks as a matrix's rows or columns are.
 template <class T>
 class Vectors {
  public:
-  static Vectors zeros(const Matrix<T>& matrix, std::int64_t columns = 1);
+  static Vectors zeros(const Matrix<T>& matrix, std::int64_t columns = 1,
+                       Along along = Along::rows);
   static Vectors ones(const Matrix<T>& matrix);
   /// The matrix times a vector of ones.
   static Vectors row_sums(const Matrix<T>& matrix);
@@ -23,9 +28,9 @@ class Vectors {
   static Vectors random(const Matrix<T>& matrix, std::uint64_t seed = 0);
   /// `values` holds this rank's rows of the first column, then of the second, and so on.
   static Vectors from_host(const Matrix<T>& matrix, std::span<const T> values,
-                           std::int64_t columns = 1);
+                           std::int64_t columns = 1, Along along = Along::rows);
   /// From Matrix Market, or a plain list of numbers.
-  static Vectors read(const Matrix<T>& matrix, Input input);
+  static Vectors read(const Matrix<T>& matrix, Input input, Along along = Along::rows);
 
   Vectors(Vectors&& other) noexcept;
   Vectors& operator=(Vectors&& other) noexcept;

@@ -1,0 +1,84 @@
+#include "kernels/krylov/lsqr.hpp"
+
+#include "core/krylov/methods.hpp"
+
+namespace strake::detail {
+namespace {
+
+/// Paige and Saunders's LSQR, which minimises ‖r‖ for any A, square or not. It bidiagonalises A·D,
+/// where D scales the columns:
+///
+///     u = A·D·v − alpha·u    beta = ‖u‖    v = D·Aᴴu − beta·v    alpha = ‖v‖
+///
+/// with u and v of norm 1, and a rotation gives the step along w = D·v − turn·w. The residual never
+/// rises. A step has a product with A and one with Aᴴ, and two sums.
+template <class T>
+class Lsqr final : public Method {
+ public:
+  explicit Lsqr(const Workbench<T>& bench)
+      : bench_(bench),
+        problem_(*bench.least_squares),
+        size_(problem_.unknowns.size()),
+        scalars_(bench.template scalars<LsqrScalars>()),
+        q_(bench.vectors()),
+        v_(bench.space.device(), size_, bench.width()),
+        z_(bench.space.device(), size_, bench.width()),
+        w_(bench.space.device(), size_, bench.width()) {}
+
+  void start() override {
+    scalars_.zero();
+    v_.zero();
+    w_.zero();
+    bidiagonalise(false);
+  }
+
+  void step() override {
+    advance();
+    bench_.matrix.apply(z_, q_);
+    bidiagonalise(true);
+  }
+
+  void conclude() override { advance(); }
+
+ private:
+  void advance() {
+    bench_.each(size_, [&](int c) {
+      return LsqrDirection<T>{scalars(c), problem_.scales, v_[c], z_[c], w_[c], bench_.x[c]};
+    });
+  }
+
+  /// u lives in r, and Aᴴu borrows z.
+  void bidiagonalise(bool is_step) {
+    bench_.reduce_and_finish([&](int c) {
+      return LsqrLeft<T>{scalars(c), is_step ? q_[c] : nullptr, bench_.r[c]};
+    });
+    problem_.adjoint.apply(bench_.r, z_);
+    bench_.reduce_and_finish(size_, [&](int c) {
+      return LsqrRight<T>{scalars(c),      is_step ? bench_.controls + c : nullptr,
+                          problem_.scales, problem_.frobenius_norm,
+                          z_[c],           v_[c]};
+    });
+  }
+  LsqrScalars* scalars(int c) { return scalars_.data() + c; }
+
+  Workbench<T> bench_;
+  const LeastSquares<T>& problem_;
+  Count size_;
+  Buffer<LsqrScalars> scalars_;
+  Columns<T> q_;
+  Columns<T> v_;
+  Columns<T> z_;
+  Columns<T> w_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Method> make_lsqr(const Workbench<T>& bench) {
+  return std::make_unique<Lsqr<T>>(bench);
+}
+
+#define STRAKE_INSTANTIATE(T) template MakeMethod<T> make_lsqr<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,233 @@
+#include "dist/direct/mumps.hpp"
+
+#include <cmumps_c.h>
+#include <dmumps_c.h>
+#include <smumps_c.h>
+#include <zmumps_c.h>
+
+#include <numeric>
+#include <tuple>
+
+#include "core/formats/assembly.hpp"
+#include "dist/matrix/host_rows.hpp"
+#include "dist/matrix/inspect.hpp"
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+namespace {
+
+template <class T>
+using Instance = std::tuple_element_t<
+    (kIsComplex<T> ? 2 : 0) + (kIsSingle<T> ? 0 : 1),
+    std::tuple<SMUMPS_STRUC_C, DMUMPS_STRUC_C, CMUMPS_STRUC_C, ZMUMPS_STRUC_C>>;
+
+void call(SMUMPS_STRUC_C& instance) { smumps_c(&instance); }
+void call(DMUMPS_STRUC_C& instance) { dmumps_c(&instance); }
+void call(CMUMPS_STRUC_C& instance) { cmumps_c(&instance); }
+void call(ZMUMPS_STRUC_C& instance) { zmumps_c(&instance); }
+
+enum class Job { begin = -1, end = -2, analyse = 1, factorise = 2, solve = 3 };
+
+// By their numbers in MUMPS's manual, which count from 1.
+enum Setting {
+  kErrorStream = 1,
+  kWarningStream = 2,
+  kReportStream = 3,
+  kVerbosity = 4,
+  kOrdering = 7,
+  kRootBySelf = 13,
+  kSparePercent = 14,
+  kMatrixLayout = 18,
+  kRhsLayout = 20,
+  kSolutionLayout = 21,
+  kFindsNullPivots = 24,
+};
+enum Finding {
+  kStatus = 1,
+  kDetail = 2,
+  kMegabytes = 15,
+  kOwnPivots = 23,
+  kNullPivots = 28,
+  kFactorEntries = 29
+};
+
+template <class T>
+class Mumps final : public Preconditioner<T> {
+ public:
+  Mumps(const DistMatrix<T>& a, bool is_symmetric) : a_(a), team_(a.runtime.team()) {
+    instance_.par = 1;
+    instance_.sym = is_symmetric ? 2 : 0;
+    list_entries();
+    team_.duplicate_into(communicator_);
+    instance_.comm_fortran = static_cast<MUMPS_INT>(MPI_Comm_c2f(communicator_.get()));
+    run(Job::begin);
+    check();
+    configure();
+  }
+  /// Collective, so a failure must have reached all ranks before it unwinds past this.
+  ~Mumps() override {
+    instance_.job = static_cast<int>(Job::end);
+    call(instance_);
+  }
+
+  void factorise(WholeFactors<T>& result) {
+    run(Job::analyse);
+    check();
+    // Pivots that must wait for a later front take room that the analysis cannot foresee.
+    constexpr int kMostSparePercent = 100'000;
+    for (const double planned =
+             1e6 * instance_.info[kMegabytes - 1] / (100 + setting(kSparePercent));
+         ; setting(kSparePercent) *= 4) {
+      require_room(planned * (100 + setting(kSparePercent)));
+      run(Job::factorise);
+      if (!lacks_workspace() || setting(kSparePercent) > kMostSparePercent) break;
+    }
+    check();
+    result.nullity = finding(kNullPivots);
+    // Negative, it counts millions.
+    result.entries =
+        std::max<Count>(finding(kFactorEntries), Count{-1'000'000} * finding(kFactorEntries));
+  }
+
+  void apply(Block<const T> x, Block<T> y) override {
+    Device& device = a_.runtime.device();
+    const Count own = a_.local_rows();
+    // MUMPS wants arrays even where they are empty.
+    const Count height = std::max<Count>(own, 1);
+    const MUMPS_INT pivots = instance_.info[kOwnPivots - 1];
+    std::vector<T> given(height * x.columns);
+    std::vector<MUMPS_INT> given_rows(height);
+    std::vector<T> found(std::max(pivots, 1) * x.columns);
+    std::vector<MUMPS_INT> found_rows(std::max(pivots, 1));
+    std::iota(given_rows.begin(), given_rows.end(), a_.first_row() + 1);
+    for (Count j = 0; j < x.columns; ++j)
+      device.transfer(&given[j * height], x[j], own * sizeof(T));
+    instance_.nrhs = static_cast<MUMPS_INT>(x.columns);
+    instance_.nloc_rhs = static_cast<MUMPS_INT>(own);
+    instance_.lrhs_loc = static_cast<MUMPS_INT>(height);
+    instance_.irhs_loc = given_rows.data();
+    instance_.rhs_loc = as_mumps(given);
+    instance_.lsol_loc = std::max(pivots, 1);
+    instance_.isol_loc = found_rows.data();
+    instance_.sol_loc = as_mumps(found);
+    run(Job::solve);
+    check();
+
+    EntryPieces<T> pieces(team_.size());
+    for (MUMPS_INT k = 0; k < pivots; ++k) {
+      const Count row = found_rows[k] - 1;
+      for (Count j = 0; j < x.columns; ++j)
+        pieces[a_.rows.owner(row)].push_back({row, j, found[j * pivots + k]});
+    }
+    for (const auto& piece : team_.deal(std::move(pieces))) {
+      for (const Entry<T>& entry : piece)
+        given[entry.column * height + entry.row - a_.first_row()] = entry.value;
+    }
+    for (Count j = 0; j < x.columns; ++j)
+      device.transfer(y[j], &given[j * height], own * sizeof(T));
+    team_.agree();
+  }
+
+ private:
+  MUMPS_INT& setting(Setting number) { return instance_.icntl[number - 1]; }
+  [[nodiscard]] MUMPS_INT finding(Finding number) const { return instance_.infog[number - 1]; }
+  auto* as_mumps(std::vector<T>& values) {
+    return reinterpret_cast<decltype(instance_.a)>(values.data());
+  }
+
+  void list_entries() {
+    const HostRows<T> rows(a_);
+    to_index(a_.rows.total(), "rows for MUMPS's analysis");
+    const auto add = [&](Count row, Count column, T value) {
+      if (instance_.sym != 0 && column > row) return;
+      rows_.push_back(static_cast<MUMPS_INT>(row + 1));
+      columns_.push_back(static_cast<MUMPS_INT>(column + 1));
+      values_.push_back(value);
+    };
+    for (Index i = 0; i < rows.rows(); ++i) {
+      add(rows.global(i), rows.global(i), T{});  // So that an empty row is a null pivot too.
+      rows.each_entry(i, [&](Index j, Wide<T> value) {
+        add(rows.global(i), rows.global(j), static_cast<T>(value));
+      });
+    }
+  }
+
+  void configure() {
+    constexpr int kAutomatic = 7;
+    constexpr int kDistributedMatrix = 3;
+    constexpr int kDistributedRhs = 10;
+    setting(kErrorStream) = setting(kWarningStream) = setting(kReportStream) = -1;
+    setting(kVerbosity) = 0;
+    setting(kOrdering) = kAutomatic;
+    setting(kRootBySelf) = 1;  // ScaLAPACK would not find the root's null pivots.
+    setting(kSparePercent) = 50;
+    setting(kMatrixLayout) = kDistributedMatrix;
+    setting(kRhsLayout) = kDistributedRhs;
+    setting(kSolutionLayout) = 1;
+    setting(kFindsNullPivots) = 1;
+    instance_.n = static_cast<MUMPS_INT>(a_.rows.total());
+    instance_.nnz_loc = std::ssize(values_);
+    instance_.irn_loc = rows_.data();
+    instance_.jcn_loc = columns_.data();
+    instance_.a_loc = as_mumps(values_);
+  }
+
+  void require_room(double bytes) const {
+    const auto available = static_cast<double>(a_.runtime.host().available_bytes());
+    if (bytes <= available) return;
+    fail(ErrorCode::out_of_memory,
+         "out of memory: the direct method's factors would need {:.3g} GiB on a rank that has "
+         "{:.3g} GiB left",
+         bytes / 0x1p30, available / 0x1p30);
+  }
+
+  void run(Job job) {
+    team_.agree();
+    instance_.job = static_cast<int>(job);
+    call(instance_);
+  }
+
+  [[nodiscard]] bool lacks_workspace() const {
+    constexpr std::array kCodes{-8, -9, -14, -15, -17, -20};
+    return std::ranges::count(kCodes, finding(kStatus)) > 0;
+  }
+
+  void check() const {
+    const int status = finding(kStatus);
+    if (status >= 0) return;
+    if (lacks_workspace() || status == -5 || status == -7 || status == -11 || status == -13)
+      fail(ErrorCode::out_of_memory, "out of memory in MUMPS (its error {})", status);
+    fail(ErrorCode::internal, "MUMPS failed with its error {}, {}", status, finding(kDetail));
+  }
+
+  const DistMatrix<T>& a_;
+  Team& team_;
+  MpiHandle communicator_;
+  Instance<T> instance_{};
+  std::vector<MUMPS_INT> rows_;
+  std::vector<MUMPS_INT> columns_;
+  std::vector<T> values_;
+};
+
+}  // namespace
+
+template <class T>
+WholeFactors<T> factor_sparsely(const DistMatrix<T>& a) {
+  const bool is_symmetric = exact_symmetry(a).symmetric;
+  const int ranks = a.runtime.team().size();
+  WholeFactors<T> result{
+      nullptr,
+      {},
+      is_symmetric ? "ldlt" : "lu",
+      ranks == 1 ? "MUMPS on the CPU"
+                 : fmt::format("MUMPS on the CPUs of {} ranks, analysed on the first", ranks)};
+  auto factors = std::make_unique<Mumps<T>>(a, is_symmetric);
+  if (a.rows.total() > 0) a.runtime.team().collectively([&] { factors->factorise(result); });
+  result.inverse = std::move(factors);
+  return result;
+}
+
+#define STRAKE_INSTANTIATE(T) template WholeFactors<T> factor_sparsely(const DistMatrix<T>&);
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,137 @@
+#include "dist/matrix/repartition.hpp"
+
+#include <algorithm>
+
+#include "core/block_exchange.hpp"
+#include "core/preconditioners/fill.hpp"
+#include "dist/matrix/host_rows.hpp"
+#include "dist/matrix/scotch.hpp"
+#include "kernels/vector/elementwise.hpp"
+
+namespace strake::detail {
+namespace {
+
+/// For each rank, the own rows that go there.
+template <class T>
+Requests destinations(const HostRows<T>& rows, int node_size) {
+  const DistMatrix<T>& matrix = rows.source;
+  Team& team = matrix.runtime.team();
+  std::vector<Edge> edges;
+  std::vector<Count> nodes;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const Count node = rows.global(i) / node_size;
+    if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
+    for (const Index j : rows.row(i)) {
+      const Edge edge{node, rows.global(j) / node_size};
+      if (edge.to != node && (edges.empty() || edges.back() != edge)) edges.push_back(edge);
+    }
+  }
+  const Partition vertices = Partition::even(ceil_div(matrix.rows.total(), node_size), team.size());
+  std::vector<int> parts(vertices.size(team.rank()), team.rank());
+  if constexpr (kScotchBuilt) {
+    if (team.any(!edges.empty())) parts = partition_graph(team, vertices, edges);
+  }
+  parts = fetch_elements(team, vertices, parts, nodes);
+  Requests going(team.size());
+  for (Index i = 0; i < rows.rows(); ++i)
+    going[parts[rows.global(i) / node_size - nodes.front()]].push_back(i);
+  return going;
+}
+
+}  // namespace
+
+template <class T>
+bool Repartition<T>::is_possible(const DistMatrix<T>& given) {
+  return kScotchBuilt && given.entries + given.rows.total() < Count{1} << 30U;
+}
+
+template <class T>
+auto Repartition<T>::make(const DistMatrix<T>& given, int node_size)
+    -> std::unique_ptr<Repartition> {
+  Device& device = given.runtime.device();
+  Team& team = given.runtime.team();
+  const HostRows<T> rows(given);
+  const Requests going = destinations(rows, node_size);
+  const HaloPlan plan(team.deal(going), going);
+
+  // A rank numbers its new rows by where they come from, which keeps their order.
+  Count own = 0;
+  for (const Message& message : plan.routes.receives) own += message.count;
+  const Partition owners = Partition::from_sizes(team.gather_all(own));
+  std::vector<std::vector<Count>> firsts(team.size());
+  for (const Message& message : plan.routes.receives)
+    firsts[message.rank] = {owners.first(team.rank()) + message.first};
+  firsts = team.deal(std::move(firsts));
+  std::vector<Count> numbers(rows.rows());
+  for (int rank = 0; rank < team.size(); ++rank) {
+    for (const Index row : going[rank]) numbers[row] = firsts[rank].front()++;
+  }
+
+  DistMatrix<T> copy = rows.renumbered(owners, numbers, numbers);
+  auto order = Buffer<Index>::from_host(device, plan.sent_elements);
+  Buffer<Index> inverse = positions_in(device, order);
+  return std::make_unique<Repartition>(Repartition{std::move(copy), given.first_row(), plan.routes,
+                                                   std::move(order), std::move(inverse),
+                                                   std::move(numbers)});
+}
+
+template <class T>
+void Repartition<T>::take_values(const DistMatrix<T>& given) {
+  DistMatrix<T> fresh = HostRows<T>(given).renumbered(matrix.rows, new_rows, new_rows);
+  // In place, since products and preconditioners point there.
+  for (const auto block : {&SplitRows<T>::local, &SplitRows<T>::halo}) {
+    const Buffer<T>& values = (fresh.split.*block).values;
+    matrix.runtime.device().copy((matrix.split.*block).values.data(), values.data(), values.bytes(),
+                                 Stream::main);
+  }
+  matrix.local_remainders = std::move(fresh.local_remainders);
+  matrix.halo_remainders = std::move(fresh.halo_remainders);
+}
+
+template <class T>
+template <class V>
+DistVectors<V> Repartition<T>::brought(Block<const V> given) const {
+  Runtime& runtime = matrix.runtime;
+  DistVectors<V> vectors(runtime, matrix.rows, given.columns);
+  BlockExchange<V> exchange(runtime.device(), runtime.communicator(), routes, sent.data(), 1);
+  runtime.team().agree();
+  for (Count j = 0; j < given.columns; ++j) {
+    exchange.start({given[j]});
+    exchange.finish({vectors.block()[j]});
+  }
+  runtime.device().wait();
+  return vectors;
+}
+
+template <class T>
+void Repartition<T>::send_back(Block<const T> renumbered, Block<T> given) const {
+  Runtime& runtime = matrix.runtime;
+  Buffer<T> arrived(runtime.device(), sent.size());
+  BlockExchange<T> exchange(runtime.device(), runtime.communicator(),
+                            {routes.receives, routes.sends}, nullptr, 1);
+  runtime.team().agree();
+  for (Count j = 0; j < given.columns; ++j) {
+    exchange.start({renumbered[j]});
+    exchange.finish({arrived.data()});
+    for_each(runtime.device(), arrived.size(),
+             Gather<T>{returned.data(), arrived.data(), given[j]});
+  }
+  runtime.device().wait();
+}
+
+template <class T>
+Count Repartition<T>::given_row(Count row) const {
+  const auto found = std::ranges::find(new_rows, row);
+  return matrix.runtime.team().max(
+      found != new_rows.end() ? first_given_row + (found - new_rows.begin()) : 0);
+}
+
+#define STRAKE_INSTANTIATE(T)    \
+  template class Repartition<T>; \
+  template DistVectors<T> Repartition<T>::brought(Block<const T>) const;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+template DistVectors<double> Repartition<float>::brought(Block<const double>) const;
+template DistVectors<Complex<double>> Repartition<Complex<float>>::brought(
+    Block<const Complex<double>>) const;
+
+}  // namespace strake::detail

@@ -1,0 +1,105 @@
+#include "dist/solve/climb.hpp"
+
+#include <cmath>
+
+#include "dist/direct/mumps.hpp"
+#include "dist/solve/diagnosis.hpp"
+
+namespace strake::detail {
+namespace {
+
+/// A floor this high may be the fault of a wild iterate, and another plan may get below it.
+constexpr double kHighestTrustedFloor = 1e-4;
+
+}  // namespace
+
+std::optional<Count> Climb::budget() const {
+  const bool is_only_hope =
+      !next_after(current_.value_or(0)) && !most_promising_ && !seems_singular() && !at_floor_;
+  return is_resumed_ || is_only_hope ? std::nullopt : plans_[current_.value_or(0)].budget;
+}
+
+void Climb::end_attempt(const Outcome& outcome) {
+  const Plan& plan = plans_[current_.value_or(0)];
+  const double before = has_solved() ? last_.residual : 1;
+  iterations_ += outcome.iterations;
+  last_ = outcome;
+  const bool is_at_floor = outcome.status == Status::stagnated && !outcome.method_failed;
+  if (outcome.status == Status::singular) singular_ = outcome.message;
+  if (is_at_floor) at_floor_ = outcome.message;
+  if (is_at_floor && outcome.residual < kSuspect) singular_.reset();
+  if (!outcome.method_failed &&
+      !(is_at_floor && (outcome.residual > kHighestTrustedFloor || seems_singular()))) {
+    current_.reset();
+    return;
+  }
+  has_factorised_ = has_factorised_ || plan.options.get("method") == "direct";
+  has_broken_down_ = has_broken_down_ || outcome.status == Status::breakdown;
+  if (outcome.was_too_slow && plan.turn != Turn::last) {
+    // The digits that it would gain within its budget, which stands for a like cost in all.
+    const double pace = std::log(before / outcome.residual) *
+                        static_cast<double>(plan.budget.value_or(0)) /
+                        static_cast<double>(outcome.iterations);
+    if (!most_promising_ || pace >= best_pace_) {
+      most_promising_ = current_;
+      best_pace_ = pace;
+    }
+  }
+  advance();
+}
+
+std::optional<std::size_t> Climb::next_after(std::size_t plan) const {
+  while (++plan < plans_.size()) {
+    const Turn turn = plans_[plan].turn;
+    if (turn == Turn::after_breakdown
+            ? has_broken_down_
+            : turn == Turn::always || !has_factorised_ || (turn == Turn::last && seems_singular()))
+      return plan;
+  }
+  return {};
+}
+
+/// Where there has been no direct solve, the best of the slow plans gets all the time that it needs
+/// before the last.
+void Climb::advance() {
+  if (!std::exchange(is_resumed_, false)) highest_ = current_.value_or(0);
+  current_ = next_after(highest_);
+  if ((!current_ || plans_[*current_].turn == Turn::last) && most_promising_ && !has_factorised_) {
+    current_ = std::exchange(most_promising_, std::nullopt);
+    is_resumed_ = true;
+  }
+}
+
+std::string Climb::advice(const Options& options) const {
+  if (has_factorised_) return "try a larger rtol, or check the matrix for errors";
+  if (plans_.back().turn != Turn::last) return "try the method and the preconditioner auto";
+  if (options.get("no_direct") == "true") return "allow the method direct, or a larger fill_limit";
+  return kMumpsBuilt ? "try more ranks or memory, so that the method direct fits"
+                     : "try a build with MUMPS, or a larger fill_limit";
+}
+
+void Climb::conclude(Report& report) const {
+  report.iterations = iterations_;
+  report.residual = last_.residual;
+  report.status = last_.status;
+  report.message = last_.message;
+  if (last_.status == Status::converged || report.attempts.size() == 1) return;
+  const bool is_at_limit =
+      last_.status == Status::iteration_limit || last_.status == Status::time_limit;
+  if (singular_) {
+    report.status = Status::singular;
+    report.message = *singular_;
+  } else if (at_floor_ && !is_at_limit) {
+    report.status = Status::stagnated;
+    report.message = *at_floor_;
+  } else if (last_.method_failed) {
+    report.message = "no plan has converged: ";
+    for (const Report::Attempt& attempt : report.attempts) {
+      report.message += fmt::format("with {} and {}, {}; ", attempt.method, attempt.precond,
+                                    attempt.reason.substr(0, attempt.reason.find("; try")));
+    }
+    report.message += advice(report.options);
+  }
+}
+
+}  // namespace strake::detail

@@ -1,0 +1,50 @@
+// Why an attempt has not converged, and what to try.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "core/krylov/driver.hpp"
+#include "dist/solve/system.hpp"
+
+namespace strake::detail {
+
+template <class T>
+std::string singular_to_rounding() {
+  return kIsSingle<T> ? "the matrix is singular to single precision; try the precision double"
+                      : "the matrix is singular to double precision";
+}
+
+/// Rounding can leave a singular matrix just regular enough to pass the set-up. A residual or a
+/// rate of refinement above this gives it away.
+constexpr double kSuspect = 0.01;
+
+/// What two steps of refinement leave of a random error e.
+struct RefinedError {
+  /// The share that the second leaves. With whole factors it is about ε times the condition of the
+  /// best scaling of the matrix, and 1 or more if that is singular.
+  double rate = 0;
+  double image = 1;  ///< ‖A·e‖₂ / ‖|A||e|‖₂, which is near ε if e is a null vector.
+};
+
+/// Collective. Each step is a solve of so many iterations.
+template <class T>
+RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterations);
+
+/// What a set-up has seen of the matrix.
+struct Evidence {
+  /// Why there can be no iteration.
+  std::optional<std::pair<Status, std::string>> obstacle;
+  Count nullity = 0;    ///< At least, to rounding.
+  Count unmatched = 0;  ///< See Matching.
+  RefinedError refinement;
+};
+
+/// Collective. Sharpens the status and the message of an outcome. It stays `method_failed` unless
+/// no other plan could do better.
+template <class T>
+void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
+              Block<const Wide<T>> b, const Limits& limits, Outcome& outcome);
+
+}  // namespace strake::detail

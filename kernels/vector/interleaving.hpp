@@ -1,0 +1,40 @@
+// Kernels between columns that lie apart, and messages in which a node's values lie side by side.
+#pragma once
+
+#include "kernels/kernel.hpp"
+
+namespace strake::detail {
+
+struct Interleaving {
+  const Index* nodes;  ///< Null for all, in order.
+  int node_size;
+  int columns;
+  Count stride;
+
+  /// Where the message's i-th value lies among the columns.
+  [[nodiscard]] STRAKE_HD Count place(Count i) const {
+    const Count row = i / columns;
+    const Count node = nodes != nullptr ? nodes[row / node_size] : row / node_size;
+    return i % columns * stride + node * node_size + row % node_size;
+  }
+};
+
+template <class T>
+struct PackMessage {
+  Interleaving layout;
+  const T* columns;
+  T* message;
+
+  STRAKE_HD void operator()(Count i) const { message[i] = columns[layout.place(i)]; }
+};
+
+template <class T>
+struct UnpackMessage {
+  Interleaving layout;
+  const T* message;
+  T* columns;
+
+  STRAKE_HD void operator()(Count i) const { columns[layout.place(i)] = message[i]; }
+};
+
+}  // namespace strake::detail

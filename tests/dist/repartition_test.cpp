@@ -1,0 +1,77 @@
+// The partition graph.
+#include "dist/matrix/scotch.hpp"
+#include "tests/support/multigrid.hpp"
+
+namespace strake::test {
+namespace {
+
+class GraphPartition : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (kScotchBuilt) return;
+    EXPECT_CONTAINS(
+        shared_error_of([&] { return Solver<double>(distribute<double>(laplace2d(2)), by_graph); }),
+        "unavailable: the partition graph needs PT-Scotch");
+    GTEST_SKIP() << "there is no PT-Scotch";
+  }
+
+  Options by_graph = options_for("auto", "auto").set("partition", "graph");
+  Random random{1, false};
+};
+
+TEST_F(GraphPartition, GivesAShuffledGridASmallHaloLong) {
+  const Reference grid = grid_laplacian({28, 28, 28});
+  const Count slices = converged_report(grid, Options()).halo;
+  EXPECT_EQ(slices, 2 * 28 * 28 * (team().size() - 1));
+  const Reference a = shuffled(random, grid);
+  const Column b = random.column(a.size());
+  const auto matrix = distribute<double>(a);
+  const Solved solved = solve(matrix, b, Options());
+  expect_converged(a, b, solved);
+  EXPECT_LE(10 * solved.report.halo, 13 * slices);
+  EXPECT_EQ(solved.report.options.get("partition"), team().size() > 1 ? "graph" : "auto");
+  EXPECT_TRUE(solve(matrix, b, by_graph).x == solved.x);
+}
+
+TEST_F(GraphPartition, KeepsTheOrderOfGuessesAndSolutions) {
+  const Reference a = random.dominant(90, false);
+  const auto matrix = distribute<float>(a, random_partition(random, 90));
+  const std::vector<Column> b{a.row_sums(), random.column(90)};
+  auto x = distribute(matrix, {Column(90, 1), random.column(90)});
+  const Report report = Solver<float>(matrix, by_graph).solve(distribute(matrix, b), x);
+  EXPECT_EQ(gather(x, 0), Column(90, 1));
+  expect_converged(a, b[1], {report, gather(x, 1)}, 1e-4);
+}
+
+TEST_F(GraphPartition, TakesTinyAndLooseGraphsAndNamesRowsAsGiven) {
+  for (const Reference& a :
+       {tridiagonal(0, 1, 4, 1), tridiagonal(1, 1, 4, 1), tridiagonal(2, 1, 4, 1),
+        from_dense({{2, 0, 0}, {0, 2, 0}, {0, 0, 2}}), arrow(random, 40)})
+    converged_report(a, by_graph);
+  Reference a = shuffled(random, laplace2d(8));
+  a.at(41, 41) = 0;
+  EXPECT_CONTAINS(
+      solve(distribute<double>(a), a.row_sums(), Options(by_graph).set("precond", "jacobi"))
+          .report.message,
+      "row 42,");
+}
+
+TEST_F(GraphPartition, KeepsNodesModesAndNewValuesLong) {
+  const ElasticBody body = cantilever({20, 4, 4});
+  const Reference& a = body.stiffness;
+  const auto matrix = distribute<double>(a, random_partition(random, a.size()));
+  auto x = Vectors<double>::zeros(matrix);
+  const Report report = Solver<double>(matrix, by_graph, distribute(matrix, body.rigid_modes))
+                            .solve(distribute(matrix, {a.row_sums()}), x);
+  expect_converged(a, a.row_sums(), {report, gather(x)});
+  EXPECT_LE(report.iterations, 35);
+
+  const Reference before = shuffled(random, laplace2d(20));
+  const Reference after = before.scaled(3);
+  expect_converged(
+      after, after.row_sums(),
+      Refreshed(before, by_graph).solve_with(distribute<double>(after), after.row_sums()));
+}
+
+}  // namespace
+}  // namespace strake::test
