@@ -79,7 +79,8 @@ void for_each_row(Device& device, const Storage& matrix, Count columns, Make mak
   Together<decltype(make(0))> together{};
   for (Count first = 0; first < columns; first += together.kWidth) {
     together.count = static_cast<int>(std::min<Count>(columns - first, together.kWidth));
-    for (int c = 0; c < together.count; ++c) together.columns[c] = make(first + c);
+    for (int c = 0; c < together.kWidth; ++c)
+      together.columns[c] = make(first + std::min(c, together.count - 1));
     for_each_row(device, matrix, together);
   }
 }

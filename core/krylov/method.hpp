@@ -1,10 +1,15 @@
 #pragma once
 
+#include <strake/error.hpp>
+
 #include "core/operator.hpp"
 #include "core/vector_space.hpp"
 #include "kernels/krylov/control.hpp"
 
 namespace strake::detail {
+
+template <class K>
+concept RunsSideBySide = cuda::kBuilt && K::kRunsSideBySide;
 
 /// What a method for least squares needs besides the matrix.
 template <class T>
@@ -77,6 +82,9 @@ struct Workbench {
   }
   template <class Make>
   void each(Count size, Make make) const {
+    if constexpr (RunsSideBySide<decltype(make(0))>) {
+      if (is_block_on_gpu()) return cuda::for_each_column(space.device(), size, side_by_side(make));
+    }
     each_column([&](int c) { for_each(space.device(), size, make(c)); });
   }
 
@@ -87,27 +95,55 @@ struct Workbench {
   }
   template <class Make>
   void reduce_and_finish(Count size, Make make) const {
-    if (space.communicator().size() == 1)
-      return each_column([&](int c) { reduce(space.device(), size, make(c), nullptr); });
-    space.communicator().sum(totals, reduce_locally(size, make));
+    const bool is_alone = space.communicator().size() == 1;
+    const int count = reduce_locally(size, make, is_alone ? nullptr : totals);
+    if (is_alone) return;
+    space.communicator().sum(totals, count);
     finish(make);
   }
 
   /// The same, with what meanwhile() enqueues overlapping the sum. That must have no sum.
   template <class Make, class Meanwhile>
   void reduce_during(Make make, Meanwhile meanwhile) const {
-    space.communicator().start_sum(totals, reduce_locally(space.size(), make));
-    meanwhile();
+    space.communicator().start_sum(totals, reduce_locally(space.size(), make, totals));
+    try {
+      meanwhile();
+    } catch (const Error&) {  // A callback's, which all ranks have.
+      space.communicator().finish_sum();
+      throw;
+    }
     space.communicator().finish_sum();
     finish(make);
   }
 
  private:
+  [[nodiscard]] bool is_block_on_gpu() const {
+    return width() > 1 && space.device().backend() == Backend::cuda;
+  }
   template <class Make>
-  int reduce_locally(Count size, Make make) const {
+  [[nodiscard]] auto side_by_side(Make make) const {
+    SideBySide<decltype(make(0))> kernels{{}, {}, width()};
+    each_column([&](int c) {
+      kernels.columns[c] = make(c);
+      kernels.gates[c] = space.device().gate();
+    });
+    return kernels;
+  }
+
+  /// Returns the number of totals.
+  template <class Make>
+  int reduce_locally(Count size, Make make, double* out) const {
     constexpr Count kSums = decltype(make(0))::kSums;
     static_assert(kSums <= kMostSums);
-    each_column([&](int c) { reduce(space.device(), size, make(c), totals + c * kSums); });
+    if constexpr (RunsSideBySide<decltype(make(0))>) {
+      if (is_block_on_gpu()) {
+        cuda::reduce_columns(space.device(), size, side_by_side(make), out);
+        return width() * kSums;
+      }
+    }
+    each_column([&](int c) {
+      reduce(space.device(), size, make(c), out != nullptr ? out + c * kSums : nullptr);
+    });
     return width() * kSums;
   }
   template <class Make>

@@ -157,7 +157,8 @@ Outcome Stopping::why_stuck() const {
         "whose residual is {:.1e}",
         outcome.residual);
   } else {
-    const bool broke = last_halt_ == Halt::indefinite || last_halt_ == Halt::breakdown;
+    const bool broke =
+        last_halt_ == Halt::indefinite || (last_halt_ == Halt::breakdown && tolerance_ >= floor_);
     outcome.status = broke ? Status::breakdown : Status::stagnated;
     outcome.message = why_failed();
     outcome.method_failed = true;

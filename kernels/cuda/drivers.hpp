@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/buffer.hpp"
+#include "kernels/sparse/together.hpp"
 #include "kernels/triangular/views.hpp"
 
 namespace strake::detail::cuda {
@@ -22,6 +23,10 @@ template <class I, class K>
 void for_each_entry(Device& device, const Offsets<I>& offsets, const K& kernel);
 template <class K>
 void reduce(Device& device, Count n, const K& kernel, double* out, int groups);
+template <class K>
+void for_each_column(Device& device, Count n, const SideBySide<K>& kernels);
+template <class K>
+void reduce_columns(Device& device, Count n, const SideBySide<K>& kernels, double* out);
 template <class Storage, class K>
 void for_each_row(Device& device, const Storage& matrix, const K& kernel);
 template <class K>

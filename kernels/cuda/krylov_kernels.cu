@@ -1,5 +1,5 @@
 // The table of the Krylov methods' kernels that exist on the GPU.
-#include "kernels/cuda/drivers.cuh"
+#include "kernels/cuda/column_drivers.cuh"
 #include "kernels/krylov/bicgstab.hpp"
 #include "kernels/krylov/cg.hpp"
 #include "kernels/krylov/correction.hpp"
@@ -20,7 +20,9 @@ STRAKE_FOR_EACH(EndRun)
 
 STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, CgProject)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, CgDirection)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_COLUMN, CgDirection)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, CgResidual)
+STRAKE_ALL_SCALARS(STRAKE_REDUCE_COLUMNS, CgResidual)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, FlexibleCgProject)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, PipeCgUpdate)
 

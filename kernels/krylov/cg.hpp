@@ -72,6 +72,7 @@ STRAKE_HD R definite_step(double alpha, double previous) {
 /// x += alpha·p, from the step before; p = z + beta·p
 template <class T>
 struct CgDirection {
+  static constexpr bool kRunsSideBySide = true;
   const CgScalars* scalars;
   LaggingIterate<T> x;
   Preconditioned<T> z;
@@ -100,6 +101,7 @@ struct CgDirection {
 /// r −= alpha·q, with ‖r‖ for the stop test and, for a diagonal preconditioner, the next rho.
 template <class T>
 struct CgResidual {
+  static constexpr bool kRunsSideBySide = true;
   static constexpr int kSums = 2;
   CgScalars* scalars;
   Control* control;

@@ -1,4 +1,4 @@
-// One kernel over a matrix's rows for several columns, so that the matrix is read once for all.
+// One kernel for several columns, so that the matrix is read once for all.
 #pragma once
 
 #include "kernels/kernel.hpp"
@@ -10,10 +10,13 @@ constexpr int kWidestBlock = 16;
 /// What a GPU thread has registers for.
 constexpr int kMostSumBytes = 128;
 
-template <class K>
+/// With several `Shares` it is that part of one, and points at its kernels.
+template <class K, int Shares = 1>
 struct Together {
   using Scalar = typename K::Scalar;
-  static constexpr int kWidth = std::min<int>(kWidestBlock, kMostSumBytes / sizeof(Scalar));
+  static constexpr int kWidth =
+      std::min<int>(kWidestBlock, kMostSumBytes / sizeof(Scalar)) / Shares;
+  static constexpr bool kIsShare = Shares > 1;
   static constexpr int kSums = kWidth * K::kSums;
 
   struct Sum {
@@ -25,8 +28,8 @@ struct Together {
     }
   };
 
-  std::array<K, kWidth> columns;
-  int count;
+  std::conditional_t<Shares == 1, std::array<K, kWidth>, const K*> columns;
+  int count;  ///< The kernels past it repeat the last, so that a share loads without a test.
 
   static STRAKE_HD Sum term(Scalar a, Sum operands) {
     for (int c = 0; c < kWidth; ++c) operands.of[c] = K::term(a, operands.of[c]);
@@ -56,8 +59,17 @@ struct Together {
 
 template <class K>
 constexpr bool kIsTogether = false;
+template <class K, int Shares>
+constexpr bool kIsTogether<Together<K, Shares>> = true;
+
+/// A vector kernel for each of several columns, in one launch on the GPU. They keep pace with each
+/// other, so what they all read comes from the cache.
 template <class K>
-constexpr bool kIsTogether<Together<K>> = true;
+struct SideBySide {
+  std::array<K, kWidestBlock> columns;
+  std::array<const int*, kWidestBlock> gates;
+  int count;
+};
 
 /// What an entry in that column of the matrix is multiplied by.
 template <class K, class I>
@@ -66,7 +78,7 @@ STRAKE_HD auto operand_of(const K& kernel, I column) {
     typename K::Sum operands{};
     STRAKE_UNROLL
     for (int c = 0; c < K::kWidth; ++c) {
-      if (c < kernel.count) operands.of[c] = read_only(kernel.columns[c].x + column);
+      if (K::kIsShare || c < kernel.count) operands.of[c] = read_only(kernel.columns[c].x + column);
     }
     return operands;
   } else {

@@ -1,0 +1,135 @@
+// The CUDA driver for kernels over the rows of packed slices.
+#pragma once
+
+#include <bit>
+
+#include "kernels/cuda/grid.cuh"
+#include "kernels/sparse/together.hpp"
+#include "kernels/sparse/views.hpp"
+
+namespace strake::detail::cuda {
+
+template <class K>
+using Operand = decltype(operand_of(std::declval<K>(), 0));
+
+/// This lane's row of a slice.
+template <SliceKind Kind, class T, class K>
+__device__ __forceinline__ typename K::Sum sum_slice(const PackedView<T>& matrix,
+                                                     const Slice& slice, Index row,
+                                                     const K& kernel) {
+  constexpr bool kIsCramped = sizeof(T) > 8 || (kIsTogether<K> && Kind != SliceKind::diagonal);
+  constexpr int kAhead = kIsCramped ? 2 : 4;
+  // Scattered columns need the cache for x.
+  constexpr Reuse kValueReuse = Kind == SliceKind::wide ? Reuse::none : Reuse::likely;
+  const Step* steps = matrix.steps + slice.first_step;
+  const std::uint32_t own_bit = 1U << lane_id();
+  // Unsigned places from the arrays' own starts keep each address to one instruction.
+  std::uint32_t entry = slice.first_value;
+  const std::uint32_t to_index = first_index<Kind>(slice) - entry;
+  typename K::Sum sum{};
+#pragma unroll 1
+  for (int first = 0; first < slice.steps; first += kAhead) {
+    T values[kAhead]{};
+    Operand<K> operands[kAhead]{};
+#pragma unroll
+    for (int a = 0; a < kAhead; ++a) {
+      const Step step = first + a < slice.steps ? read_only(steps + first + a) : Step{};
+      const std::uint32_t mine = entry + count_bits(step.lanes & (own_bit - 1));
+      entry += count_bits(step.lanes);
+      if ((step.lanes & own_bit) != 0) {
+        values[a] = read_only<kValueReuse>(matrix.values + mine);
+        operands[a] =
+            operand_of(kernel, packed_column<Kind>(matrix.words, step.base, row, mine + to_index));
+      }
+    }
+#pragma unroll
+    for (int a = 0; a < kAhead; ++a) sum += K::term(values[a], operands[a]);
+  }
+  return sum;
+}
+
+template <class T, class K>
+__device__ __forceinline__ void run_slice(const PackedView<T>& matrix, Index s, const K& kernel,
+                                          Sums<K::kSums>& sums) {
+  const Slice slice = read_only(matrix.slices + s);
+  const Index row = s * kWarpSize + lane_id();
+  typename K::Sum sum;
+  if (slice.kind == SliceKind::diagonal) {
+    sum = sum_slice<SliceKind::diagonal>(matrix, slice, row, kernel);
+  } else if (slice.kind == SliceKind::narrow) {
+    sum = sum_slice<SliceKind::narrow>(matrix, slice, row, kernel);
+  } else {
+    sum = sum_slice<SliceKind::wide>(matrix, slice, row, kernel);
+  }
+  if (row < matrix.rows) kernel(row, sum, sums);
+}
+
+/// The product is bound by memory latency unless nearly all warps are resident, yet one spilled
+/// register costs a third of its speed. These are the most blocks that ptxas fits without a spill.
+template <class K>
+constexpr int kPackedBlocks = kIsTogether<K> ? 2
+                              : kIsComplex<typename K::Scalar>
+                                  ? 4
+                                  : (K::kSums > 0 || sizeof(typename K::Sum) > 8 ? 6 : 8);
+
+template <class T, class K>
+__global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostResidentBlocks))
+    packed_kernel(const int* gate, PackedView<T> matrix, K kernel, ReductionScratch scratch) {
+  if (!begin_kernel(kernel, gate)) return;
+  Sums<K::kSums> sums{};
+  for (Index s = blockIdx.x * kWarpsPerBlock + threadIdx.x / kWarpSize; s < matrix.slice_count;
+       s += gridDim.x * kWarpsPerBlock) {
+    run_slice(matrix, s, kernel, sums);
+    if constexpr (K::kSums == 0) break;  // It has a warp for each slice.
+  }
+  sum_grid(kernel, sums, scratch, nullptr);
+}
+
+template <class T, class K>
+void run_rows(Device& device, const PackedView<T>& matrix, const K& kernel) {
+  const unsigned blocks = K::kSums == 0
+                              ? blocks_for(matrix.rows)
+                              : looping_blocks<packed_kernel<T, K>>(device, matrix.rows, K::kSums);
+  launch<packed_kernel<T, K>>(device, blocks, matrix, kernel, CudaDevice::from(device).scratch());
+}
+
+constexpr int kWarpsForColumns = 4;
+
+/// Up to four warps take one slice, each for its share of the columns. They read its values from
+/// the cache, and keep twice the loads in flight that one warp with all the sums could.
+template <class T, class K>
+__global__ void __launch_bounds__(kBlock, kIsComplex<T> ? 3 : 4)
+    packed_columns_kernel(const int* gate, PackedView<T> matrix,
+                          const __grid_constant__ Together<K> all, int warps,
+                          ReductionScratch scratch) {
+  if (gate != nullptr && *gate != 0) return;
+  using Share = Together<K, kWarpsForColumns>;
+  // The shuffle tells the compiler that it is uniform, which spares registers.
+  const int warp = __shfl_sync(kAllLanes, threadIdx.x / kWarpSize, 0);
+  const int which = warp % warps;
+  const Share share{all.columns.data() + which * Share::kWidth, all.count - which * Share::kWidth};
+  const int slices = kWarpsPerBlock / warps;
+  Sums<Share::kSums> own{};
+  for (Index s = blockIdx.x * slices + warp / warps; s < matrix.slice_count;
+       s += gridDim.x * slices)
+    run_slice(matrix, s, share, own);
+  if constexpr (K::kSums > 0) {
+    Sums<Together<K>::kSums> sums;
+#pragma unroll
+    for (int s = 0; s < Together<K>::kSums; ++s)
+      sums[s] = s / Share::kSums == which ? own[s % Share::kSums] : 0;
+    sum_grid(all, sums, scratch, nullptr);
+  }
+}
+
+template <class T, class K>
+void run_rows(Device& device, const PackedView<T>& matrix, const Together<K>& kernel) {
+  const auto warps = static_cast<int>(
+      std::bit_ceil<unsigned>(ceil_div(kernel.count, Together<K, kWarpsForColumns>::kWidth)));
+  const unsigned blocks =
+      looping_blocks<packed_columns_kernel<T, K>>(device, Count{matrix.rows} * warps, kernel.kSums);
+  launch<packed_columns_kernel<T, K>>(device, blocks, matrix, kernel, warps,
+                                      CudaDevice::from(device).scratch());
+}
+
+}  // namespace strake::detail::cuda
