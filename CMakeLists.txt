@@ -1,18 +1,22 @@
 cmake_minimum_required(VERSION 3.22)
 
+project(strake VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Sparse linear solvers for many GPUs")
+
 find_program(STRAKE_CCACHE ccache)
 if(STRAKE_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${STRAKE_CCACHE})
-  set(CMAKE_CUDA_COMPILER_LAUNCHER ${STRAKE_CCACHE})
+  # With relative paths, other copies of the tree share the cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${STRAKE_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
-
-project(strake VERSION 0.1.0 LANGUAGES CXX)
 
 option(STRAKE_CUDA "Build the CUDA back end where nvcc is found" ON)
 option(STRAKE_NCCL "Build the NCCL transport where NCCL is found" ON)
 option(STRAKE_MUMPS "Build the method direct where MUMPS is found" ON)
 option(STRAKE_SCOTCH "Build the partition graph where PT-Scotch is found" ON)
 option(STRAKE_PETSC "Give strake-bench PETSc as a peer where it is found" ON)
+option(STRAKE_FORTRAN "Build the Fortran module where a compiler is found" ON)
+option(STRAKE_PROGRAM "Build the command line" ${PROJECT_IS_TOP_LEVEL})
+option(STRAKE_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})
 option(STRAKE_TESTS "Build the tests and strake-bench" ${PROJECT_IS_TOP_LEVEL})
 option(STRAKE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(STRAKE_WERROR "Treat warnings as errors" OFF)
@@ -20,15 +24,22 @@ option(STRAKE_WERROR "Treat warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+add_compile_options("$<$<CONFIG:>:-O3>")  # For a parent project that names no build type.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)  # CUDA is seldom where the loader looks.
+include(GNUInstallDirs)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-fno-semantic-interposition>"
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${STRAKE_WERROR}>>:-Werror>"
   "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${STRAKE_WERROR}>>:--Werror=all-warnings>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
@@ -48,7 +59,10 @@ find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack scalapack-mpich
 find_package(PNG 1.6 REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
-find_package(CLI11 2 REQUIRED)
+if(STRAKE_PROGRAM)
+  find_package(CLI11 2 REQUIRED)
+endif()
+include(launch/fortran/compiler.cmake)
 include(kernels/cuda/toolkit.cmake)
 include(dist/optional.cmake)
 
@@ -60,11 +74,17 @@ if(STRAKE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+if(SKBUILD)
+  install(FILES $<TARGET_FILE:strake_library> DESTINATION strake RENAME libstrake.so)
+elseif(STRAKE_INSTALL)
+  include(launch/install/install.cmake)
+endif()
 
 message(STATUS "Strake ${PROJECT_VERSION}, ${CMAKE_BUILD_TYPE}")
 message(STATUS "  MPI:  ${MPI_CXX_VERSION}")
 message(STATUS "  CUDA: ${STRAKE_CUDA_SUMMARY}")
 message(STATUS "  NCCL: ${STRAKE_NCCL_SUMMARY}")
+message(STATUS "  Fortran module: ${STRAKE_HAS_FORTRAN}")
 if(SCALAPACK_LIBRARY)
   message(STATUS "  ScaLAPACK: ${SCALAPACK_LIBRARY}")
 else()

@@ -53,6 +53,7 @@ add_library(strake_core STATIC
   preconditioners/schwarz.cpp
   preconditioners/spectrum.cpp
   report.cpp
+  report_json.cpp
   text.cpp
   toolbox/check.cpp
   toolbox/global_rows.cpp

@@ -17,6 +17,8 @@ class Operator {
   /// voids any recording. The ranks must agree before they use it.
   virtual void reserve(int /*columns*/) {}
   virtual void apply(Block<const T> x, Block<T> y) = 0;
+  /// False for a caller's own code, which may do either.
+  [[nodiscard]] virtual bool is_recordable() const { return true; }
 };
 
 /// The matrix of a system, with the fused products that the solvers want. It takes one column

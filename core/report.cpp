@@ -17,6 +17,8 @@ std::string_view to_string(Status status) {
       return "zero_pivot";
     case Status::singular:
       return "singular";
+    case Status::interrupted:
+      return "interrupted";
     case Status::breakdown:
       break;
   }

@@ -14,6 +14,9 @@ add_library(strake_dist STATIC
   amg/smoother.cpp
   amg/sparse_product.cpp
   api/arrays.cpp
+  api/c/context.cpp
+  api/c/matrix.cpp
+  api/c/solver.cpp
   api/context.cpp
   api/dense.cpp
   api/history.cpp
@@ -25,6 +28,7 @@ add_library(strake_dist STATIC
   api/triangular_inverse.cpp
   api/triangular_solvers.cpp
   api/vectors.cpp
+  api/views.cpp
   dense/dense_factors.cpp
   dense/dense_room.cpp
   io/load_matrix.cpp
@@ -32,6 +36,7 @@ add_library(strake_dist STATIC
   io/shared_file.cpp
   io/source.cpp
   io/vector_files.cpp
+  matrix/assembly_plan.cpp
   matrix/dist_matrix.cpp
   matrix/dist_product.cpp
   matrix/halo_plan.cpp
@@ -45,6 +50,7 @@ add_library(strake_dist STATIC
   runtime/runtime.cpp
   runtime/team.cpp
   solve/attempt.cpp
+  solve/callbacks.cpp
   solve/choices.cpp
   solve/climb.cpp
   solve/diagnosis.cpp
@@ -61,7 +67,7 @@ add_library(strake_dist STATIC
   triangular/dist_triangle.cpp)
 target_include_directories(strake_dist PUBLIC api)
 target_link_libraries(strake_dist PUBLIC strake_core MPI::MPI_CXX)
-set_source_files_properties(api/context.cpp
+set_source_files_properties(api/context.cpp api/c/context.cpp
   PROPERTIES COMPILE_DEFINITIONS STRAKE_VERSION="${PROJECT_VERSION}")
 
 if(STRAKE_HAS_NCCL)
@@ -92,8 +98,22 @@ if(STRAKE_HAS_SCOTCH)
 endif()
 
 # What programs link to. It shows them the public headers and MPI, and nothing else.
-add_library(strake_public INTERFACE)
-add_library(strake::strake ALIAS strake_public)
-target_include_directories(strake_public INTERFACE api ../core/api ../kernels/api)
-target_link_libraries(strake_public INTERFACE MPI::MPI_CXX $<LINK_ONLY:strake_dist>)
-target_compile_features(strake_public INTERFACE cxx_std_20)
+add_library(strake_library SHARED $<TARGET_OBJECTS:strake_dist>)
+add_library(strake::strake ALIAS strake_library)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+set_target_properties(strake_library PROPERTIES
+  OUTPUT_NAME strake EXPORT_NAME strake VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH}
+  SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
+foreach(layer kernels core dist)
+  target_include_directories(strake_library
+    INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${layer}/api>)
+endforeach()
+target_link_libraries(strake_library PRIVATE strake_dist INTERFACE strake::mpi)
+target_link_options(strake_library PRIVATE LINKER:--version-script=${exports})
+target_compile_features(strake_library INTERFACE cxx_std_20)
+
+# A parent project cannot see MPI::MPI_CXX from here, and a C program cannot use it.
+add_library(strake::mpi INTERFACE IMPORTED GLOBAL)
+target_include_directories(strake::mpi INTERFACE ${MPI_CXX_INCLUDE_DIRS})
+target_compile_definitions(strake::mpi INTERFACE ${MPI_CXX_COMPILE_DEFINITIONS})
+target_link_libraries(strake::mpi INTERFACE ${MPI_CXX_LIBRARIES})

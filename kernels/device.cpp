@@ -50,6 +50,7 @@ void Device::wait(Stream stream) {
 }
 
 Recording Device::record(const std::function<void()>& enqueue) {
+  ++counters_.recordings;
   recording_ = true;
   try {
     Recording recording = capture(enqueue);

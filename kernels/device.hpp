@@ -27,6 +27,7 @@ using Recording = std::function<void()>;
 struct DeviceCounters {
   Count allocations = 0;
   Count waits = 0;
+  Count recordings = 0;
   std::size_t live_bytes = 0;
   std::size_t peak_bytes = 0;
 };

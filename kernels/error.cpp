@@ -21,6 +21,8 @@ std::string_view to_string(ErrorCode code) {
       return "device";
     case ErrorCode::communication:
       return "communication";
+    case ErrorCode::callback:
+      return "callback";
     case ErrorCode::internal:
       break;
   }

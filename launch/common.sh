@@ -23,13 +23,18 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 } >&2
 
+has_tools() {
+  local tool
+  for tool; do command -v "$tool" >/dev/null || return 1; done
+}
+
 # Asks CMake rather than the package manager, so that a cluster's modules count.
 finds_everything() {
   local trial status=0
-  command -v cmake >/dev/null && command -v mpiexec >/dev/null || return 1
+  has_tools cmake mpiexec || return 1
   trial=$(mktemp -d)
   cmake -S "$root" -B "$trial" -DSTRAKE_CUDA=OFF >/dev/null 2>&1 &&
-    ! grep -qE '^(SCALAPACK|MUMPS|SCOTCH)_.*-NOTFOUND' "$trial/CMakeCache.txt" || status=1
+    ! grep -qE '^(SCALAPACK|MUMPS|SCOTCH)_.*-NOTFOUND|^HTTPLIB_FOUND:INTERNAL=$' "$trial/CMakeCache.txt" || status=1
   rm -rf "$trial"
   return "$status"
 }
@@ -38,7 +43,7 @@ finds_everything() {
 install_and_build() {
   finds_everything || install_packages g++ cmake make ccache pkg-config libopenmpi-dev openmpi-bin \
     libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libpng-dev libgtest-dev libopenblas-dev \
-    libscalapack-openmpi-dev libmumps-dev libptscotch-dev
+    libscalapack-openmpi-dev libmumps-dev libptscotch-dev libcpp-httplib-dev gfortran
   cmake -S "$root" -B "$build"
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
 } >&2

@@ -22,13 +22,17 @@ add_executable(strake-tests
   core/graphs_test.cpp
   core/io_test.cpp
   core/options_test.cpp
+  dist/assembly_test.cpp
   dist/block_test.cpp
+  dist/c_test.cpp
+  dist/callback_test.cpp
   dist/data_test.cpp
   dist/dense_solve_test.cpp
   dist/failure_test.cpp
   dist/generator_test.cpp
   dist/hard_cases_test.cpp
   dist/ladder_test.cpp
+  dist/library_test.cpp
   dist/matrix_test.cpp
   dist/methods_test.cpp
   dist/multigrid_hard_test.cpp
@@ -68,8 +72,8 @@ foreach(target strake-tests strake-program-tests)
     PRIVATE STRAKE_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 endforeach()
 
-add_executable(example-poisson ../docs/examples/poisson.cpp)
-target_link_libraries(example-poisson PRIVATE strake::strake)
+
+add_subdirectory(../docs/examples examples)
 
 function(add_timed_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
@@ -107,8 +111,22 @@ foreach(transport mpi nccl)
 endforeach()
 
 add_timed_test(programs strake-program-tests)
-add_timed_test(example ${mpiexec} 2 $<TARGET_FILE:example-poisson>)
-set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "converged, x\\[0\\] = 50\n")
-set_tests_properties(programs example PROPERTIES PROCESSORS 2)
+set_tests_properties(programs PROPERTIES PROCESSORS 2)
+if(STRAKE_HAS_FORTRAN)
+  add_executable(strake-fortran-test launch/fortran_test.f90)
+  target_link_libraries(strake-fortran-test PRIVATE strake::fortran)
+  add_timed_test(fortran ${mpiexec} 2 $<TARGET_FILE:strake-fortran-test>)
+endif()
+if(STRAKE_HAS_CUDA)
+  add_timed_test(cuda.example ${mpiexec} 2 $<TARGET_FILE:example-gpu-assembly> 16)
+  set_tests_properties(cuda.example PROPERTIES LABELS cuda SKIP_REGULAR_EXPRESSION "needs a GPU")
+endif()
+# Without ccache, the last two build the library three times.
+foreach(way package fetch pip)
+  add_timed_test(install.${way}
+    ${CMAKE_CURRENT_SOURCE_DIR}/install/${way}.sh ${PROJECT_BINARY_DIR} ${mpiexec})
+  set_tests_properties(install.${way} PROPERTIES
+    TIMEOUT 3000 SKIP_RETURN_CODE 77 PROCESSORS 2 LABELS install)
+endforeach()
 add_timed_test(layers
   ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/toolbox/check.hpp"
 #include "kernels/cpu/huge_pages.hpp"
 #include "kernels/fail.hpp"
 
@@ -85,15 +84,6 @@ Buffer<V> move_to_device(Device& device, std::vector<V>& values) {
   return Buffer<V>::from_host(device, std::exchange(values, {}));
 }
 
-template <class T>
-GlobalRows<T> tidy_and_upload(Device& device, HostRows<T> rows, bool keeps_non_finite) {
-  tidy(rows, keeps_non_finite);
-  return {move_to_device(device, rows.offsets),
-          move_to_device(device, rows.columns),
-          move_to_device(device, rows.values),
-          {}};
-}
-
 }  // namespace
 
 template <class T>
@@ -118,34 +108,14 @@ GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_r
     }
   }
   host.offsets.pop_back();
-  return tidy_and_upload(device, std::move(host), keeps_non_finite);
+  tidy(host, keeps_non_finite);
+  return {move_to_device(device, host.offsets),
+          move_to_device(device, host.columns),
+          move_to_device(device, host.values),
+          {}};
 }
 
-template <class T>
-GlobalRows<T> assemble_rows(Device& device, Device& host, CallerRows<T> rows) {
-  const Index entries = to_index(std::ssize(rows.values), "entries");
-  if (std::ssize(rows.columns) != entries) {
-    fail(ErrorCode::invalid_input, "there are {} column indices, but {} values",
-         rows.columns.size(), entries);
-  }
-  const Count only_offset = 0;
-  if (rows.offsets.empty()) rows.offsets = {&only_offset, 1};
-  const Offsets<Count> offsets{rows.offsets.data(), static_cast<Index>(rows.offsets.size() - 1),
-                               entries};
-  const CheckedPattern<Count> pattern{
-      offsets, nullptr, rows.columns.data(), offsets.lines, rows.total_columns, 0, 0, {}, nullptr};
-  require_sound(find_fault(
-      host, CheckedArrays<T, Count>{pattern, entries, rows.values.data(), false, rows.first_row},
-      {.allows_duplicates = true}));
-
-  HostRows<T> copy{
-      rows.first_row, {}, {rows.columns.begin(), rows.columns.end()}, std::move(rows.values)};
-  for (Index row = 0; row <= offsets.lines; ++row) copy.offsets.push_back(offsets.begin(row));
-  return tidy_and_upload(device, std::move(copy), false);
-}
-
-#define STRAKE_INSTANTIATE(T)                                            \
-  template GlobalRows<T> assemble_rows(Device&, Device&, CallerRows<T>); \
+#define STRAKE_INSTANTIATE(T) \
   template GlobalRows<T> assemble_rows(Device&, EntryPieces<T>, Count, Index, bool);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

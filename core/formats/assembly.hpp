@@ -1,7 +1,6 @@
 // Turns entries in any order, on the host, into rows on the device.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "core/formats/csr.hpp"
@@ -27,19 +26,5 @@ using EntryPieces = std::vector<std::vector<Entry<T>>>;
 template <class T>
 GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_row, Index rows,
                             bool keeps_non_finite = false);
-
-/// A caller's compressed rows, with global columns in any order.
-template <class T>
-struct CallerRows {
-  Count first_row;
-  Count total_columns;
-  std::span<const Count> offsets;
-  std::span<const Count> columns;
-  std::vector<T> values;
-};
-
-/// Checks them on `host`, naming the row of the first fault. Duplicates are summed.
-template <class T>
-GlobalRows<T> assemble_rows(Device& device, Device& host, CallerRows<T> rows);
 
 }  // namespace strake::detail

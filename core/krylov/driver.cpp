@@ -15,13 +15,21 @@ int default_batch(const VectorSpace& space, bool has_heavy_steps) {
   return space.communicator().is_recordable() ? 16 : 4;
 }
 
-/// Keeps the first failure that another method might mend, or else the first.
+template <class T>
+bool is_recordable(const Operator<T>& matrix, const Operator<T>* preconditioner) {
+  return matrix.is_recordable() && (preconditioner == nullptr || preconditioner->is_recordable());
+}
+
+/// Keeps an interruption, or the first failure that another method might mend, or else the first.
 void merge(Outcome& all, Outcome column) {
   const Count iterations = std::max(all.iterations, column.iterations);
   const double residual = std::max(all.residual, column.residual);
-  if (column.status != Status::converged &&
-      (all.status == Status::converged || (column.method_failed && !all.method_failed)))
-    all = std::move(column);
+  const auto weight = [](const Outcome& outcome) {
+    if (outcome.status == Status::interrupted) return 3;
+    if (outcome.status == Status::converged) return 0;
+    return outcome.method_failed ? 2 : 1;
+  };
+  if (weight(column) > weight(all)) all = std::move(column);
   all.iterations = iterations;
   all.residual = residual;
 }
@@ -38,7 +46,8 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
       least_squares_(least_squares),
       patience_(settings.patience),
       batch_(settings.batch.value_or(
-          default_batch(space, preconditioner != nullptr && preconditioner->is_heavy()))),
+          default_batch(space, !is_recordable(matrix, preconditioner) ||
+                                   (preconditioner != nullptr && preconditioner->is_heavy())))),
       controls_(space.device(), settings.width),
       host_controls_(space.device(), settings.width, Placement::pinned),
       all_halted_(space.device(), 1),
@@ -55,7 +64,7 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
   method_ = make_method({space, matrix, preconditioner, least_squares, controls_.data(),
                          totals_.data(), rhs_, correction_, settings.first_row, restart});
   space.communicator().agree();
-  if (space.communicator().is_recordable()) {
+  if (space.communicator().is_recordable() && is_recordable(matrix, preconditioner)) {
     recorded_batch_ = space.device().record([this] { enqueue_batch(); });
   }
 }
@@ -73,7 +82,7 @@ void Driver<T>::enqueue_batch() {
 }
 
 template <class T>
-void Driver<T>::run(const Call& call, const std::vector<Column*>& columns) {
+void Driver<T>::run(Call& call, const std::vector<Column*>& columns) {
   Device& device = space_.device();
   Control* controls = host_controls_.data();
   std::fill_n(controls, width(), Control::idle());
@@ -92,12 +101,10 @@ void Driver<T>::run(const Call& call, const std::vector<Column*>& columns) {
   while (!running.empty()) {
     recorded_batch_ ? recorded_batch_() : enqueue_batch();
     device.wait();
-    for (const Column* column : running) {
-      if (call.monitor)
-        call.monitor(column->stopping.progress(column->index, controls[column->place]));
-    }
-    if (is_out_of_time(call)) {
-      for (Column* column : columns) column->stopping.run_out_of_time();
+    for (const Column* column : running)
+      call.show(column->stopping.progress(column->index, controls[column->place]));
+    if (const std::optional<Status> why = reason_to_stop(call)) {
+      for (Column* column : columns) column->stopping.cut_short(*why);
       break;
     }
     std::erase_if(running,
@@ -135,15 +142,15 @@ void Driver<T>::check(Column& column) {
 }
 
 template <class T>
-bool Driver<T>::is_out_of_time(const Call& call) {
+std::optional<Status> Driver<T>::reason_to_stop(const Call& call) {
   const std::optional<double>& limit = call.limits.seconds;
-  return call.is_watched &&
-         space_.communicator().any(limit &&
-                                   call.limits.spent_seconds + call.clock.seconds() >= *limit);
+  const bool is_late = limit && call.limits.spent_seconds + call.clock.seconds() >= *limit;
+  if (!call.is_watched || !space_.communicator().any(is_late || call.is_cancelled)) return {};
+  return space_.communicator().any(call.is_cancelled) ? Status::interrupted : Status::time_limit;
 }
 
 template <class T>
-auto Driver<T>::admit(const Call& call, Block<const Wide<T>> b, Block<T> x, Count first)
+auto Driver<T>::admit(Call& call, Block<const Wide<T>> b, Block<T> x, Count first)
     -> std::vector<Column> {
   const Goal goal = least_squares_ == nullptr   ? Goal::system
                     : least_squares_->is_square ? Goal::system_by_least_squares
@@ -164,8 +171,9 @@ auto Driver<T>::admit(const Call& call, Block<const Wide<T>> b, Block<T> x, Coun
     }
     columns.push_back(
         {j, place, b[j], x[j], {call.limits, goal, patience_, kEpsilon<T>, rhs_norm, misfit}});
-    if (call.monitor) call.monitor({j, call.limits.spent_iterations, misfit.residual / rhs_norm});
-    if (is_out_of_time(call)) columns.back().stopping.run_out_of_time();
+    call.show({j, call.limits.spent_iterations, misfit.residual / rhs_norm});
+    if (const std::optional<Status> why = reason_to_stop(call))
+      columns.back().stopping.cut_short(*why);
   }
   return columns;
 }
@@ -173,7 +181,7 @@ auto Driver<T>::admit(const Call& call, Block<const Wide<T>> b, Block<T> x, Coun
 template <class T>
 Outcome Driver<T>::solve(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
                          const Monitor& monitor) {
-  const Call call{limits, monitor, space_.communicator().any(monitor || limits.seconds), {}};
+  Call call{limits, monitor, space_.communicator().any(monitor || limits.seconds), {}};
   Outcome all;
   for (Count first = 0; first < b.columns; first += width()) {
     std::vector<Column> columns = admit(call, b, x, first);

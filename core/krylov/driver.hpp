@@ -10,7 +10,8 @@
 
 namespace strake::detail {
 
-using Monitor = std::function<void(const Progress&)>;
+/// Returns true to stop the solve.
+using Monitor = std::function<bool(const Progress&)>;
 
 struct DriverSettings {
   Count global_rows;
@@ -44,6 +45,9 @@ class Driver {
     const Monitor& monitor;
     bool is_watched;  ///< Some rank has a monitor or a time limit.
     Stopwatch clock;
+    bool is_cancelled = false;  ///< On this rank.
+
+    void show(const Progress& now) { is_cancelled = (monitor && monitor(now)) || is_cancelled; }
   };
   /// A right-hand side while it has a place in the block.
   struct Column {
@@ -54,14 +58,14 @@ class Driver {
     Stopping stopping;
   };
 
-  std::vector<Column> admit(const Call& call, Block<const Wide<T>> b, Block<T> x, Count first);
+  std::vector<Column> admit(Call& call, Block<const Wide<T>> b, Block<T> x, Count first);
   /// Leaves the corrections in correction_, and how each ended in host_controls_.
-  void run(const Call& call, const std::vector<Column*>& columns);
+  void run(Call& call, const std::vector<Column*>& columns);
   void check(Column& column);
   void enqueue_batch();
   /// Leaves the residual in its place.
   Misfit measure(int place, const Wide<T>* b, const T* x);
-  bool is_out_of_time(const Call& call);
+  std::optional<Status> reason_to_stop(const Call& call);
 
   VectorSpace& space_;
   VectorSpace& unknowns_;

@@ -39,7 +39,7 @@ Stopping::Stopping(const Limits& limits, Goal goal, Count patience, double epsil
       milestone_(first.residual) {}
 
 bool Stopping::wants_run() const {
-  return !has_converged() && !is_least() && !stuck_ && !out_of_time_ &&
+  return !has_converged() && !is_least() && !stuck_ && !cut_short_ &&
          iterations_ < limits_.iterations_left();
 }
 
@@ -174,6 +174,9 @@ Outcome Stopping::outcome() const {
   if (iterations_ >= limits_.iterations_left()) {
     outcome.status = Status::iteration_limit;
     outcome.message = fmt::format("the limit of {} iterations was reached", limits_.max_iterations);
+  } else if (cut_short_ == Status::interrupted) {
+    outcome.status = Status::interrupted;
+    outcome.message = "the solve was stopped";
   } else {
     outcome.status = Status::time_limit;
     outcome.message =

@@ -64,7 +64,8 @@ class Stopping {
 
   /// Takes in how a run ended, and its candidate's misfit. True if the candidate is better.
   bool end_run(const Control& control, Misfit candidate);
-  void run_out_of_time() { out_of_time_ = true; }
+  /// As time_limit or interrupted.
+  void cut_short(Status why) { cut_short_ = why; }
 
   /// Whether the last run's end calls for a look at the rounding floor.
   [[nodiscard]] bool wants_floor() const;
@@ -101,7 +102,7 @@ class Stopping {
   Halt last_halt_ = Halt::running;
   bool fell_short_ = false;  ///< A run has hit its target without meeting the tolerance.
   bool stuck_ = false;
-  bool out_of_time_ = false;
+  std::optional<Status> cut_short_;
 };
 
 }  // namespace strake::detail

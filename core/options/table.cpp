@@ -73,6 +73,8 @@ const std::vector<OptionSpec>& option_table() {
        "The precision of the matrix and the vectors"},
       {"device", choice, "auto", {"auto", "cpu", "cuda"}, 0, 0,
        "Where to compute; auto is cuda if every rank has a GPU"},
+      {"gpu", integer, "auto", {"auto"}, 0, 1023,
+       "This rank's GPU among the visible ones; auto goes by its rank on the host"},
       {"transport", choice, "auto", {"auto", "nccl", "mpi"}, 0, 0,
        "How halos and sums travel; auto is nccl if every rank has a GPU of its own"},
       {"partition", choice, "auto", {"auto", "rows", "nnz", "graph"}, 0, 0,

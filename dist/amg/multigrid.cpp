@@ -114,8 +114,10 @@ void check_near_nullspace(const DistMatrix<T>& matrix, const DistVectors<T>* vec
   }
   VectorSpace space(runtime.device(), runtime.communicator(), matrix.local_rows());
   for (Count j = 0; j < vectors->columns && matrix.rows.total() > 0; ++j) {
-    if (space.norm(vectors->block()[j]) == 0)
-      fail(ErrorCode::invalid_input, "near-null vector {} is zero", j + 1);
+    const double norm = space.norm(vectors->block()[j]);
+    if (norm > 0 && std::isfinite(norm)) continue;
+    fail(ErrorCode::invalid_input, "near-null vector {} is {}", j + 1,
+         norm == 0 ? "zero" : "not finite");
   }
 }
 

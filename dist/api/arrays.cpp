@@ -5,11 +5,6 @@ namespace strake {
 namespace detail {
 namespace {
 
-Index size_of(Count size, std::string_view what) {
-  if (size < 0) fail(ErrorCode::invalid_argument, "a matrix cannot have {} {}", size, what);
-  return to_index(size, what);
-}
-
 template <class T>
 Shape shape_of(const SparseArrays<T>& given) {
   require_base(given.base);
@@ -33,6 +28,15 @@ Shape shape_of(const SparseArrays<T>& given) {
 
 }  // namespace
 
+Index size_of(Count size, std::string_view what) {
+  // The bindings' sign for it.
+  if (size == -1 && what == "entries")
+    fail(ErrorCode::invalid_argument,
+         "a matrix cannot have -1 entries; do its arrays' lengths differ?");
+  if (size < 0) fail(ErrorCode::invalid_argument, "a matrix cannot have {} {}", size, what);
+  return to_index(size, what);
+}
+
 Device& device_for(Runtime& runtime, Memory memory) {
   return memory == Memory::host ? runtime.host() : runtime.device();
 }
@@ -44,11 +48,12 @@ void require_array(Runtime& runtime, Memory memory, const void* pointer, Count c
   if (reinterpret_cast<std::uintptr_t>(pointer) % alignment != 0) {
     fail(ErrorCode::invalid_argument, "{} must be aligned to {} bytes", name, alignment);
   }
-  const Device& device = runtime.device();
+  Device& device = runtime.device();
   if (memory == Memory::host ? !device.host_can_reach(pointer) : !device.can_reach(pointer)) {
     fail(ErrorCode::invalid_argument, "{} is said to lie on the {}, and does not", name,
-         memory == Memory::host ? "host" : "device");
+         memory == Memory::host ? "host" : "context's GPU");
   }
+  if (memory == Memory::device) device.follow(runtime.callers_stream);
 }
 
 void require_workspace(Runtime& runtime, Memory memory, std::span<std::byte> workspace,

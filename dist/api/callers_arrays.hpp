@@ -7,9 +7,13 @@
 
 namespace strake::detail {
 
+/// Refuses one that is negative, or too large for a rank.
+Index size_of(Count size, std::string_view what);
+
 Device& device_for(Runtime& runtime, Memory memory);
 
-/// Refuses a pointer to `count` elements that is null, misaligned, or not in `memory`.
+/// Refuses a pointer to `count` elements that is null, misaligned, or not in `memory`. Later
+/// work on the device follows that on the caller's stream.
 void require_array(Runtime& runtime, Memory memory, const void* pointer, Count count,
                    std::size_t alignment, std::string_view name);
 
@@ -42,6 +46,12 @@ auto strided(Runtime& runtime, const DenseView<T>& view, std::string_view name) 
   auto* data = native_array(runtime, view.memory, view.data, view.rows * view.columns, name);
   return Strided<std::remove_pointer_t<decltype(data)>>{data, view.rows, view.stride, leading};
 }
+
+/// From and to this rank's rows of vectors with as many columns. They wait.
+template <class T>
+void copy_in(ReadView<T> from, std::string_view name, DistVectors<Native<T>>& to);
+template <class T>
+void copy_out(const DistVectors<Native<T>>& from, DenseView<T> to, std::string_view name);
 
 void require_workspace(Runtime& runtime, Memory memory, std::span<std::byte> workspace,
                        std::size_t needed, std::size_t alignment = 16);

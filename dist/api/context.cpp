@@ -28,6 +28,7 @@ Options read_options(MPI_Comm communicator, const std::string& path) {
 Context::Context(MPI_Comm communicator, const Options& options)
     : state_(std::make_shared<detail::Runtime>(communicator, options)) {}
 
+void Context::set_stream(void* stream) { Access::state(*this).callers_stream = stream; }
 int Context::rank() const { return Access::state(*this).team().rank(); }
 int Context::ranks() const { return Access::state(*this).team().size(); }
 std::string Context::device() const { return Access::state(*this).options().get("device"); }

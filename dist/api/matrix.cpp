@@ -1,4 +1,4 @@
-#include "dist/api/states.hpp"
+#include "dist/api/callers_arrays.hpp"
 #include "dist/io/load_matrix.hpp"
 #include "dist/io/matrix_files.hpp"
 #include "dist/matrix/inspect.hpp"
@@ -16,26 +16,109 @@ double seconds_on_all(Runtime& runtime, const Stopwatch& clock) {
   return runtime.team().max(clock.seconds());
 }
 
+/// A caller's array, where the device can read it.
+class OnDevice {
+ public:
+  OnDevice(Runtime& runtime, Memory memory, const void* data, Count count, std::size_t size,
+           std::string_view name)
+      : data_(data) {
+    require_array(runtime, memory, data, count, memory == Memory::host ? 1 : size, name);
+    if (memory == Memory::device) return;
+    room_ = {runtime.device(), count * static_cast<Count>(size)};
+    runtime.device().transfer(room_.data(), data, room_.bytes());
+    data_ = room_.data();
+  }
+  OnDevice(Runtime& runtime, Memory memory, Indices indices, Count count, std::string_view name)
+      : OnDevice(runtime, memory, indices.data, count, indices.is_wide ? 8 : 4, name) {}
+
+  template <class V>
+  [[nodiscard]] const V* data() const {
+    return static_cast<const V*>(data_);
+  }
+
+ private:
+  const void* data_;
+  Buffer<std::byte> room_;
+};
+
+template <class State, class T, template <class> class Given>
+std::shared_ptr<State> assembled(const Context& context, const Given<T>& given, Indices rows) {
+  constexpr bool kIsCompressed = std::is_same_v<Given<T>, CompressedRows<T>>;
+  using N = Native<T>;
+  const std::shared_ptr<Runtime>& runtime = Access::pointer(context);
+  Team& team = runtime->team();
+  return team.enter(kIsCompressed ? "a matrix from rows" : "a matrix from coordinates", [&] {
+    const Stopwatch clock;
+    if (given.cols < 0)
+      fail(ErrorCode::invalid_argument, "a matrix cannot have {} columns", given.cols);
+    require_base(given.base);
+    team.require_same(std::to_string(given.cols), "the number of columns");
+    const Count own = size_of(given.local_rows, "rows");
+    const Index count = size_of(given.entries, "entries");
+    const Partition partition = Partition::from_sizes(team.gather_all(own));
+    AssemblyPlan plan;
+    const auto own_rows = [&] {
+      const Count offsets = own > 0 ? own + 1 : 0;
+      const OnDevice lines(*runtime, given.memory, rows, kIsCompressed ? offsets : count,
+                           kIsCompressed ? "offsets" : "rows");
+      const OnDevice columns(*runtime, given.memory, given.columns, count, "columns");
+      const OnDevice values(*runtime, given.memory, given.values, count, sizeof(T), "values");
+      const GivenEntries<N> entries{{lines.data<void>(), rows.is_wide},
+                                    {columns.data<void>(), given.columns.is_wide},
+                                    values.data<N>(),
+                                    count,
+                                    given.base,
+                                    given.cols};
+      return kIsCompressed ? plan.take_rows(*runtime, partition, entries)
+                           : plan.take_coordinates(*runtime, partition, entries);
+    };
+    DistMatrix<N> matrix(*runtime, partition, given.cols, own_rows());
+    return std::make_shared<State>(State{runtime, std::move(matrix), "auto",
+                                         seconds_on_all(*runtime, clock), false, std::move(plan)});
+  });
+}
+
+template <class T>
+CompressedRows<T> host_rows(const Context& context, std::int64_t cols,
+                            std::span<const std::int64_t> offsets,
+                            std::span<const std::int64_t> columns, std::span<const T> values) {
+  return Access::state(context).team().collectively([&] {
+    if (columns.size() != values.size()) {
+      fail(ErrorCode::invalid_input, "there are {} column indices, but {} values", columns.size(),
+           values.size());
+    }
+    return CompressedRows<T>{std::max<Count>(std::ssize(offsets) - 1, 0),
+                             cols,
+                             std::ssize(values),
+                             offsets.data(),
+                             columns.data(),
+                             values.data()};
+  });
+}
+
 }  // namespace
 
 template <class T>
+Matrix<T>::Matrix(const Context& context, const CompressedRows<T>& rows)
+    : state_(assembled<State>(context, rows, rows.offsets)) {}
+
+template <class T>
+Matrix<T>::Matrix(const Context& context, const Coordinates<T>& entries)
+    : state_(assembled<State>(context, entries, entries.rows)) {}
+
+template <class T>
 Matrix<T>::Matrix(const Context& context, std::int64_t cols, std::span<const std::int64_t> offsets,
-                  std::span<const std::int64_t> columns, std::span<const T> values) {
-  const std::shared_ptr<Runtime>& runtime = Access::pointer(context);
-  Team& team = runtime->team();
-  state_ = team.collectively([&] {
-    const Stopwatch clock;
-    if (cols < 0) fail(ErrorCode::invalid_argument, "a matrix cannot have {} columns", cols);
-    team.require_same(std::to_string(cols), "the number of columns");
-    const Count local = to_index(std::max<Count>(std::ssize(offsets) - 1, 0), "rows");
-    const Partition rows = Partition::from_sizes(team.gather_all(local));
-    CallerRows<Native<T>> given{rows.first(team.rank()), cols, offsets, columns,
-                                copy_as<Native<T>>(values)};
-    return std::make_shared<State>(State{
-        runtime,
-        {*runtime, rows, cols, assemble_rows(runtime->device(), runtime->host(), std::move(given))},
-        "auto",
-        seconds_on_all(*runtime, clock)});
+                  std::span<const std::int64_t> columns, std::span<const T> values)
+    : Matrix(context, host_rows(context, cols, offsets, columns, values)) {}
+
+template <class T>
+void Matrix<T>::set_values(std::span<const T> values, Memory memory) {
+  State& state = Access::state(*this);
+  state.runtime->team().enter("setting values", [&] {
+    const Index count = size_of(std::ssize(values), "entries");
+    state.plan.require_count(state.matrix, count);
+    const OnDevice given(*state.runtime, memory, values.data(), count, sizeof(T), "values");
+    state.plan.set_values(state.matrix, given.data<Native<T>>());
   });
 }
 
@@ -97,6 +180,11 @@ std::int64_t Matrix<T>::first_row() const {
 template <class T>
 std::int64_t Matrix<T>::local_rows() const {
   return Access::state(*this).matrix.local_rows();
+}
+
+template <class T>
+std::int64_t Matrix<T>::local_cols() const {
+  return Access::state(*this).matrix.local_columns();
 }
 
 STRAKE_INSTANTIATE_PUBLIC(Matrix)

@@ -1,36 +1,113 @@
-#include "dist/api/states.hpp"
+#include "dist/api/callers_arrays.hpp"
 #include "dist/solve/dist_solver.hpp"
 
 namespace strake {
 
 using namespace detail;
 
+namespace {
+
+template <class T>
+CallersFunction<Native<T>> native_function(Callback<T> callback) {
+  if (!callback.apply) return {};
+  return {[apply = std::move(callback.apply)](const Native<T>* x, Native<T>* y) {
+            apply(reinterpret_cast<const T*>(x), reinterpret_cast<T*>(y));
+          },
+          callback.memory == Memory::host};
+}
+
+template <class T>
+Matrix<T> without_entries(const Context& context, std::int64_t local_rows) {
+  Team& team = Access::state(context).team();
+  return team.enter("making a solver", [&] {
+    const Count rows = team.sum(size_of(local_rows, "rows"));
+    return Matrix<T>(context, Coordinates<T>{.local_rows = local_rows, .cols = rows});
+  });
+}
+
+}  // namespace
+
 template <class T>
 struct Solver<T>::State {
-  State(const Matrix<T>& shared_matrix, const Options& options, const Vectors<T>* near_nullspace)
-      : matrix(shared_matrix),
-        solver(Access::state(matrix).matrix, options,
-               near_nullspace != nullptr ? &Access::state(*near_nullspace).vectors : nullptr) {}
+  using N = Native<T>;
 
+  State(const Matrix<T>& shared_matrix, const Options& options, const Extras<N>& extras)
+      : matrix(shared_matrix),
+        inside(Access::state(matrix).matrix),
+        solver(inside, options, extras) {}
+
+  template <class MakeExtras>
   static std::unique_ptr<State> set_up(const Matrix<T>& shared_matrix, const Options& options,
-                                       const Vectors<T>* near_nullspace) {
-    Team& team = Access::state(shared_matrix).runtime->team();
-    return team.collectively(
-        [&] { return std::make_unique<State>(shared_matrix, options, near_nullspace); });
+                                       MakeExtras extras) {
+    return Access::state(shared_matrix).runtime->team().enter("making a solver", [&] {
+      return std::make_unique<State>(shared_matrix, options, extras());
+    });
+  }
+
+  /// With the matrix's latest values.
+  template <class Body>
+  auto use(std::string call, Body body) {
+    if (keeps_preconditioner) call += " with a kept preconditioner";
+    return inside.runtime.team().enter(call, [&] {
+      if (is_busy) fail(ErrorCode::invalid_argument, "a solver was called from its own callback");
+      is_busy = true;
+      const std::unique_ptr<bool, void (*)(bool*)> idle(&is_busy,
+                                                        [](bool* flag) { *flag = false; });
+      solver.catch_up(keeps_preconditioner);
+      return body();
+    });
+  }
+
+  Report solve(const DistVectors<N>& b, DistVectors<N>& x) {
+    const auto& loaded = Access::state(matrix);
+    Report report = solver.solve(b, x, monitor);
+    if (report.options.get("partition") != "graph")
+      report.options.set("partition", loaded.partition);
+    report.seconds.read = loaded.read_seconds;
+    return report;
+  }
+
+  /// Keeps the room for the next call.
+  DistVectors<N>& room(std::optional<DistVectors<N>>& kept, const Partition& rows, Count columns) {
+    if (!kept || kept->columns != columns) kept.emplace(inside.runtime, rows, columns);
+    return *kept;
   }
 
   Matrix<T> matrix;
-  DistSolver<Native<T>> solver;
+  const DistMatrix<N>& inside;
+  DistSolver<N> solver;
   Monitor monitor;
+  std::optional<DistVectors<N>> copy_of_b;
+  std::optional<DistVectors<N>> copy_of_x;
+  bool keeps_preconditioner = false;
+  bool is_busy = false;
 };
 
 template <class T>
 Solver<T>::Solver(const Matrix<T>& matrix, const Options& options)
-    : state_(State::set_up(matrix, options, nullptr)) {}
+    : state_(State::set_up(matrix, options, [] { return Extras<Native<T>>{}; })) {}
 
 template <class T>
 Solver<T>::Solver(const Matrix<T>& matrix, const Options& options, const Vectors<T>& near_nullspace)
-    : state_(State::set_up(matrix, options, &near_nullspace)) {}
+    : state_(State::set_up(matrix, options, [&] {
+        return Extras<Native<T>>{&Access::state(near_nullspace).vectors};
+      })) {}
+
+template <class T>
+Solver<T>::Solver(const Matrix<T>& matrix, const Options& options, Callback<T> preconditioner)
+    : state_(State::set_up(matrix, options, [&] {
+        if (!preconditioner.apply) fail(ErrorCode::invalid_argument, "the preconditioner is null");
+        return Extras<Native<T>>{nullptr, {}, native_function(std::move(preconditioner))};
+      })) {}
+
+template <class T>
+Solver<T>::Solver(const Context& context, std::int64_t local_rows, Callback<T> product,
+                  const Options& options, Callback<T> preconditioner)
+    : state_(State::set_up(without_entries<T>(context, local_rows), options, [&] {
+        if (!product.apply) fail(ErrorCode::invalid_argument, "the operator is null");
+        return Extras<Native<T>>{nullptr, native_function(std::move(product)),
+                                 native_function(std::move(preconditioner))};
+      })) {}
 
 template <class T>
 Solver<T>::Solver(Solver&& other) noexcept = default;
@@ -42,20 +119,43 @@ Solver<T>::~Solver() = default;
 template <class T>
 Report Solver<T>::solve(const Vectors<T>& b, Vectors<T>& x) {
   State& state = Access::state(*this);
-  const auto& loaded = Access::state(state.matrix);
-  Team& team = loaded.runtime->team();
-  return team.collectively([&] {
-    Report report =
-        state.solver.solve(Access::state(b).vectors, Access::state(x).vectors, state.monitor);
-    if (report.options.get("partition") != "graph")
-      report.options.set("partition", loaded.partition);
-    report.seconds.read = loaded.read_seconds;
+  return state.use("a solve",
+                   [&] { return state.solve(Access::state(b).vectors, Access::state(x).vectors); });
+}
+
+template <class T>
+Report Solver<T>::solve(ReadView<T> b, DenseView<T> x) {
+  State& state = Access::state(*this);
+  return state.use("a solve", [&] {
+    auto& rhs = state.room(state.copy_of_b, state.inside.rows, b.columns);
+    auto& iterate = state.room(state.copy_of_x, state.inside.columns, x.columns);
+    copy_in<T>(b, "b", rhs);
+    copy_in<T>(x, "x", iterate);
+    Report report = state.solve(rhs, iterate);
+    copy_out(iterate, x, "x");
     return report;
   });
 }
 
 template <class T>
-void Solver<T>::set_monitor(std::function<void(const Progress&)> monitor) {
+void Solver<T>::precondition(ReadView<T> x, DenseView<T> y) {
+  State& state = Access::state(*this);
+  state.use("preconditioning", [&] {
+    auto& given = state.room(state.copy_of_b, state.inside.rows, x.columns);
+    auto& result = state.room(state.copy_of_x, state.inside.columns, y.columns);
+    copy_in<T>(x, "x", given);
+    state.solver.precondition(given, result);
+    copy_out(result, y, "y");
+  });
+}
+
+template <class T>
+void Solver<T>::keep_preconditioner(bool keep) {
+  Access::state(*this).keeps_preconditioner = keep;
+}
+
+template <class T>
+void Solver<T>::set_monitor(std::function<bool(const Progress&)> monitor) {
   Access::state(*this).monitor = std::move(monitor);
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "dist/io/source.hpp"
-#include "dist/matrix/dist_matrix.hpp"
+#include "dist/matrix/assembly_plan.hpp"
 #include "dist/matrix/dist_vectors.hpp"
 
 /// Expands X once for each of the callers' scalar types.
@@ -79,6 +79,7 @@ struct Matrix<T>::State {
   std::string partition;  ///< As resolved; "auto" for a caller's own rows.
   double read_seconds;
   bool was_dense = false;  ///< It, or what it was made from, came from a dense file.
+  detail::AssemblyPlan plan{};
 };
 
 template <class T>

@@ -1,4 +1,4 @@
-#include "dist/api/states.hpp"
+#include "dist/api/callers_arrays.hpp"
 #include "dist/io/vector_files.hpp"
 #include "dist/matrix/dist_product.hpp"
 #include "kernels/vector/elementwise.hpp"
@@ -84,6 +84,14 @@ Vectors<T> Vectors<T>::from_host(const Matrix<T>& matrix, std::span<const T> val
   return Vectors(filled<State>(
       matrix, columns,
       [&](auto& vectors, const auto& /*matrix*/) { vectors.assign(copy_as<Native<T>>(values)); },
+      along));
+}
+
+template <class T>
+Vectors<T> Vectors<T>::copy_of(const Matrix<T>& matrix, ReadView<T> view, Along along) {
+  return Vectors(filled<State>(
+      matrix, view.columns,
+      [&](auto& vectors, const auto& /*matrix*/) { copy_in<T>(view, "the array", vectors); },
       along));
 }
 

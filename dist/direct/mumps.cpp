@@ -5,6 +5,7 @@
 #include <smumps_c.h>
 #include <zmumps_c.h>
 
+#include <cstdlib>
 #include <numeric>
 #include <tuple>
 
@@ -67,10 +68,11 @@ class Mumps final : public Preconditioner<T> {
   /// Collective, so a failure must have reached all ranks before it unwinds past this.
   ~Mumps() override {
     instance_.job = static_cast<int>(Job::end);
-    call(instance_);
+    if (is_mpi_running()) call(instance_);
   }
 
   void factorise(WholeFactors<T>& result) {
+    setenv("SCOTCH_PTHREAD_NUMBER", "1", 0);  // Its threads would order differently each time.
     run(Job::analyse);
     check();
     // Pivots that must wait for a later front take room that the analysis cannot foresee.

@@ -35,6 +35,7 @@ struct DistMatrix {
   Buffer<T> halo_remainders;
   Routes routes;
   Buffer<Index> sent_elements;
+  Count revision = 0;  ///< Counts the times that it has had new values.
 };
 
 }  // namespace strake::detail

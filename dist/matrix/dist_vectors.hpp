@@ -59,7 +59,7 @@ struct DistVectors {
   [[nodiscard]] Block<const Wide<T>> as_given([[maybe_unused]] Buffer<Wide<T>>& room) const {
     if constexpr (kIsSingle<T>) {
       if (unrounded.size() > 0) return {unrounded.data(), columns, local_rows()};
-      room = Buffer<Wide<T>>(runtime.device(), values.size());
+      if (room.size() != values.size()) room = Buffer<Wide<T>>(runtime.device(), values.size());
       for_each(runtime.device(), values.size(), Widen<T>{values.data(), room.data()});
       return {room.data(), columns, local_rows()};
     } else {

@@ -22,6 +22,7 @@ class Partition {
   static Partition from_sizes(std::span<const Count> sizes);
 
   [[nodiscard]] int ranks() const { return static_cast<int>(starts_.size()) - 1; }
+  [[nodiscard]] std::span<const Count> starts() const { return starts_; }
   [[nodiscard]] Count total() const { return starts_.back(); }
   [[nodiscard]] Count first(int rank) const { return starts_[rank]; }
   [[nodiscard]] Count end(int rank) const { return starts_[rank + 1]; }

@@ -45,6 +45,18 @@ Runtime::Runtime(MPI_Comm communicator, const Options& options)
   });
 }
 
+int Runtime::choose_gpu(Team& host, const cuda::GpuSurvey& gpus) {
+  // CUDA has one current GPU, so later contexts, on whatever communicator, stay on the first's.
+  static bool has_chosen = false;
+  const bool keeps_current = team_.any(gpus.current != 0) || has_chosen;
+  has_chosen = true;
+  const int usual = keeps_current ? gpus.current : host.rank() % std::max(gpus.count, 1);
+  const auto ordinal = static_cast<int>(number_option(options_, "gpu").value_or(usual));
+  if (ordinal >= gpus.count)
+    fail(ErrorCode::unavailable, "there is no GPU {}: {} are visible, from 0", ordinal, gpus.count);
+  return ordinal;
+}
+
 bool Runtime::open_device(Team& host) {
   const std::string asked = options_.get("device");
   const bool wants_nccl = options_.get("transport") == "nccl";
@@ -59,11 +71,7 @@ bool Runtime::open_device(Team& host) {
     fail(ErrorCode::unavailable, "{} needs a GPU, but {}",
          wants_nccl ? "the transport nccl" : "the device cuda", gpus.why_none);
   }
-  if (!team_.any(gpus.count == 0)) {
-    // CUDA has one current GPU, so later contexts, on whatever communicator, stay on the first's.
-    static const int ordinal = host.rank() % std::max(gpus.count, 1);
-    return open_gpu(host, ordinal);
-  }
+  if (!team_.any(gpus.count == 0)) return open_gpu(host, choose_gpu(host, gpus));
   if (team_.any(gpus.count > 0))
     warnings_.emplace_back("some ranks have no GPU, so all use the CPU");
   device_ = open_cpu(host);

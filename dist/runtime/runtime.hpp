@@ -8,7 +8,7 @@
 
 #include "core/communicator.hpp"
 #include "dist/runtime/team.hpp"
-#include "kernels/device.hpp"
+#include "kernels/cuda/gpus.hpp"
 
 namespace strake::detail {
 
@@ -27,7 +27,10 @@ class Runtime {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
+  void* callers_stream = nullptr;  ///< A cudaStream_t.
+
  private:
+  int choose_gpu(Team& host, const cuda::GpuSurvey& gpus);
   /// Each returns whether any two ranks share a GPU.
   bool open_device(Team& host);
   bool open_gpu(Team& host, int ordinal);

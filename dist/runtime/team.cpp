@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <new>
 
 #include "kernels/fail.hpp"
@@ -15,14 +16,6 @@ class SharedError final : public Error {
  public:
   using Error::Error;
 };
-
-bool is_mpi_running() {
-  int started = 0;
-  int finished = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&finished);
-  return started != 0 && finished == 0;
-}
 
 Error describe_current_exception() {
   try {
@@ -59,14 +52,35 @@ void check_mpi(int status) {
   fail(ErrorCode::communication, "MPI failed: {}", text.data());
 }
 
+bool is_mpi_running() {
+  int started = 0;
+  int finished = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finished);
+  return started != 0 && finished == 0;
+}
+
+void require_mpi() {
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started != 0) return;
+  // Without mpirun, Open MPI would start a daemon that only spawning needs.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  int threading = 0;
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading));
+  std::atexit([] {
+    if (is_mpi_running()) MPI_Finalize();
+  });
+}
+
 MpiHandle::~MpiHandle() {
   if (handle_ != MPI_COMM_NULL && is_mpi_running()) MPI_Comm_free(&handle_);
 }
 
 Team::Team(MPI_Comm communicator, std::optional<double> timeout_seconds)
     : timeout_seconds_(timeout_seconds) {
-  if (!is_mpi_running())
-    fail(ErrorCode::invalid_argument, "MPI is not running; call MPI_Init first");
+  require_mpi();
+  if (!is_mpi_running()) fail(ErrorCode::invalid_argument, "MPI has been finalised");
   if (communicator == MPI_COMM_NULL) fail(ErrorCode::invalid_argument, "the communicator is null");
   MPI_Comm_rank(communicator, &rank_);
   MPI_Comm_size(communicator, &size_);
@@ -99,6 +113,7 @@ void Team::wait(std::span<MPI_Request> requests) {
 }
 
 bool Team::poll(const Error* failure, bool flag) {
+  if (!is_mpi_running()) throw SharedError(ErrorCode::invalid_argument, "MPI has been finalised");
   check_deadline(0);
   const bool failed = failure != nullptr;
   std::array<int, 3> least{failed ? rank_ : size_, failed ? 1 : 0, flag ? 0 : 1};
@@ -165,6 +180,7 @@ std::string Team::broadcast(std::string text) {
 }
 
 void Team::require_same(const std::string& text, std::string_view what) {
+  if (size_ == 1) return;
   const std::string first = broadcast(text);
   if (first != text) {
     fail(ErrorCode::invalid_argument, "the ranks disagree on {}: {} against the first rank's {}",

@@ -18,6 +18,10 @@ namespace strake::detail {
 /// Throws a communication error if an MPI call failed.
 void check_mpi(int status);
 
+bool is_mpi_running();
+/// Starts MPI if nobody has, and then ends it as the process exits.
+void require_mpi();
+
 /// Owns an MPI communicator.
 class MpiHandle {
  public:
@@ -57,6 +61,15 @@ class Team {
     } catch (...) {
       share_current_exception();
     }
+  }
+
+  /// The same for a caller's call, which the other ranks must be making too.
+  template <class Body>
+  auto enter(const std::string& call, Body body) {
+    return collectively([&] {
+      require_same(call, "the call");
+      return body();
+    });
   }
 
   bool any(bool flag) { return poll(nullptr, flag); }

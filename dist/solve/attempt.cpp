@@ -7,6 +7,7 @@
 #include "dist/matrix/subdomains.hpp"
 #include "dist/solve/choices.hpp"
 #include "dist/solve/preprocessing.hpp"
+#include "kernels/krylov/correction.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
@@ -24,7 +25,8 @@ Attempt<T>::Attempt(System<T>& system, Options plan, std::unique_ptr<Inspection<
     : system_(system),
       runtime_(system.matrix.runtime),
       options_(std::move(plan)),
-      method_(method_named<T>(options_.get("method"))) {
+      method_(method_named<T>(options_.get("method"))),
+      widest_(system.has_callbacks() ? 1 : kWidestBlock) {
   resolve_choices(*inspection, options_);
   const std::string precond = options_.get("precond");
   const bool is_brief = precond == "amg" || precond == "ilut" || is_factorisation(method_.name);
@@ -132,6 +134,12 @@ std::unique_ptr<Preconditioner<T>> Attempt<T>::factorise(Inspection<T>& inspecti
 }
 
 template <class T>
+Preconditioner<T>* Attempt<T>::inverse() const {
+  if (system_.callers_preconditioner) return system_.callers_preconditioner.get();
+  return evidence_.obstacle ? nullptr : preconditioner_.get();
+}
+
+template <class T>
 void Attempt<T>::build_driver(int width) {
   const DistMatrix<T>& matrix = system_.matrix;
   if (multigrid_ != nullptr) evidence_.nullity = multigrid_->nullity();
@@ -146,9 +154,9 @@ void Attempt<T>::build_driver(int width) {
                                 matrix.first_row(),
                                 width};
   driver_.reset();
-  driver_ = std::make_unique<Driver<T>>(
-      system_.space, system_.product, evidence_.obstacle ? nullptr : preconditioner_.get(),
-      method_.make, settings, least_squares_ ? &least_squares_->problem() : nullptr);
+  driver_ =
+      std::make_unique<Driver<T>>(system_.space, system_.solved(), inverse(), method_.make,
+                                  settings, least_squares_ ? &least_squares_->problem() : nullptr);
   runtime_.device().wait();
 }
 
@@ -223,9 +231,30 @@ Outcome Attempt<T>::solve_afresh(Block<const Wide<T>> b, Block<T> x, const Limit
 }
 
 template <class T>
+void Attempt<T>::apply_preconditioner(Block<T> x, Block<T> y) {
+  if (evidence_.obstacle) fail(ErrorCode::invalid_input, "{}", evidence_.obstacle->second);
+  if (least_squares_) fail(ErrorCode::invalid_argument, "lsqr has no preconditioner to apply");
+  fit_driver(1);
+  VectorSpace& space = system_.space;
+  for (Count j = 0; j < x.columns; ++j) {
+    // A preconditioner in single precision needs a norm near 1.
+    const auto scale = static_cast<Real<T>>(
+        std::clamp<double>(scale_to_one(space.norm(x[j])), std::numeric_limits<Real<T>>::min(),
+                           1 / std::numeric_limits<Real<T>>::min()));
+    space.each(Scale<T>{T(scale), x[j]});
+    if (inverse() != nullptr) {
+      inverse()->apply({x[j]}, {y[j]});
+    } else {
+      space.each(Copy<T>{x[j], y[j]});
+    }
+    space.each(Scale<T>{T(1 / scale), y[j]});
+  }
+}
+
+template <class T>
 void Attempt<T>::describe(Report& report) const {
   report.method = method_.name;
-  report.precond = options_.get("precond");
+  report.precond = system_.callers_preconditioner ? "callback" : options_.get("precond");
   report.options = options_;
   report.shift = described_.shift;
   report.fill = described_.fill;

@@ -26,6 +26,14 @@ class Attempt {
   Outcome solve_afresh(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
                        const Monitor& monitor);
 
+  /// y = M⁻¹x. It overwrites x too.
+  void apply_preconditioner(Block<T> x, Block<T> y);
+  /// Local. Whether it can serve a matrix with other values without a refresh. Chebyshev's
+  /// polynomial is in the matrix itself.
+  [[nodiscard]] bool can_be_kept() const {
+    return !least_squares_ && !evidence_.obstacle && options_.get("precond") != "chebyshev";
+  }
+
   /// Local. Fills in the plan, and what its set-up has to say.
   void describe(Report& report) const;
   /// Local. What sets it apart from other plans with its method and preconditioner.
@@ -35,6 +43,8 @@ class Attempt {
   void build(std::unique_ptr<Inspection<T>> inspection);
   std::unique_ptr<Preconditioner<T>> precondition(Inspection<T>& inspection);
   std::unique_ptr<Preconditioner<T>> factorise(Inspection<T>& inspection);
+  /// Null for the identity.
+  [[nodiscard]] Preconditioner<T>* inverse() const;
   void build_driver(int width);
   /// For as many columns as fit together.
   void fit_driver(Count columns);
@@ -48,7 +58,7 @@ class Attempt {
   Multigrid<T>* multigrid_ = nullptr;  ///< The preconditioner, if it is that or wraps it.
   Report described_;
   Evidence evidence_;
-  int widest_ = kWidestBlock;
+  int widest_;
   std::unique_ptr<Driver<T>> driver_;
 };
 

@@ -142,7 +142,8 @@ Options settle_options(const DistMatrix<T>& matrix, Options options) {
     }
   }
   const Options defaults;
-  for (const char* name : {"memory_limit", "peer_timeout"}) options.set(name, defaults.get(name));
+  for (const char* name : {"gpu", "memory_limit", "peer_timeout"})
+    options.set(name, defaults.get(name));
   matrix.runtime.team().require_same(options.to_json(), "the options");
   for (const char* name : {"device", "transport", "memory_limit", "peer_timeout"}) {
     options.set(name, context.get(name));
@@ -153,6 +154,23 @@ Options settle_options(const DistMatrix<T>& matrix, Options options) {
   settle_method(matrix, options);
   if (options.get("partition") == "graph") check_graph_partition(matrix);
   return options;
+}
+
+void settle_for_callbacks(Options& options) {
+  const std::string method = options.get("method");
+  if (method == "lsqr" || is_factorisation(method)) {
+    fail(ErrorCode::invalid_argument,
+         "callbacks need a square system and an iterative method for it, not {}", method);
+  }
+  for (const char* name : {"precond", "preprocess"}) {
+    if (options.get(name) != "auto" && options.get(name) != "none") {
+      fail(ErrorCode::invalid_argument, "a solver with callbacks cannot have the {} {}", name,
+           options.get(name));
+    }
+    options.set(name, "none");
+  }
+  if (options.get("partition") == "graph")
+    fail(ErrorCode::invalid_argument, "a solver with callbacks cannot have the partition graph");
 }
 
 template <class T>

@@ -11,6 +11,9 @@ namespace strake::detail {
 template <class T>
 Options settle_options(const DistMatrix<T>& matrix, Options options);
 
+/// Refuses what needs the entries of a matrix or of its preconditioner.
+void settle_for_callbacks(Options& options);
+
 /// Replaces "auto" in the options that a plan's method and preconditioner read.
 template <class T>
 void resolve_choices(Inspection<T>& inspection, Options& plan);

@@ -72,7 +72,7 @@ void Climb::advance() {
 
 std::string Climb::advice(const Options& options) const {
   if (has_factorised_) return "try a larger rtol, or check the matrix for errors";
-  if (plans_.back().turn != Turn::last) return "try the method and the preconditioner auto";
+  if (plans_.back().turn != Turn::last) return "try a stronger preconditioner, or auto";
   if (options.get("no_direct") == "true") return "allow the method direct, or a larger fill_limit";
   return kMumpsBuilt ? "try more ranks or memory, so that the method direct fits"
                      : "try a build with MUMPS, or a larger fill_limit";
@@ -83,7 +83,9 @@ void Climb::conclude(Report& report) const {
   report.residual = last_.residual;
   report.status = last_.status;
   report.message = last_.message;
-  if (last_.status == Status::converged || report.attempts.size() == 1) return;
+  if (last_.status == Status::converged || last_.status == Status::interrupted ||
+      report.attempts.size() == 1)
+    return;
   const bool is_at_limit =
       last_.status == Status::iteration_limit || last_.status == Status::time_limit;
   if (singular_) {

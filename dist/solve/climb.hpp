@@ -25,6 +25,12 @@ class Climb {
   [[nodiscard]] bool has_solved() const { return last_.status != Status::converged; }
 
   void end_attempt(const Outcome& outcome);
+  /// In place of that, once the plans have been made anew.
+  void start_over(const Outcome& outcome) {
+    iterations_ += outcome.iterations;
+    last_ = outcome;
+    current_ = 0;
+  }
   /// For a plan that does not fit in memory.
   void pass_over() { advance(); }
 

@@ -88,7 +88,7 @@ RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterati
   double rate = 0;
   // The first step leaves what the solver cannot see, and the second shows whether it shrinks.
   for (int step = 0; step < 2 && size > 0; ++step) {
-    system.product.residual(zeros.data(), error.data(), residual.data());
+    system.solved().residual(zeros.data(), error.data(), residual.data());
     next.zero();
     driver.solve({residual.data()}, {next.data()}, {kEpsilon<T>, 0, iterations, {}}, {});
     space.each(ApplyCorrection<T>{1, error.data(), next.data()});
@@ -96,7 +96,7 @@ RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterati
     const double before = std::exchange(size, space.norm(error.data()));
     rate = size / before;
   }
-  system.product.residual(zeros.data(), error.data(), residual.data());
+  system.solved().residual(zeros.data(), error.data(), residual.data());
   const double image = space.norm(residual.data());
   system.product.apply_magnitudes(error.data(), residual.data());
   return {rate, image > 0 ? image / space.norm(residual.data()) : 0};
@@ -105,7 +105,7 @@ RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterati
 template <class T>
 void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
               Block<const Wide<T>> b, const Limits& limits, Outcome& outcome) {
-  if (outcome.status == Status::converged) return;
+  if (outcome.status == Status::converged || outcome.status == Status::interrupted) return;
   if (evidence.obstacle) {
     std::tie(outcome.status, outcome.message) = *evidence.obstacle;
     outcome.method_failed = true;

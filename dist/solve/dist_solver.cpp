@@ -16,7 +16,7 @@ Monitor numbered(const Monitor& monitor, std::size_t attempt) {
   if (!monitor) return {};
   return [&monitor, attempt](Progress now) {
     now.attempt = static_cast<int>(attempt);
-    monitor(now);
+    return run_callback("monitor", [&] { return monitor(now); });
   };
 }
 
@@ -32,29 +32,64 @@ bool has_large_halo(const DistMatrix<T>& matrix) {
 
 template <class T>
 DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
-                          const DistVectors<T>* near_nullspace)
+                          const Extras<T>& extras)
     : given_(matrix), runtime_(matrix.runtime), options_(settle_options(matrix, options)) {
   const Stopwatch clock;
-  check_near_nullspace(matrix, near_nullspace);
-  if (near_nullspace != nullptr && options_.get("preprocess") != "auto" &&
+  check_near_nullspace(matrix, extras.near_nullspace);
+  if (extras.near_nullspace != nullptr && options_.get("preprocess") != "auto" &&
       options_.get("preprocess") != "none")
     fail(ErrorCode::invalid_argument,
          "near-null vectors are those of the matrix as given, so preprocess must be none");
+  runtime_.team().require_same(extras.preconditioner.apply ? "a callback" : "no callback",
+                               "the preconditioner");
+  const bool has_callbacks = extras.product.apply || extras.preconditioner.apply;
+  if (has_callbacks) settle_for_callbacks(options_);
+  revisions_.system = matrix.revision;
   system_ = std::make_unique<System<T>>(matrix);
-  choose_partition();
-  if (near_nullspace != nullptr && repartition_) {
-    system_->near_nullspace.emplace(repartition_->brought(near_nullspace->block()));
-  } else if (near_nullspace != nullptr) {
-    const Buffer<T>& values = near_nullspace->values;
-    system_->near_nullspace.emplace(runtime_, matrix.rows, near_nullspace->columns).values =
-        Buffer<T>::copy_of(runtime_.device(), values.data(), values.size());
-  }
-
-  auto inspection = std::make_unique<Inspection<T>>(system_->matrix, system_->product);
-  plans_ = plans_for(*inspection, options_, near_nullspace != nullptr);
-  Climb start(plans_, 0);
-  set_up(start, std::move(inspection), passed_over_);
+  if (!has_callbacks) choose_partition();
+  adopt(extras);
+  require_attempt();
   setup_seconds_ = runtime_.team().max(clock.seconds());
+}
+
+template <class T>
+void DistSolver<T>::adopt(const Extras<T>& extras) {
+  const DistVectors<T>* modes = extras.near_nullspace;
+  if (modes != nullptr && repartition_) {
+    system_->near_nullspace.emplace(repartition_->brought(modes->block()));
+  } else if (modes != nullptr) {
+    system_->near_nullspace.emplace(runtime_, given_.rows, modes->columns).values =
+        Buffer<T>::copy_of(runtime_.device(), modes->values.data(), modes->values.size());
+  }
+  if (extras.product.apply) {
+    system_->callers_product = std::make_unique<CallersOperator<T>>(
+        runtime_, system_->space, given_.first_row(), extras.product);
+  }
+  if (extras.preconditioner.apply) {
+    system_->callers_preconditioner = std::make_unique<CallersPreconditioner<T>>(
+        runtime_, given_.local_rows(), extras.preconditioner);
+  }
+}
+
+template <class T>
+std::unique_ptr<Inspection<T>> DistSolver<T>::make_plans() {
+  attempt_.reset();
+  auto inspection = std::make_unique<Inspection<T>>(system_->matrix, system_->product);
+  plans_ = system_->has_callbacks()
+               ? plans_for(*system_, options_)
+               : plans_for(*inspection, options_, system_->near_nullspace.has_value());
+  revisions_.plans = revisions_.system;
+  return inspection;
+}
+
+template <class T>
+void DistSolver<T>::require_attempt() {
+  if (attempt_) return;
+  const Stopwatch clock;
+  passed_over_.clear();
+  Climb start(plans_, 0);
+  set_up(start, make_plans(), passed_over_);
+  setup_seconds_ = setup_seconds_.value_or(0) + runtime_.team().max(clock.seconds());
 }
 
 template <class T>
@@ -91,6 +126,7 @@ void DistSolver<T>::set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspecti
         attempt_ = std::make_unique<Attempt<T>>(*system_, options, std::move(inspection));
       });
       plan_ = *plan;
+      revisions_.attempt = revisions_.system;
       return;
     } catch (const Error& error) {
       attempt_.reset();
@@ -108,30 +144,33 @@ void DistSolver<T>::set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspecti
 }
 
 template <class T>
-void DistSolver<T>::refresh() {
+void DistSolver<T>::catch_up(bool keeps_preconditioner) {
+  const bool renews_attempt = attempt_ && revisions_.attempt != given_.revision &&
+                              !(keeps_preconditioner && attempt_->can_be_kept());
+  if (!renews_attempt && revisions_.system == given_.revision) return;
   const Stopwatch clock;
   std::unique_ptr<Attempt<T>> attempt = std::move(attempt_);  // It is lost if this fails.
   runtime_.team().collectively([&] {
-    if (repartition_) repartition_->take_values(given_);
-    system_->product.refresh();
-    if (attempt) attempt->refresh();
+    if (revisions_.system != given_.revision) {
+      if (repartition_) repartition_->take_values(given_);
+      system_->product.refresh();
+    }
+    if (renews_attempt) attempt->refresh();
   });
+  revisions_.system = given_.revision;
+  if (renews_attempt) revisions_.attempt = given_.revision;
   attempt_ = std::move(attempt);
-  setup_seconds_ = runtime_.team().max(clock.seconds());
+  setup_seconds_ = setup_seconds_.value_or(0) + runtime_.team().max(clock.seconds());
 }
 
 template <class T>
 Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor) {
   Team& team = runtime_.team();
+  require_attempt();
   const Stopwatch clock;
   Report report;
-  if (!attempt_) {
-    passed_over_.clear();
-    Climb start(plans_, 0);
-    set_up(start, nullptr, passed_over_);
-  }
   report.attempts = passed_over_;
-  double setup_seconds = setup_seconds_ + team.max(clock.seconds());
+  double setup_seconds = setup_seconds_.value_or(0);
   Climb climb(plans_, plan_);
   while (climb.plan()) {
     const Stopwatch solving;
@@ -148,19 +187,23 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& m
     report.attempts.push_back({report.method, report.precond, attempt_->details(),
                                outcome.iterations, outcome.residual, setup_seconds,
                                report.seconds.solve, outcome.message});
-    climb.end_attempt(outcome);
-    if (!climb.plan()) break;
     const Stopwatch setting_up;
-    if (climb.plan() != plan_) set_up(climb, nullptr, report.attempts);
+    if (outcome.method_failed && plans_.size() > 1 && revisions_.plans != revisions_.system) {
+      climb.start_over(outcome);  // The plans were made for other values.
+      set_up(climb, make_plans(), report.attempts);
+    } else {
+      climb.end_attempt(outcome);
+      if (climb.plan() && climb.plan() != plan_) set_up(climb, nullptr, report.attempts);
+    }
     setup_seconds = team.max(setting_up.seconds());
   }
   climb.conclude(report);
   report.seconds.setup =
-      setup_seconds_ + std::max(team.max(clock.seconds()) - report.seconds.solve, 0.0);
-  // A later b may suit an earlier plan, and must not start from the last resort.
+      setup_seconds_.value_or(0) + std::max(team.max(clock.seconds()) - report.seconds.solve, 0.0);
   const bool has_moved = report.attempts.size() > passed_over_.size() + 1;
+  report.reused_setup = !std::exchange(setup_seconds_, std::nullopt) && !has_moved;
+  // A later b may suit an earlier plan, and must not start from the last resort.
   if (has_moved && report.status != Status::converged) attempt_.reset();
-  if (has_moved) setup_seconds_ = attempt_ ? setup_seconds : 0;
   return report;
 }
 
@@ -168,8 +211,7 @@ template <class T>
 Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor) {
   if (&b == &x) fail(ErrorCode::invalid_argument, "b and x must not be the same vectors");
   require_alike(runtime_, given_.rows, given_.columns, b, x, "the initial guess");
-  Buffer<Wide<T>> room;
-  const Block<const Wide<T>> rhs = b.as_given(room);
+  const Block<const Wide<T>> rhs = b.as_given(wide_rhs_);
   Report report;
   if (repartition_) {
     const DistVectors<Wide<T>> moved_b = repartition_->brought(rhs);
@@ -189,6 +231,18 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
   report.storage = team.broadcast(std::string(system_->product.storage_name()));
   report.peak_device_bytes = team.max(static_cast<Count>(runtime_.device().counters().peak_bytes));
   return report;
+}
+
+template <class T>
+void DistSolver<T>::precondition(DistVectors<T>& x, DistVectors<T>& y) {
+  require_alike(runtime_, given_.rows, given_.columns, x, y, "y");
+  require_attempt();
+  if (!repartition_) return attempt_->apply_preconditioner(x.block(), y.block());
+  DistVectors<T> moved = repartition_->brought(std::as_const(x).block());
+  DistVectors<T> result(runtime_, moved.rows, moved.columns);
+  runtime_.team().agree();
+  attempt_->apply_preconditioner(moved.block(), result.block());
+  repartition_->send_back(result.block(), y.block());
 }
 
 #define STRAKE_INSTANTIATE(T) template class DistSolver<T>;

@@ -9,25 +9,38 @@
 
 namespace strake::detail {
 
+/// What a caller may give beside the matrix.
+template <class T>
+struct Extras {
+  const DistVectors<T>* near_nullspace = nullptr;
+  CallersFunction<T> product{};  ///< Stands for the matrix, which then has no entries.
+  CallersFunction<T> preconditioner{};
+};
+
 /// Sets up the first plan that suits the matrix, and moves to later ones as solves need them. The
 /// matrix must outlive it. All calls are collective.
 template <class T>
 class DistSolver {
  public:
-  DistSolver(const DistMatrix<T>& matrix, const Options& options,
-             const DistVectors<T>* near_nullspace = nullptr);
+  DistSolver(const DistMatrix<T>& matrix, const Options& options, const Extras<T>& extras = {});
 
-  /// Takes up new values of the matrix, on the same pattern. It keeps the choices that were made.
-  void refresh();
+  /// Takes up the matrix's new values, if it has any. The choices that were made stand until a
+  /// solve fails.
+  void catch_up(bool keeps_preconditioner);
 
   /// Fills in all of the report but the seconds of reading.
   Report solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor);
+  /// y = M⁻¹x. It overwrites x too.
+  void precondition(DistVectors<T>& x, DistVectors<T>& y);
 
  private:
   void choose_partition();
+  void adopt(const Extras<T>& extras);
+  std::unique_ptr<Inspection<T>> make_plans();
   /// The climb's plan, or the first after it that fits in memory. Notes the others in `attempts`.
   void set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspection,
               std::vector<Report::Attempt>& attempts);
+  void require_attempt();
   Report climb(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor);
 
   const DistMatrix<T>& given_;
@@ -37,10 +50,17 @@ class DistSolver {
   std::unique_ptr<System<T>> system_;
   std::vector<Plan> plans_;
   std::size_t plan_ = 0;
-  std::unique_ptr<Attempt<T>>
-      attempt_;  ///< Of that plan; null if the next solve must start afresh.
+  /// Of that plan; null if the next solve must start afresh.
+  std::unique_ptr<Attempt<T>> attempt_;
+  /// The revisions of the matrix that these were made from.
+  struct {
+    Count system;
+    Count plans;
+    Count attempt;
+  } revisions_{};
   std::vector<Report::Attempt> passed_over_;
-  double setup_seconds_ = 0;
+  std::optional<double> setup_seconds_;  ///< Since the last solve; none if nothing was set up.
+  Buffer<Wide<T>> wide_rhs_;
 };
 
 }  // namespace strake::detail

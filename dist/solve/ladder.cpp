@@ -139,7 +139,29 @@ std::vector<Plan> plans_for(Inspection<T>& inspection, const Options& asked,
   return plans;
 }
 
-#define STRAKE_INSTANTIATE(T) \
+template <class T>
+std::vector<Plan> plans_for(System<T>& system, const Options& asked) {
+  if (asked.get("method") != "auto") return {{asked, {}, Turn::always}};
+  Operator<T>* preconditioner = system.callers_preconditioner.get();
+  const bool is_bare = preconditioner == nullptr;
+  const Count first_row = system.matrix.first_row();
+  std::vector<Plan> plans;
+  const auto add = [&](const char* method, Turn turn) {
+    plans.push_back({Options(asked).set("method", method), {}, turn});
+  };
+  if (acts_hermitian(system.space, system.solved(), first_row) &&
+      (is_bare || acts_hermitian(system.space, *preconditioner, first_row))) {
+    add(is_bare ? "cg" : "fcg", Turn::always);
+    add("minres", Turn::after_breakdown);
+  }
+  add("bicgstab", Turn::always);
+  add(is_bare ? "gmres" : "fgmres", Turn::always);
+  if (asked.get("restart") == "auto") plans.back().options.set("restart", 100);
+  return plans;
+}
+
+#define STRAKE_INSTANTIATE(T)                                       \
+  template std::vector<Plan> plans_for(System<T>&, const Options&); \
   template std::vector<Plan> plans_for(Inspection<T>&, const Options&, bool);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

@@ -29,4 +29,8 @@ template <class T>
 std::vector<Plan> plans_for(Inspection<T>& inspection, const Options& asked,
                             bool has_near_nullspace);
 
+/// Collective. For a system with callbacks, where only the method is open.
+template <class T>
+std::vector<Plan> plans_for(System<T>& system, const Options& asked);
+
 }  // namespace strake::detail

@@ -7,21 +7,30 @@
 #include "dist/matrix/dist_product.hpp"
 #include "dist/matrix/dist_vectors.hpp"
 #include "dist/matrix/inspect.hpp"
+#include "dist/solve/callbacks.hpp"
 
 namespace strake::detail {
 
 /// What all attempts share.
 template <class T>
 struct System {
-  explicit System(const DistMatrix<T>& solved)
-      : matrix(solved),
-        product(solved, StorageChoice::csr),
-        space(solved.runtime.device(), solved.runtime.communicator(), solved.local_rows()) {}
+  explicit System(const DistMatrix<T>& a)
+      : matrix(a),
+        product(a, StorageChoice::csr),
+        space(a.runtime.device(), a.runtime.communicator(), a.local_rows()) {}
+
+  SystemOperator<T>& solved() {
+    if (callers_product) return *callers_product;
+    return product;
+  }
+  [[nodiscard]] bool has_callbacks() const { return callers_product || callers_preconditioner; }
 
   const DistMatrix<T>& matrix;
   DistProduct<T> product;
   VectorSpace space;
   std::optional<DistVectors<T>> near_nullspace;
+  std::unique_ptr<CallersOperator<T>> callers_product;
+  std::unique_ptr<CallersPreconditioner<T>> callers_preconditioner;
   /// The number by which the user knows a row.
   std::function<Count(Count)> given_row = std::identity();
 };

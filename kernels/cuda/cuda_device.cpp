@@ -46,10 +46,10 @@ std::size_t pool_bytes(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
   return bytes;
 }
 
-cudaMemoryType type_of(const void* memory) {
+cudaPointerAttributes attributes_of(const void* memory) {
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, memory), "inspecting a pointer");
-  return attributes.type;
+  return attributes;
 }
 
 }  // namespace
@@ -64,7 +64,9 @@ void check(cudaError_t status, const char* doing) {
 GpuSurvey survey_gpus() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess) return {count, "no GPU is visible"};
+  int current = 0;
+  if (status == cudaSuccess && count > 0) check(cudaGetDevice(&current), "finding the GPU");
+  if (status == cudaSuccess) return {count, "no GPU is visible", current};
   cudaGetLastError();
   if (status == cudaErrorInsufficientDriver) {
     return {0, "the NVIDIA driver is missing, or older than this build's CUDA"};
@@ -80,7 +82,7 @@ GpuIdentity identify_gpu(int ordinal) {
 
 std::unique_ptr<Device> open_gpu(int ordinal) { return std::make_unique<CudaDevice>(ordinal); }
 
-CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda) {
+CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda), ordinal_(ordinal) {
   check(cudaSetDevice(ordinal), "selecting the GPU");
   const cudaDeviceProp properties = properties_of(ordinal);
   name_ = properties.name;
@@ -129,11 +131,13 @@ std::size_t CudaDevice::free_bytes() const {
 }
 
 bool CudaDevice::can_reach(const void* memory) const {
-  return type_of(memory) != cudaMemoryTypeUnregistered;
+  const cudaPointerAttributes found = attributes_of(memory);
+  return found.type == cudaMemoryTypeDevice ? found.device == ordinal_
+                                            : found.type != cudaMemoryTypeUnregistered;
 }
 
 bool CudaDevice::host_can_reach(const void* memory) const {
-  return type_of(memory) != cudaMemoryTypeDevice;
+  return attributes_of(memory).type != cudaMemoryTypeDevice;
 }
 
 void CudaDevice::copy(void* to, const void* from, std::size_t bytes, Stream on) {

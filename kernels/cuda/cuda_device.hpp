@@ -78,6 +78,7 @@ class CudaDevice final : public Device {
   Recording capture(const std::function<void()>& enqueue) override;
   void order(cudaStream_t leader, cudaStream_t follower);
 
+  int ordinal_;
   std::string name_;
   int multiprocessors_ = 0;
   std::array<Owned<cudaStream_t, cudaStreamDestroy>, 2> streams_;

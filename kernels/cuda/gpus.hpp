@@ -12,6 +12,7 @@ namespace strake::detail::cuda {
 struct GpuSurvey {
   int count = 0;
   std::string why_none;
+  int current = 0;
 };
 
 /// Tells one physical GPU from another, whatever each process calls it.

@@ -1,6 +1,8 @@
 // The table of kernels that build and inspect matrices on the GPU.
 #include "kernels/cuda/drivers.cuh"
+#include "kernels/cuda/entry_driver.cuh"
 #include "kernels/generators/generate.hpp"
+#include "kernels/sparse/assembling.hpp"
 #include "kernels/sparse/chunking.hpp"
 #include "kernels/sparse/diagonal.hpp"
 #include "kernels/sparse/packing.hpp"
@@ -11,6 +13,16 @@ namespace strake::detail::cuda {
 
 STRAKE_REDUCE(CountGenerated)
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH, FillGenerated)
+
+STRAKE_FOR_EACH(WidenIndices)
+STRAKE_FOR_EACH(NarrowOffsets)
+STRAKE_FOR_EACH_ENTRY(KeysOfRows)
+STRAKE_FOR_EACH(KeysOfCoordinates)
+STRAKE_FOR_EACH(FindStarts<Index>)
+STRAKE_FOR_EACH(FindStarts<Count>)
+STRAKE_FOR_EACH(ColumnsOfKeys)
+STRAKE_ALL_SCALARS(STRAKE_REDUCE, SumTerms)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, SplitValues)
 
 STRAKE_FOR_EACH(CountNonlocal)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, FillSplit)

@@ -206,7 +206,7 @@ void add_trsm_flags(CLI::App& trsm, Arguments& arguments) {
 void add_commands(CLI::App& app, Arguments& arguments) {
   add_solve_flags(add_command(app, "solve", "Solve Ax = b", arguments, {}), arguments);
   const auto add = [&](const std::string& name, const std::string& help) -> CLI::App& {
-    std::set<std::string> options{"device", "transport", "memory_limit", "peer_timeout"};
+    std::set<std::string> options{"device", "gpu", "transport", "memory_limit", "peer_timeout"};
     if (name != "check") options.insert({"precision", "partition"});
     return add_command(app, name, help, arguments, options);
   };

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "report_forms.hpp"
+#include "report_text.hpp"
 
 namespace strake::cli {
 namespace {
@@ -42,14 +42,14 @@ void Printer::warnings(const Context& context) const {
   }
 }
 
-void Printer::report(const Report& report) {
+void Printer::report(const std::string& json) {
   if (!is_first_) return;
   clear_progress();
-  text(json_ ? line_of(json_of(report)) : text_of(report));
+  const Json report = Json::parse(json);
+  text(json_ ? line_of(report) : text_of_report(report));
   std::fflush(stdout);
-  if (!report.message.empty()) {
-    to_stderr(fmt::format("strake: {}: {}\n", to_string(report.status), report.message));
-  }
+  if (const std::string message = report.at("message"); !message.empty())
+    to_stderr(fmt::format("strake: {}: {}\n", report.at("status").get<std::string>(), message));
 }
 
 void Printer::info(const MatrixInfo& info) const {

@@ -15,7 +15,7 @@ class Printer {
 
   void text(const std::string& text) const;
   void warnings(const Context& context) const;
-  void report(const Report& report);
+  void report(const std::string& json);
   void info(const MatrixInfo& info) const;
   void entries(std::int64_t rows, std::int64_t cols, const std::string& grid) const;
   void finding(const CheckResult& result) const;

@@ -27,6 +27,7 @@ ExitStatus solve(const Job& job, Inputs& inputs) {
   const auto monitor = [&](const Progress& now) {
     if (shows_progress) printer.progress(now, b.columns());
     if (keeps_history) history.push_back(now);
+    return false;
   };
   Report report;
   for (int round = 0; round < arguments.solve.repeat; ++round) {
@@ -45,7 +46,7 @@ ExitStatus solve(const Job& job, Inputs& inputs) {
                 fmt::format("{}; the solve had ended as {}, with a residual of {:.3e}",
                             error.what(), to_string(report.status), report.residual));
   }
-  printer.report(report);
+  printer.report(to_json(report));
   return report.status == Status::converged ? kDone : kAnswerIsNo;
 }
 

@@ -36,8 +36,12 @@ Row time_refresh(const Session& session, const Matrix<T>& loaded) {
   });
   raise_diagonal(session.device(), matrix.split.local);
   Row row;
-  row.seconds =
-      median_of_runs(session.repeats(3), [&] { return time([&] { solver->refresh(); }); });
+  row.seconds = median_of_runs(session.repeats(3), [&] {
+    return time([&] {
+      ++matrix.revision;
+      solver->catch_up(false);
+    });
+  });
 
   const auto b = Vectors<T>::ones(loaded);
   auto x = Vectors<T>::zeros(loaded);

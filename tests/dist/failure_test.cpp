@@ -113,10 +113,12 @@ TEST_F(Failure, OneRankRunsOutOfMemoryAtEveryAllocationLong) {
 TEST_F(Failure, AMonitorThatThrowsOnOneRank) {
   const auto matrix = distribute<double>(small);
   Solver<double> solver(matrix, options_for("cg", "none"));
-  if (is_culprit) solver.set_monitor([](const Progress&) { throw std::runtime_error("enough"); });
+  if (is_culprit)
+    solver.set_monitor([](const Progress&) -> bool { throw std::runtime_error("enough"); });
   const auto b = Vectors<double>::ones(matrix);
   auto x = Vectors<double>::zeros(matrix);
-  EXPECT_CONTAINS(shared_error_of([&] { return solver.solve(b, x); }), "enough");
+  EXPECT_CONTAINS(shared_error_of([&] { return solver.solve(b, x); }),
+                  "callback: the monitor failed: enough");
   solver.set_monitor({});
   const Report report = solver.solve(b, x);
   expect_converged(small, Column(8, 1), {report, gather(x)});

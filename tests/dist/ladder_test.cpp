@@ -148,6 +148,7 @@ TEST(Ladder, GoesOnFromTheBestIterateAndStaysOnTheWinnerLong) {
   std::vector<Progress> starts;
   solver.set_monitor([&](const Progress& now) {
     if (now.attempt == std::ssize(starts)) starts.push_back(now);
+    return false;
   });
   auto x = Vectors<double>::zeros(matrix);
   const Report report = solver.solve(distribute(matrix, {b}), x);

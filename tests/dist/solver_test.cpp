@@ -89,8 +89,10 @@ TEST(Solvers, StopAtTheTimeLimitOnAllRanksAlike) {
 
   Solver<double> solver(matrix, options_for("cg", "none").set("time_limit", 0.2).set("batch", 2));
   if (team().rank() == team().size() - 1) {
-    solver.set_monitor(
-        [](const Progress&) { std::this_thread::sleep_for(std::chrono::milliseconds(250)); });
+    solver.set_monitor([](const Progress&) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(250));
+      return false;
+    });
   }
   auto x = Vectors<double>::zeros(matrix);
   const Report report = solver.solve(distribute(matrix, {a.row_sums()}), x);
@@ -112,6 +114,7 @@ TEST(Solvers, ReturnTheBestIterateNotTheLastLong) {
     std::vector<double> history;
     solver.set_monitor([&](const Progress& now) {
       if (now.iteration > 0) history.push_back(now.residual);
+      return false;
     });
     auto x = Vectors<double>::zeros(matrix);
     static_cast<void>(solver.solve(distribute(matrix, {b}), x));

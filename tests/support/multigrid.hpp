@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dist/solve/dist_solver.hpp"
+#include "dist/toolbox/operations.hpp"
 #include "tests/support/meshes.hpp"
 #include "tests/support/solving.hpp"
 
@@ -26,26 +26,19 @@ inline std::vector<Count> level_rows(const Report& report) {
 class Refreshed {
  public:
   Refreshed(const Reference& a, const Options& options)
-      : matrix_(distribute<double>(a)), solver_(Access::state(matrix_).matrix, options) {}
+      : matrix_(distribute<double>(a)), solver_(matrix_, options) {}
 
   /// `other` has the same pattern.
   Solved solve_with(const Matrix<double>& other, const Column& b) {
-    SplitRows<double>& own = Access::state(matrix_).matrix.split;
-    const SplitRows<double>& given = Access::state(other).matrix.split;
-    for (const auto block : {&SplitRows<double>::local, &SplitRows<double>::halo}) {
-      device().copy((own.*block).values.data(), (given.*block).values.data(),
-                    (given.*block).values.bytes(), Stream::main);
-    }
-    solver_.refresh();
-    const auto rhs = distribute(matrix_, {b});
+    matrix_.set_values(rows_of(Access::state(other).matrix).values.to_host());
     auto x = Vectors<double>::zeros(matrix_);
-    const Report report = solver_.solve(Access::state(rhs).vectors, Access::state(x).vectors, {});
+    const Report report = solver_.solve(distribute(matrix_, {b}), x);
     return {report, gather(x)};
   }
 
  private:
   Matrix<double> matrix_;
-  DistSolver<double> solver_;
+  Solver<double> solver_;
 };
 
 }  // namespace strake::test

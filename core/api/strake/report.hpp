@@ -17,6 +17,7 @@ enum class Status {
   breakdown,
   zero_pivot,
   singular,
+  interrupted,  ///< By a monitor.
 };
 
 std::string_view to_string(Status status);
@@ -85,13 +86,19 @@ struct Report {
 
   struct Seconds {
     double read = 0;
-    double setup = 0;  ///< With every attempt but the last.
+    double setup = 0;  ///< Since the solve before, with every attempt but the last.
     double solve = 0;
   };
   Seconds seconds;  ///< Each is the slowest rank's.
 
   Options options;  ///< With every "auto" that affects the result resolved.
+
+  bool reused_setup = false;  ///< Nothing has been set up since the solve before.
+  bool resumed = false;       ///< It took up a checkpoint.
 };
+
+/// As the command line prints it.
+std::string to_json(const Report& report);
 
 /// Where a running solve stands. The residual is the method's own estimate, relative to ‖b‖₂.
 struct Progress {

@@ -24,11 +24,14 @@ Options read_options(MPI_Comm communicator, const std::string& path);
 /// A group of ranks, each with its device. Copies share it, and so does all that is made from it.
 class Context {
  public:
-  /// Duplicates the communicator. Reads the options device, transport, memory_limit and
-  /// peer_timeout. MPI must have been started.
+  /// Duplicates the communicator. Reads the options device, gpu, transport, memory_limit and
+  /// peer_timeout. If nobody has started MPI, it does, and ends it as the process exits.
   explicit Context(MPI_Comm communicator, const Options& options = {});
 
   // These are local.
+  /// Calls read device arrays after the work that is then on this cudaStream_t, and callbacks work
+  /// on it. It starts as the legacy default stream.
+  void set_stream(void* stream);
   [[nodiscard]] int rank() const;
   [[nodiscard]] int ranks() const;
   [[nodiscard]] std::string device() const;     ///< "cpu" or "cuda"

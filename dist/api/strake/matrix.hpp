@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strake/arrays.hpp>
 #include <strake/context.hpp>
 #include <strake/input.hpp>
 
@@ -25,13 +26,51 @@ struct MatrixInfo {
   std::int64_t zero_diagonals = 0;  ///< Stored or missing.
 };
 
-/// A sparse matrix whose consecutive rows lie on consecutive ranks' devices. Copies share it.
+/// An array of indices of either width.
+struct Indices {
+  Indices() = default;
+  Indices(const std::int32_t* indices) : data(indices) {}
+  Indices(const std::int64_t* indices) : data(indices), is_wide(true) {}
+
+  const void* data = nullptr;
+  bool is_wide = false;
+};
+
+/// This rank's rows, which follow those of the ranks before it. Later releases may add members.
+template <class T>
+struct CompressedRows {
+  std::int64_t local_rows = 0;
+  std::int64_t cols = 0;  ///< Of the whole matrix.
+  std::int64_t entries = 0;
+  Indices offsets{};  ///< One more than the rows, relative to the first.
+  Indices columns{};  ///< Global, in any order. Duplicates are summed.
+  const T* values = nullptr;
+  int base = 0;  ///< Of the indices: 0 or 1.
+  Memory memory = Memory::host;
+};
+
+/// Entries of any ranks' rows, with global indices. Those at one place are summed, over all ranks.
+/// Later releases may add members.
+template <class T>
+struct Coordinates {
+  std::int64_t local_rows = 0;  ///< That this rank is to own, after those of the ranks before it.
+  std::int64_t cols = 0;
+  std::int64_t entries = 0;
+  Indices rows{};
+  Indices columns{};
+  const T* values = nullptr;
+  int base = 0;
+  Memory memory = Memory::host;
+};
+
+/// A sparse matrix whose consecutive rows lie on consecutive ranks' devices. It copies the arrays
+/// that it is given. Copies of it share it.
 template <class T>
 class Matrix {
  public:
-  /// Copies this rank's compressed rows from the host; they follow those of the ranks before it.
-  /// `offsets` are relative to the first. `columns` are global, from 0, in any order; duplicates
-  /// are summed.
+  Matrix(const Context& context, const CompressedRows<T>& rows);
+  Matrix(const Context& context, const Coordinates<T>& entries);
+  /// Compressed rows on the host, from 0.
   Matrix(const Context& context, std::int64_t cols, std::span<const std::int64_t> offsets,
          std::span<const std::int64_t> columns, std::span<const T> values);
 
@@ -40,6 +79,10 @@ class Matrix {
 
   /// Reads or generates it. Reads the option partition.
   explicit Matrix(Input input, const Options& options = {});
+
+  /// New values for the entries that this rank gave, in that order. If it gave no arrays, they are
+  /// those of its own rows, by ascending column. After an Error the old ones stand.
+  void set_values(std::span<const T> values, Memory memory = Memory::host);
 
   [[nodiscard]] MatrixInfo info() const;
 
@@ -52,6 +95,8 @@ class Matrix {
   [[nodiscard]] std::int64_t cols() const;
   [[nodiscard]] std::int64_t first_row() const;
   [[nodiscard]] std::int64_t local_rows() const;
+  /// This rank's rows of a solution; see Along.
+  [[nodiscard]] std::int64_t local_cols() const;
 
  private:
   friend struct detail::Access;

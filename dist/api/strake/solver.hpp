@@ -1,16 +1,27 @@
 #pragma once
 
+#include <strake/dense.hpp>
 #include <strake/matrix.hpp>
 #include <strake/options.hpp>
 #include <strake/report.hpp>
 #include <strake/vectors.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 
 namespace strake {
 
-/// One set-up for any number of solves.
+/// A caller's linear map. All ranks call it together, each with its own rows of x and y, which lie
+/// in `memory`. Work on a GPU goes on the context's stream, and need not be waited for. What it
+/// throws on one rank ends the call that it serves on all. Later releases may add members.
+template <class T>
+struct Callback {
+  std::function<void(const T* x, T* y)> apply;
+  Memory memory = Memory::host;
+};
+
+/// One set-up for any number of solves. It follows the matrix's new values by itself.
 template <class T>
 class Solver {
  public:
@@ -18,6 +29,11 @@ class Solver {
   /// `near_nullspace` has the vectors that the matrix would take to zero without its boundary
   /// conditions, such as the rigid-body modes in elasticity. Only the preconditioner amg uses them.
   Solver(const Matrix<T>& matrix, const Options& options, const Vectors<T>& near_nullspace);
+  /// With the caller's preconditioner, y ≈ A⁻¹x.
+  Solver(const Matrix<T>& matrix, const Options& options, Callback<T> preconditioner);
+  /// Without a matrix: `product` is y = A·x, for a square A of which this rank has `local_rows`.
+  Solver(const Context& context, std::int64_t local_rows, Callback<T> product,
+         const Options& options = {}, Callback<T> preconditioner = {});
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
@@ -25,9 +41,19 @@ class Solver {
   /// x holds the initial guess, and gets the best iterate found. A solve that does not converge
   /// throws nothing: look at the report.
   [[nodiscard]] Report solve(const Vectors<T>& b, Vectors<T>& x);
+  /// The same on this rank's rows of the caller's arrays. After an Error, x is as it was.
+  [[nodiscard]] Report solve(ReadView<T> b, DenseView<T> x);
 
-  /// Local. The monitor is called on this rank every few iterations.
-  void set_monitor(std::function<void(const Progress&)> monitor);
+  /// y = M⁻¹x, by the preconditioner alone.
+  void precondition(ReadView<T> x, DenseView<T> y);
+
+  /// Local, and the same on all ranks. While it is on, solves take the matrix's new values with the
+  /// preconditioner of older ones.
+  void keep_preconditioner(bool keep);
+
+  /// Local. The monitor is called on this rank every few iterations. If it returns true on any
+  /// rank, the solve ends as interrupted.
+  void set_monitor(std::function<bool(const Progress&)> monitor);
 
  private:
   friend struct detail::Access;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <strake/dense.hpp>
 #include <strake/input.hpp>
 #include <strake/matrix.hpp>
 
@@ -29,6 +30,8 @@ class Vectors {
   /// `values` holds this rank's rows of the first column, then of the second, and so on.
   static Vectors from_host(const Matrix<T>& matrix, std::span<const T> values,
                            std::int64_t columns = 1, Along along = Along::rows);
+  /// Of this rank's rows, on the host or the device.
+  static Vectors copy_of(const Matrix<T>& matrix, ReadView<T> view, Along along = Along::rows);
   /// From Matrix Market, or a plain list of numbers.
   static Vectors read(const Matrix<T>& matrix, Input input, Along along = Along::rows);
 

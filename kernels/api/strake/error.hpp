@@ -15,6 +15,7 @@ enum class ErrorCode {
   device,         ///< The GPU failed.
   communication,  ///< A peer is lost. Not every rank may see it: call MPI_Abort.
   internal,
+  callback,  ///< A function of the caller's threw.
 };
 
 std::string_view to_string(ErrorCode code);

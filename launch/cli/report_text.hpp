@@ -1,8 +1,6 @@
-// A solve's report, for programs and for people.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
-#include <strake/report.hpp>
 
 #include <string>
 
@@ -10,7 +8,7 @@ namespace strake::cli {
 
 using Json = nlohmann::ordered_json;
 
-Json json_of(const Report& report);
-std::string text_of(const Report& report);
+/// A report's JSON, for a person.
+std::string text_of_report(const Json& report);
 
 }  // namespace strake::cli

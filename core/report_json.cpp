@@ -1,0 +1,76 @@
+#include <strake/report.hpp>
+
+#include <nlohmann/json.hpp>
+
+namespace strake {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(const Report::Multigrid::Seconds& seconds) {
+  return {{"scaling", seconds.scaling},   {"aggregation", seconds.aggregation},
+          {"patterns", seconds.patterns}, {"interpolation", seconds.interpolation},
+          {"products", seconds.products}, {"storage", seconds.storage},
+          {"coarsest", seconds.coarsest}};
+}
+
+Json json_of(const Report::Multigrid& multigrid) {
+  if (multigrid.levels.empty()) return nullptr;
+  Json levels;
+  for (const auto& level : multigrid.levels)
+    levels.push_back({{"rows", level.rows}, {"nnz", level.nnz}, {"ranks", level.ranks}});
+  return {{"levels", levels},
+          {"operator_complexity", multigrid.operator_complexity},
+          {"precision", multigrid.precision},
+          {"coarsest", multigrid.coarsest},
+          {"seconds", json_of(multigrid.seconds)}};
+}
+
+Json json_of(const std::vector<Report::Attempt>& attempts) {
+  Json list = Json::array();
+  for (const Report::Attempt& attempt : attempts) {
+    list.push_back(
+        {{"method", attempt.method},
+         {"precond", attempt.precond},
+         {"details", attempt.details},
+         {"iterations", attempt.iterations},
+         {"residual", attempt.residual},
+         {"seconds", {{"setup", attempt.setup_seconds}, {"solve", attempt.solve_seconds}}},
+         {"reason", attempt.reason}});
+  }
+  return list;
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  const Report::Seconds& seconds = report.seconds;
+  const Json object{
+      {"status", to_string(report.status)},
+      {"message", report.message},
+      {"iterations", report.iterations},
+      {"residual", report.residual},
+      {"rows", report.rows},
+      {"nnz", report.nnz},
+      {"ranks", report.ranks},
+      {"halo", report.halo},
+      {"device", report.device},
+      {"transport", report.transport},
+      {"method", report.method},
+      {"precond", report.precond},
+      {"shift", report.shift},
+      {"fill", report.fill},
+      {"factorisation", report.factorisation},
+      {"factorised_by", report.factorised_by},
+      {"storage", report.storage},
+      {"multigrid", json_of(report.multigrid)},
+      {"attempts", json_of(report.attempts)},
+      {"peak_device_bytes", report.peak_device_bytes},
+      {"seconds", {{"read", seconds.read}, {"setup", seconds.setup}, {"solve", seconds.solve}}},
+      {"options", Json::parse(report.options.to_json())},
+      {"reused_setup", report.reused_setup},
+      {"resumed", report.resumed}};
+  return object.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace strake

@@ -1,0 +1,67 @@
+#include "dist/api/c/handles.hpp"
+#include "dist/api/callers_arrays.hpp"
+
+using namespace strake;
+using namespace strake::detail;
+
+namespace {
+
+Indices indices_of(int index, const void* data) {
+  if (index == STRAKE_INT32) return static_cast<const std::int32_t*>(data);
+  if (index == STRAKE_INT64) return static_cast<const std::int64_t*>(data);
+  fail(ErrorCode::invalid_argument, "{} is neither STRAKE_INT32 nor STRAKE_INT64", index);
+}
+
+template <template <class> class Given>
+strake_status make_matrix(const char* call, strake_context* context, int scalar, int memory,
+                          int index, int base, int64_t local_rows, int64_t cols, int64_t entries,
+                          const void* rows, const void* columns, const void* values,
+                          strake_matrix** matrix) {
+  return make_together(context, call, matrix, [&](strake_context& on) {
+    return with_scalar(on.context, scalar, [&]<class T>(T /*zero*/) {
+      const Given<T> given{local_rows,
+                           cols,
+                           entries,
+                           indices_of(index, rows),
+                           indices_of(index, columns),
+                           static_cast<const T*>(values),
+                           base,
+                           memory_of(memory)};
+      return std::make_unique<strake_matrix>(
+          strake_matrix{on.context, Matrix<T>(on.context, given)});
+    });
+  });
+}
+
+}  // namespace
+
+strake_status strake_matrix_from_csr(strake_context* context, int scalar, int memory, int index,
+                                     int base, int64_t local_rows, int64_t cols, int64_t entries,
+                                     const void* offsets, const void* columns, const void* values,
+                                     strake_matrix** matrix) {
+  return make_matrix<CompressedRows>("strake_matrix_from_csr", context, scalar, memory, index, base,
+                                     local_rows, cols, entries, offsets, columns, values, matrix);
+}
+
+strake_status strake_matrix_from_coo(strake_context* context, int scalar, int memory, int index,
+                                     int base, int64_t local_rows, int64_t cols, int64_t entries,
+                                     const void* rows, const void* columns, const void* values,
+                                     strake_matrix** matrix) {
+  return make_matrix<Coordinates>("strake_matrix_from_coo", context, scalar, memory, index, base,
+                                  local_rows, cols, entries, rows, columns, values, matrix);
+}
+
+strake_status strake_matrix_set_values(strake_matrix* matrix, int scalar, int memory,
+                                       int64_t entries, const void* values) {
+  return together(matrix, "strake_matrix_set_values", [&](strake_matrix& handle) {
+    require_scalar(scalar, handle.matrix.index());
+    const auto count = static_cast<std::size_t>(size_of(entries, "entries"));
+    std::visit(
+        [&]<class T>(Matrix<T>& typed) {
+          typed.set_values({static_cast<const T*>(values), count}, memory_of(memory));
+        },
+        handle.matrix);
+  });
+}
+
+void strake_matrix_destroy(strake_matrix* matrix) { delete matrix; }

@@ -1,0 +1,129 @@
+/* Strake's C interface; docs/c.md is its guide.
+ *
+ * A call that takes or makes a context, a matrix or a solver is collective unless it says local,
+ * and returns the same status on every rank. Its objects stay usable after a failure. The one
+ * exception is a null handle to work on, which leaves no way to tell the other ranks. Arrays are
+ * copied, or used only during the call. Null options stand for the defaults. */
+#ifndef STRAKE_STRAKE_H
+#define STRAKE_STRAKE_H
+
+#include <mpi.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-use-using) */
+typedef enum strake_status {
+  STRAKE_OK = 0,
+  STRAKE_NOT_CONVERGED = 1, /* x holds the best iterate. */
+  STRAKE_INVALID_ARGUMENT = 2,
+  STRAKE_INVALID_INPUT = 3,
+  STRAKE_UNAVAILABLE = 4,
+  STRAKE_OUT_OF_MEMORY = 5,
+  STRAKE_IO = 6,
+  STRAKE_DEVICE_FAILED = 7,
+  STRAKE_COMMUNICATION = 8, /* A rank is lost. Not every rank may see it: call MPI_Abort. */
+  STRAKE_INTERNAL = 9,
+  STRAKE_CALLBACK = 10
+} strake_status;
+
+/* No two of these constants are equal, so that one in the wrong place is refused. */
+enum strake_scalar {
+  STRAKE_FLOAT = 101,
+  STRAKE_DOUBLE = 102,
+  STRAKE_COMPLEX_FLOAT = 103,
+  STRAKE_COMPLEX_DOUBLE = 104
+};
+enum strake_memory { STRAKE_HOST = 201, STRAKE_DEVICE = 202 };
+enum strake_index { STRAKE_INT32 = 301, STRAKE_INT64 = 302 };
+
+typedef struct strake_options strake_options;
+typedef struct strake_context strake_context;
+typedef struct strake_matrix strake_matrix;
+typedef struct strake_solver strake_solver;
+
+/* Sets this rank's rows of y from x. Returns 0, or else fails the call that it serves. */
+typedef int (*strake_apply)(void* user, const void* x, void* y);
+/* Gets an estimate of the relative residual. Returns 0 to go on, more to stop the solve on all
+ * ranks, or less to fail it. */
+typedef int (*strake_monitor)(void* user, int64_t iteration, double residual);
+/* NOLINTEND(modernize-use-using) */
+
+/* Local. */
+const char* strake_version(void);
+/* Local. Why this thread's last failed call failed. It lasts until the next failure. */
+const char* strake_message(void);
+
+/* Local. The names and values are those of docs/command-line.md. */
+strake_status strake_options_create(strake_options** options);
+strake_status strake_options_set(strake_options* options, const char* name, const char* value);
+void strake_options_destroy(strake_options* options);
+
+/* Duplicates the communicator. If nobody has started MPI, it does, and ends it at exit. */
+strake_status strake_context_create(MPI_Comm communicator, const strake_options* options,
+                                    strake_context** context);
+/* The same from a Fortran handle, or for this process alone if that is null. */
+strake_status strake_context_create_fortran(const MPI_Fint* communicator,
+                                            const strake_options* options,
+                                            strake_context** context);
+/* Local. Calls read device arrays after the work on this cudaStream_t, and callbacks work on it. */
+strake_status strake_context_set_stream(strake_context* context, void* stream);
+/* Local. "cuda", or "cpu", where STRAKE_DEVICE means the host's memory too. Null for null. */
+const char* strake_context_device(const strake_context* context);
+/* Objects may be destroyed in any order, and null may be too. */
+void strake_context_destroy(strake_context* context);
+
+/* This rank's rows, which follow those of the ranks before it. The columns are global, in any
+ * order, and count from `base`. Duplicates are summed. */
+strake_status strake_matrix_from_csr(strake_context* context, int scalar, int memory, int index,
+                                     int base, int64_t local_rows, int64_t cols, int64_t entries,
+                                     const void* offsets, const void* columns, const void* values,
+                                     strake_matrix** matrix);
+/* Entries of any ranks' rows, summed. This rank will own `local_rows` rows. */
+strake_status strake_matrix_from_coo(strake_context* context, int scalar, int memory, int index,
+                                     int base, int64_t local_rows, int64_t cols, int64_t entries,
+                                     const void* rows, const void* columns, const void* values,
+                                     strake_matrix** matrix);
+/* New values, in the order of the first ones. Solvers follow by themselves. */
+strake_status strake_matrix_set_values(strake_matrix* matrix, int scalar, int memory,
+                                       int64_t entries, const void* values);
+void strake_matrix_destroy(strake_matrix* matrix);
+
+/* It is set up by strake_solver_set_up, or else at its first use. */
+strake_status strake_solver_create(strake_matrix* matrix, const strake_options* options,
+                                   strake_solver** solver);
+/* `product` is y = A x for a square A, on vectors in `memory`. */
+strake_status strake_solver_create_matrix_free(strake_context* context, int scalar, int memory,
+                                               int64_t local_rows, strake_apply product, void* user,
+                                               const strake_options* options,
+                                               strake_solver** solver);
+/* Either of these two may come before the set-up. Dense arrays lie column after column. */
+strake_status strake_solver_set_near_nullspace(strake_solver* solver, int scalar, int memory,
+                                               int64_t columns, int64_t rows, const void* vectors);
+strake_status strake_solver_set_preconditioner(strake_solver* solver, int memory,
+                                               strake_apply preconditioner, void* user);
+strake_status strake_solver_set_up(strake_solver* solver);
+/* Local. Null takes it away. */
+strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor monitor, void* user);
+/* Local, and the same on all ranks. While it is on, new values leave the preconditioner alone. */
+strake_status strake_solver_keep_preconditioner(strake_solver* solver, int keep);
+
+/* x holds the initial guess. STRAKE_OK means that its recomputed residual meets the tolerance. */
+strake_status strake_solve(strake_solver* solver, int scalar, int memory, int64_t columns,
+                           int64_t b_rows, const void* b, int64_t x_rows, void* x);
+/* Applies the preconditioner alone. */
+strake_status strake_precondition(strake_solver* solver, int scalar, int memory, int64_t columns,
+                                  int64_t rows, const void* x, void* y);
+/* Local. Of the last solve; any place may be null. The JSON is the command line's, and lasts until
+ * the next solve. */
+strake_status strake_solver_report(strake_solver* solver, int64_t* iterations, double* residual,
+                                   const char** json);
+void strake_solver_destroy(strake_solver* solver);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,223 @@
+#include "dist/matrix/assembly_plan.hpp"
+
+#include "core/toolbox/check.hpp"
+#include "core/toolbox/global_rows.hpp"
+#include "kernels/drivers.hpp"
+#include "kernels/fail.hpp"
+#include "kernels/primitives.hpp"
+#include "kernels/vector/elementwise.hpp"
+
+namespace strake::detail {
+namespace {
+
+Buffer<Count> widened(Device& device, GivenIndices given, Count size, int base) {
+  Buffer<Count> indices(device, size);
+  for_each(device, size, WidenIndices{given, base, indices.data()});
+  return indices;
+}
+
+Count end_of(const std::vector<Message>& messages) {
+  return messages.empty() ? 0 : Count{messages.back().first} + messages.back().count;
+}
+
+void require_keys_fit(Count rows, Count total_columns) {
+  if (rows == 0 || total_columns <= std::numeric_limits<Count>::max() / rows) return;
+  fail(ErrorCode::invalid_input,
+       "{} rows on a rank times {} columns pass 2^63; give sorted, distinct compressed rows", rows,
+       total_columns);
+}
+
+template <class T>
+CheckResult judge_rows(Device& device, Offsets<Count> offsets, const Count* columns,
+                       const T* values, Count first_row, Count total_columns,
+                       const CheckRequest& request) {
+  const CheckedPattern<Count> pattern{offsets, nullptr, columns, offsets.lines, total_columns,
+                                      0,       0,       {},      nullptr};
+  return find_fault(
+      device, CheckedArrays<T, Count>{pattern, offsets.entries, values, false, first_row}, request);
+}
+
+/// Names the first value that is not finite.
+template <class T>
+void refuse_values(Device& device, const GlobalRows<T>& rows, Count first_row,
+                   Count total_columns) {
+  const Buffer<Count> offsets = widened(device, {rows.offsets.data(), false}, rows.rows() + 1, 0);
+  require_sound(judge_rows(device, {offsets.data(), rows.rows(), rows.view().entries},
+                           rows.columns.data(), rows.values.data(), first_row, total_columns,
+                           {.allows_duplicates = true}));
+}
+
+}  // namespace
+
+void AssemblyPlan::plan_routes(Runtime& runtime, Buffer<Index> destinations) {
+  Device& device = runtime.device();
+  Team& team = runtime.team();
+  if (team.size() == 1) return;
+  Buffer<Index> order = sort_keys(device, destinations, team.size() + 1);
+  Buffer<Index> firsts(device, team.size() + 1);
+  for_each(
+      device, firsts.size(),
+      FindStarts<Index>{destinations.data(), static_cast<Index>(order.size()), 1, firsts.data()});
+  const std::vector<Index> first = firsts.to_host();
+  std::vector<std::vector<Index>> counts(team.size());
+  for (int rank = 0; rank < team.size(); ++rank) {
+    if (first[rank + 1] == first[rank]) continue;
+    routes_.sends.push_back({rank, first[rank], first[rank + 1] - first[rank]});
+    counts[rank] = {routes_.sends.back().count};
+  }
+  counts = team.deal(std::move(counts));
+  for (int rank = 0; rank < team.size(); ++rank) {
+    for (const Index count : counts[rank])
+      routes_.receives.push_back({rank, to_index(end_of(routes_.receives), "entries"), count});
+  }
+  travels_ = team.any(!routes_.sends.empty());
+  if (travels_) by_destination_ = std::move(order);
+}
+
+template <class V>
+Buffer<V> AssemblyPlan::routed(Runtime& runtime, const V* terms) const {
+  Device& device = runtime.device();
+  const Count leaving = end_of(routes_.sends);
+  const Count arriving = end_of(routes_.receives);
+  const Count staying = by_destination_.size() - leaving;
+  Buffer<V> outgoing(device, leaving);
+  Buffer<V> incoming(device, to_index(arriving + staying, "entries"));
+  const auto exchange =
+      runtime.communicator().connect(routes_, sizeof(V), outgoing.data(), incoming.data());
+  runtime.team().agree();
+  for_each(device, leaving, Gather<V>{by_destination_.data(), terms, outgoing.data()});
+  exchange->start();
+  for_each(device, staying,
+           Gather<V>{by_destination_.data() + leaving, terms, incoming.data() + arriving});
+  exchange->finish();
+  device.wait();
+  return incoming;
+}
+
+template <class T>
+GlobalRows<T> AssemblyPlan::plan_sums(Device& device, const Buffer<Count>& keys, Index rows,
+                                      Count total_columns) {
+  const auto terms = static_cast<Index>(keys.size());
+  Buffer<Index> places(device, terms);
+  GlobalRows<T> pattern{{device, rows + 1}, sorted_distinct(device, keys, places.data()), {}, {}};
+  const auto entries = static_cast<Index>(pattern.columns.size());
+  for_each(
+      device, rows + 1,
+      FindStarts<Count>{pattern.columns.data(), entries, total_columns, pattern.offsets.data()});
+  for_each(device, entries, ColumnsOfKeys{total_columns, pattern.columns.data()});
+  origins_ = sort_keys(device, places, entries);
+  if (entries < terms) {
+    starts_ = {device, entries + 1};
+    for_each(device, entries + 1, FindStarts<Index>{places.data(), terms, 1, starts_.data()});
+  }
+  return pattern;
+}
+
+template <class T>
+bool AssemblyPlan::sum_terms(Runtime& runtime, const T* terms, Buffer<T>& values) const {
+  const Buffer<T> arrived = travels_ ? routed(runtime, terms) : Buffer<T>();
+  const SumTerms<T> sum{starts_.data(), origins_.data(), travels_ ? arrived.data() : terms,
+                        values.data()};
+  return reduce_to_host(runtime.device(), values.size(), sum)[0] == 0;
+}
+
+template <class T>
+GlobalRows<T> AssemblyPlan::take_rows(Runtime& runtime, const Partition& rows,
+                                      const GivenEntries<T>& given) {
+  Device& device = runtime.device();
+  const Count first_row = rows.first(runtime.team().rank());
+  const auto own_rows = static_cast<Index>(rows.size(runtime.team().rank()));
+  given_count_ = given.count;
+  Buffer<Count> wide_offsets(device, own_rows + 1);
+  wide_offsets.zero();
+  if (own_rows > 0)
+    for_each(device, own_rows + 1, WidenIndices{given.rows, 0, wide_offsets.data()});
+  const Offsets<Count> offsets{wide_offsets.data(), own_rows, given.count};
+  GlobalRows<T> result{
+      {device, own_rows + 1}, widened(device, given.columns, given.count, given.base), {}, {}};
+  const auto first_fault = [&](bool sorted) {
+    return judge_rows(
+        device, offsets, result.columns.data(), given.values, first_row, given.total_columns,
+        {.declared = {.sorted = sorted}, .allows_duplicates = true, .allows_any_value = true});
+  };
+  const bool is_tidy = first_fault(true).fault == Fault::ok;
+  if (!is_tidy) require_sound(first_fault(false));
+  for_each(device, own_rows + 1, NarrowOffsets{offsets, result.offsets.data()});
+  if (!is_tidy) {
+    require_keys_fit(own_rows, given.total_columns);
+    for_each_entry(device, result.view().lines(),
+                   KeysOfRows{given.total_columns, result.columns.data()});
+    result = plan_sums<T>(device, result.columns, own_rows, given.total_columns);
+  }
+  result.values = {device, result.columns.size()};
+  if (!sum_terms(runtime, given.values, result.values))
+    refuse_values(device, result, first_row, given.total_columns);
+  return result;
+}
+
+template <class T>
+GlobalRows<T> AssemblyPlan::take_coordinates(Runtime& runtime, const Partition& rows,
+                                             const GivenEntries<T>& given) {
+  Device& device = runtime.device();
+  Team& team = runtime.team();
+  const auto own_rows = static_cast<Index>(rows.size(team.rank()));
+  given_count_ = given.count;
+  require_keys_fit(own_rows, given.total_columns);
+  team.agree();
+  Buffer<Count> keys = widened(device, given.columns, given.count, given.base);
+  Buffer<Index> destinations(device, given.count);
+  {
+    const Buffer<Count> lines = widened(device, given.rows, given.count, given.base);
+    const CheckedPattern<Count> pattern{
+        {}, lines.data(), keys.data(), rows.total(), given.total_columns, 0, 0, {}, nullptr};
+    require_sound(find_fault(device, CheckedArrays<T, Count>{pattern, given.count, given.values},
+                             {.allows_duplicates = true}));
+    const auto starts = Buffer<Count>::from_host(device, rows.starts());
+    for_each(device, given.count,
+             KeysOfCoordinates{starts.data(), team.size(), team.rank(), given.total_columns,
+                               lines.data(), keys.data(), destinations.data()});
+  }
+  plan_routes(runtime, std::move(destinations));
+  if (travels_) keys = routed(runtime, keys.data());
+  GlobalRows<T> result =
+      plan_sums<T>(device, std::exchange(keys, {}), own_rows, given.total_columns);
+  result.values = {device, result.columns.size()};
+  if (!sum_terms(runtime, given.values, result.values))
+    refuse_values(device, result, rows.first(team.rank()), given.total_columns);
+  return result;
+}
+
+template <class T>
+void AssemblyPlan::set_values(DistMatrix<T>& matrix, const T* values) const {
+  Device& device = matrix.runtime.device();
+  SplitRows<T>& split = matrix.split;
+  Buffer<T> sums(device, split.local.entries() + split.halo.entries());
+  if (!sum_terms(matrix.runtime, values, sums)) {
+    GlobalRows<T> rows = joined(device, split, matrix.first_column());
+    rows.values = std::exchange(sums, {});
+    refuse_values(device, rows, matrix.first_row(), matrix.columns.total());
+  }
+  matrix.runtime.team().agree();
+  if (split.halo.entries() == 0) {
+    device.copy(split.local.values.data(), sums.data(), sums.bytes(), Stream::main);
+  } else {
+    for_each(device, matrix.local_rows(),
+             SplitValues<T>{sums.data(), split.local.offsets.data(), split.halo.view(),
+                            split.halo_columns.data(), matrix.first_column(),
+                            split.local.values.data(), split.halo.values.data()});
+  }
+  matrix.local_remainders = {};
+  matrix.halo_remainders = {};
+  ++matrix.revision;
+  device.wait();
+}
+
+#define STRAKE_INSTANTIATE(T)                                                       \
+  template GlobalRows<T> AssemblyPlan::take_rows(Runtime&, const Partition&,        \
+                                                 const GivenEntries<T>&);           \
+  template GlobalRows<T> AssemblyPlan::take_coordinates(Runtime&, const Partition&, \
+                                                        const GivenEntries<T>&);    \
+  template void AssemblyPlan::set_values(DistMatrix<T>&, const T*) const;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

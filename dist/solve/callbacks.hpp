@@ -1,0 +1,91 @@
+// A caller's functions as operators. They take one column at a time, and are never recorded.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "core/operator.hpp"
+#include "core/vector_space.hpp"
+#include "dist/runtime/runtime.hpp"
+#include "kernels/fail.hpp"
+
+namespace strake::detail {
+
+/// Runs a caller's code, and turns what it throws into an Error.
+template <class Body>
+auto run_callback(std::string_view name, Body body) {
+  try {
+    return body();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    fail(ErrorCode::callback, "the {} failed: {}", name, error.what());
+  } catch (...) {
+    fail(ErrorCode::callback, "the {} failed", name);
+  }
+}
+
+template <class T>
+struct CallersFunction {
+  std::function<void(const T*, T*)> apply;
+  bool is_on_host = true;
+};
+
+/// Ends in an agreement, so that a failure reaches all ranks before their next sum or exchange.
+template <class T>
+class CallersMap {
+ public:
+  CallersMap(Runtime& runtime, Count rows, CallersFunction<T> function, std::string_view name);
+  void operator()(const T* x, T* y);
+
+ private:
+  Runtime& runtime_;
+  CallersFunction<T> function_;
+  std::string_view name_;
+  Buffer<T> host_x_;  ///< Empty unless vectors must leave a GPU.
+  Buffer<T> host_y_;
+};
+
+template <class T>
+class CallersPreconditioner final : public Preconditioner<T> {
+ public:
+  CallersPreconditioner(Runtime& runtime, Count rows, CallersFunction<T> function)
+      : map_(runtime, rows, std::move(function), "preconditioner") {}
+
+  void apply(Block<const T> x, Block<T> y) override { map_(x[0], y[0]); }
+  [[nodiscard]] bool is_recordable() const override { return false; }
+
+ private:
+  CallersMap<T> map_;
+};
+
+/// Its residual is as exact as the caller's product.
+template <class T>
+class CallersOperator final : public SystemOperator<T> {
+ public:
+  CallersOperator(Runtime& runtime, VectorSpace& space, Count first_row,
+                  CallersFunction<T> function);
+
+  void apply(Block<const T> x, Block<T> y) override { map_(x[0], y[0]); }
+  [[nodiscard]] bool is_recordable() const override { return false; }
+  void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) override;
+  void residual(const Wide<T>* b, const T* x, Wide<T>* r) override;
+  /// Only the norm of y is right, and roughly.
+  void apply_magnitudes(const T* x, Wide<T>* y) override;
+
+ private:
+  void apply_wide(const T* x, Wide<T>* y);
+
+  CallersMap<T> map_;
+  VectorSpace& space_;
+  Count first_row_;
+  Buffer<T> operand_;
+  Buffer<T> narrow_;
+};
+
+/// Collective. By two products with random vectors, to a few digits.
+template <class T>
+bool acts_hermitian(VectorSpace& space, Operator<T>& map, Count first_row);
+
+}  // namespace strake::detail

@@ -1,0 +1,89 @@
+#include "report_text.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <utility>
+
+namespace strake::cli {
+namespace {
+
+std::string word(const Json& object, const char* key) { return object.at(key); }
+double real(const Json& object, const char* key) { return object.at(key); }
+std::int64_t whole(const Json& object, const char* key) { return object.at(key); }
+
+std::string after(const char* lead, const std::string& text) {
+  return text.empty() ? "" : lead + text;
+}
+
+std::string text_of_multigrid(const Json& report) {
+  const Json& multigrid = report.at("multigrid");
+  if (multigrid.is_null()) return "";
+  std::string text = fmt::format(
+      "multigrid   complexity {:.2f}, {} precision, last level by {}, peak memory {:.1f} MiB\n"
+      "            level{:>13}{:>14}  ranks\n",
+      real(multigrid, "operator_complexity"), word(multigrid, "precision"),
+      word(multigrid, "coarsest") == "dense" ? "its inverse" : "the smoother",
+      real(report, "peak_device_bytes") / 0x1p20, "rows", "entries");
+  int depth = 0;
+  for (const Json& level : multigrid.at("levels")) {
+    text += fmt::format("{:17}{:13}{:14}{:7}\n", ++depth, whole(level, "rows"), whole(level, "nnz"),
+                        whole(level, "ranks"));
+  }
+  const char* lead = "its set-up  ";
+  for (const auto& [phase, spent] : multigrid.at("seconds").items())
+    text += fmt::format("{}{} {:.4f}", std::exchange(lead, ", "), phase, spent.get<double>());
+  return text + "\n";
+}
+
+std::string text_of_attempts(const Json& attempts) {
+  if (attempts.size() == 1) return "";
+  std::string text;
+  int number = 0;
+  for (const Json& attempt : attempts) {
+    const Json& seconds = attempt.at("seconds");
+    text += fmt::format("attempt {:<4}{} + {}{}: {} iterations to {:.1e} in {:.4f} s{}\n", ++number,
+                        word(attempt, "method"), word(attempt, "precond"),
+                        after(", ", word(attempt, "details")), whole(attempt, "iterations"),
+                        real(attempt, "residual"), real(seconds, "setup") + real(seconds, "solve"),
+                        after("; ", word(attempt, "reason")));
+  }
+  return text;
+}
+
+std::string text_of_plan(const Json& report) {
+  if (!word(report, "factorisation").empty()) {
+    return fmt::format("{}, {} by {}", word(report, "method"), word(report, "factorisation"),
+                       word(report, "factorised_by"));
+  }
+  std::string text =
+      fmt::format("{}, preconditioner {}", word(report, "method"), word(report, "precond"));
+  if (const Json& attempts = report.at("attempts"); attempts.size() == 1)
+    text += after(", ", word(attempts.front(), "details"));
+  if (real(report, "shift") > 0)
+    text += fmt::format(", with its diagonal shifted by {:.3g}", real(report, "shift"));
+  return text;
+}
+
+}  // namespace
+
+std::string text_of_report(const Json& report) {
+  const Json& seconds = report.at("seconds");
+  return fmt::format(
+      "status      {}{}\n"
+      "iterations  {}\n"
+      "residual    {:.3e}\n"
+      "matrix      {} rows, {} entries, stored as {}\n"
+      "method      {}\n"
+      "ran on      {} rank{}, device {}, transport {}, partition {}, halo {}\n"
+      "seconds     read {:.4f}, setup {:.4f}{}, solve {:.4f}\n{}{}",
+      word(report, "status"), report.at("resumed") ? ", resumed from the checkpoint" : "",
+      whole(report, "iterations"), real(report, "residual"), whole(report, "rows"),
+      whole(report, "nnz"), word(report, "storage"), text_of_plan(report), whole(report, "ranks"),
+      whole(report, "ranks") == 1 ? "" : "s", word(report, "device"), word(report, "transport"),
+      word(report.at("options"), "partition"), whole(report, "halo"), real(seconds, "read"),
+      real(seconds, "setup"), report.at("reused_setup") ? " (reused)" : "", real(seconds, "solve"),
+      text_of_attempts(report.at("attempts")), text_of_multigrid(report));
+}
+
+}  // namespace strake::cli

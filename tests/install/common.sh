@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# What the tests of installed trees share. Each takes the build folder, and then mpiexec with its
+# flag for the number of ranks.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=$1
+mpiexec=("${@:2}")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+CMAKE_GENERATOR=$(sed -n 's/^CMAKE_GENERATOR:INTERNAL=//p' "$build/CMakeCache.txt")
+export CMAKE_GENERATOR
+
+# Runs a command on two ranks, and looks for a pattern in its output.
+expect() {
+  local output
+  output=$("${mpiexec[@]}" 2 "${@:2}")
+  echo "$output"
+  grep -qE "$1" <<<"$output"
+}
+
+# Commits the working tree to a new repository, repository/.
+make_repository() {
+  mkdir repository
+  cp -r "$root"/{CMakeLists.txt,README.md,.gitignore,kernels,core,dist,launch,tests,docs} repository
+  git -C repository init -q -b main
+  git -C repository add .
+  git -C repository -c user.name=test -c user.email=test@example.invalid commit -q -m test
+}
+
+# Runs those that were built in a folder, but for the one that needs a GPU.
+run_examples() {
+  local language
+  for language in cpp c fortran; do
+    [[ $language != fortran || -e $1/example-poisson-fortran ]] || continue
+    expect '^converged, x\[0\] = 50$' "$1/example-poisson-$language"
+  done
+  expect '^converged, u over the exact one = 1$' "$1/example-heat"
+  expect '^converged in [0-9]{1,2} iterations, stretch over the exact one = 1$' "$1/example-elasticity"
+  [[ ! -e $1/example-petsc-shell ]] || expect '^converged in' "$1/example-petsc-shell"
+}

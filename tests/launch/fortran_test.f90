@@ -1,0 +1,104 @@
+! The Fortran module, with the handles of the module mpi. The example has those of mpi_f08.
+module doubling
+  use, intrinsic :: iso_c_binding
+  implicit none
+contains
+  integer(c_int) function twice(user, x, y) bind(c)
+    type(c_ptr), value :: user, x, y
+    integer, pointer :: rows
+    real(c_double), pointer :: from(:), to(:)
+    call c_f_pointer(user, rows)
+    call c_f_pointer(x, from, [rows])
+    call c_f_pointer(y, to, [rows])
+    to = 2*from
+    twice = 0
+  end function
+
+  integer(c_int) function stop_at_once(user, iteration, residual) bind(c)
+    type(c_ptr), value :: user
+    integer(c_int64_t), value :: iteration
+    real(c_double), value :: residual
+    stop_at_once = merge(1, 0, iteration == 0 .and. residual == 1 .and. .not. c_associated(user))
+  end function
+end module
+
+program fortran_test
+  use doubling
+  use mpi
+  use strake
+  implicit none
+  type(strake_options) :: options
+  type(strake_context) :: context
+  type(strake_matrix) :: a
+  type(strake_solver) :: solver
+  integer :: rank, stat, iterations
+  integer, target :: rows
+  complex(c_double) :: b(2, 3), x(2, 3)
+  real(c_float) :: wide(6)
+  real(c_double) :: y(2)
+  character(:), allocatable :: json
+
+  call MPI_Init(stat)
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank, stat)
+  call strake_set_option(options, "rtoll", "1", stat)
+  call expect(stat == STRAKE_INVALID_ARGUMENT .and. index(strake_message(), "'rtol'") > 0, "typo")
+  call strake_set_option(options, "method  ", "  gmres ")
+  call strake_create(context, MPI_COMM_WORLD, options)
+
+  ! Both ranks add to [[4, 2i], [0, 2]], which the first owns.
+  rows = merge(2, 0, rank == 0)
+  call strake_from_coo(a, context, int(rows, c_int64_t), 2_c_int64_t, int([2, 1, 1], c_int64_t), &
+                       int([2, 2, 1], c_int64_t), [(1d0, 0d0), (0d0, 1d0), (2d0, 0d0)])
+  call strake_create(solver, a, options)
+  b = 2
+  x = 0
+  call strake_solve(solver, b(:rows, :), x(:rows, :))
+  call expect(rank > 0 .or. all(abs(x(1, :) - (0.5d0, -0.5d0)) + abs(x(2, :) - 1) < 1d-7), "coo")
+  call strake_report(solver, iterations, json=json)
+  call expect(iterations > 0 .and. index(json, '"method": "gmres"') > 0, "report")
+  call strake_solve(solver, b(:rows, :), x(:rows, :2), stat=stat)
+  call expect(stat == STRAKE_INVALID_INPUT, "columns that differ")
+  call strake_solve(solver, y(:rows), y(:rows), stat=stat)
+  call expect(index(strake_message(), "must be complex double") > 0, "scalar")
+  call strake_destroy(solver)
+  call strake_destroy(a)
+
+  call strake_from_csr(a, context, 4, [1, 2, 3], [2*rank + 1, 2*rank + 3], [1., 1.], stat=stat)
+  call expect(index(strake_message(), "row 4, column 5 lies outside") > 0, "index")
+  call strake_from_csr(a, context, 4, [1, 2, 3], [2*rank + 1, 2*rank + 2], [1., 1.])
+  call strake_create(solver, a)
+  call strake_set_up(solver)
+  call strake_set_values(a, [2., 4.])
+  wide = 0
+  call strake_solve(solver, [1., 1.], wide(::3))
+  call expect(all(abs(wide - [0.5, 0., 0., 0.25, 0., 0.]) < 1e-4), "a section")
+  call strake_precondition(solver, [2., 4.], wide(:2))
+  call expect(all(wide(:2) == 1), "precondition")
+  call strake_destroy(solver)
+  call strake_destroy(a)
+
+  rows = 2
+  call strake_create(solver, context, STRAKE_DOUBLE, rows, twice, c_loc(rows))
+  call strake_set_preconditioner(solver, twice, c_loc(rows))
+  call strake_set_monitor(solver, stop_at_once)
+  y = 0
+  call strake_solve(solver, [2d0, 4d0], y, stat=stat)
+  call expect(stat == STRAKE_NOT_CONVERGED, "monitor")
+  call strake_set_monitor(solver)
+  call strake_solve(solver, [2d0, 4d0], y)
+  call expect(all(abs(y - [1, 2]) < 1d-7), "matrix-free")
+  call strake_destroy(solver)
+  call strake_destroy(context)
+  call strake_destroy(options)
+  call MPI_Finalize(stat)
+
+contains
+
+  subroutine expect(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (holds) return
+    print *, "failed: ", what, "; ", strake_message()
+    error stop 1
+  end subroutine
+end program

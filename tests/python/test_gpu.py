@@ -1,0 +1,49 @@
+"""CuPy's arrays. These tests are skipped without CuPy."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import strake
+
+cp = pytest.importorskip("cupy")
+sparse = pytest.importorskip("cupyx.scipy.sparse")
+linalg = pytest.importorskip("cupyx.scipy.sparse.linalg")
+
+A = sp.csr_matrix(sp.diags([-1.0, 8.0, -2.0], [-1, 0, 1], shape=(500, 500)))
+EXACT = np.linalg.solve(A.toarray(), np.ones(500))
+
+
+@pytest.mark.parametrize("form", ["csr", "coo", "csc"])
+def test_the_answer_lies_where_b_does(form):
+    with strake.Solver(sparse.csr_matrix(A).asformat(form)) as solver:
+        np.testing.assert_allclose(
+            solver.solve(cp.ones((500, 2)))[:, 1].get(), EXACT, 1e-6
+        )
+        solver.set_values(sparse.csr_matrix(2 * A).asformat(form))
+        np.testing.assert_allclose(solver.solve(np.ones(500)), EXACT / 2, 1e-6)
+
+
+def test_it_waits_for_the_current_stream():
+    with strake.Solver(A) as solver, cp.cuda.Stream(non_blocking=True):
+        b = cp.zeros(500)
+        busy = cp.ones((4096, 4096))
+        for _ in range(5):
+            busy = busy @ busy / 4096
+        b += busy[0, :500]
+        np.testing.assert_allclose(solver.solve(b).get(), EXACT, 1e-6)
+
+
+def test_callbacks_stay_on_the_gpu():
+    def jacobi(r):
+        assert isinstance(r, cp.ndarray)
+        return r / 8
+
+    operator = linalg.aslinearoperator(sparse.csr_matrix(A))
+    with cp.cuda.Stream(non_blocking=True):
+        x = strake.solve(operator, cp.ones(500), preconditioner=jacobi)
+        np.testing.assert_allclose(x.get(), EXACT, 1e-6)
+
+
+def test_the_cpu_refuses_them():
+    with pytest.raises(strake.InputError, match="need the device cuda"):
+        strake.solve(A, cp.ones(500), device="cpu")

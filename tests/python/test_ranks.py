@@ -1,0 +1,70 @@
+"""The Python package under mpiexec."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import scipy.sparse.linalg
+import strake
+from mpi4py import MPI
+
+comm = MPI.COMM_WORLD
+A = sp.csr_matrix(sp.diags([-1.0, 8.0, -2.0], [-1, 0, 1], shape=(12, 12)))
+EXACT = np.linalg.solve(A.toarray(), np.ones(12))
+STARTS = [
+    0,
+    0,
+    *np.linspace(0, 12, comm.size).astype(int)[1:],
+]  # The first has no rows.
+OWN = slice(STARTS[comm.rank], STARTS[comm.rank + 1])
+B = np.ones(12)[OWN]
+IS_LAST = comm.rank == comm.size - 1
+
+
+def test_own_rows():
+    np.testing.assert_allclose(strake.solve(A[OWN], B, comm=comm), EXACT[OWN])
+    x = strake.solve(A[OWN], B * 1j if len(B) else [], comm=comm)
+    np.testing.assert_allclose(x, 1j * EXACT[OWN])
+
+
+def test_entries_for_any_row_are_summed():
+    share = (A / comm.size).tocoo()
+    with strake.Solver(share, comm=comm, local_rows=len(B)) as solver:
+        solver.set_values(2 * share.data)
+        np.testing.assert_allclose(solver.solve(B), EXACT[OWN] / 2)
+        assert solver.report["ranks"] == comm.size
+
+
+def test_an_operator_gets_its_own_rows_of_x():
+    def product(x):
+        return A[OWN] @ np.concatenate(comm.allgather(x))
+
+    operator = scipy.sparse.linalg.LinearOperator((len(B), 12), product, dtype=float)
+    np.testing.assert_allclose(strake.solve(operator, B, comm=comm), EXACT[OWN])
+
+
+def test_least_squares_deals_x_evenly():
+    tall = A[:, :5]
+    x = np.concatenate(comm.allgather(strake.solve(tall[OWN], B, comm=comm)))
+    expected = np.linalg.lstsq(tall.toarray(), np.ones(12), rcond=None)[0]
+    np.testing.assert_allclose(x, expected, atol=1e-7)
+
+
+def test_one_ranks_failure_is_everyones():
+    def expect(cause, call):
+        with pytest.raises(strake.Error, match=cause) as caught:
+            call()
+        assert len(set(comm.allgather(str(caught.value)))) == 1
+
+    own = A[OWN]
+    with strake.Solver(own, comm=comm) as solver:
+        expect("3 dimensions", lambda: solver.solve(B[:, None, None] if IS_LAST else B))
+        expect(
+            "monitor", lambda: solver.solve(B, monitor=lambda *_: 1 / (not IS_LAST) < 0)
+        )
+        expect("NaN", lambda: solver.set_values(own.data * (np.nan if IS_LAST else 1)))
+        expect("disagree", lambda: strake.Solver(own, comm=comm, rtol=comm.rank))
+        expect(
+            "no option",
+            lambda: strake.Solver(own, comm=comm, **({"x": 1} if IS_LAST else {})),
+        )
+        np.testing.assert_allclose(solver.solve(B), EXACT[OWN])
