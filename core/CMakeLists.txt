@@ -15,6 +15,7 @@ add_library(strake_core STATIC
   io/boeing_reader.cpp
   io/element_stiffness.cpp
   io/fields.cpp
+  io/files.cpp
   io/fortran_fields.cpp
   io/header.cpp
   io/history_text.cpp

@@ -19,7 +19,7 @@ add_library(strake_dist STATIC
   api/c/solver.cpp
   api/context.cpp
   api/dense.cpp
-  api/history.cpp
+  api/doctor.cpp
   api/input.cpp
   api/local_matrix.cpp
   api/matrix.cpp
@@ -31,6 +31,7 @@ add_library(strake_dist STATIC
   api/views.cpp
   dense/dense_factors.cpp
   dense/dense_room.cpp
+  io/checkpoint.cpp
   io/load_matrix.cpp
   io/matrix_files.cpp
   io/shared_file.cpp
@@ -45,7 +46,9 @@ add_library(strake_dist STATIC
   matrix/partition.cpp
   matrix/repartition.cpp
   matrix/subdomains.cpp
+  runtime/findings.cpp
   runtime/host_share.cpp
+  runtime/link_test.cpp
   runtime/mpi_transport.cpp
   runtime/runtime.cpp
   runtime/team.cpp
@@ -58,6 +61,7 @@ add_library(strake_dist STATIC
   solve/ladder.cpp
   solve/least_squares.cpp
   solve/preprocessing.cpp
+  solve/saving.cpp
   toolbox/display.cpp
   toolbox/operations.cpp
   toolbox/scaling.cpp
@@ -66,7 +70,7 @@ add_library(strake_dist STATIC
   triangular/dist_inverse.cpp
   triangular/dist_triangle.cpp)
 target_include_directories(strake_dist PUBLIC api)
-target_link_libraries(strake_dist PUBLIC strake_core MPI::MPI_CXX)
+target_link_libraries(strake_dist PUBLIC strake_core MPI::MPI_CXX PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(api/context.cpp api/c/context.cpp
   PROPERTIES COMPILE_DEFINITIONS STRAKE_VERSION="${PROJECT_VERSION}")
 

@@ -26,9 +26,11 @@ add_executable(strake-tests
   dist/block_test.cpp
   dist/c_test.cpp
   dist/callback_test.cpp
+  dist/checkpoint_test.cpp
   dist/data_test.cpp
   dist/dense_solve_test.cpp
   dist/failure_test.cpp
+  dist/findings_test.cpp
   dist/generator_test.cpp
   dist/hard_cases_test.cpp
   dist/ladder_test.cpp
@@ -121,6 +123,13 @@ if(STRAKE_HAS_CUDA)
   add_timed_test(cuda.example ${mpiexec} 2 $<TARGET_FILE:example-gpu-assembly> 16)
   set_tests_properties(cuda.example PROPERTIES LABELS cuda SKIP_REGULAR_EXPRESSION "needs a GPU")
 endif()
+if(HTTPLIB_FOUND)
+  add_timed_test(service ${CMAKE_CURRENT_SOURCE_DIR}/service/run.sh ${PROJECT_BINARY_DIR} ${mpiexec})
+  add_timed_test(slurm ${CMAKE_CURRENT_SOURCE_DIR}/cluster/slurm.sh ${PROJECT_BINARY_DIR}/bin)
+  set_tests_properties(service slurm PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS 2)
+endif()
+add_timed_test(two-hosts ${CMAKE_CURRENT_SOURCE_DIR}/cluster/two_hosts.sh ${PROJECT_BINARY_DIR}/bin)
+set_tests_properties(two-hosts PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS 2)
 # Without ccache, the last two build the library three times.
 foreach(way package fetch pip)
   add_timed_test(install.${way}

@@ -14,10 +14,10 @@ function(forbid folder pattern)
 endfunction()
 
 set(dist_headers
-  "strake|arrays|context|dense|history|input|local_matrix|matrix|operations|solver|triangular|vectors")
+  "strake|arrays|context|dense|doctor|input|local_matrix|matrix|operations|solver|triangular|vectors")
 set(above_dist "\"(launch|tests|\\.\\.)/")
 set(above_core "${above_dist}|\"dist/|<mpi|<nccl|<strake/(${dist_headers})")
-forbid(kernels "${above_core}|\"core/|<strake/(check|options|pivot|report)")
+forbid(kernels "${above_core}|\"core/|<strake/(check|files|options|pivot|report)")
 forbid(core "${above_core}|<cu")
 forbid(dist "${above_dist}")
 forbid(launch "\".*/")

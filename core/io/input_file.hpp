@@ -10,6 +10,11 @@ struct gzFile_s;
 
 namespace strake::detail {
 
+/// Such a path means something else, or nothing, in every other process.
+inline bool names_own_descriptor(const std::string& path) {
+  return path.starts_with("/proc/self/fd/") || path.starts_with("/dev/fd/");
+}
+
 /// The bytes of a file or a pipe, gzipped or not.
 class InputFile {
  public:

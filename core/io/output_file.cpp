@@ -11,6 +11,7 @@
 #include <random>
 #include <utility>
 
+#include "core/io/input_file.hpp"
 #include "core/text.hpp"
 #include "kernels/fail.hpp"
 
@@ -41,7 +42,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   const fs::file_status older = fs::status(path_, error);
   if (const int stream = standard_stream_at(path_); stream >= 0) {
     descriptor_ = dup(stream);
-  } else if (fs::exists(older) && !fs::is_regular_file(older)) {
+  } else if (fs::exists(older) && (!fs::is_regular_file(older) || names_own_descriptor(path_))) {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     target_ = fs::weakly_canonical(path_, error);  // A link stays a link.

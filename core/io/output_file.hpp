@@ -11,7 +11,7 @@ struct gzFile_s;
 namespace strake::detail {
 
 /// A file that appears whole, at commit(), or not at all. A name that ends in .gz is compressed.
-/// A device, a pipe or standard output is written directly, as it cannot be replaced.
+/// A device, a pipe or an open descriptor is written directly, as it cannot be replaced.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);

@@ -53,6 +53,8 @@ class Cg final : public Method {
     bench_.each([&](int c) { return ConcludeStep<T>{&scalars(c)->alpha, iterate(c), p_[c]}; });
   }
 
+  [[nodiscard]] bool always_descends() const override { return true; }
+
  private:
   /// It borrows q where that is free until the product.
   [[nodiscard]] Block<T> stored_z() const { return flexible_ ? z_ : q_; }

@@ -103,7 +103,9 @@ void Driver<T>::run(Call& call, const std::vector<Column*>& columns) {
     device.wait();
     for (const Column* column : running)
       call.show(column->stopping.progress(column->index, controls[column->place]));
-    if (const std::optional<Status> why = reason_to_stop(call)) {
+    const std::optional<Status> why = reason_to_stop(call);
+    if (call.saver != nullptr) offer_iterate(call, columns, why.has_value());
+    if (why) {
       for (Column* column : columns) column->stopping.cut_short(*why);
       break;
     }
@@ -111,6 +113,35 @@ void Driver<T>::run(Call& call, const std::vector<Column*>& columns) {
                   [&](Column* column) { return controls[column->place].halt() != Halt::running; });
   }
   method_->conclude();
+}
+
+template <class T>
+void Driver<T>::offer_iterate(const Call& call, const std::vector<Column*>& columns,
+                              bool is_cut_short) {
+  const auto halt_of = [&](const Column* column) {
+    return host_controls_.data()[column->place].halt();
+  };
+  const bool is_last =
+      is_cut_short || (std::ranges::count(columns, Halt::running, halt_of) == 0 &&
+                       std::ranges::count(columns, Halt::out_of_steps, halt_of) > 0);
+  // Otherwise the solve's own result is the one to keep.
+  if (is_last ? !method_->always_descends() : !space_.communicator().any(call.saver->is_due()))
+    return;
+  Columns<T> iterate(space_.device(), unknowns_.size(), call.x.columns);
+  space_.communicator().agree();
+  for (Count j = 0; j < call.x.columns; ++j) unknowns_.each(Copy<T>{call.x[j], iterate[j]});
+  for (const Column* column : columns) {
+    T* latest = iterate[column->index];
+    Wide<T>* residual = residual_[column->place];  // Unused until the run's check.
+    unknowns_.each(Copy<T>{correction_[column->place], latest});
+    unknowns_.each(ApplyCorrection<T>{column->stopping.scale(), column->x, latest});
+    matrix_.residual(column->b, latest, residual);
+    constexpr double kMostRise = 1e6;
+    const double rise = space_.norm(residual) / column->stopping.residual();
+    const bool descends = method_->always_descends() && halt_of(column) != Halt::indefinite;
+    if (!(rise < (descends ? kMostRise : 1))) unknowns_.each(Copy<T>{column->x, latest});
+  }
+  call.saver->take(iterate, is_last);
 }
 
 template <class T>
@@ -180,8 +211,8 @@ auto Driver<T>::admit(Call& call, Block<const Wide<T>> b, Block<T> x, Count firs
 
 template <class T>
 Outcome Driver<T>::solve(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
-                         const Monitor& monitor) {
-  Call call{limits, monitor, space_.communicator().any(monitor || limits.seconds), {}};
+                         const Monitor& monitor, Saver<T>* saver) {
+  Call call{limits, monitor, saver, x, space_.communicator().any(monitor || limits.seconds), {}};
   Outcome all;
   for (Count first = 0; first < b.columns; first += width()) {
     std::vector<Column> columns = admit(call, b, x, first);

@@ -13,6 +13,18 @@ namespace strake::detail {
 /// Returns true to stop the solve.
 using Monitor = std::function<bool(const Progress&)>;
 
+/// Gets a solve's iterate now and then, which does not disturb it.
+template <class T>
+class Saver {
+ public:
+  virtual ~Saver() = default;
+
+  /// Local.
+  [[nodiscard]] virtual bool is_due() const = 0;
+  /// Collective. `is_last` if a limit or a monitor is ending the solve.
+  virtual void take(Block<const T> x, bool is_last) = 0;
+};
+
 struct DriverSettings {
   Count global_rows;
   int restart;
@@ -36,13 +48,16 @@ class Driver {
   [[nodiscard]] int width() const { return static_cast<int>(rhs_.columns); }
 
   /// Collective. x holds the guess, and is only ever replaced by a better iterate.
-  Outcome solve(Block<const Wide<T>> b, Block<T> x, const Limits& limits, const Monitor& monitor);
+  Outcome solve(Block<const Wide<T>> b, Block<T> x, const Limits& limits, const Monitor& monitor,
+                Saver<T>* saver = nullptr);
 
  private:
   /// What one solve() shares among its columns.
   struct Call {
     const Limits& limits;
     const Monitor& monitor;
+    Saver<T>* saver;
+    Block<const T> x;
     bool is_watched;  ///< Some rank has a monitor or a time limit.
     Stopwatch clock;
     bool is_cancelled = false;  ///< On this rank.
@@ -61,6 +76,7 @@ class Driver {
   std::vector<Column> admit(Call& call, Block<const Wide<T>> b, Block<T> x, Count first);
   /// Leaves the corrections in correction_, and how each ended in host_controls_.
   void run(Call& call, const std::vector<Column*>& columns);
+  void offer_iterate(const Call& call, const std::vector<Column*>& columns, bool is_cut_short);
   void check(Column& column);
   void enqueue_batch();
   /// Leaves the residual in its place.

@@ -167,6 +167,8 @@ class Method {
   /// Enqueues the same work every time, and calls Control::end_step once on the device.
   virtual void step() = 0;
   virtual void conclude() = 0;
+  /// Whether each iterate is nearer the solution than the last, even where its residual is larger.
+  [[nodiscard]] virtual bool always_descends() const { return false; }
 };
 
 }  // namespace strake::detail

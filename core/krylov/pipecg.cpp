@@ -48,6 +48,8 @@ class PipeCg final : public Method {
     });
   }
 
+  [[nodiscard]] bool always_descends() const override { return true; }
+
  private:
   void advance(bool updates) {
     bench_.reduce_during(

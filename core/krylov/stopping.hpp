@@ -57,6 +57,7 @@ class Stopping {
            Misfit first);
 
   [[nodiscard]] bool wants_run() const;
+  [[nodiscard]] double residual() const { return residual_; }
   /// A power of two that brings the residual's norm near 1.
   [[nodiscard]] double scale() const;
   [[nodiscard]] Control next_run() const;

@@ -45,6 +45,8 @@ const std::vector<OptionSpec>& option_table() {
        "The most iterations for each right-hand side"},
       {"time_limit", seconds, "none", {"none"}, 0, kAny,
        "The most time to iterate"},
+      {"checkpoint_interval", seconds, "auto", {"auto"}, 0, kAny,
+       "The time between checkpoints; auto is a minute, or 50 times what writing one takes"},
       {"restart", integer, "auto", {"auto"}, 1, 1000,
        "The basis vectors that gmres and fgmres keep; auto is 30, or 100 in auto's last plans"},
       {"preprocess", choice, "auto", {"auto", "none", "equilibrate", "match"}, 0, 0,

@@ -1,4 +1,3 @@
-#include "core/io/input_file.hpp"
 #include "core/options/table.hpp"
 #include "dist/api/states.hpp"
 
@@ -11,17 +10,8 @@ std::string_view version() { return STRAKE_VERSION; }
 Options read_options(MPI_Comm communicator, const std::string& path) {
   detail::Team team(communicator, detail::number_option({}, "peer_timeout"));
   return team.collectively([&] {
-    std::string text;
-    if (team.rank() == 0) {
-      text.resize(detail::kMostOptionBytes + 1);
-      text.resize(detail::InputFile(path).read(text.data(), text.size()));
-    }
-    text = team.broadcast(std::move(text));
-    try {
-      return Options().set_from_json(text);
-    } catch (const Error& error) {
-      detail::fail(error.code(), "{}: {}", path, error.what());
-    }
+    const std::string text = team.rank() == 0 ? read_options(path).to_json() : "";
+    return Options().set_from_json(team.broadcast(text));
   });
 }
 
@@ -32,6 +22,10 @@ void Context::set_stream(void* stream) { Access::state(*this).callers_stream = s
 int Context::rank() const { return Access::state(*this).team().rank(); }
 int Context::ranks() const { return Access::state(*this).team().size(); }
 std::string Context::device() const { return Access::state(*this).options().get("device"); }
+std::string Context::device_name() const { return Access::state(*this).device().description(); }
+std::int64_t Context::device_bytes() const {
+  return static_cast<std::int64_t>(Access::state(*this).device().counters().live_bytes);
+}
 std::string Context::transport() const { return Access::state(*this).options().get("transport"); }
 std::vector<std::string> Context::warnings() const { return Access::state(*this).warnings(); }
 

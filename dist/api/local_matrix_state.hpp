@@ -7,37 +7,45 @@
 #include "dist/api/callers_arrays.hpp"
 
 namespace strake {
+namespace detail {
 
 template <class T>
-struct LocalMatrix<T>::State {
-  using N = detail::Native<T>;
+struct LocalState {
+  using N = Native<T>;
 
-  State(std::shared_ptr<detail::Runtime> shared_runtime, Memory where, detail::Arrays<N> wrapped)
+  LocalState(std::shared_ptr<Runtime> shared_runtime, Memory where, Arrays<N> wrapped)
       : runtime(std::move(shared_runtime)), memory(where), arrays(std::move(wrapped)) {}
-  State(std::shared_ptr<detail::Runtime> shared_runtime, Memory where, detail::Stored<N> made,
-        bool sorted)
-      : State(std::move(shared_runtime), where, made.arrays()) {
+  LocalState(std::shared_ptr<Runtime> shared_runtime, Memory where, Stored<N> made, bool sorted)
+      : LocalState(std::move(shared_runtime), where, made.arrays()) {
     owned = std::move(made);
     is_sorted = sorted;
     device().wait();
   }
 
-  [[nodiscard]] detail::Device& device() const { return detail::device_for(*runtime, memory); }
+  [[nodiscard]] Device& device() const { return device_for(*runtime, memory); }
 
   /// Calls body with the matrix as sorted CSR from 0, which is a copy only if it has to be.
   template <class Body>
   auto with_csr(Body body) const {
     if (is_sorted && arrays.format.name == "csr" && arrays.base == 0) return body(arrays.as_csr());
-    return body(detail::to_csr(device(), arrays).view());
+    return body(to_csr(device(), arrays).view());
   }
 
-  std::shared_ptr<detail::Runtime> runtime;
+  std::shared_ptr<Runtime> runtime;
   Memory memory;
-  detail::Arrays<N> arrays;
-  std::optional<detail::Stored<N>> owned;
-  bool is_sorted = false;        ///< Also free of duplicates, with offsets from the base.
-  detail::Index used_slots = 0;  ///< Of a list.
-  std::optional<detail::FormatProduct<N>> product;
+  Arrays<N> arrays;
+  std::optional<Stored<N>> owned;
+  bool is_sorted = false;  ///< Also free of duplicates, with offsets from the base.
+  Index used_slots = 0;    ///< Of a list.
+  std::optional<FormatProduct<N>> product;
+};
+
+}  // namespace detail
+
+/// Members of its own would be exported with LocalMatrix's.
+template <class T>
+struct LocalMatrix<T>::State : detail::LocalState<T> {
+  using detail::LocalState<T>::LocalState;
 };
 
 }  // namespace strake

@@ -123,6 +123,13 @@ void Matrix<T>::set_values(std::span<const T> values, Memory memory) {
 }
 
 template <class T>
+void Matrix<T>::set_values(const Matrix& other) {
+  State& state = Access::state(*this);
+  state.runtime->team().enter("copying values",
+                              [&] { state.matrix.copy_values(Access::state(other).matrix); });
+}
+
+template <class T>
 Matrix<T>::Matrix(Input input, const Options& options) {
   Source& source = Access::state(input);
   const std::shared_ptr<Runtime>& runtime = source.runtime();
@@ -170,6 +177,17 @@ std::int64_t Matrix<T>::rows() const {
 template <class T>
 std::int64_t Matrix<T>::cols() const {
   return Access::state(*this).matrix.columns.total();
+}
+
+template <class T>
+std::int64_t Matrix<T>::nnz() const {
+  return Access::state(*this).matrix.entries;
+}
+
+template <class T>
+std::int64_t Matrix<T>::local_nnz() const {
+  const auto& split = Access::state(*this).matrix.split;
+  return split.local.entries() + split.halo.entries();
 }
 
 template <class T>

@@ -5,7 +5,7 @@ namespace strake {
 
 using namespace detail;
 
-namespace {
+namespace detail {
 
 template <class T>
 CallersFunction<Native<T>> native_function(Callback<T> callback) {
@@ -25,24 +25,14 @@ Matrix<T> without_entries(const Context& context, std::int64_t local_rows) {
   });
 }
 
-}  // namespace
-
 template <class T>
-struct Solver<T>::State {
+struct SolverState {
   using N = Native<T>;
 
-  State(const Matrix<T>& shared_matrix, const Options& options, const Extras<N>& extras)
+  SolverState(const Matrix<T>& shared_matrix, const Options& options, const Extras<N>& extras)
       : matrix(shared_matrix),
         inside(Access::state(matrix).matrix),
         solver(inside, options, extras) {}
-
-  template <class MakeExtras>
-  static std::unique_ptr<State> set_up(const Matrix<T>& shared_matrix, const Options& options,
-                                       MakeExtras extras) {
-    return Access::state(shared_matrix).runtime->team().enter("making a solver", [&] {
-      return std::make_unique<State>(shared_matrix, options, extras());
-    });
-  }
 
   /// With the matrix's latest values.
   template <class Body>
@@ -60,7 +50,7 @@ struct Solver<T>::State {
 
   Report solve(const DistVectors<N>& b, DistVectors<N>& x) {
     const auto& loaded = Access::state(matrix);
-    Report report = solver.solve(b, x, monitor);
+    Report report = solver.solve(b, x, monitor, checkpoint);
     if (report.options.get("partition") != "graph")
       report.options.set("partition", loaded.partition);
     report.seconds.read = loaded.read_seconds;
@@ -77,25 +67,40 @@ struct Solver<T>::State {
   const DistMatrix<N>& inside;
   DistSolver<N> solver;
   Monitor monitor;
+  std::string checkpoint;
   std::optional<DistVectors<N>> copy_of_b;
   std::optional<DistVectors<N>> copy_of_x;
   bool keeps_preconditioner = false;
   bool is_busy = false;
 };
 
+template <class State, class T, class MakeExtras>
+std::unique_ptr<State> set_up(const Matrix<T>& matrix, const Options& options, MakeExtras extras) {
+  return Access::state(matrix).runtime->team().enter(
+      "making a solver", [&] { return std::make_unique<State>(matrix, options, extras()); });
+}
+
+}  // namespace detail
+
+/// Members of its own would be exported with Solver's.
+template <class T>
+struct Solver<T>::State : SolverState<T> {
+  using SolverState<T>::SolverState;
+};
+
 template <class T>
 Solver<T>::Solver(const Matrix<T>& matrix, const Options& options)
-    : state_(State::set_up(matrix, options, [] { return Extras<Native<T>>{}; })) {}
+    : state_(set_up<State>(matrix, options, [] { return Extras<Native<T>>{}; })) {}
 
 template <class T>
 Solver<T>::Solver(const Matrix<T>& matrix, const Options& options, const Vectors<T>& near_nullspace)
-    : state_(State::set_up(matrix, options, [&] {
+    : state_(set_up<State>(matrix, options, [&] {
         return Extras<Native<T>>{&Access::state(near_nullspace).vectors};
       })) {}
 
 template <class T>
 Solver<T>::Solver(const Matrix<T>& matrix, const Options& options, Callback<T> preconditioner)
-    : state_(State::set_up(matrix, options, [&] {
+    : state_(set_up<State>(matrix, options, [&] {
         if (!preconditioner.apply) fail(ErrorCode::invalid_argument, "the preconditioner is null");
         return Extras<Native<T>>{nullptr, {}, native_function(std::move(preconditioner))};
       })) {}
@@ -103,7 +108,7 @@ Solver<T>::Solver(const Matrix<T>& matrix, const Options& options, Callback<T> p
 template <class T>
 Solver<T>::Solver(const Context& context, std::int64_t local_rows, Callback<T> product,
                   const Options& options, Callback<T> preconditioner)
-    : state_(State::set_up(without_entries<T>(context, local_rows), options, [&] {
+    : state_(set_up<State>(without_entries<T>(context, local_rows), options, [&] {
         if (!product.apply) fail(ErrorCode::invalid_argument, "the operator is null");
         return Extras<Native<T>>{nullptr, native_function(std::move(product)),
                                  native_function(std::move(preconditioner))};
@@ -157,6 +162,11 @@ void Solver<T>::keep_preconditioner(bool keep) {
 template <class T>
 void Solver<T>::set_monitor(std::function<bool(const Progress&)> monitor) {
   Access::state(*this).monitor = std::move(monitor);
+}
+
+template <class T>
+void Solver<T>::set_checkpoint(std::string path) {
+  Access::state(*this).checkpoint = std::move(path);
 }
 
 STRAKE_INSTANTIATE_PUBLIC(Solver)

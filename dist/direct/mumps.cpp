@@ -68,7 +68,7 @@ class Mumps final : public Preconditioner<T> {
   /// Collective, so a failure must have reached all ranks before it unwinds past this.
   ~Mumps() override {
     instance_.job = static_cast<int>(Job::end);
-    if (is_mpi_running()) call(instance_);
+    if (is_mpi_running() && !team_.has_lost_peer()) call(instance_);
   }
 
   void factorise(WholeFactors<T>& result) {

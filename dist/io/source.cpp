@@ -24,7 +24,7 @@ Source::Source(std::shared_ptr<Runtime> runtime, std::string name)
   if (team.rank() == 0) {
     LineReader& reader = reader_.emplace(name_);
     header_ = read_header(reader);
-    seekable_size_ = reader.file().seekable_size();
+    if (!names_own_descriptor(name_)) seekable_size_ = reader.file().seekable_size();
   }
   header_ = team.broadcast(header_);
   seekable_size_ = team.broadcast(seekable_size_);

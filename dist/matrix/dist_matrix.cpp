@@ -6,6 +6,7 @@
 #include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/vector/precision.hpp"
+#include "kernels/vector/reductions.hpp"
 
 namespace strake::detail {
 namespace {
@@ -18,6 +19,16 @@ Csr<T> rounded(Device& device, Csr<Wide<T>> given, Buffer<T>& remainders) {
   if (reduce_to_host(device, given.entries(), round)[0] == 0) remainders = {};
   return {std::move(given.offsets), std::move(given.columns), std::move(values),
           std::move(given.row_ids)};
+}
+
+template <class T>
+bool has_same_pattern(Device& device, const Csr<T>& a, const Csr<T>& b) {
+  const auto are_equal = [&](const Buffer<Index>& x, const Buffer<Index>& y) {
+    return x.size() == y.size() &&
+           reduce_to_host(device, x.size(), CountUnequal{x.data(), y.data()})[0] == 0;
+  };
+  return are_equal(a.offsets, b.offsets) && are_equal(a.columns, b.columns) &&
+         are_equal(a.row_ids, b.row_ids);
 }
 
 }  // namespace
@@ -58,6 +69,30 @@ DistMatrix<T>::DistMatrix(DistMatrix<W>&& given)
   split = {rounded(runtime.device(), std::move(given.split.local), local_remainders),
            rounded(runtime.device(), std::move(given.split.halo), halo_remainders),
            std::move(given.split.halo_columns)};
+}
+
+template <class T>
+void DistMatrix<T>::copy_values(const DistMatrix& other) {
+  Device& device = runtime.device();
+  const bool is_alike = &runtime == &other.runtime && rows == other.rows &&
+                        columns == other.columns &&
+                        has_same_pattern(device, split.local, other.split.local) &&
+                        has_same_pattern(device, split.halo, other.split.halo) &&
+                        split.halo_columns.to_host() == other.split.halo_columns.to_host();
+  if (runtime.team().any(!is_alike))
+    fail(ErrorCode::invalid_input, "the new values have another pattern, partition or context");
+  if (&other == this) return;
+  const auto copy_of = [&](const Buffer<T>& values) {
+    return Buffer<T>::copy_of(device, values.data(), values.size());
+  };
+  std::pair remainders(copy_of(other.local_remainders), copy_of(other.halo_remainders));
+  runtime.team().agree();
+  std::tie(local_remainders, halo_remainders) = std::move(remainders);
+  for (const auto block : {&SplitRows<T>::local, &SplitRows<T>::halo}) {
+    const Buffer<T>& values = (other.split.*block).values;
+    device.copy((split.*block).values.data(), values.data(), values.bytes(), Stream::main);
+  }
+  ++revision;
 }
 
 #define STRAKE_INSTANTIATE(T) template struct DistMatrix<T>;

@@ -19,6 +19,9 @@ struct DistMatrix {
   template <class W>
   explicit DistMatrix(DistMatrix<W>&& given);
 
+  /// Collective. In place; refuses another pattern or partition.
+  void copy_values(const DistMatrix& other);
+
   [[nodiscard]] int rank() const { return runtime.team().rank(); }
   [[nodiscard]] Count first_row() const { return rows.first(rank()); }
   [[nodiscard]] Count local_rows() const { return rows.size(rank()); }

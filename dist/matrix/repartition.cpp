@@ -77,15 +77,7 @@ auto Repartition<T>::make(const DistMatrix<T>& given, int node_size)
 
 template <class T>
 void Repartition<T>::take_values(const DistMatrix<T>& given) {
-  DistMatrix<T> fresh = HostRows<T>(given).renumbered(matrix.rows, new_rows, new_rows);
-  // In place, since products and preconditioners point there.
-  for (const auto block : {&SplitRows<T>::local, &SplitRows<T>::halo}) {
-    const Buffer<T>& values = (fresh.split.*block).values;
-    matrix.runtime.device().copy((matrix.split.*block).values.data(), values.data(), values.bytes(),
-                                 Stream::main);
-  }
-  matrix.local_remainders = std::move(fresh.local_remainders);
-  matrix.halo_remainders = std::move(fresh.halo_remainders);
+  matrix.copy_values(HostRows<T>(given).renumbered(matrix.rows, new_rows, new_rows));
 }
 
 template <class T>

@@ -11,14 +11,6 @@
 namespace strake::detail {
 namespace {
 
-bool mpi_takes_device_pointers() {
-#if defined(MPIX_GPU_SUPPORT_CUDA) || (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT)
-  return MPIX_Query_cuda_support() != 0;
-#else
-  return false;
-#endif
-}
-
 struct Link {
   Team& team;
   Device& device;
@@ -138,6 +130,14 @@ class MpiTransport final : public Communicator {
 };
 
 }  // namespace
+
+bool mpi_takes_device_pointers() {
+#if defined(MPIX_GPU_SUPPORT_CUDA) || (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT)
+  return MPIX_Query_cuda_support() != 0;
+#else
+  return false;
+#endif
+}
 
 Staging staging_for(const Device& device) {
   if (device.backend() == Backend::cpu) return {};

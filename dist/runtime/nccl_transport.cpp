@@ -127,6 +127,12 @@ class NcclTransport final : public Communicator {
 
 }  // namespace
 
+std::pair<int, int> nccl_versions() {
+  int loaded = 0;
+  check_nccl(ncclGetVersion(&loaded));
+  return {NCCL_VERSION_CODE, loaded};
+}
+
 std::unique_ptr<Communicator> open_nccl_transport(Team& team, Device& device, bool gpu_is_shared) {
   if (gpu_is_shared) pose_as_separate_host();
   return std::make_unique<NcclTransport>(team, device);

@@ -46,6 +46,7 @@ class Team {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool has_lost_peer() const { return has_lost_peer_; }
 
   template <class Body>
   auto collectively(Body body) {

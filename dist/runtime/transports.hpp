@@ -20,12 +20,16 @@ constexpr bool kNcclBuilt = false;
 /// or in a copy with that placement.
 using Staging = std::optional<Placement>;
 
+bool mpi_takes_device_pointers();
+
 /// Device pointers if the MPI library says that it takes them, else pinned memory.
 Staging staging_for(const Device& device);
 
 std::unique_ptr<Communicator> open_mpi_transport(Team& team, Device& device, Staging staging);
 
-/// Defined only where kNcclBuilt.
+// Defined only where kNcclBuilt.
+/// That which it was built with, and that which is loaded.
+std::pair<int, int> nccl_versions();
 std::unique_ptr<Communicator> open_nccl_transport(Team& team, Device& device, bool gpu_is_shared);
 
 }  // namespace strake::detail

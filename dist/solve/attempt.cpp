@@ -177,13 +177,13 @@ void Attempt<T>::fit_driver(Count columns) {
 }
 
 template <class T>
-Outcome Attempt<T>::solve(Block<const Wide<T>> b, Block<T> x, Limits limits,
-                          const Monitor& monitor) {
+Outcome Attempt<T>::solve(Block<const Wide<T>> b, Block<T> x, Limits limits, const Monitor& monitor,
+                          Saver<T>* saver) {
   const Stopwatch clock;
   if (evidence_.obstacle)
     limits.spent_iterations = limits.max_iterations;  // The guess is still checked: it may do.
   fit_driver(b.columns);
-  Outcome outcome = driver_->solve(b, x, limits, monitor);
+  Outcome outcome = driver_->solve(b, x, limits, monitor, saver);
   if (outcome.method_failed && !outcome.was_too_slow && multigrid_ != nullptr &&
       multigrid_->can_widen()) {
     driver_.reset();  // Its recording uses the old cycle.
@@ -192,7 +192,7 @@ Outcome Attempt<T>::solve(Block<const Wide<T>> b, Block<T> x, Limits limits,
     const Count earlier = outcome.iterations;
     limits.spent_iterations += earlier;
     limits.spent_seconds += clock.seconds();
-    outcome = driver_->solve(b, x, limits, monitor);
+    outcome = driver_->solve(b, x, limits, monitor, saver);
     outcome.iterations += earlier;
   }
   const bool is_stuck = outcome.status == Status::stagnated || outcome.status == Status::breakdown;

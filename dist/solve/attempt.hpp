@@ -20,7 +20,8 @@ class Attempt {
 
   /// Takes up new values of the matrix, on the same pattern.
   void refresh();
-  Outcome solve(Block<const Wide<T>> b, Block<T> x, Limits limits, const Monitor& monitor);
+  Outcome solve(Block<const Wide<T>> b, Block<T> x, Limits limits, const Monitor& monitor,
+                Saver<T>* saver = nullptr);
   /// The same from zero, which sheds what earlier attempts have left of a null space. A column of x
   /// stays as it is if that is better.
   Outcome solve_afresh(Block<const Wide<T>> b, Block<T> x, const Limits& limits,

@@ -2,6 +2,7 @@
 
 #include "core/options/table.hpp"
 #include "dist/solve/choices.hpp"
+#include "dist/solve/saving.hpp"
 
 namespace strake::detail {
 namespace {
@@ -164,7 +165,8 @@ void DistSolver<T>::catch_up(bool keeps_preconditioner) {
 }
 
 template <class T>
-Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor) {
+Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor,
+                            Saver<T>* saver) {
   Team& team = runtime_.team();
   require_attempt();
   const Stopwatch clock;
@@ -181,7 +183,7 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& m
     const Monitor watch = numbered(monitor, report.attempts.size());
     const Outcome outcome = plans_[plan_].turn == Turn::last
                                 ? attempt_->solve_afresh(b, x, limits, watch)
-                                : attempt_->solve(b, x, limits, watch);
+                                : attempt_->solve(b, x, limits, watch, saver);
     attempt_->describe(report);
     report.seconds.solve = team.max(solving.seconds());
     report.attempts.push_back({report.method, report.precond, attempt_->details(),
@@ -208,20 +210,30 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& m
 }
 
 template <class T>
-Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor) {
+Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor,
+                            const std::string& checkpoint) {
   if (&b == &x) fail(ErrorCode::invalid_argument, "b and x must not be the same vectors");
   require_alike(runtime_, given_.rows, given_.columns, b, x, "the initial guess");
   const Block<const Wide<T>> rhs = b.as_given(wide_rhs_);
+  Team& team = runtime_.team();
+  team.require_same(checkpoint, "the checkpoint");
+  std::unique_ptr<Saving<T>> saving;
+  if (!checkpoint.empty()) {
+    saving = std::make_unique<Saving<T>>(checkpoint, given_, b, repartition_.get(),
+                                         number_option(options_, "checkpoint_interval"));
+  }
+  const bool is_resumed = saving && saving->resume(x);
   Report report;
   if (repartition_) {
     const DistVectors<Wide<T>> moved_b = repartition_->brought(rhs);
     DistVectors<T> moved_x = repartition_->brought(std::as_const(x).block());
-    report = climb(moved_b.block(), moved_x.block(), monitor);
+    report = climb(moved_b.block(), moved_x.block(), monitor, saving.get());
     repartition_->send_back(moved_x.block(), x.block());
   } else {
-    report = climb(rhs, x.block(), monitor);
+    report = climb(rhs, x.block(), monitor, saving.get());
   }
-  Team& team = runtime_.team();
+  if (saving) saving->finish(x, report.status);
+  report.resumed = is_resumed;
   report.rows = given_.rows.total();
   report.nnz = given_.entries;
   report.ranks = team.size();

@@ -28,8 +28,9 @@ class DistSolver {
   /// solve fails.
   void catch_up(bool keeps_preconditioner);
 
-  /// Fills in all of the report but the seconds of reading.
-  Report solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor);
+  /// Fills in all of the report but the seconds of reading. An empty `checkpoint` is none.
+  Report solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor,
+               const std::string& checkpoint = "");
   /// y = M⁻¹x. It overwrites x too.
   void precondition(DistVectors<T>& x, DistVectors<T>& y);
 
@@ -41,7 +42,7 @@ class DistSolver {
   void set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspection,
               std::vector<Report::Attempt>& attempts);
   void require_attempt();
-  Report climb(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor);
+  Report climb(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor, Saver<T>* saver);
 
   const DistMatrix<T>& given_;
   Runtime& runtime_;

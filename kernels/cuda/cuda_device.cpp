@@ -74,6 +74,16 @@ GpuSurvey survey_gpus() {
   return {0, cudaGetErrorString(status)};
 }
 
+std::pair<int, int> runtime_and_driver_versions() {
+  std::pair versions(CUDART_VERSION, 0);
+  if (cudaDriverGetVersion(&versions.second) != cudaSuccess ||
+      cudaRuntimeGetVersion(&versions.first) != cudaSuccess) {
+    cudaGetLastError();
+    versions.first = CUDART_VERSION;
+  }
+  return versions;
+}
+
 GpuIdentity identify_gpu(int ordinal) {
   GpuIdentity identity{};
   std::memcpy(identity.data(), properties_of(ordinal).uuid.bytes, identity.size());

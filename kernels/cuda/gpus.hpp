@@ -19,6 +19,8 @@ struct GpuSurvey {
 using GpuIdentity = std::array<char, 16>;
 
 GpuSurvey survey_gpus();
+/// As CUDA counts them. The driver's is 0 if there is none.
+std::pair<int, int> runtime_and_driver_versions();
 GpuIdentity identify_gpu(int ordinal);
 std::unique_ptr<Device> open_gpu(int ordinal);
 

@@ -5,6 +5,7 @@
 #include "kernels/sparse/assembling.hpp"
 #include "kernels/sparse/chunking.hpp"
 #include "kernels/sparse/diagonal.hpp"
+#include "kernels/sparse/fingerprint.hpp"
 #include "kernels/sparse/packing.hpp"
 #include "kernels/sparse/splitting.hpp"
 #include "kernels/sparse/symmetry.hpp"
@@ -44,5 +45,7 @@ STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, FillComb)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, CountUncancelled)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, WeighByDiagonal)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, SymmetryFingerprint)
+STRAKE_ALL_SCALARS(STRAKE_REDUCE, HashEntries)
+STRAKE_ALL_SCALARS(STRAKE_REDUCE, HashColumn)
 
 }  // namespace strake::detail::cuda

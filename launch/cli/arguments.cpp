@@ -1,14 +1,11 @@
 #include "arguments.hpp"
 
-#include <fmt/core.h>
-#include <CLI/CLI.hpp>
 #include <strake/detail/spelling.hpp>
 #include <strake/strake.hpp>
 
-#include <algorithm>
 #include <cmath>
-#include <set>
-#include <sstream>
+
+#include "flags.hpp"
 
 namespace strake::cli {
 namespace {
@@ -16,210 +13,6 @@ namespace {
 constexpr const char* kExitStatuses =
     "Exit status: 0 done, 1 the answer is no (not converged, a fault, a difference),\n"
     "2 bad usage or input, 3 the environment failed (memory, disk, GPU, network).";
-
-std::string flag_for(std::string name) {
-  std::replace(name.begin(), name.end(), '_', '-');
-  return "--" + name;
-}
-
-CLI::Option* add_text(CLI::App& command, const std::string& flag, const std::string& values,
-                      std::optional<std::string>& text, const std::string& help) {
-  return command
-      .add_option_function<std::string>(
-          flag, [&text](const std::string& value) { text = value; }, help)
-      ->type_name(values);
-}
-
-/// Adds the options named in `only`, or all if it is empty.
-CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
-                      Arguments& arguments, const std::set<std::string>& only) {
-  CLI::App& command = *app.add_subcommand(name, help);
-  command.allow_extras();
-  command
-      .add_option("MATRIX", arguments.matrix,
-                  "A Matrix Market, PETSc, Harwell- or Rutherford-Boeing file, or a generator such "
-                  "as poisson7:64")
-      ->type_name("");
-  command.add_flag("--json")->description("Print one JSON object, on failure too");
-  add_text(command, "--config", "FILE", arguments.config, "Options as JSON; flags override them");
-  for (const Options::Description& option : Options::describe()) {
-    if (!only.empty() && !only.contains(option.name)) continue;
-    const auto note = [&arguments, key = option.name](const std::string& value) {
-      arguments.option_flags.emplace_back(key, value);
-    };
-    CLI::Option* flag = option.values.empty()
-                            ? command.add_flag(flag_for(option.name))
-                            : command.add_option(flag_for(option.name))
-                                  ->type_name(option.values + " [" + option.default_value + "]");
-    flag->description(option.help)->each(note)->group("Options that --config takes too");
-  }
-  return command;
-}
-
-void add_rhs_flag(CLI::App& command, Arguments& arguments) {
-  command.add_option("--rhs", arguments.solve.rhs, "The right-hand side, one column or many")
-      ->type_name("FILE|ones|row-sums|random [ones]");
-}
-
-void add_solve_flags(CLI::App& solve, Arguments& arguments) {
-  add_rhs_flag(solve, arguments);
-  add_text(solve, "--x0", "FILE", arguments.solve.x0, "The initial guess; zero without it");
-  add_text(solve, "--near-nullspace", "FILE", arguments.solve.near_nullspace,
-           "Columns that the matrix nearly annuls, such as rigid-body modes, for amg");
-  add_text(solve, "-o,--output", "FILE", arguments.output,
-           "Write the solution, or the best iterate, as a Matrix Market array");
-  add_text(solve, "--history", "FILE", arguments.solve.history,
-           "Write each iteration's residual: as a plot if the name ends in .svg, else as CSV");
-  solve.add_option("--repeat", arguments.solve.repeat, "Set up and solve N times; report the last")
-      ->type_name("N")
-      ->check(CLI::Range(1, 1'000'000).description(""));
-  solve.add_flag("--progress", arguments.solve.progress,
-                 "Show progress even if standard error is no terminal, as under mpirun");
-}
-
-CLI::Validator one_of(const std::vector<std::string>& words) {
-  return CLI::IsMember(words, CLI::ignore_case).description("");
-}
-
-void add_check_flags(CLI::App& check, Arguments::Check& asked) {
-  check.add_option("--format", asked.format, "Judge the entries in this format's order")
-      ->type_name("csr|csc|coo|ell|gebsr|gebsc [csr]");
-  check
-      .add_option("--type", asked.type,
-                  "All but general store one triangle; without it, as the file says")
-      ->transform(one_of({"general", "symmetric", "hermitian", "triangular"}))
-      ->type_name("general|symmetric|hermitian|triangular");
-  check.add_option("--uplo", asked.uplo, "The stored triangle")
-      ->transform(one_of({"lower", "upper"}))
-      ->type_name("lower|upper [lower]");
-  check.add_flag("--sorted", asked.sorted, "The indices must ascend");
-}
-
-void add_convert_flags(CLI::App& convert, Arguments& arguments) {
-  std::vector<Step>& steps = arguments.convert.steps;
-  add_text(convert, "OUT", "", arguments.output, "A name that ends in .mtx, .mtx.gz or .petsc")
-      ->required();
-  convert
-      .add_option("--index-bits", arguments.convert.index_bits,
-                  "Of a PETSc file; without it, the fewer that will do")
-      ->check(one_of({"32", "64"}))
-      ->type_name("32|64");
-  const auto add_step = [&](const std::string& name, const std::string& values,
-                            const std::string& help) {
-    const auto note = [&steps, name](const std::string& value) {
-      if (name != "via") return steps.push_back({name, value});
-      for (const std::string& format : CLI::detail::split(value, ','))
-        steps.push_back({name, full_format_name(format)});
-    };
-    CLI::Option* step =
-        values.empty()
-            ? convert.add_flag_callback(
-                  "--" + name, [note] { note(""); }, help)
-            : convert.add_option("--" + name)->description(help)->each(note)->type_name(values);
-    return step->trigger_on_parse()->group("Steps, which run in the order given");
-  };
-  add_step("via", "FORMAT[,FORMAT...]",
-           "To each format, such as ell, sellp:8:8 or gebsc:2x3:col, and back");
-  add_step("transpose", "", "Swap rows and columns");
-  add_step("conjugate-transpose", "", "The same, and conjugate");
-  add_step("lower", "", "Keep the lower triangle with the diagonal");
-  add_step("upper", "", "Keep the upper triangle with the diagonal");
-  add_step("merge-upper", "FILE", "Keep the strict lower part, and add that file's upper triangle");
-  add_step("drop-zeros", "", "Remove the entries that are exactly zero");
-  add_step("scale", "unit-row|unit-col|unit-row-col|unit-diag",
-           "Scale the rows, the columns or both")
-      ->transform(one_of({"unit-row", "unit-col", "unit-row-col", "unit-diag"}));
-}
-
-void add_diff_flags(CLI::App& diff, Arguments::Diff& asked) {
-  diff.add_option("OTHER", asked.other, "The matrix to subtract")->type_name("")->required();
-  diff.add_option("--tolerance", asked.tolerance, "The largest norm that still counts as equal")
-      ->type_name("X [0]");
-}
-
-void add_slice_flags(CLI::App& slice, Arguments& arguments) {
-  // Without it, the parser would read 010 as octal.
-  const CLI::Validator decimal(
-      [](std::string& text) {
-        if (text.empty() || text.size() > 18 ||
-            text.find_first_not_of("0123456789") != std::string::npos)
-          return fmt::format("'{}' is not a whole number from 0 up", text);
-        text = std::to_string(std::stoll(text));
-        return std::string();
-      },
-      "");
-  slice.add_option("--slices", arguments.slice.slices, "How many slices there are")
-      ->transform(decimal)
-      ->type_name("P")
-      ->required();
-  slice.add_option("--index", arguments.slice.index, "Which to write, from 0")
-      ->transform(decimal)
-      ->type_name("S")
-      ->required();
-  add_text(slice, "-o,--output", "PREFIX", arguments.output,
-           "Write PREFIX.padded.mtx, PREFIX.local.mtx and PREFIX.nonlocal.mtx")
-      ->required();
-}
-
-void add_triangle_flags(CLI::App& command, Arguments& arguments, const std::string& result) {
-  command.add_option("--uplo", arguments.triangular.uplo, "The triangle; the other is ignored")
-      ->transform(one_of({"lower", "upper"}))
-      ->type_name("lower|upper")
-      ->required();
-  command.add_flag("--unit-diagonal", arguments.triangular.unit_diagonal,
-                   "Take the diagonal to be ones");
-  add_text(command, "-o,--output", "FILE", arguments.output,
-           "Write " + result + " as a Matrix Market array")
-      ->required();
-}
-
-std::complex<double> parse_alpha(const std::string& text) {
-  std::istringstream stream(text);
-  double real = 0;
-  double imaginary = 0;
-  const bool has_real = static_cast<bool>(stream >> real);
-  const bool has_both = has_real && (stream.peek() == '+' || stream.peek() == '-');
-  const bool has_numbers = has_both ? static_cast<bool>(stream >> imaginary) : has_real;
-  const std::string rest(std::istreambuf_iterator<char>(stream), {});
-  if (has_numbers && (rest == "i" || rest == "j"))
-    return has_both ? std::complex(real, imaginary) : std::complex(0.0, real);
-  if (has_numbers && !has_both && rest.empty()) return real;
-  throw CLI::ValidationError("--alpha",
-                             "'" + text + "' is not a finite number such as -0.5 or 1+2i");
-}
-
-void add_trsm_flags(CLI::App& trsm, Arguments& arguments) {
-  Arguments::Triangular& asked = arguments.triangular;
-  add_triangle_flags(trsm, arguments, "X");
-  add_rhs_flag(trsm, arguments);
-  trsm.add_option("--op", asked.operation, "None, the transpose or the conjugate transpose")
-      ->transform(one_of({"n", "t", "c"}))
-      ->type_name("n|t|c [n]");
-  const auto set_alpha = [&asked](const std::string& text) { asked.alpha = parse_alpha(text); };
-  trsm.add_option_function<std::string>("--alpha", set_alpha, "Scales B; real, or such as 1+2i")
-      ->type_name("X [1]");
-  trsm.add_flag_callback(
-      "--no-levels", [&asked] { asked.level_analysis = false; },
-      "Take the rows in turn, without the level analysis");
-}
-
-void add_commands(CLI::App& app, Arguments& arguments) {
-  add_solve_flags(add_command(app, "solve", "Solve Ax = b", arguments, {}), arguments);
-  const auto add = [&](const std::string& name, const std::string& help) -> CLI::App& {
-    std::set<std::string> options{"device", "gpu", "transport", "memory_limit", "peer_timeout"};
-    if (name != "check") options.insert({"precision", "partition"});
-    return add_command(app, name, help, arguments, options);
-  };
-  add_text(add("info", "Describe a matrix"), "--spy", "FILE.png", arguments.output,
-           "Draw its pattern");
-  add("print", "Show a matrix's entries, or those in its corners");
-  add_check_flags(add("check", "Find the first fault in the entries as stored"), arguments.check);
-  add_convert_flags(add("convert", "Write a matrix to another file, after any steps"), arguments);
-  add_diff_flags(add("diff", "Measure the difference of two matrices"), arguments.diff);
-  add_slice_flags(add("slice", "Write one slice of a square matrix's rows"), arguments);
-  add_trsm_flags(add("trsm", "Solve op(A) X = alpha B for a sparse triangle"), arguments);
-  add_triangle_flags(add("trtri", "Invert a triangle, densely"), arguments, "the inverse");
-}
 
 [[noreturn]] void refuse(const std::string& message) {
   throw Error(ErrorCode::invalid_argument, message);
@@ -265,14 +58,17 @@ Arguments parse_arguments(int argc, const char* const* argv) {
 
   if (!app.remaining().empty() || app.get_subcommands().empty()) {
     refuse((app.remaining().empty() ? "" : "there is no command '" + app.remaining()[0] + "'; ") +
-           "give the command solve, info, print, check, convert, diff, slice, trsm or trtri, or "
-           "see 'strake --help'");
+           "give the command solve, info, print, check, convert, diff, slice, trsm, trtri, serve, "
+           "status, stop or doctor, or see 'strake --help'");
   }
   const CLI::App& command = *app.get_subcommands().front();
   for (const std::string& word : command.remaining()) {
     if (word != "--") refuse_extra(word, command);
   }
-  if (command.count("MATRIX") == 0)
+  if (arguments.solve.checkpoint &&
+      (arguments.solve.checkpoint->empty() || arguments.solve.repeat > 1))
+    refuse("--checkpoint needs a file's name, and does not go with --repeat");
+  if (command.get_option_no_throw("MATRIX") != nullptr && command.count("MATRIX") == 0)
     refuse("give a MATRIX: a file, or a generator such as poisson7:64");
   if (std::isnan(arguments.diff.tolerance) || arguments.diff.tolerance < 0)
     refuse("--tolerance must be 0 or more");
@@ -286,9 +82,10 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   return arguments;
 }
 
-Options gather_options(const Arguments& arguments) {
-  Options options = arguments.config ? read_options(MPI_COMM_WORLD, *arguments.config) : Options();
+Options with_flags(Options options, const Arguments& arguments) {
   for (const auto& [name, value] : arguments.option_flags) options.set(name, value);
+  // The host must look after every iteration to see each residual.
+  if (arguments.solve.history && options.get("batch") == "auto") options.set("batch", 1);
   return options;
 }
 

@@ -23,6 +23,8 @@ struct Arguments {
   std::string matrix;
   std::optional<std::string> output;
   std::optional<std::string> config;
+  std::optional<std::string> server;
+  std::string socket;
   std::vector<std::pair<std::string, std::string>> option_flags;
 
   struct Solve {
@@ -30,6 +32,7 @@ struct Arguments {
     std::optional<std::string> x0;
     std::optional<std::string> near_nullspace;
     std::optional<std::string> history;
+    std::optional<std::string> checkpoint;
     int repeat = 1;
     bool progress = false;
   } solve;
@@ -63,7 +66,7 @@ struct Arguments {
 /// Throws Error on bad usage.
 Arguments parse_arguments(int argc, const char* const* argv);
 
-/// Collective. The configuration file's options, with the flags over them.
-Options gather_options(const Arguments& arguments);
+/// `options`, with the flags over them.
+Options with_flags(Options options, const Arguments& arguments);
 
 }  // namespace strake::cli

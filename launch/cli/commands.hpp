@@ -4,6 +4,7 @@
 
 #include "arguments.hpp"
 #include "printer.hpp"
+#include "ranks.hpp"
 
 namespace strake::cli {
 
@@ -20,6 +21,7 @@ struct Job {
   Printer& printer;
   Options options;
   Context context;
+  Ranks ranks;
 
   [[nodiscard]] Input open_matrix() const { return {context, arguments.matrix}; }
 };
@@ -33,10 +35,11 @@ ExitStatus run_diff(const Job& job);
 ExitStatus run_slice(const Job& job);
 ExitStatus run_trsm(const Job& job);
 ExitStatus run_trtri(const Job& job);
+ExitStatus run_doctor(const Options& options, Printer& printer);
 
 /// Calls body(T{}) for the scalar type that the options and the inputs call for.
 template <class Body>
-ExitStatus with_scalar(const Options& options, bool is_complex, Body body) {
+auto with_scalar(const Options& options, bool is_complex, Body body) {
   if (options.get("precision") == "single") {
     return is_complex ? body(std::complex<float>{}) : body(float{});
   }

@@ -1,14 +1,12 @@
 #include "inputs.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 
 namespace strake::cli {
 namespace {
-
-bool names_rhs_file(const std::string& rhs) {
-  return rhs != "ones" && rhs != "row-sums" && rhs != "random";
-}
 
 /// Either may be yet to be made.
 bool is_same_file(const std::string& path, const std::string& other) {
@@ -20,36 +18,49 @@ bool is_same_file(const std::string& path, const std::string& other) {
          fs::weakly_canonical(fs::absolute(other, missing), missing);
 }
 
-void refuse_overwriting(const Context& context, const std::string& output,
+void refuse_overwriting(const std::optional<std::string>& output,
                         const std::vector<std::optional<std::string>>& others,
                         const std::string& what) {
-  bool clashes = context.rank() == 0 && std::ranges::any_of(others, [&](const auto& other) {
-                   return other && is_same_file(*other, output);
-                 });
-  MPI_Bcast(&clashes, 1, MPI_CXX_BOOL, 0, MPI_COMM_WORLD);
-  if (clashes) throw Error(ErrorCode::invalid_argument, "the output " + output + " is " + what);
-}
-
-void check_outputs(const Job& job) {
-  const Arguments& arguments = job.arguments;
-  const Arguments::Solve& solve = arguments.solve;
-  std::vector<std::optional<std::string>> inputs{arguments.matrix, arguments.config,
-                                                 solve.near_nullspace};
-  if (names_rhs_file(solve.rhs)) inputs.emplace_back(solve.rhs);
-  if (arguments.output)
-    refuse_overwriting(job.context, *arguments.output, inputs, "one of the inputs");
-  if (!solve.history) return;
-  inputs.push_back(solve.x0);
-  refuse_overwriting(job.context, *solve.history, inputs, "one of the inputs");
-  refuse_overwriting(job.context, *solve.history, {arguments.output}, "named twice");
-  check_writable(job.context, *solve.history);
+  if (!output) return;
+  const std::string& path = *output;
+  if (std::ranges::any_of(others,
+                          [&](const auto& other) { return other && is_same_file(*other, path); }))
+    throw Error(ErrorCode::invalid_argument, "the output " + path + " is " + what);
 }
 
 }  // namespace
 
+bool names_rhs_file(const std::string& rhs) {
+  return rhs != "ones" && rhs != "row-sums" && rhs != "random";
+}
+
+void check_outputs(const Arguments& arguments) {
+  const Arguments::Solve& solve = arguments.solve;
+  std::vector<std::optional<std::string>> inputs{arguments.matrix, arguments.config,
+                                                 solve.near_nullspace};
+  if (names_rhs_file(solve.rhs)) inputs.emplace_back(solve.rhs);
+  refuse_overwriting(arguments.output, inputs, "one of the inputs");
+  inputs.push_back(solve.x0);
+  refuse_overwriting(solve.history, inputs, "one of the inputs");
+  refuse_overwriting(solve.checkpoint, inputs, "one of the inputs");
+  refuse_overwriting(solve.history, {arguments.output, solve.checkpoint}, "named twice");
+  refuse_overwriting(solve.checkpoint, {arguments.output}, "named twice");
+  if (solve.history) check_writable(*solve.history);
+}
+
+void write_results(std::string_view status, double residual, const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const Error& error) {
+    throw Error(error.code(),
+                fmt::format("{}; the solve had ended as {}, with a residual of {:.3e}",
+                            error.what(), status, residual));
+  }
+}
+
 Inputs open_inputs(const Job& job) {
   const Arguments& arguments = job.arguments;
-  check_outputs(job);
+  job.ranks.on_first([&] { check_outputs(arguments); });
   Inputs inputs{job.open_matrix(), {}, {}, {}};
   try {
     if (names_rhs_file(arguments.solve.rhs)) inputs.rhs.emplace(job.context, arguments.solve.rhs);

@@ -1,4 +1,4 @@
-// The files that a solving command reads beside its matrix.
+// The files that a solving command reads and writes beside its matrix.
 #pragma once
 
 #include <optional>
@@ -19,14 +19,25 @@ struct Inputs {
   }
 };
 
-/// Refuses an output that would replace any of them but the initial guess.
+/// Local. Refuses an output that would replace an input but the initial guess, or another output.
+void check_outputs(const Arguments& arguments);
+/// What fails in `write` says how the solve had ended.
+void write_results(std::string_view status, double residual, const std::function<void()>& write);
+
+/// Checks the outputs first.
 Inputs open_inputs(const Job& job);
+
+bool names_rhs_file(const std::string& rhs);
+
+template <class T>
+Vectors<T> generated_rhs(const Matrix<T>& matrix, const std::string& rhs) {
+  if (rhs == "row-sums") return Vectors<T>::row_sums(matrix);
+  return rhs == "random" ? Vectors<T>::random(matrix) : Vectors<T>::ones(matrix);
+}
 
 template <class T>
 Vectors<T> right_hand_side(const Matrix<T>& matrix, const std::string& rhs, Inputs& inputs) {
-  if (inputs.rhs) return Vectors<T>::read(matrix, std::move(*inputs.rhs));
-  if (rhs == "row-sums") return Vectors<T>::row_sums(matrix);
-  return rhs == "random" ? Vectors<T>::random(matrix) : Vectors<T>::ones(matrix);
+  return inputs.rhs ? Vectors<T>::read(matrix, std::move(*inputs.rhs)) : generated_rhs(matrix, rhs);
 }
 
 }  // namespace strake::cli

@@ -1,10 +1,12 @@
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <thread>
 
 #include "commands.hpp"
+#include "service.hpp"
+#include "signals.hpp"
 
 namespace strake::cli {
 namespace {
@@ -17,32 +19,84 @@ ExitStatus abort_job(const Error& error, Printer& printer) {
   return kEnvironmentFailed;
 }
 
-ExitStatus run(int argc, const char* const* argv, Printer& printer) {
+ExitStatus report(const Error& error, Printer& printer) {
+  printer.error(error);
+  const bool is_users =
+      error.code() == ErrorCode::invalid_argument || error.code() == ErrorCode::invalid_input;
+  return is_users ? kBadInput : kEnvironmentFailed;
+}
+
+ExitStatus run_command(const Arguments& arguments, Printer& printer) {
   const std::map<std::string, ExitStatus (*)(const Job&)> commands{
-      {"solve", run_solve}, {"info", run_info},       {"print", run_print},
-      {"check", run_check}, {"convert", run_convert}, {"diff", run_diff},
-      {"slice", run_slice}, {"trsm", run_trsm},       {"trtri", run_trtri}};
+      {"solve", run_solve},     {"info", run_info},  {"print", run_print}, {"check", run_check},
+      {"convert", run_convert}, {"diff", run_diff},  {"slice", run_slice}, {"trsm", run_trsm},
+      {"trtri", run_trtri},     {"serve", run_serve}};
+  const Options options = with_flags(
+      arguments.config ? read_options(MPI_COMM_WORLD, *arguments.config) : Options(), arguments);
+  if (arguments.command == "doctor") return run_doctor(options, printer);
+  const Job job{arguments, printer, options, Context(MPI_COMM_WORLD, options), Ranks(options)};
+  printer.warnings(job.context);
+  return commands.at(arguments.command)(job);
+}
+
+template <class Body>
+ExitStatus with_mpi(bool json, Body body) {
+  int threading = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  Printer printer(rank, json);
+  ExitStatus status = kDone;
   try {
-    const Arguments arguments = parse_arguments(argc, argv);
-    if (arguments.command.empty()) {
+    status = body(printer);
+  } catch (const Error& error) {
+    status = error.code() == ErrorCode::communication ? abort_job(error, printer)
+                                                      : report(error, printer);
+  } catch (const std::bad_alloc&) {
+    status = abort_job({ErrorCode::out_of_memory, "out of memory on the host"}, printer);
+  } catch (const std::exception& error) {
+    status = abort_job({ErrorCode::internal, error.what()}, printer);
+  }
+  std::fflush(stdout);
+  MPI_Finalize();
+  return status;
+}
+
+/// Under a launcher, the first process does it for all.
+template <class Body>
+ExitStatus without_mpi(bool json, Body body) {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}) {
+    if (const char* rank = std::getenv(name); rank != nullptr && std::atoi(rank) > 0) return kDone;
+  }
+  Printer printer(0, json);
+  try {
+    return body(printer);
+  } catch (const Error& error) {
+    return report(error, printer);
+  } catch (const std::exception& error) {
+    return report({ErrorCode::internal, error.what()}, printer);
+  }
+}
+
+ExitStatus run(int argc, const char* const* argv) {
+  // Looked for before parsing, since bad usage is reported as JSON too.
+  const bool json = std::find(argv + 1, argv + argc, std::string_view("--json")) != argv + argc;
+  Arguments arguments;
+  try {
+    arguments = parse_arguments(argc, argv);
+  } catch (const Error& error) {
+    return without_mpi(json, [&](Printer& printer) { return report(error, printer); });
+  }
+  if (arguments.command.empty()) {
+    return without_mpi(json, [&](Printer& printer) {
       printer.text(arguments.text);
       return kDone;
-    }
-    const Options options = gather_options(arguments);
-    const Job job{arguments, printer, options, Context(MPI_COMM_WORLD, options)};
-    printer.warnings(job.context);
-    return commands.at(arguments.command)(job);
-  } catch (const Error& error) {
-    if (error.code() == ErrorCode::communication) return abort_job(error, printer);
-    printer.error(error);
-    const bool is_users =
-        error.code() == ErrorCode::invalid_argument || error.code() == ErrorCode::invalid_input;
-    return is_users ? kBadInput : kEnvironmentFailed;
-  } catch (const std::bad_alloc&) {
-    return abort_job({ErrorCode::out_of_memory, "out of memory on the host"}, printer);
-  } catch (const std::exception& error) {
-    return abort_job({ErrorCode::internal, error.what()}, printer);
+    });
   }
+  if (arguments.server)
+    return without_mpi(json, [&](Printer& printer) { return run_client(arguments, printer); });
+  if (arguments.solve.checkpoint || arguments.command == "serve") note_stop_signals();
+  return with_mpi(json, [&](Printer& printer) { return run_command(arguments, printer); });
 }
 
 }  // namespace
@@ -51,18 +105,8 @@ ExitStatus run(int argc, const char* const* argv, Printer& printer) {
 int main(int argc, char** argv) {
   using namespace strake::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // A file-size limit is then an error like a full disk.
-  int threading = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  // Looked for before parsing, since bad usage is reported as JSON too.
-  Printer printer(rank,
-                  std::find(argv + 1, argv + argc, std::string_view("--json")) != argv + argc);
-  ExitStatus status = run(argc, argv, printer);
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-    std::fputs("strake: error: cannot write to standard output\n", stderr);
-    status = kEnvironmentFailed;
-  }
-  MPI_Finalize();
-  return status;
+  const ExitStatus status = run(argc, argv);
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  std::fputs("strake: error: cannot write to standard output\n", stderr);
+  return kEnvironmentFailed;
 }

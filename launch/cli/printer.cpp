@@ -35,11 +35,16 @@ void Printer::text(const std::string& text) const {
   if (is_first_) std::fputs(text.c_str(), stdout);
 }
 
+void Printer::either(const std::string& json, const std::string& plain) const {
+  text(json_ ? json + "\n" : plain);
+}
+
+void Printer::note(const std::string& text) const {
+  if (is_first_) to_stderr(fmt::format("strake: {}\n", text));
+}
+
 void Printer::warnings(const Context& context) const {
-  if (!is_first_) return;
-  for (const std::string& warning : context.warnings()) {
-    to_stderr(fmt::format("strake: warning: {}\n", warning));
-  }
+  for (const std::string& warning : context.warnings()) note("warning: " + warning);
 }
 
 void Printer::report(const std::string& json) {

@@ -14,6 +14,10 @@ class Printer {
   Printer(int rank, bool json) : is_first_(rank == 0), json_(json) {}
 
   void text(const std::string& text) const;
+  /// Whichever was asked for.
+  void either(const std::string& json, const std::string& plain) const;
+  /// On standard error.
+  void note(const std::string& text) const;
   void warnings(const Context& context) const;
   void report(const std::string& json);
   void info(const MatrixInfo& info) const;

@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include "inputs.hpp"
+#include "signals.hpp"
 
 namespace strake::cli {
 namespace {
@@ -9,9 +8,7 @@ template <class T>
 ExitStatus solve(const Job& job, Inputs& inputs) {
   const Arguments& arguments = job.arguments;
   Printer& printer = job.printer;
-  Options options = job.options;
-  // The host must look after every iteration to see each residual.
-  if (arguments.solve.history && options.get("batch") == "auto") options.set("batch", 1);
+  const Options& options = job.options;
   const Matrix<T> matrix(std::move(inputs.matrix), options);
   const Vectors<T> b = right_hand_side(matrix, arguments.solve.rhs, inputs);
   Vectors<T> x = inputs.x0 ? Vectors<T>::read(matrix, std::move(*inputs.x0), Along::columns)
@@ -27,25 +24,24 @@ ExitStatus solve(const Job& job, Inputs& inputs) {
   const auto monitor = [&](const Progress& now) {
     if (shows_progress) printer.progress(now, b.columns());
     if (keeps_history) history.push_back(now);
-    return false;
+    return stop_was_signalled.load();
   };
   Report report;
   for (int round = 0; round < arguments.solve.repeat; ++round) {
     if (round > 0) x = Vectors<T>::from_host(matrix, guess, x.columns(), Along::columns);
     history.clear();
     Solver<T> solver = modes ? Solver<T>(matrix, options, *modes) : Solver<T>(matrix, options);
-    if (shows_progress || keeps_history) solver.set_monitor(monitor);
+    if (shows_progress || keeps_history || arguments.solve.checkpoint) solver.set_monitor(monitor);
+    solver.set_checkpoint(arguments.solve.checkpoint.value_or(""));
     report = solver.solve(b, x);
   }
-  try {
+  write_results(to_string(report.status), report.residual, [&] {
     if (arguments.output) x.write(*arguments.output);
-    if (arguments.solve.history)
-      write_history(job.context, *arguments.solve.history, history, report);
-  } catch (const Error& error) {
-    throw Error(error.code(),
-                fmt::format("{}; the solve had ended as {}, with a residual of {:.3e}",
-                            error.what(), to_string(report.status), report.residual));
-  }
+    job.ranks.on_first([&] {
+      if (const auto& path = arguments.solve.history)
+        write_file(*path, history_text(history, report, *path));
+    });
+  });
   printer.report(to_json(report));
   return report.status == Status::converged ? kDone : kAnswerIsNo;
 }

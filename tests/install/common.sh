@@ -9,8 +9,12 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-CMAKE_GENERATOR=$(sed -n 's/^CMAKE_GENERATOR:INTERNAL=//p' "$build/CMakeCache.txt")
-export CMAKE_GENERATOR
+# As in the main build, so that the compiler's cache serves.
+setting() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+CMAKE_GENERATOR=$(setting CMAKE_GENERATOR) CXX=$(setting CMAKE_CXX_COMPILER)
+export CMAKE_GENERATOR CXX
+
+command -v git >/dev/null || exit 77
 
 # Runs a command on two ranks, and looks for a pattern in its output.
 expect() {

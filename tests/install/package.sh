@@ -5,7 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 if command -v dpkg-shlibdeps >/dev/null; then
   cpack --config "$build/CPackConfig.cmake" -B . -D CPACK_DEBIAN_COMPRESSION_TYPE=gzip
-  dpkg-deb -f strake_*.deb Depends | grep libopenmpi
+  dpkg-deb -f strake_*.deb Depends | grep mpi
   dpkg-deb -x strake_*.deb unpacked
 else
   cmake --install "$build" --prefix unpacked/usr

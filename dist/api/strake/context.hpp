@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <strake/options.hpp>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -36,6 +37,8 @@ class Context {
   [[nodiscard]] int ranks() const;
   [[nodiscard]] std::string device() const;     ///< "cpu" or "cuda"
   [[nodiscard]] std::string transport() const;  ///< "mpi" or "nccl"
+  [[nodiscard]] std::string device_name() const;
+  [[nodiscard]] std::int64_t device_bytes() const;  ///< That its objects hold now.
   /// What the user should be told; the library prints nothing.
   [[nodiscard]] std::vector<std::string> warnings() const;
 

@@ -83,6 +83,8 @@ class Matrix {
   /// New values for the entries that this rank gave, in that order. If it gave no arrays, they are
   /// those of its own rows, by ascending column. After an Error the old ones stand.
   void set_values(std::span<const T> values, Memory memory = Memory::host);
+  /// Those of a matrix with the same pattern and partition.
+  void set_values(const Matrix& other);
 
   [[nodiscard]] MatrixInfo info() const;
 
@@ -93,6 +95,8 @@ class Matrix {
   // These are local.
   [[nodiscard]] std::int64_t rows() const;
   [[nodiscard]] std::int64_t cols() const;
+  [[nodiscard]] std::int64_t nnz() const;
+  [[nodiscard]] std::int64_t local_nnz() const;
   [[nodiscard]] std::int64_t first_row() const;
   [[nodiscard]] std::int64_t local_rows() const;
   /// This rank's rows of a solution; see Along.

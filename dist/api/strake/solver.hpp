@@ -55,6 +55,10 @@ class Solver {
   /// rank, the solve ends as interrupted.
   void set_monitor(std::function<bool(const Progress&)> monitor);
 
+  /// Local, and the same on all ranks. Solves save their iterate there now and then, and start from
+  /// it in place of x if it exists; docs/cluster.md has the rules. An empty path turns that off.
+  void set_checkpoint(std::string path);
+
  private:
   friend struct detail::Access;
   struct State;

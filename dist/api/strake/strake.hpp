@@ -9,8 +9,9 @@
 #include <strake/arrays.hpp>
 #include <strake/context.hpp>
 #include <strake/dense.hpp>
+#include <strake/doctor.hpp>
 #include <strake/error.hpp>
-#include <strake/history.hpp>
+#include <strake/files.hpp>
 #include <strake/input.hpp>
 #include <strake/local_matrix.hpp>
 #include <strake/matrix.hpp>

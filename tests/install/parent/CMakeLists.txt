@@ -13,7 +13,8 @@ note_settings(before)
 include(FetchContent)
 # Laid out as a checkout is, so that the compiler's cache serves.
 FetchContent_Declare(strake GIT_REPOSITORY ${URL} GIT_TAG main
-  SOURCE_DIR ${CMAKE_BINARY_DIR}/strake BINARY_DIR ${CMAKE_BINARY_DIR}/strake/build)
+  SOURCE_DIR ${CMAKE_BINARY_DIR}/strake BINARY_DIR ${CMAKE_BINARY_DIR}/strake/build
+  PATCH_COMMAND ${CMAKE_COMMAND} -E make_directory build)
 FetchContent_MakeAvailable(strake)
 note_settings(after)
 if(NOT before STREQUAL after OR TARGET strake-tests OR TARGET strake-bench)

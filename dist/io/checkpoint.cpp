@@ -1,0 +1,166 @@
+#include "dist/io/checkpoint.hpp"
+
+#include <bit>
+#include <filesystem>
+#include <numeric>
+
+#include "core/io/input_file.hpp"
+#include "dist/io/shared_file.hpp"
+#include "kernels/sparse/fingerprint.hpp"
+
+namespace strake::detail {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr auto kMagic =
+    std::bit_cast<std::uint64_t>(std::array{'S', 'T', 'R', 'A', 'K', 'E', 'C', 'P'});
+constexpr std::uint64_t kVersion = 1;
+constexpr std::uint64_t kHashEnd = std::uint64_t{1} << 60U;
+/// A product such as A·1 can differ in its last bits with the number of ranks.
+constexpr unsigned kIgnoredBitsOfB = 20;
+
+struct FileHeader {
+  std::uint64_t magic;
+  std::uint64_t version;
+  std::uint64_t scalar;
+  std::uint64_t rows;
+  std::uint64_t columns;
+  std::uint64_t fingerprint;
+  std::uint64_t checksum;
+  std::uint64_t own_checksum;
+
+  [[nodiscard]] std::uint64_t hash() const {
+    std::uint64_t chain = 0;
+    for (const std::uint64_t word : {magic, version, scalar, rows, columns, fingerprint, checksum})
+      chain = splitmix64(chain + word);
+    return chain;
+  }
+};
+
+template <class T>
+constexpr std::uint64_t kScalar = (kIsComplex<T> ? 2 : 0) + (kIsSingle<T> ? 0 : 1);
+
+[[noreturn]] void refuse(const std::string& path, std::string_view why) {
+  fail(ErrorCode::invalid_input,
+       "the checkpoint {} {}; it was left as it is. Remove it to start afresh", path, why);
+}
+
+FileHeader read_file_header(InputFile& file) {
+  FileHeader header{};
+  const std::size_t bytes = file.read(reinterpret_cast<char*>(&header), sizeof(header));
+  if (header.magic != kMagic)
+    refuse(file.path(), bytes == 0 ? "is empty" : "is damaged, or is none of Strake's");
+  if (bytes < sizeof(header) || header.own_checksum != header.hash())
+    refuse(file.path(), "is damaged in its header");
+  if (header.version != kVersion)
+    refuse(file.path(), fmt::format("has the format {}, of a later Strake", header.version));
+  return header;
+}
+
+}  // namespace
+
+template <class T>
+Checkpoint<T>::Checkpoint(std::string path, const DistMatrix<T>& matrix, const DistVectors<T>& b)
+    : path_(std::move(path)), matrix_(matrix), b_(b), team_(matrix.runtime.team()) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::file_status found = team_.rank() == 0 ? fs::status(path_, ignored) : fs::file_status();
+  if (fs::exists(found) && !fs::is_regular_file(found))
+    fail(ErrorCode::invalid_argument, "the checkpoint {} must be a plain file", path_);
+  if (team_.rank() == 0) OutputFile::probe(path_, sizeof(FileHeader));
+  exists_ = team_.any(fs::exists(found));
+}
+
+template <class T>
+std::uint64_t Checkpoint<T>::over_ranks(std::uint64_t own) {
+  const std::vector<std::uint64_t> all = team_.gather_all(own);
+  return std::accumulate(all.begin(), all.end(), std::uint64_t{0}) % kHashEnd;
+}
+
+template <class T>
+std::uint64_t Checkpoint<T>::hash_of(Block<const T> vectors, const Partition& rows,
+                                     unsigned ignored_bits) {
+  std::uint64_t own = 0;
+  for (Count j = 0; j < vectors.columns; ++j) {
+    own += Fingerprint::total(
+        reduce_to_host(matrix_.runtime.device(), rows.size(team_.rank()),
+                       HashColumn<T>{vectors[j], rows.first(team_.rank()), j, ignored_bits}));
+  }
+  return over_ranks(own);
+}
+
+template <class T>
+std::uint64_t Checkpoint<T>::fingerprint() {
+  if (fingerprint_) return *fingerprint_;
+  const SplitRows<T>& split = matrix_.split;
+  const auto hash = [&](const Csr<T>& block, const Count* column_ids) {
+    return Fingerprint::total(reduce_to_host(
+        matrix_.runtime.device(), block.rows(),
+        HashEntries<T>{block.view(), matrix_.first_row(), matrix_.first_column(), column_ids}));
+  };
+  const std::uint64_t of_a =
+      over_ranks(hash(split.local, nullptr) + hash(split.halo, split.halo_columns.data()));
+  return fingerprint_.emplace(splitmix64(of_a) + hash_of(b_.block(), b_.rows, kIgnoredBitsOfB));
+}
+
+template <class T>
+void Checkpoint<T>::save(Block<const T> x) {
+  FileHeader header{kMagic,
+                    kVersion,
+                    kScalar<T>,
+                    static_cast<std::uint64_t>(matrix_.columns.total()),
+                    static_cast<std::uint64_t>(x.columns),
+                    fingerprint(),
+                    hash_of(x, matrix_.columns, 0),
+                    0};
+  header.own_checksum = header.hash();
+  SharedFile file(team_, path_);
+  file.append({reinterpret_cast<const char*>(&header), sizeof(header)});
+  file.append_in_parallel(matrix_.local_columns(), row_bytes(), [&](Count first, Count count) {
+    std::string bytes(count * row_bytes(), '\0');
+    std::vector<T> column(count);
+    for (Count j = 0; j < x.columns; ++j) {
+      matrix_.runtime.device().transfer(column.data(), x[j] + first, count * sizeof(T));
+      for (Count i = 0; i < count; ++i)
+        std::memcpy(&bytes[i * row_bytes() + j * sizeof(T)], &column[i], sizeof(T));
+    }
+    return bytes;
+  });
+  file.commit();
+  team_.agree();
+  exists_ = true;
+}
+
+template <class T>
+void Checkpoint<T>::load(DistVectors<T>& x) {
+  InputFile file(path_);
+  const FileHeader header = read_file_header(file);
+  if (header.scalar != kScalar<T>) refuse(path_, "is of another system, with another scalar type");
+  if (std::cmp_not_equal(header.rows, x.rows.total()) ||
+      std::cmp_not_equal(header.columns, x.columns))
+    refuse(path_,
+           fmt::format("is of another system, with {} x {} unknowns", header.rows, header.columns));
+  if (header.fingerprint != fingerprint())
+    refuse(path_, "is of another system: the matrix or the right-hand side differs");
+
+  const Count rows = x.local_rows();
+  const auto start = static_cast<Count>(sizeof(header));
+  if (file.seekable_size() >= 0 && file.seekable_size() != start + x.rows.total() * row_bytes())
+    refuse(path_, "is damaged: it has the wrong length");
+  std::vector<T> by_row(rows * x.columns);
+  file.seek(start + x.first_row() * row_bytes());
+  file.read(reinterpret_cast<char*>(by_row.data()), by_row.size() * sizeof(T));
+  std::vector<T> by_column(by_row.size());
+  for (Count k = 0; k < std::ssize(by_row); ++k)
+    by_column[k % x.columns * rows + k / x.columns] = by_row[k];
+  auto values = Buffer<T>::from_host(x.runtime.device(), by_column);
+  if (header.checksum != hash_of({values.data(), x.columns, rows}, x.rows, 0))
+    refuse(path_, "is damaged: its checksum is wrong");
+  x.values = std::move(values);
+}
+
+#define STRAKE_INSTANTIATE(T) template class Checkpoint<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,58 @@
+#include "dist/solve/saving.hpp"
+
+namespace strake::detail {
+
+template <class T>
+Saving<T>::Saving(const std::string& path, const DistMatrix<T>& matrix, const DistVectors<T>& b,
+                  const Repartition<T>* repartition, std::optional<double> interval)
+    : matrix_(matrix), repartition_(repartition), file_(path, matrix, b), interval_(interval) {}
+
+template <class T>
+bool Saving<T>::resume(DistVectors<T>& x) {
+  if (file_.exists()) file_.load(x);
+  return file_.exists();
+}
+
+template <class T>
+bool Saving<T>::is_due() const {
+  constexpr double kUsualInterval = 60;
+  constexpr double kSolvingOverSaving = 50;
+  return since_saving_.seconds() >=
+         interval_.value_or(std::max(kUsualInterval, kSolvingOverSaving * seconds_to_save_));
+}
+
+template <class T>
+void Saving<T>::try_to_save(Block<const T> x) {
+  const Stopwatch clock;
+  try {
+    matrix_.runtime.team().collectively([&] { file_.save(x); });
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::communication) throw;
+    has_last_ = false;
+  }
+  seconds_to_save_ = clock.seconds();
+  since_saving_ = {};
+}
+
+template <class T>
+void Saving<T>::take(Block<const T> x, bool is_last) {
+  has_last_ = is_last;
+  if (repartition_ == nullptr) return try_to_save(x);
+  DistVectors<T> given(matrix_.runtime, matrix_.columns, x.columns);
+  repartition_->send_back(x, given.block());
+  try_to_save(given.block());
+}
+
+template <class T>
+void Saving<T>::finish(const DistVectors<T>& x, Status status) {
+  if (status == Status::converged) {
+    if (file_.exists()) try_to_save(x.block());
+  } else if (!has_last_) {
+    file_.save(x.block());
+  }
+}
+
+#define STRAKE_INSTANTIATE(T) template class Saving<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/krylov/driver.hpp"
+#include "dist/io/checkpoint.hpp"
+#include "dist/matrix/repartition.hpp"
+
+namespace strake::detail {
+
+/// When one solve writes its checkpoint.
+template <class T>
+class Saving final : public Saver<T> {
+ public:
+  /// Collective. With no `interval`, writing takes a small share of the time. The driver's iterates
+  /// are in the order of `repartition`, unless that is null.
+  Saving(const std::string& path, const DistMatrix<T>& matrix, const DistVectors<T>& b,
+         const Repartition<T>* repartition, std::optional<double> interval);
+
+  /// Collective. True if there was a checkpoint to take up.
+  bool resume(DistVectors<T>& x);
+  [[nodiscard]] bool is_due() const override;
+  void take(Block<const T> x, bool is_last) override;
+  /// Collective. With the solve's result.
+  void finish(const DistVectors<T>& x, Status status);
+
+ private:
+  /// A full disk must not end a solve that could still converge.
+  void try_to_save(Block<const T> x);
+
+  const DistMatrix<T>& matrix_;
+  const Repartition<T>* repartition_;
+  Checkpoint<T> file_;
+  std::optional<double> interval_;
+  Stopwatch since_saving_;
+  double seconds_to_save_ = 0;
+  bool has_last_ = false;
+};
+
+}  // namespace strake::detail

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# A solve that outlasts its allocations:  qsub -v MATRIX=a.mtx,RHS=b.mtx,OUTPUT=x.mtx pbs-requeue.sh
+#PBS -N strake
+#PBS -l select=1:ncpus=16:mpiprocs=4:ngpus=4
+#PBS -l walltime=01:00:00
+#PBS -j oe
+#PBS -V
+set -euo pipefail
+cd "$PBS_O_WORKDIR"
+
+# Each rank gets cores of its own, and takes the GPU with its number on the node.
+launch=(mpirun -n "$(wc -l <"$PBS_NODEFILE")" --map-by "slot:PE=${CORES_PER_RANK:-4}" --bind-to core)
+files=("${MATRIX:?}" --rhs "${RHS:-ones}" -o "${OUTPUT:-x.mtx}")
+export CHECKPOINT=${CHECKPOINT:-strake-$PBS_JOBID.checkpoint} RESTARTS=$((${RESTARTS:--1} + 1))
+report=strake-$PBS_JOBID.json
+
+# PBS gives no early warning, so the solve stops itself. Leave time to read and to set up.
+status=0
+"${launch[@]}" strake solve "${files[@]}" --checkpoint "$CHECKPOINT" \
+  --time-limit "${TIME_LIMIT:-3000}" --json >"$report" || status=$?
+
+if grep -q '"status": "time_limit"' "$report" && ((RESTARTS < ${MOST_RESTARTS:-20})); then
+  qsub "$0"
+elif ((status == 0)); then
+  rm -f "$CHECKPOINT"
+fi
+exit "$status"

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# A solve that outlasts its allocations:  sbatch slurm-requeue.sh a.mtx --rhs b.mtx -o x.mtx
+#SBATCH --job-name=strake
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=4
+#SBATCH --gpus-per-node=4
+#SBATCH --cpus-per-task=4
+#SBATCH --time=01:00:00
+#SBATCH --signal=B:USR1@120
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -euo pipefail
+
+# Each rank gets cores of its own, and takes the GPU with its number on the node.
+launch=(mpirun -n "$SLURM_NTASKS" --map-by "slot:PE=$SLURM_CPUS_PER_TASK" --bind-to core)
+checkpoint=${CHECKPOINT:-strake-$SLURM_JOB_ID.checkpoint}
+report=strake-$SLURM_JOB_ID.json
+
+"${launch[@]}" strake solve "$@" --checkpoint "$checkpoint" --json >"$report" &
+job=$!
+trap 'kill -USR1 "$job"' USR1 TERM # mpirun passes it on, and the ranks save and stop.
+status=0
+wait "$job" || status=$?
+while ((status > 128)) && kill -0 "$job" 2>/dev/null; do # A signal ends the wait too.
+  status=0
+  wait "$job" || status=$?
+done
+
+if grep -qE '"status": "(interrupted|time_limit)"' "$report" &&
+  ((${SLURM_RESTART_COUNT:-0} < ${MOST_RESTARTS:-20})); then
+  scontrol requeue "$SLURM_JOB_ID"
+elif ((status == 0)); then
+  rm -f "$checkpoint"
+fi
+exit "$status"

@@ -1,0 +1,125 @@
+#include "front.hpp"
+
+#include <fmt/core.h>
+
+#include "listener.hpp"
+#include "request.hpp"
+
+namespace strake::cli {
+namespace {
+
+constexpr std::size_t kMostConnections = 256;
+
+void send(Reply reply, httplib::Response& response) {
+  response.status = reply.status;
+  if (reply.raw) response.set_header("Strake-Report", compact(reply.body, true));
+  response.set_header("Content-Type", reply.raw ? "application/octet-stream" : "application/json");
+  response.body = reply.raw ? std::move(*reply.raw) : compact(reply.body) + "\n";
+}
+
+/// A client that leaves takes its request with it.
+Reply await(Queue& queue, const Order& order, const httplib::Request& http) {
+  const auto ticket = std::make_shared<Ticket>();
+  ticket->order = order;
+  std::future<Reply> reply = ticket->reply.get_future();
+  queue.push(ticket);
+  while (reply.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+    if (order.action == Action::stop || !Listener::has_hung_up(http)) continue;
+    ticket->is_cancelled = true;
+    if (queue.withdraw(ticket)) throw Error(ErrorCode::io, "the client has gone");
+  }
+  return reply.get();
+}
+
+bool has_body(const httplib::Request& http) {
+  return http.has_header("Transfer-Encoding") ||
+         (http.has_header("Content-Length") && http.get_header_value("Content-Length") != "0");
+}
+
+void answer(Queue& queue, const httplib::Request& http, httplib::Response& response,
+            const httplib::ContentReader* reader) {
+  bool is_read = !has_body(http);
+  try {
+    Request request(http);
+    if (http.path == "/v1/status") {
+      send({200, queue.status()}, response);
+    } else {
+      if (!is_read && reader != nullptr) {
+        if (http.path != "/v1/stop") queue.require_room();
+        request.read_body(http, *reader);
+        is_read = true;
+      }
+      Reply reply = await(queue, request.complete(), http);
+      if (reply.body.contains("error"))
+        request.rename_uploads(reply.body["error"]["message"].get_ref<std::string&>());
+      send(std::move(reply), response);
+    }
+  } catch (const Error& error) {
+    send(reply_for(error), response);
+  } catch (const std::bad_alloc&) {
+    send(reply_for({ErrorCode::out_of_memory, "out of memory on the host"}), response);
+  } catch (const std::exception& error) {
+    send(reply_for({ErrorCode::internal, error.what()}), response);
+  }
+  if (!is_read) Listener::close_after(response);
+}
+
+void add_handlers(Listener& listener, Queue& queue) {
+  using Handled = httplib::Server::HandlerResponse;
+  // The library would wait for a body that has no length.
+  listener.set_pre_routing_handler([&queue](const auto& http, httplib::Response& response) {
+    if (has_body(http) && (http.method == "POST" || http.method == "PUT"))
+      return Handled::Unhandled;
+    answer(queue, http, response, nullptr);
+    return Handled::Handled;
+  });
+  const httplib::Server::HandlerWithContentReader with_body =
+      [&queue](const auto& http, httplib::Response& response, const auto& reader) {
+        answer(queue, http, response, &reader);
+      };
+  listener.Post(R"([\s\S]*)", with_body).Put(R"([\s\S]*)", with_body);
+  const httplib::Server::HandlerWithResponse on_error = [](const auto& /*http*/,
+                                                           httplib::Response& response) {
+    if (!response.body.empty()) return Handled::Unhandled;
+    send(reply_for(Refusal(response.status, ErrorCode::invalid_argument,
+                           "the request is no valid HTTP, or a line of it is over 8,192 bytes")),
+         response);
+    Listener::close_after(response);
+    return Handled::Handled;
+  };
+  listener.set_error_handler(on_error);
+}
+
+}  // namespace
+
+Front::Front(const std::string& path, Queue& queue)
+    : queue_(queue), listener_(std::make_unique<Listener>()) {
+  listener_->new_task_queue = [] { return new httplib::ThreadPool(kMostConnections); };
+  listener_->set_address_family(AF_UNIX)
+      .set_read_timeout(kStallSeconds)
+      .set_write_timeout(kStallSeconds)
+      .set_keep_alive_timeout(kIdleSeconds)
+      .set_keep_alive_max_count(std::numeric_limits<int>::max());
+  add_handlers(*listener_, queue);
+  constexpr int kUnusedPort = 80;
+  file_.emplace(path, [&](const std::string& address) {
+    return listener_->bind_to_port(address, kUnusedPort);
+  });
+  listener_->deepen_backlog();
+  thread_ = std::thread([this] { listener_->listen_after_bind(); });
+  while (!listener_->is_running()) std::this_thread::yield();  // Or a stop would be missed.
+}
+
+void Front::close() {
+  file_.reset();
+  queue_.close();
+}
+
+Front::~Front() {
+  close();
+  listener_->stop();
+  listener_->end_connections();
+  thread_.join();
+}
+
+}  // namespace strake::cli

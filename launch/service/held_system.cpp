@@ -1,0 +1,193 @@
+#include "held_system.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "inputs.hpp"
+#include "memory_file.hpp"
+
+namespace strake::cli {
+namespace {
+
+template <class T>
+constexpr const char* kScalarName = std::is_floating_point_v<T>
+                                        ? (sizeof(T) == 4 ? "float32" : "float64")
+                                        : (sizeof(T) == 8 ? "complex64" : "complex128");
+
+/// Those that the server's context has settled.
+Options options_of(const Job& job, const Order& order) {
+  const Options asked = Options().set_from_json(order.find("options").value_or("{}"));
+  for (const char* name : {"gpu", "memory_limit"}) {
+    if (asked.get(name) == Options().get(name) || asked.get(name) == job.options.get(name))
+      continue;
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("the server has the {} {}; give that option to 'strake serve'", name,
+                            job.options.get(name)));
+  }
+  return asked;
+}
+
+template <class T>
+class TypedSystem final : public HeldSystem {
+ public:
+  TypedSystem(const Job& job, Options options, Input matrix, std::optional<Input> modes)
+      : job_(job),
+        options_(std::move(options)),
+        has_complex_files_(matrix.is_complex() || (modes && modes->is_complex())),
+        matrix_(std::move(matrix), options_) {
+    if (modes) modes_ = Vectors<T>::read(matrix_, std::move(*modes));
+  }
+
+  void set_up() override { solver(); }
+  void drop_set_up() override { solver_.reset(); }
+  [[nodiscard]] bool is_set_up() const override { return solver_.has_value(); }
+  [[nodiscard]] bool suits(bool has_complex_vectors) const override {
+    return (has_complex_files_ || has_complex_vectors) != std::is_floating_point_v<T>;
+  }
+  [[nodiscard]] Json describe() const override {
+    return {{"rows", matrix_.rows()},
+            {"cols", matrix_.cols()},
+            {"scalar", kScalarName<T>},
+            {"set_up", is_set_up()}};
+  }
+
+  Reply solve(const Order& order, const Circumstances& circumstances) override {
+    const Vectors<T> b = right_hand_side(order);
+    const bool returns_x = order.find("solution") != "false";
+    if (returns_x && matrix_.cols() * b.columns() > kMostBodyBytes / kBytes)
+      throw Refusal(413, ErrorCode::invalid_argument, "the solution would be 2 GiB or more");
+    std::vector<Progress> history;
+    const int rounds = std::stoi(order.find("repeat").value_or("1"));
+    for (int round = 1;; ++round) {
+      const std::optional<std::string> guess = order.find("x0");
+      Vectors<T> x = guess ? vectors(order, *guess, Along::columns)
+                           : Vectors<T>::zeros(matrix_, b.columns(), Along::columns);
+      if (rounds > 1) drop_set_up();
+      const Report report = run(order, circumstances, b, x, history);
+      if (round < rounds && report.status != Status::interrupted) continue;
+      Reply reply{200, Json::parse(to_json(report))};
+      if (const auto form = order.find("history"))
+        reply.body["history"] = history_text(history, report, "." + *form);
+      if (returns_x && order.is_raw()) reply.raw = as_raw(x);
+      if (returns_x && !order.is_raw()) reply.body["solution"] = as_market(x);
+      return reply;
+    }
+  }
+
+  void set_values(const Order& order) override {
+    const std::string path = order.find("values").value_or("");
+    if (!order.is_raw()) return matrix_.set_values(Matrix<T>(Input(job_.context, path), options_));
+    matrix_.set_values(scattered(path, matrix_.nnz(), matrix_.local_nnz(), false).first);
+  }
+
+ private:
+  static constexpr std::int64_t kBytes = sizeof(T);
+
+  Solver<T>& solver() {
+    if (solver_) return *solver_;
+    return modes_ ? solver_.emplace(matrix_, options_, *modes_)
+                  : solver_.emplace(matrix_, options_);
+  }
+
+  Report run(const Order& order, const Circumstances& circumstances, const Vectors<T>& b,
+             Vectors<T>& x, std::vector<Progress>& history) {
+    const bool keeps_history = order.find("history") && job_.ranks.rank() == 0;
+    std::optional<bool> is_cramped;  // A first attempt is passed over only for want of memory.
+    history.clear();
+    solver().set_checkpoint(order.find("checkpoint").value_or(""));
+    solver().set_monitor([&](const Progress& now) {
+      if (!is_cramped) is_cramped = now.attempt > 0 && circumstances.could_have_more_memory;
+      if (keeps_history) history.push_back(now);
+      return *is_cramped || circumstances.is_cancelled();
+    });
+    Report report = solver().solve(b, x);
+    if (is_cramped.value_or(false)) {
+      drop_set_up();
+      throw Error(ErrorCode::out_of_memory, report.attempts.front().reason);
+    }
+    if (report.reused_setup) report.seconds.read = 0;
+    return report;
+  }
+
+  /// This rank's part of each of the raw columns in a file, and their number.
+  std::pair<std::vector<T>, std::int64_t> scattered(const std::string& path, std::int64_t length,
+                                                    std::int64_t own, bool may_be_many) const {
+    std::string bytes;
+    job_.ranks.on_first([&] { bytes = contents_of(path); });
+    const std::int64_t size = std::stoll(job_.ranks.broadcast(std::to_string(bytes.size())));
+    const std::int64_t columns = may_be_many && length > 0 ? size / (length * kBytes) : 1;
+    if (columns == 0 || columns * length * kBytes != size || size > kMostBodyBytes) {
+      throw Error(ErrorCode::invalid_input,
+                  fmt::format("{} has {} bytes, but {} values of {} have {}", path, size, length,
+                              kScalarName<T>, length * kBytes));
+    }
+    std::vector<T> values;
+    job_.ranks.together([&] { values.resize(columns * own); });
+    for (std::int64_t j = 0; j < columns; ++j) {
+      const std::string_view column =
+          std::string_view(bytes).substr(bytes.empty() ? 0 : j * length * kBytes);
+      job_.ranks.scatter(column, own * kBytes)
+          .copy(reinterpret_cast<char*>(values.data() + j * own), own * kBytes);
+    }
+    return {std::move(values), columns};
+  }
+
+  Vectors<T> vectors(const Order& order, const std::string& path, Along along) const {
+    if (!order.is_raw()) return Vectors<T>::read(matrix_, Input(job_.context, path), along);
+    const auto [values, columns] =
+        along == Along::rows ? scattered(path, matrix_.rows(), matrix_.local_rows(), true)
+                             : scattered(path, matrix_.cols(), matrix_.local_cols(), true);
+    return Vectors<T>::from_host(matrix_, values, columns, along);
+  }
+
+  Vectors<T> right_hand_side(const Order& order) const {
+    const std::string rhs = order.find("rhs").value_or("ones");
+    return names_rhs_file(rhs) ? vectors(order, rhs, Along::rows) : generated_rhs(matrix_, rhs);
+  }
+
+  std::string as_raw(const Vectors<T>& x) const {
+    std::vector<T> own;
+    std::string bytes;
+    job_.ranks.together([&] {
+      own = x.to_host();
+      if (job_.ranks.rank() == 0) bytes.reserve(matrix_.cols() * x.columns() * kBytes);
+    });
+    const std::size_t length = matrix_.local_cols() * sizeof(T);
+    for (std::int64_t j = 0; j < x.columns(); ++j)
+      bytes += job_.ranks.gather({reinterpret_cast<const char*>(own.data()) + j * length, length});
+    return bytes;
+  }
+
+  std::string as_market(const Vectors<T>& x) const {
+    std::optional<MemoryFile> file;
+    job_.ranks.on_first([&] { file.emplace(); });
+    const std::string path = job_.ranks.broadcast(file ? file->path() : "");
+    x.write(path);
+    std::string text;
+    job_.ranks.on_first([&] { text = contents_of(path); });
+    return text;
+  }
+
+  const Job& job_;
+  Options options_;
+  bool has_complex_files_;
+  Matrix<T> matrix_;
+  std::optional<Vectors<T>> modes_;
+  std::optional<Solver<T>> solver_;
+};
+
+}  // namespace
+
+std::unique_ptr<HeldSystem> HeldSystem::load(const Job& job, const Order& order, bool is_complex) {
+  const Options options = options_of(job, order);
+  Input matrix(job.context, order.find("matrix").value_or(""));
+  std::optional<Input> modes;
+  if (const auto path = order.find("near_nullspace")) modes.emplace(job.context, *path);
+  is_complex = is_complex || matrix.is_complex() || (modes && modes->is_complex());
+  return with_scalar(options, is_complex, [&]<class T>(T /*zero*/) -> std::unique_ptr<HeldSystem> {
+    return std::make_unique<TypedSystem<T>>(job, options, std::move(matrix), std::move(modes));
+  });
+}
+
+}  // namespace strake::cli

@@ -1,0 +1,69 @@
+// What the ranks are told to do, and what they answer.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <strake/error.hpp>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace strake::cli {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::int64_t kMostBodyBytes = (std::int64_t{1} << 31U) - 1;
+
+enum class Action { beat, create, solve, solve_once, set_values, remove, stop };
+
+struct Order {
+  Action action = Action::beat;
+  std::string id;  ///< Of the system.
+  /// Where an upload was given, the path by which the first rank reads it.
+  std::map<std::string, std::string> fields;
+  std::string name;      ///< Of a new system's matrix.
+  std::string identity;  ///< For solve_once: the same as long as its set-up would be.
+
+  [[nodiscard]] std::optional<std::string> find(const std::string& field) const {
+    const auto found = fields.find(field);
+    return found != fields.end() ? std::optional(found->second) : std::nullopt;
+  }
+  [[nodiscard]] bool is_raw() const { return find("encoding") == "raw"; }
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, action, id, fields, name, identity)
+
+struct Reply {
+  int status = 200;
+  Json body;
+  std::optional<std::string> raw{};  ///< If set it is the body, and the JSON goes in a header.
+};
+
+/// An Error with an HTTP status of its own.
+class Refusal : public Error {
+ public:
+  Refusal(int http_status, ErrorCode code, const std::string& message)
+      : Error(code, message), status(http_status) {}
+
+  int status;
+};
+
+inline Reply reply_for(const Error& error) {
+  const std::map<ErrorCode, int> statuses{{ErrorCode::invalid_argument, 400},
+                                          {ErrorCode::invalid_input, 422},
+                                          {ErrorCode::unavailable, 501},
+                                          {ErrorCode::out_of_memory, 507}};
+  const auto* refusal = dynamic_cast<const Refusal*>(&error);
+  const auto usual = statuses.find(error.code());
+  const int status = usual != statuses.end() ? usual->second : 500;
+  return {refusal != nullptr ? refusal->status : status,
+          {{"status", "error"},
+           {"error", {{"code", to_string(error.code())}, {"message", error.what()}}}}};
+}
+
+/// Paths in it need not be UTF-8.
+inline std::string compact(const Json& json, bool is_ascii = false) {
+  return json.dump(-1, ' ', is_ascii, Json::error_handler_t::replace);
+}
+
+}  // namespace strake::cli

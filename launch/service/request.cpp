@@ -1,0 +1,249 @@
+#include "request.hpp"
+
+#include <fmt/core.h>
+#include <strake/options.hpp>
+
+#include <charconv>
+#include <filesystem>
+#include <random>
+#include <regex>
+#include <set>
+
+namespace strake::cli {
+namespace {
+
+constexpr std::size_t kMostTextBytes = 1 << 20;
+constexpr int kMostNesting = 8;
+constexpr std::size_t kMostFields = 100;
+
+[[noreturn]] void refuse(const std::string& message, int status = 400) {
+  throw Refusal(status, ErrorCode::invalid_argument, message);
+}
+
+std::string new_id() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+Order route(const std::string& method, const std::string& path) {
+  struct Route {
+    const char* method;
+    std::regex path;
+    Action action;
+  };
+  static const std::array routes{
+      Route{"POST", std::regex("/v1/systems"), Action::create},
+      Route{"POST", std::regex("/v1/systems/([^/]{1,64})/solve"), Action::solve},
+      Route{"PUT", std::regex("/v1/systems/([^/]{1,64})/values"), Action::set_values},
+      Route{"DELETE", std::regex("/v1/systems/([^/]{1,64})"), Action::remove},
+      Route{"POST", std::regex("/v1/solve"), Action::solve_once},
+      Route{"POST", std::regex("/v1/stop"), Action::stop},
+      Route{"GET", std::regex("/v1/status"), Action::beat}};
+  for (const Route& known : routes) {
+    std::smatch match;
+    if (!std::regex_match(path, match, known.path)) continue;
+    if (method != known.method) refuse(path + " takes " + known.method + ", not " + method, 405);
+    return {known.action, match.size() > 1 ? match.str(1) : new_id(), {}, "", ""};
+  }
+  refuse("there is no route " + path.substr(0, 200), 404);
+}
+
+bool makes_system(Action action) {
+  return action == Action::create || action == Action::solve_once;
+}
+
+/// The first is the one that a plain body stands for.
+std::vector<std::string> fields_of(Action action) {
+  if (action == Action::create) return {"matrix", "near_nullspace", "complex", "stamp"};
+  if (action == Action::set_values) return {"values", "encoding"};
+  std::vector<std::string> fields{"rhs",     "x0",         "encoding", "solution",
+                                  "history", "checkpoint", "repeat"};
+  if (action == Action::solve) return fields;
+  if (action != Action::solve_once) return {};
+  fields.insert(fields.begin(), {"matrix", "near_nullspace", "complex", "stamp"});
+  return fields;
+}
+
+void check_choices(const Order& order) {
+  const std::map<std::string, std::pair<std::string, std::string>> choices{
+      {"complex", {"true", "false"}},
+      {"solution", {"true", "false"}},
+      {"encoding", {"market", "raw"}},
+      {"history", {"csv", "svg"}}};
+  for (const auto& [field, pair] : choices) {
+    const std::string value = order.find(field).value_or(pair.first);
+    if (value != pair.first && value != pair.second)
+      refuse(fmt::format("{} is {} or {}", field, pair.first, pair.second));
+  }
+  if (!std::regex_match(order.find("repeat").value_or("1").substr(0, 9),
+                        std::regex("[1-9][0-9]{0,6}")))
+    refuse("repeat is a whole number from 1 up, of seven digits at most");
+  if (order.is_raw() && order.find("history")) refuse("a raw reply has no room for a history");
+}
+
+}  // namespace
+
+Request::Request(const httplib::Request& http) : order_(route(http.method, http.path)) {
+  for (const auto& [field, value] : http.params) set(field, value);
+  const std::string length = http.get_header_value("Content-Length");
+  std::uint64_t bytes = 0;
+  const auto parsed = std::from_chars(length.data(), length.data() + length.size(), bytes);
+  if (parsed.ec == std::errc::result_out_of_range || bytes > kMostBodyBytes)
+    refuse("the body is 2 GiB or more; give a path instead", 413);
+  if (parsed.ptr != length.data() + length.size()) refuse("the Content-Length is no number");
+}
+
+void Request::set(const std::string& field, std::string value) {
+  if (order_.fields.size() >= kMostFields) refuse("there are over 100 fields", 413);
+  if (value.find('\0') != std::string::npos) refuse("a field holds a zero byte");
+  if (!order_.fields.emplace(field, std::move(value)).second)
+    refuse("the field '" + field.substr(0, 64) + "' is given twice");
+}
+
+void Request::take_json(const std::string& text) {
+  const auto limit_nesting = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth > kMostNesting) refuse("the JSON is nested over 8 deep");
+    return true;
+  };
+  try {
+    const Json object = Json::parse(text, limit_nesting);
+    if (!object.is_object()) refuse("the JSON must be an object");
+    for (const auto& [field, value] : object.items()) {
+      if (value.is_array())
+        refuse("the field '" + field.substr(0, 64) + "' cannot be an array; upload a file");
+      if (!value.is_null()) set(field, value.is_string() ? value.get<std::string>() : value.dump());
+    }
+  } catch (const Json::exception& error) {
+    refuse(std::string("the body is no valid JSON: ") + std::string(error.what()).substr(0, 300));
+  }
+}
+
+void Request::read_body(const httplib::Request& http, const httplib::ContentReader& reader) {
+  struct Part {
+    std::string field;
+    Upload* upload;
+    std::string text{};
+  };
+  std::vector<Part> parts;
+  std::optional<Refusal> trouble;  // Nothing is thrown through the reader.
+  const auto fail = [&](int status, const char* message) {
+    trouble.emplace(status, status == 507 ? ErrorCode::out_of_memory : ErrorCode::invalid_argument,
+                    message);
+    return false;
+  };
+  const auto begin_part = [&](const std::string& field, const std::string& file_name) {
+    if (parts.size() >= kMostFields) return fail(413, "there are over 100 fields");
+    parts.push_back({field, file_name.empty() ? nullptr : &uploads_.emplace_back()});
+    if (parts.back().upload != nullptr) parts.back().upload->name = file_name;
+    return true;
+  };
+  const std::vector<std::string> fields = fields_of(order_.action);
+  std::int64_t total = 0;
+  const auto receive = [&](const char* data, std::size_t count) {
+    if (count == 0) return true;
+    if (parts.empty()) {  // No matrix file starts as JSON does, and curl's -d names no type.
+      const bool is_json = fields.empty() || (*data == '{' && !order_.is_raw()) ||
+                           http.get_header_value("Content-Type").starts_with("application/json");
+      begin_part(is_json ? "" : fields.front(), is_json ? "" : "the body");
+    }
+    total += static_cast<std::int64_t>(count);
+    if (total > kMostBodyBytes) return fail(413, "the body is 2 GiB or more; give a path instead");
+    Part& part = parts.back();
+    if (part.upload != nullptr)
+      return part.upload->file.append({data, count}) ||
+             fail(507, "there is no memory for the body");
+    return part.text.append(data, count).size() <= kMostTextBytes ||
+           fail(413, "JSON or a field is over 1 MiB; upload large data as a file");
+  };
+  const auto begin_form_part = [&](const auto& part) {
+    return begin_part(part.name, part.filename);
+  };
+  const bool is_whole =
+      http.is_multipart_form_data() ? reader(begin_form_part, receive) : reader(receive);
+  if (trouble) throw Refusal(*trouble);
+  if (!is_whole) refuse("the body is malformed, or stopped short");
+  for (Part& part : parts) {
+    if (part.field.empty()) {
+      take_json(part.text);
+    } else {
+      set(part.field, part.upload != nullptr ? part.upload->file.path() : std::move(part.text));
+    }
+  }
+}
+
+/// Any field that is not the route's own is taken for an option.
+void Request::gather_options() {
+  const std::vector<std::string> own = fields_of(order_.action);
+  const bool takes_options = makes_system(order_.action);
+  Options options;
+  if (const auto text = order_.find("options"); text && takes_options) {
+    options.set_from_json(*text);
+    order_.fields.erase("options");
+  }
+  std::erase_if(order_.fields, [&](const auto& field) {
+    if (std::ranges::count(own, field.first) > 0) return false;
+    if (!takes_options) {
+      refuse("this route has no field '" + field.first.substr(0, 64) +
+             "'; options are given when a system is made");
+    }
+    options.set(field.first, field.second);
+    return true;
+  });
+  if (takes_options) order_.fields["options"] = options.to_json();
+}
+
+const Request::Upload* Request::upload_at(const std::string& path) const {
+  const auto found =
+      std::ranges::find(uploads_, path, [](const Upload& it) { return it.file.path(); });
+  return found != uploads_.end() ? &*found : nullptr;
+}
+
+/// A pipe or a device could hold up every request.
+void Request::check_file(const std::string& field) const {
+  namespace fs = std::filesystem;
+  const std::string path = order_.find(field).value_or("");
+  std::error_code ignored;
+  const fs::file_status found = fs::status(path, ignored);
+  if (fs::exists(found) && !fs::is_regular_file(found) && !fs::is_directory(found))
+    refuse(fmt::format("the {} {} is no plain file; upload it", field, path));
+}
+
+std::string Request::identity_of(const std::string& field) const {
+  const std::string path = order_.find(field).value_or("");
+  if (upload_at(path) == nullptr) return path + '\n' + stamp_of(path) + '\n';
+  const std::string bytes = contents_of(path);
+  return fmt::format("{} bytes, {}\n", bytes.size(), std::hash<std::string>()(bytes));
+}
+
+const Order& Request::complete() {
+  gather_options();
+  check_choices(order_);
+  for (const char* field : {"matrix", "near_nullspace", "rhs", "x0", "values"}) check_file(field);
+  if (order_.action == Action::set_values && !order_.find("values")) refuse("give the values");
+  if (!makes_system(order_.action)) return order_;
+  const std::string matrix = order_.find("matrix").value_or("");
+  if (matrix.empty())
+    refuse("give a matrix: a path, a generator such as poisson7:64, or an upload");
+  if (const auto stamp = order_.find("stamp"); stamp && *stamp != stamp_of(matrix))
+    refuse("the server does not see the same file at " + matrix, 409);
+  order_.name = upload_at(matrix) != nullptr ? upload_at(matrix)->name : matrix;
+  if (order_.action == Action::solve_once)
+    order_.identity =
+        identity_of("matrix") + identity_of("near_nullspace") + order_.fields["options"];
+  return order_;
+}
+
+void Request::rename_uploads(std::string& message) const {
+  for (const Upload& upload : uploads_) {
+    const std::string path = upload.file.path();
+    for (std::size_t at = message.find(path); at != std::string::npos;
+         at = message.find(path, at)) {
+      const bool is_longer =
+          std::isdigit(static_cast<unsigned char>(message[at + path.size()])) != 0;
+      if (!is_longer) message.replace(at, path.size(), upload.name);
+      at += is_longer ? path.size() : upload.name.size();
+    }
+  }
+}
+
+}  // namespace strake::cli

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Solves across two hosts made of network namespaces, and then cuts their link in mid-solve.
+# shellcheck source=tests/cluster/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+require ip unshare orted jq
+
+near=strake-near-$$ far=strake-far-$$
+finish() {
+  local space
+  for space in "$near" "$far"; do
+    ip netns pids "$space" 2>/dev/null | xargs -r kill -KILL 2>/dev/null || true
+    ip netns delete "$space" 2>/dev/null || true
+  done
+  rm -rf "$scratch"
+}
+trap finish EXIT
+ip netns add "$near" || exit 77
+ip netns add "$far"
+ip -n "$near" link add wire type veth peer name wire netns "$far"
+number=1
+for space in "$near" "$far"; do
+  ip -n "$space" address add "192.0.2.$((number++))/24" dev wire
+  ip -n "$space" link set wire up
+  ip -n "$space" link set lo up
+done
+
+# Stands in for ssh.
+cat >agent <<AGENT
+#!/usr/bin/env bash
+shift
+exec ip netns exec $far unshare --uts bash -c "hostname far; \$*"
+AGENT
+chmod +x agent
+across() {
+  ip netns exec "$near" timeout -k 5 60 mpirun --host 192.0.2.1,192.0.2.2 --bind-to none \
+    -x OMP_NUM_THREADS=1 --mca plm_rsh_agent "$scratch/agent" --mca btl tcp,self --mca pml ob1 \
+    --mca btl_tcp_if_include wire --mca oob_tcp_if_include wire "$(command -v strake)" "$@" --device cpu
+}
+
+across doctor --json | jq -e '[.placement[].host] | unique | length == 2'
+across solve poisson7:24 --json | jq -e '.status == "converged" and .ranks == 2'
+
+across solve laplace2d:1500 --method cg --precond none --peer-timeout 3 --progress >out 2>err &
+within 60 grep -q iteration err
+ip -n "$near" link set wire down
+status=0
+wait $! || status=$?
+cat err
+((status == 3))
+grep -q 'lost or stuck' err

@@ -1,0 +1,97 @@
+"""`strake solve --server`, against the same command without it."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+from jobs import DEVICE, laplacian, residual, run
+
+A = laplacian(8)
+
+
+@pytest.fixture(autouse=True)
+def files(in_own_folder):
+    scipy.io.mmwrite("a.mtx", A)
+    scipy.io.mmwrite("b é.mtx", np.arange(128.0).reshape(64, 2))
+    scipy.io.mmwrite("z.mtx", np.full((64, 1), 1j))
+    Path("bad.txt").write_text("1\n2,5\n")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["a.mtx", "--rhs", "b é.mtx", "--history", "h.csv", "-o", "x.mtx.gz"],
+        [
+            "a.mtx",
+            "--rhs",
+            "z.mtx",
+            "--precision",
+            "single",
+            "--repeat",
+            2,
+            "-o",
+            "x.mtx",
+        ],
+        ["laplace2d:8", "--rhs", "row-sums", "--max-iterations", 2, "-o", "x.mtx"],
+        ["a.mtx", "--rhs", "bad.txt"],
+        ["a.mtx", "--x0", "b é.mtx"],
+        ["missing.mtx"],
+        ["a.mtx", "-o", "a.mtx"],
+        ["a.mtx", "-o", "nowhere/x.mtx"],
+    ],
+)
+def test_it_behaves_as_without_a_server(server, arguments):
+    def outcome(*more, ranks=None):
+        status, report = run("solve", *arguments, *more, ranks=ranks)
+        written = {}
+        for path in [*Path().glob("x.*"), *Path().glob("h.*")]:
+            written[path.name] = path.read_bytes()
+            path.unlink()
+        if "error" in report:
+            report = (
+                report["error"]["code"],
+                report["error"]["message"].split(" (on rank")[0],
+            )
+        else:
+            report = [
+                report[key] for key in ("status", "iterations", "residual", "options")
+            ]
+        return status, report, written
+
+    assert outcome("--server", server) == outcome(*DEVICE, ranks=2)
+
+
+def test_the_set_up_lasts_while_the_file_and_the_options_do(server):
+    def is_reused(*more):
+        return run("solve", "a.mtx", "--server", server, "-o", "x.mtx", *more)[1][
+            "reused_setup"
+        ]
+
+    assert [is_reused(), is_reused("--rhs", "random"), is_reused("--rtol", 1e-9)] == [
+        False,
+        True,
+        False,
+    ]
+    assert is_reused()
+    scipy.io.mmwrite("a.mtx", 2 * A)
+    assert not is_reused()
+    assert residual(2 * A, scipy.io.mmread("x.mtx")[:, 0], np.ones(64)) <= 1e-8
+
+
+def test_a_pipe_is_uploaded(server):
+    with subprocess.Popen(["cat", "a.mtx"], stdout=subprocess.PIPE) as cat:
+        status, report = run(
+            "solve", "/dev/stdin", "--server", server, stdin=cat.stdout
+        )
+    assert (status, report["rows"]) == (0, 64)
+
+
+def test_status_and_a_missing_server(server):
+    status, report = run("status", "--server", server)
+    assert (status, report["ranks"], len(report["devices"])) == (0, 2, 2)
+    assert run("status", "--server", server, ranks=2)[0] == 0
+    for command in (["status"], ["stop"], ["solve", "a.mtx"]):
+        status, report = run(*command, "--server", "nothing")
+        assert (status, report["error"]["code"]) == (3, "unavailable")

@@ -1,0 +1,182 @@
+"""The routes, on two ranks."""
+
+import gzip
+import io
+import os
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+import strake
+from jobs import ask, laplacian, residual
+
+A = laplacian(6)
+
+
+def market(matrix):
+    text = io.BytesIO()
+    scipy.io.mmwrite(text, matrix)
+    return text.getvalue()
+
+
+def solution_of(report):
+    return scipy.io.mmread(io.BytesIO(report["solution"].encode()))
+
+
+@pytest.mark.parametrize("how", ["generator", "path", "upload", "gzip"])
+def test_a_system_from_its_making_to_its_end(server, how):
+    Path("a.mtx").write_bytes(market(A))
+    body = {
+        "generator": {"matrix": "laplace2d:6", "options": {"method": "gmres"}},
+        "path": {"matrix": os.path.abspath("a.mtx"), "method": "gmres"},
+        "upload": market(A),
+        "gzip": gzip.compress(market(A)),
+    }[how]
+    query = "?method=gmres" if isinstance(body, bytes) else ""
+    status, made = ask(server, "POST", f"/v1/systems{query}", body)
+    assert (status, made["rows"], made["scalar"]) == (201, 36, "float64")
+    route = f"/v1/systems/{made['id']}"
+    b = np.arange(72.0).reshape(36, 2)
+    for is_reused in (False, True):
+        _, report = ask(server, "POST", f"{route}/solve", market(b))
+        assert (report["method"], report["reused_setup"]) == ("gmres", is_reused)
+        assert residual(A, solution_of(report), b) <= 1e-8
+    A.sort_indices()
+    for query, values, factor in [
+        ("", market(2 * A), 2),
+        ("?encoding=raw", (3 * A).data.tobytes(), 3),
+    ]:
+        assert ask(server, "PUT", f"{route}/values{query}", values)[0] == 200
+        x = solution_of(ask(server, "POST", f"{route}/solve")[1])
+        assert residual(factor * A, x, np.ones((36, 1))) <= 1e-8
+    assert made["id"] in [
+        held["id"] for held in ask(server, "GET", "/v1/status")[1]["systems"]
+    ]
+    assert [ask(server, "DELETE", route)[0] for _ in range(2)] == [200, 404]
+
+
+def test_the_python_client(server):
+    client = strake.Client(server)
+    for matrix, options in [
+        (A * (1 + 1j), {}),
+        (A, {"precision": "single"}),
+        (A[:, :9], {}),
+    ]:
+        system = client.add(matrix, **options)
+        b = matrix @ np.random.default_rng(1).random((matrix.shape[1], 3))
+        x = system.solve(b)
+        assert residual(matrix, x, b) <= 2 * system.report["options"]["rtol"]
+        system.set_values(2 * matrix)
+        system.solve(2 * b, x)
+        assert system.report["iterations"] == 0
+        system.delete()
+    with pytest.raises(strake.NotConverged, match="iteration_limit"):
+        client.add("laplace2d:6", max_iterations=1).solve(np.ones(36))
+    with pytest.raises(strake.Error, match="no answer"):
+        strake.Client("nothing").status()
+
+
+BAD = [
+    ("GET", "/v2/status", b"", 404, "no route"),
+    ("GET", "/v1/systems", b"", 405, "takes POST"),
+    ("POST", "/v1/systems", b"", 400, "give a matrix"),
+    ("POST", "/v1/systems", b'{"matrix": ', 400, "no valid JSON"),
+    ("POST", "/v1/systems", b'{"a":' * 100_000, 400, "nested"),
+    (
+        "POST",
+        "/v1/systems",
+        {"matrix": "laplace2d:4", "rtoll": 1},
+        400,
+        "did you mean 'rtol'",
+    ),
+    (
+        "POST",
+        "/v1/systems",
+        {"matrix": "laplace2d:4", "memory_limit": 9},
+        400,
+        "strake serve",
+    ),
+    (
+        "POST",
+        "/v1/systems",
+        {"matrix": 'no "such"\n.mtx'},
+        422,
+        'no file \'no "such"\n',
+    ),
+    ("POST", "/v1/systems", {"matrix": "/dev/zero"}, 400, "no plain file"),
+    ("POST", "/v1/systems", market(A)[:-30], 422, "the body"),
+    ("POST", "/v1/systems/0/solve", b"", 404, "no system"),
+    ("POST", "/v1/systems/ID/solve", {"rtol": 1}, 400, "no field 'rtol'"),
+    ("POST", "/v1/systems/ID/solve", {"rhs": [1]}, 400, "array"),
+    ("POST", "/v1/systems/ID/solve", b"1\nnan\n", 422, "the body, line 2"),
+    ("POST", "/v1/systems/ID/solve?encoding=raw", bytes(100), 422, "100 bytes"),
+    ("POST", "/v1/systems/ID/solve?encoding=raw", b"\xff" * 288, 422, "NaN"),
+    ("POST", "/v1/systems/ID/solve?repeat=x", b"", 400, "whole number"),
+    ("PUT", "/v1/systems/ID/values", market(A @ A), 422, "another pattern"),
+]
+
+
+def expect_refusal(server, system, method, route, body, status, cause):
+    got, reply = ask(server, method, route.replace("ID", system.id), body)
+    assert (got, reply["status"]) == (status, "error")
+    assert cause in reply["error"]["message"]
+
+
+@pytest.mark.parametrize("bad", BAD, ids=[bad[-1][:12] for bad in BAD])
+def test_a_bad_request_affects_itself_alone(server, bad):
+    system = strake.Client(server).add(A)
+    expect_refusal(server, system, *bad)
+    assert residual(A, system.solve(np.ones(36)), np.ones(36)) <= 1e-8
+    system.delete()
+
+
+def test_a_thousand_mixed_requests_from_eight_clients(server):
+    def work(seed):
+        random = np.random.default_rng(seed)
+        client = strake.Client(server)
+        matrix = A * (1 + seed)
+        system = client.add(matrix)
+        for step in range(125):
+            if step % 10 == 9:
+                expect_refusal(server, system, *BAD[random.integers(len(BAD))])
+            elif step % 10 == 3:
+                matrix = A * random.uniform(1, 9)
+                system.set_values(matrix)
+            elif step % 20 == 5:
+                system.delete()
+                system = client.add(matrix)
+            else:
+                b = random.random(36)
+                assert residual(matrix, system.solve(b), b) <= 1e-8
+        system.delete()
+
+    def memory_after_a_round():
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(work, range(8)))
+        devices = strake.Client(server).status()["devices"]
+        return np.array(
+            [[rank["device_bytes"], rank["resident_bytes"]] for rank in devices]
+        )
+
+    memory_after_a_round()  # Every thread's stack and arena has then been touched.
+    before = memory_after_a_round()
+    growth = memory_after_a_round() - before
+    assert (growth[:, 0] == 0).all()
+    assert (growth[:, 1] < 0.05 * before[:, 1]).all()
+
+
+def test_the_manuals_curl_commands(server):
+    manual = (Path(__file__).parents[2] / "docs/service.md").read_text()
+    script = re.search(r"```sh\n(.*?)```", manual, re.DOTALL)[1]
+    Path("strake.sock").symlink_to(server)
+    Path("a.mtx").write_bytes(market(A))
+    Path("a2.mtx").write_bytes(market(2 * A))
+    Path("b.mtx").write_bytes(market(np.ones((36, 1))))
+    Path("b.bin").write_bytes(np.ones(36).tobytes())
+    subprocess.run(["bash", "-euo", "pipefail", "-c", script], check=True, timeout=60)
+    assert residual(A, scipy.io.mmread("x.mtx")[:, 0], np.ones(36)) <= 1e-8
+    assert residual(2 * A, np.fromfile("x.bin"), np.ones(36)) <= 1e-8
