@@ -69,7 +69,8 @@ std::string to_json(const Report& report) {
       {"seconds", {{"read", seconds.read}, {"setup", seconds.setup}, {"solve", seconds.solve}}},
       {"options", Json::parse(report.options.to_json())},
       {"reused_setup", report.reused_setup},
-      {"resumed", report.resumed}};
+      {"resumed", report.resumed},
+      {"checkpoint_error", report.checkpoint_error}};
   return object.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -16,6 +16,7 @@ static_assert(std::endian::native == std::endian::little);
 constexpr auto kMagic =
     std::bit_cast<std::uint64_t>(std::array{'S', 'T', 'R', 'A', 'K', 'E', 'C', 'P'});
 constexpr std::uint64_t kVersion = 1;
+constexpr Count kPieceBytes = 1 << 24;
 constexpr std::uint64_t kHashEnd = std::uint64_t{1} << 60U;
 /// A product such as A·1 can differ in its last bits with the number of ranks.
 constexpr unsigned kIgnoredBitsOfB = 20;
@@ -68,8 +69,13 @@ Checkpoint<T>::Checkpoint(std::string path, const DistMatrix<T>& matrix, const D
   const fs::file_status found = team_.rank() == 0 ? fs::status(path_, ignored) : fs::file_status();
   if (fs::exists(found) && !fs::is_regular_file(found))
     fail(ErrorCode::invalid_argument, "the checkpoint {} must be a plain file", path_);
-  if (team_.rank() == 0) OutputFile::probe(path_, sizeof(FileHeader));
+  if (team_.rank() == 0) OutputFile::probe(path_, file_bytes());
   exists_ = team_.any(fs::exists(found));
+}
+
+template <class T>
+Count Checkpoint<T>::file_bytes() const {
+  return Count{sizeof(FileHeader)} + matrix_.columns.total() * row_bytes();
 }
 
 template <class T>
@@ -134,8 +140,9 @@ void Checkpoint<T>::save(Block<const T> x) {
 
 template <class T>
 void Checkpoint<T>::load(DistVectors<T>& x) {
-  InputFile file(path_);
-  const FileHeader header = read_file_header(file);
+  std::optional<InputFile> file;  // Only the first rank is sure to see it.
+  if (team_.rank() == 0) file.emplace(path_);
+  const FileHeader header = team_.broadcast(file ? read_file_header(*file) : FileHeader{});
   if (header.scalar != kScalar<T>) refuse(path_, "is of another system, with another scalar type");
   if (std::cmp_not_equal(header.rows, x.rows.total()) ||
       std::cmp_not_equal(header.columns, x.columns))
@@ -145,15 +152,25 @@ void Checkpoint<T>::load(DistVectors<T>& x) {
     refuse(path_, "is of another system: the matrix or the right-hand side differs");
 
   const Count rows = x.local_rows();
-  const auto start = static_cast<Count>(sizeof(header));
-  if (file.seekable_size() >= 0 && file.seekable_size() != start + x.rows.total() * row_bytes())
-    refuse(path_, "is damaged: it has the wrong length");
-  std::vector<T> by_row(rows * x.columns);
-  file.seek(start + x.first_row() * row_bytes());
-  file.read(reinterpret_cast<char*>(by_row.data()), by_row.size() * sizeof(T));
-  std::vector<T> by_column(by_row.size());
-  for (Count k = 0; k < std::ssize(by_row); ++k)
-    by_column[k % x.columns * rows + k / x.columns] = by_row[k];
+  const auto read = [&](Count count, Count expected) {
+    std::string bytes(count, '\0');
+    if (std::cmp_not_equal(file->read(bytes.data(), count), expected))
+      refuse(path_, "is damaged: it has the wrong length");
+    return bytes;
+  };
+  std::vector<T> by_column(rows * x.columns);
+  const Count piece_rows = std::max<Count>(kPieceBytes / std::max<Count>(row_bytes(), 1), 1);
+  for (int rank = 0; rank < team_.size(); ++rank) {
+    for (Count first = 0; first < x.rows.size(rank); first += piece_rows) {
+      const Count size = std::min(piece_rows, x.rows.size(rank) - first) * row_bytes();
+      const std::string bytes = team_.send(0, rank, file ? read(size, size) : "");
+      for (Count k = 0; k * Count{sizeof(T)} < std::ssize(bytes); ++k) {
+        std::memcpy(static_cast<void*>(&by_column[k % x.columns * rows + first + k / x.columns]),
+                    &bytes[k * sizeof(T)], sizeof(T));
+      }
+    }
+  }
+  if (file) read(1, 0);
   auto values = Buffer<T>::from_host(x.runtime.device(), by_column);
   if (header.checksum != hash_of({values.data(), x.columns, rows}, x.rows, 0))
     refuse(path_, "is damaged: its checksum is wrong");

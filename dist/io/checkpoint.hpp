@@ -28,6 +28,7 @@ class Checkpoint {
   std::uint64_t hash_of(Block<const T> vectors, const Partition& rows, unsigned ignored_bits);
   std::uint64_t over_ranks(std::uint64_t own);
   [[nodiscard]] Count row_bytes() const { return b_.columns * Count{sizeof(T)}; }
+  [[nodiscard]] Count file_bytes() const;
 
   std::string path_;
   const DistMatrix<T>& matrix_;

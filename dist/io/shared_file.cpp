@@ -34,9 +34,9 @@ void SharedFile::append(Count items, const Encoder& encode) {
   const std::vector<Count> all_items = team_.gather_all(items);
   for (int sender = 0; sender < team_.size(); ++sender) {
     for (Count first = 0; first < all_items[sender]; first += kPieceItems) {
-      append(team_.send_to_first(sender, sender == team_.rank()
-                                             ? encode(first, std::min(kPieceItems, items - first))
-                                             : ""));
+      append(team_.send(
+          sender, 0,
+          sender == team_.rank() ? encode(first, std::min(kPieceItems, items - first)) : ""));
     }
   }
 }

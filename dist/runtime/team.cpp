@@ -226,13 +226,13 @@ void Team::swap_bytes(const std::vector<std::span<const std::byte>>& sends,
   wait(requests);
 }
 
-std::string Team::send_to_first(int sender, std::string text) {
+std::string Team::send(int sender, int receiver, std::string text) {
   const Count length = max(rank_ == sender ? static_cast<Count>(text.size()) : 0);
-  if (sender == 0) return rank_ == 0 ? text : "";
-  std::string received(rank_ == 0 ? length : 0, '\0');
+  if (sender == receiver) return rank_ == receiver ? text : "";
+  std::string received(rank_ == receiver ? length : 0, '\0');
   std::vector<std::span<const std::byte>> sends(size_);
   std::vector<std::span<std::byte>> receives(size_);
-  if (rank_ == sender) sends[0] = std::as_bytes(std::span(text));
+  if (rank_ == sender) sends[receiver] = std::as_bytes(std::span(text));
   receives[sender] = std::as_writable_bytes(std::span(received));
   swap_bytes(sends, receives);
   return received;

@@ -131,8 +131,8 @@ class Team {
     return all;
   }
 
-  /// The first rank gets the text of `sender`; the others get nothing.
-  std::string send_to_first(int sender, std::string text);
+  /// `receiver` gets the text of `sender`; the others get nothing.
+  std::string send(int sender, int receiver, std::string text);
 
   /// A new communicator with the same ranks.
   void duplicate_into(MpiHandle& handle);

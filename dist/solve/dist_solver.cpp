@@ -232,7 +232,7 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
   } else {
     report = climb(rhs, x.block(), monitor, saving.get());
   }
-  if (saving) saving->finish(x, report.status);
+  if (saving) report.checkpoint_error = saving->finish(x, report.status);
   report.resumed = is_resumed;
   report.rows = given_.rows.total();
   report.nnz = given_.entries;

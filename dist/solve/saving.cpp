@@ -26,9 +26,11 @@ void Saving<T>::try_to_save(Block<const T> x) {
   const Stopwatch clock;
   try {
     matrix_.runtime.team().collectively([&] { file_.save(x); });
+    failure_.clear();
   } catch (const Error& error) {
     if (error.code() == ErrorCode::communication) throw;
     has_last_ = false;
+    failure_ = error.what();
   }
   seconds_to_save_ = clock.seconds();
   since_saving_ = {};
@@ -44,12 +46,9 @@ void Saving<T>::take(Block<const T> x, bool is_last) {
 }
 
 template <class T>
-void Saving<T>::finish(const DistVectors<T>& x, Status status) {
-  if (status == Status::converged) {
-    if (file_.exists()) try_to_save(x.block());
-  } else if (!has_last_) {
-    file_.save(x.block());
-  }
+std::string Saving<T>::finish(const DistVectors<T>& x, Status status) {
+  if (status == Status::converged ? file_.exists() : !has_last_) try_to_save(x.block());
+  return failure_;
 }
 
 #define STRAKE_INSTANTIATE(T) template class Saving<T>;

@@ -19,11 +19,11 @@ class Saving final : public Saver<T> {
   bool resume(DistVectors<T>& x);
   [[nodiscard]] bool is_due() const override;
   void take(Block<const T> x, bool is_last) override;
-  /// Collective. With the solve's result.
-  void finish(const DistVectors<T>& x, Status status);
+  /// Collective. With the solve's result. Returns why the last save failed, if it did.
+  std::string finish(const DistVectors<T>& x, Status status);
 
  private:
-  /// A full disk must not end a solve that could still converge.
+  /// A full disk must not end a solve, or lose its result.
   void try_to_save(Block<const T> x);
 
   const DistMatrix<T>& matrix_;
@@ -32,6 +32,7 @@ class Saving final : public Saver<T> {
   std::optional<double> interval_;
   Stopwatch since_saving_;
   double seconds_to_save_ = 0;
+  std::string failure_;
   bool has_last_ = false;
 };
 

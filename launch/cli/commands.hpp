@@ -26,6 +26,9 @@ struct Job {
   [[nodiscard]] Input open_matrix() const { return {context, arguments.matrix}; }
 };
 
+/// For a failure that the other ranks may not know of, so that they cannot be waited for.
+ExitStatus abort_job(const Error& error, Printer& printer);
+
 ExitStatus run_solve(const Job& job);
 ExitStatus run_info(const Job& job);
 ExitStatus run_print(const Job& job);

@@ -48,9 +48,13 @@ void check_outputs(const Arguments& arguments) {
   if (solve.history) check_writable(*solve.history);
 }
 
-void write_results(std::string_view status, double residual, const std::function<void()>& write) {
+void write_results(std::string_view status, double residual, const std::string& checkpoint_error,
+                   const Printer& printer, const std::function<void()>& write) {
   try {
     write();
+    if (checkpoint_error.empty()) return;
+    if (status != "converged") throw Error(ErrorCode::io, checkpoint_error);
+    printer.note("warning: " + checkpoint_error);
   } catch (const Error& error) {
     throw Error(error.code(),
                 fmt::format("{}; the solve had ended as {}, with a residual of {:.3e}",

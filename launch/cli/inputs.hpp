@@ -21,8 +21,10 @@ struct Inputs {
 
 /// Local. Refuses an output that would replace an input but the initial guess, or another output.
 void check_outputs(const Arguments& arguments);
-/// What fails in `write` says how the solve had ended.
-void write_results(std::string_view status, double residual, const std::function<void()>& write);
+/// What fails in `write` says how the solve had ended. After it, a checkpoint that could not be
+/// saved is an error, or a warning if the solve has converged.
+void write_results(std::string_view status, double residual, const std::string& checkpoint_error,
+                   const Printer& printer, const std::function<void()>& write);
 
 /// Checks the outputs first.
 Inputs open_inputs(const Job& job);

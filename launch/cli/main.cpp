@@ -11,14 +11,6 @@
 namespace strake::cli {
 namespace {
 
-/// For a failure that the other ranks may not know of, so that they cannot be waited for.
-ExitStatus abort_job(const Error& error, Printer& printer) {
-  printer.lost_peer(error);
-  std::this_thread::sleep_for(std::chrono::seconds(1));  // Lets the first rank print its JSON.
-  MPI_Abort(MPI_COMM_WORLD, kEnvironmentFailed);
-  return kEnvironmentFailed;
-}
-
 ExitStatus report(const Error& error, Printer& printer) {
   printer.error(error);
   const bool is_users =
@@ -100,6 +92,14 @@ ExitStatus run(int argc, const char* const* argv) {
 }
 
 }  // namespace
+
+ExitStatus abort_job(const Error& error, Printer& printer) {
+  printer.lost_peer(error);
+  std::this_thread::sleep_for(std::chrono::seconds(1));  // Lets the first rank print its JSON.
+  MPI_Abort(MPI_COMM_WORLD, kEnvironmentFailed);
+  return kEnvironmentFailed;
+}
+
 }  // namespace strake::cli
 
 int main(int argc, char** argv) {

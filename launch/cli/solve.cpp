@@ -35,7 +35,7 @@ ExitStatus solve(const Job& job, Inputs& inputs) {
     solver.set_checkpoint(arguments.solve.checkpoint.value_or(""));
     report = solver.solve(b, x);
   }
-  write_results(to_string(report.status), report.residual, [&] {
+  write_results(to_string(report.status), report.residual, report.checkpoint_error, printer, [&] {
     if (arguments.output) x.write(*arguments.output);
     job.ranks.on_first([&] {
       if (const auto& path = arguments.solve.history)

@@ -18,7 +18,10 @@ report=strake-$SLURM_JOB_ID.json
 
 "${launch[@]}" strake solve "$@" --checkpoint "$checkpoint" --json >"$report" &
 job=$!
-trap 'kill -USR1 "$job"' USR1 TERM # mpirun passes it on, and the ranks save and stop.
+# mpirun passes it on, and the ranks save and stop. TERM comes of scancel, or of a pre-emption, after
+# which Slurm requeues the job itself.
+trap 'kill -USR1 "$job"' USR1
+trap 'MOST_RESTARTS=0 && kill -USR1 "$job"' TERM
 status=0
 wait "$job" || status=$?
 while ((status > 128)) && kill -0 "$job" 2>/dev/null; do # A signal ends the wait too.

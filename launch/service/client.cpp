@@ -123,12 +123,13 @@ ExitStatus solve(Connection& server, const Arguments& arguments, Printer& printe
   check_outputs(arguments);
   if (arguments.output) check_writable(*arguments.output);
   Json report = solve_with_matrix(server, form_for(arguments), arguments.matrix);
-  write_results(report.at("status").get<std::string>(), report.at("residual"), [&] {
-    if (arguments.output)
-      write_file(*arguments.output, report.at("solution").get_ref<std::string&>());
-    if (arguments.solve.history)
-      write_file(*arguments.solve.history, report.at("history").get<std::string>());
-  });
+  write_results(report.at("status").get<std::string>(), report.at("residual"),
+                report.at("checkpoint_error"), printer, [&] {
+                  if (arguments.output)
+                    write_file(*arguments.output, report.at("solution").get_ref<std::string&>());
+                  if (arguments.solve.history)
+                    write_file(*arguments.solve.history, report.at("history").get<std::string>());
+                });
   report.erase("solution");
   report.erase("history");
   printer.report(compact(report));

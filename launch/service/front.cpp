@@ -22,6 +22,7 @@ Reply await(Queue& queue, const Order& order, const httplib::Request& http) {
   const auto ticket = std::make_shared<Ticket>();
   ticket->order = order;
   std::future<Reply> reply = ticket->reply.get_future();
+  Listener::protect_reply();
   queue.push(ticket);
   while (reply.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
     if (order.action == Action::stop || !Listener::has_hung_up(http)) continue;
@@ -118,7 +119,7 @@ void Front::close() {
 Front::~Front() {
   close();
   listener_->stop();
-  listener_->end_connections();
+  Listener::end_connections();
   thread_.join();
 }
 

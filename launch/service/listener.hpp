@@ -26,7 +26,8 @@ class Listener final : public httplib::Server {
   static void close_after(httplib::Response& response) {
     response.set_header("Connection", "close");
   }
-  void end_connections() {}
+  static void protect_reply() {}
+  static void end_connections() {}
 #else
   static bool has_hung_up(const httplib::Request& /*request*/) {
     pollfd watched{connection_.socket, 0, 0};
@@ -37,8 +38,9 @@ class Listener final : public httplib::Server {
     response.set_header("Connection", "close");
     connection_.is_over = true;
   }
-  /// Replies under way still go out.
-  void end_connections() {
+  /// Spares this handler's connection from end_connections.
+  static void protect_reply() { note(connection_.socket, false); }
+  static void end_connections() {
     const std::scoped_lock lock(mutex_);
     for (const int open : sockets_) shutdown(open, SHUT_RD);
   }
@@ -52,10 +54,10 @@ class Listener final : public httplib::Server {
   /// Older versions tell a handler nothing of its socket, and poll an idle one.
   bool process_and_close_socket(socket_t client) override {
     connection_ = {client, false};
-    note(client, true);
     pollfd watched{client, POLLIN, 0};
-    while (!connection_.is_over && svr_sock_ != INVALID_SOCKET &&
-           poll(&watched, 1, 1000 * kIdleSeconds) != 0) {
+    while (!connection_.is_over) {
+      note(client, true);
+      if (svr_sock_ == INVALID_SOCKET || poll(&watched, 1, 1000 * kIdleSeconds) == 0) break;
       bool is_closed = false;
       const bool is_served = httplib::detail::process_client_socket(
           client, kStallSeconds, 0, kStallSeconds, 0, [&](httplib::Stream& stream) {
@@ -67,9 +69,9 @@ class Listener final : public httplib::Server {
     return close(client) == 0;
   }
 
-  void note(int client, bool is_open) {
+  static void note(int client, bool is_reading) {
     const std::scoped_lock lock(mutex_);
-    if (is_open) {
+    if (is_reading) {
       sockets_.insert(client);
     } else {
       sockets_.erase(client);
@@ -77,8 +79,8 @@ class Listener final : public httplib::Server {
   }
 
   static inline thread_local Connection connection_{};
-  std::mutex mutex_;
-  std::set<int> sockets_;
+  static inline std::mutex mutex_;
+  static inline std::set<int> sockets_;
 #endif
 };
 

@@ -6,10 +6,10 @@
 #include <unistd.h>
 #include <strake/error.hpp>
 
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 #include <utility>
 
 namespace strake::cli {
@@ -26,13 +26,13 @@ bool MemoryFile::append(std::string_view bytes) {
 }
 
 std::string contents_of(const std::string& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file)
-    throw Error(ErrorCode::invalid_input,
-                fmt::format("cannot open {}: {}", path, std::strerror(errno)));
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return std::move(bytes).str();
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  for (std::array<char, 1 << 14> piece{}; file;)
+    bytes.append(piece.data(), file.read(piece.data(), piece.size()).gcount());
+  if (file.eof()) return bytes;
+  throw Error(ErrorCode::invalid_input,
+              fmt::format("cannot read {}: {}", path, std::strerror(errno)));
 }
 
 std::string stamp_of(const std::string& path) {

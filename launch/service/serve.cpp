@@ -39,9 +39,11 @@ class Service {
       try {
         goes_on = serve(*ticket);
       } catch (const std::exception& error) {
-        const std::string why = std::string("the server has failed: ") + error.what();
-        ticket->reply.set_value(reply_for({ErrorCode::communication, why}));
-        throw;
+        const Error fatal(ErrorCode::communication,
+                          std::string("the server has failed: ") + error.what());
+        ticket->reply.set_value(reply_for(fatal));
+        if (front_) front_->close();
+        abort_job(fatal, job_.printer);  // Here, since destroying a solver can wait for all ranks.
       }
     }
   }

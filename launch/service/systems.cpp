@@ -81,8 +81,12 @@ Systems::Held& Systems::find_or_add(const Order& order) {
 }
 
 Reply Systems::carry_out(const Order& order, const std::function<bool()>& is_cancelled) {
-  if (order.action == Action::create)
-    return {201, add(order, order.find("complex") == "true").describe()};
+  if (order.action == Action::create) {
+    Reply reply{201, add(order, order.find("complex") == "true").describe()};
+    if (job_.ranks.broadcast(is_cancelled() ? "cancelled" : "").empty()) return reply;
+    held_.pop_back();  // Nobody would know its id.
+    throw Refusal(503, ErrorCode::unavailable, "the request was cancelled");
+  }
   Held& held = order.action == Action::solve_once ? find_or_add(order) : find(order.id);
   if (order.action == Action::solve || order.action == Action::solve_once) {
     return with_room(&held, [&] {

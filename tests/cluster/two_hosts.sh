@@ -40,11 +40,30 @@ across() {
 across doctor --json | jq -e '[.placement[].host] | unique | length == 2'
 across solve poisson7:24 --json | jq -e '.status == "converged" and .ranks == 2'
 
-across solve laplace2d:1500 --method cg --precond none --peer-timeout 3 --progress >out 2>err &
-within 60 grep -q iteration err
-ip -n "$near" link set wire down
+cut_in_mid_solve() {
+  : >err
+  ip -n "$near" link set wire up
+  across solve laplace2d:1500 --method cg --precond none --progress "$@" >out 2>err &
+  within 60 grep -q iteration err
+  ip -n "$near" link set wire down
+}
+no_rank_is_left() {
+  local pid
+  for pid in $(ip netns pids "$near") $(ip netns pids "$far"); do
+    [[ $(cat "/proc/$pid/comm" 2>/dev/null) != strake ]] || return 1
+  done
+}
+
+# The launcher notices first, and ends the job.
+OMPI_MCA_oob_tcp_keepalive_time=2 OMPI_MCA_oob_tcp_keepalive_intvl=1 \
+  OMPI_MCA_oob_tcp_keepalive_probes=2 cut_in_mid_solve --peer-timeout 50
 status=0
 wait $! || status=$?
-cat err
-((status == 3))
-grep -q 'lost or stuck' err
+((status != 0))
+grep 'lost communication' err
+within 20 no_rank_is_left
+
+# The ranks notice first, on both sides.
+cut_in_mid_solve --peer-timeout 2
+within 20 grep 'lost or stuck' err
+within 20 no_rank_is_left

@@ -83,6 +83,17 @@ def test_a_solver_is_reused_and_takes_new_values():
             use(b)
 
 
+@pytest.mark.parametrize("form", [sp.csr_matrix, sp.coo_matrix])
+def test_a_pattern_that_was_sorted_in_place_is_noticed(form):
+    A = form(sp.csr_matrix(([1.0, 4.0, 2.0], [1, 0, 1], [0, 2, 3])))
+    solver = strake.Solver(A)
+    solver.set_values(A)
+    A.sum_duplicates()
+    for values in (A, A.data):
+        with pytest.raises(strake.InputError, match="order has changed"):
+            solver.set_values(values)
+
+
 def test_operators_and_preconditioners():
     A = laplacian(10)
     b = np.ones(100)

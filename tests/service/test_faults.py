@@ -57,6 +57,16 @@ def test_a_client_that_leaves_cancels_its_solve(server):
     assert ask(server, *SMALL)[1]["status"] == "converged"
 
 
+def test_a_system_whose_client_has_left_is_not_kept(server):
+    with connect(
+        server,
+        request("POST", "/v1/systems", {"matrix": "laplace2d:55", "method": "dense"}),
+    ):
+        until(lambda: status_of(server)["busy"])
+    until(lambda: not status_of(server)["busy"])
+    assert all(held["cached"] for held in status_of(server)["systems"])
+
+
 def test_what_is_past_a_limit_is_refused_at_once(server):
     assert ask(server, "POST", "/v1/systems", length=2**31)[0] == 413
     assert ask(server, "POST", "/v1/systems", b"{" + b" " * 2**20)[0] == 413
@@ -118,6 +128,15 @@ def test_only_a_stale_socket_is_replaced(serve, server):
     assert not Path("stale").exists()
 
 
+def test_an_idle_server_answers_the_stop(serve):
+    for _ in range(4):
+        with serve(ranks=None) as process:
+            client = strake.Client(process.path)
+            client.status()
+            client.stop()
+            assert process.wait(20) == 0
+
+
 def test_a_stop_finishes_the_current_request(serve):
     with serve() as process:
         body = {
@@ -153,5 +172,11 @@ def test_a_lost_rank_ends_the_job_and_its_client(serve, fault, rank):
 
 def test_a_rank_that_freezes_while_idle_is_noticed(serve):
     with serve("--peer-timeout", 1) as process:
+        ask(
+            process.path,
+            "POST",
+            "/v1/systems",
+            {"matrix": "laplace2d:4", "method": "direct"},
+        )
         os.kill(ranks_of(process)[1], signal.SIGSTOP)
         assert process.wait(20) == 3

@@ -93,8 +93,9 @@ struct Report {
 
   Options options;  ///< With every "auto" that affects the result resolved.
 
-  bool reused_setup = false;  ///< Nothing has been set up since the solve before.
-  bool resumed = false;       ///< It took up a checkpoint.
+  bool reused_setup = false;     ///< Nothing has been set up since the solve before.
+  bool resumed = false;          ///< It took up a checkpoint.
+  std::string checkpoint_error;  ///< Why the last save failed; empty if it did not.
 };
 
 /// As the command line prints it.

@@ -1,6 +1,6 @@
 """A sparse matrix's arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,12 @@ class Entries:
             arrays.ascontiguousarray(columns, index),
             as_columns(values, dtype, "the matrix"),
         )
+
+    def remembered(self, matrix: Any) -> "Entries":
+        """SciPy sorts a matrix in place in many calls, so such a pattern is copied."""
+        if getattr(matrix, "has_canonical_format", True):
+            return self
+        return replace(self, rows=self.rows.copy(), columns=self.columns.copy())
 
     def has_pattern_of(self, other: "Entries") -> bool:
         arrays = module_for(self.values)

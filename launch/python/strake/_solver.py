@@ -52,7 +52,7 @@ class Solver:
         self._callbacks = Callbacks()
         self._takes_coo = comm is None or local_rows is not None
         with together(comm):
-            A = _as_matrix(A)
+            A = self._given = _as_matrix(A)
             if len(A.shape) != 2:
                 raise ValueError(f"the matrix has the shape {A.shape}")
             own_type = np.dtype(A.dtype if dtype is None else dtype)
@@ -84,7 +84,7 @@ class Solver:
         with together(self._comm):
             follow_stream(self._context, A)
             if not hasattr(A, "matvec"):
-                self._entries = Entries.of(A, self.dtype, self._takes_coo)
+                self._entries = Entries.of(A, self.dtype, self._takes_coo).remembered(A)
             elif rows != A.shape[1]:
                 raise ValueError(f"the operator is {rows} x {A.shape[1]}, not square")
         if self._entries is None:
@@ -130,7 +130,6 @@ class Solver:
         if preconditioner is not None:
             memory = arrays.memory_of(A)
             call("solver_set_preconditioner", self._solver, memory, apply, None)
-        self._gpu_witness = A if arrays.is_on_gpu(A) else None
         call("solver_set_up", self._solver)
 
     def _describe(self, array: Any) -> tuple[int, int, int]:
@@ -140,7 +139,7 @@ class Solver:
         if not self._solver.close.alive:
             raise InputError("the solver has been closed", "invalid_argument")
         array = arrays.as_columns(given, self.dtype, name)
-        follow_stream(self._context, self._gpu_witness, array)
+        follow_stream(self._context, self._given, array)
         return array
 
     def solve(
@@ -192,13 +191,16 @@ class Solver:
             with together(self._comm):
                 if self._entries is None:
                     raise ValueError("an operator has no values to set")
-                if np.ndim(values) == 2 or hasattr(values, "tocsr"):
-                    new = Entries.of(_as_matrix(values), self.dtype, self._takes_coo)
-                    if not new.has_pattern_of(self._entries):
-                        raise ValueError("the pattern has changed; make a new solver")
-                    values = new.values
-                elif not self._is_in_order:
+                is_whole = hasattr(values, "tocsr") or np.ndim(values) == 2
+                if not is_whole and not self._is_in_order:
                     raise ValueError("give a whole matrix: the first one was converted")
+                whole = _as_matrix(values) if is_whole else self._given
+                now = Entries.of(whole, self.dtype, self._takes_coo)
+                if not now.has_pattern_of(self._entries):
+                    raise ValueError(
+                        "the pattern or its order has changed; make a new solver"
+                    )
+                values = now.values if is_whole else values
                 values = self._take(values, "values")
             scalar, memory, _ = self._describe(values)
             place = arrays.address(values)
