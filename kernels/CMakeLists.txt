@@ -20,5 +20,5 @@ if(STRAKE_HAS_CUDA)
     cuda/triangular_kernels.cu
     cuda/vector_kernels.cu)
   target_compile_definitions(strake_kernels PUBLIC STRAKE_WITH_CUDA)
-  target_link_libraries(strake_kernels PUBLIC CUDA::cudart CUDA::cublas CUDA::cusolver)
+  target_link_libraries(strake_kernels PUBLIC CUDA::cudart ${CMAKE_DL_LIBS})
 endif()

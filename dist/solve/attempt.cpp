@@ -231,6 +231,18 @@ Outcome Attempt<T>::solve_afresh(Block<const Wide<T>> b, Block<T> x, const Limit
 }
 
 template <class T>
+void Attempt<T>::reject_if_bloated(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
+                                   Outcome& outcome) {
+  const bool has_singular_factors =
+      multigrid_ == nullptr && evidence_.nullity + evidence_.unmatched > 0;
+  if (!has_singular_factors || !is_bloated<T>(system_, b, x, limits)) return;
+  for (Count j = 0; j < x.columns; ++j) system_.space.each(Fill<T>{T{}, x[j]});
+  outcome = {Status::singular, outcome.iterations, 1,
+             "the matrix is singular, and x grew so large that rounding would hide its residual",
+             true};
+}
+
+template <class T>
 void Attempt<T>::apply_preconditioner(Block<T> x, Block<T> y) {
   if (evidence_.obstacle) fail(ErrorCode::invalid_input, "{}", evidence_.obstacle->second);
   if (least_squares_) fail(ErrorCode::invalid_argument, "lsqr has no preconditioner to apply");

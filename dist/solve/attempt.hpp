@@ -27,6 +27,10 @@ class Attempt {
   Outcome solve_afresh(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
                        const Monitor& monitor);
 
+  /// Factors of a singular matrix can pile up null vectors in x. If they have, it sets x to zero
+  /// and makes the outcome a failure.
+  void reject_if_bloated(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
+                         Outcome& outcome);
   /// y = M⁻¹x. It overwrites x too.
   void apply_preconditioner(Block<T> x, Block<T> y);
   /// Local. Whether it can serve a matrix with other values without a refresh. Chebyshev's

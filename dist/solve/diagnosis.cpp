@@ -103,6 +103,20 @@ RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterati
 }
 
 template <class T>
+bool is_bloated(System<T>& system, Block<const Wide<T>> b, Block<const T> x, const Limits& limits) {
+  VectorSpace& space = system.space;
+  Buffer<Wide<T>> sizes = space.vector<Wide<T>>();
+  space.communicator().agree();
+  for (Count j = 0; j < b.columns; ++j) {
+    system.product.apply_magnitudes(x[j], sizes.data());
+    const double floor = kEpsilon<T> * space.norm(sizes.data());
+    const double norm = space.norm(b[j]);
+    if (floor > std::max({limits.rtol * norm, limits.atol, 1000 * kEpsilon<T> * norm})) return true;
+  }
+  return false;
+}
+
+template <class T>
 void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
               Block<const Wide<T>> b, const Limits& limits, Outcome& outcome) {
   if (outcome.status == Status::converged || outcome.status == Status::interrupted) return;
@@ -126,9 +140,10 @@ void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
   if (!outcome.was_too_slow) outcome.message += advice(system, plan, outcome);
 }
 
-#define STRAKE_INSTANTIATE(T)                                                               \
-  template RefinedError refine_an_error(System<T>&, Driver<T>&, Count);                     \
-  template void diagnose(System<T>&, const Options&, const Evidence&, Block<const Wide<T>>, \
+#define STRAKE_INSTANTIATE(T)                                                                \
+  template RefinedError refine_an_error(System<T>&, Driver<T>&, Count);                      \
+  template bool is_bloated(System<T>&, Block<const Wide<T>>, Block<const T>, const Limits&); \
+  template void diagnose(System<T>&, const Options&, const Evidence&, Block<const Wide<T>>,  \
                          const Limits&, Outcome&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

@@ -41,6 +41,10 @@ struct Evidence {
   RefinedError refinement;
 };
 
+/// Collective. Whether x is so large that plain rounding in b − A·x would pass the tolerance.
+template <class T>
+bool is_bloated(System<T>& system, Block<const Wide<T>> b, Block<const T> x, const Limits& limits);
+
 /// Collective. Sharpens the status and the message of an outcome. It stays `method_failed` unless
 /// no other plan could do better.
 template <class T>

@@ -181,9 +181,11 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& m
     limits.spent_iterations = climb.iterations();
     limits.spent_seconds = clock.seconds();
     const Monitor watch = numbered(monitor, report.attempts.size());
-    const Outcome outcome = plans_[plan_].turn == Turn::last
-                                ? attempt_->solve_afresh(b, x, limits, watch)
-                                : attempt_->solve(b, x, limits, watch, saver);
+    Outcome outcome = plans_[plan_].turn == Turn::last
+                          ? attempt_->solve_afresh(b, x, limits, watch)
+                          : attempt_->solve(b, x, limits, watch, saver);
+    if (outcome.status == Status::converged && plans_.back().turn == Turn::last)
+      attempt_->reject_if_bloated(b, x, limits, outcome);
     attempt_->describe(report);
     report.seconds.solve = team.max(solving.seconds());
     report.attempts.push_back({report.method, report.precond, attempt_->details(),

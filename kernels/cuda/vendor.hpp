@@ -10,11 +10,7 @@
 
 namespace strake::detail::cuda {
 
-inline void check(cublasStatus_t status) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  fail(status == CUBLAS_STATUS_ALLOC_FAILED ? ErrorCode::out_of_memory : ErrorCode::device,
-       "cuBLAS failed: {}", cublasGetStatusString(status));
-}
+void check(cublasStatus_t status);
 inline void check(cusolverStatus_t status) {
   if (status == CUSOLVER_STATUS_SUCCESS) return;
   fail(status == CUSOLVER_STATUS_ALLOC_FAILED ? ErrorCode::out_of_memory : ErrorCode::device,

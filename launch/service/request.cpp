@@ -75,8 +75,8 @@ void check_choices(const Order& order) {
     if (value != pair.first && value != pair.second)
       refuse(fmt::format("{} is {} or {}", field, pair.first, pair.second));
   }
-  if (!std::regex_match(order.find("repeat").value_or("1").substr(0, 9),
-                        std::regex("[1-9][0-9]{0,6}")))
+  static const std::regex whole_number("[1-9][0-9]{0,6}");
+  if (!std::regex_match(order.find("repeat").value_or("1").substr(0, 9), whole_number))
     refuse("repeat is a whole number from 1 up, of seven digits at most");
   if (order.is_raw() && order.find("history")) refuse("a raw reply has no room for a history");
 }

@@ -6,7 +6,7 @@ set(peers BLAS LAPACK)
 
 if(STRAKE_HAS_CUDA)
   target_sources(strake-bench PRIVATE format_peers.cpp gpu_peers.cpp triangular_peers.cpp)
-  target_link_libraries(strake-bench PRIVATE CUDA::cusparse)
+  target_link_libraries(strake-bench PRIVATE CUDA::cublas CUDA::cusolver CUDA::cusparse)
   list(APPEND peers cuBLAS cuSOLVER cuSPARSE)
 endif()
 

@@ -258,6 +258,13 @@ TEST_F(CommandLine, BenchChecksEveryRoutine) {
       EXPECT_EQ(ran.json().at("rows").size(), rows) << arguments;
     }
   }
+  // The bench checks in plain arithmetic, which a solution swollen with null vectors fails.
+  if (const auto singular = data_folder() / "matrices/zenios.mtx.gz";
+      std::filesystem::exists(singular)) {
+    for (const char* flag : {"", " --no-direct"})
+      EXPECT_EQ(shell("strake-bench auto --repeats 1 '" + singular.string() + "'" + flag).status,
+                0);
+  }
   const Ran unfinished = shell("strake-bench solve poisson7:8 --max-iterations 1 --repeats 1");
   EXPECT_EQ(unfinished.status, 1);
   EXPECT_CONTAINS(unfinished.out, "failed");
