@@ -41,6 +41,17 @@ Json json_of(const std::vector<Report::Attempt>& attempts) {
   return list;
 }
 
+Json json_of(const std::vector<Report::Phase>& profile) {
+  Json list = Json::array();
+  for (const Report::Phase& phase : profile) {
+    list.push_back({{"name", phase.name},
+                    {"calls", phase.calls},
+                    {"seconds", phase.seconds},
+                    {"bytes", phase.bytes}});
+  }
+  return list;
+}
+
 }  // namespace
 
 std::string to_json(const Report& report) {
@@ -70,7 +81,8 @@ std::string to_json(const Report& report) {
       {"options", Json::parse(report.options.to_json())},
       {"reused_setup", report.reused_setup},
       {"resumed", report.resumed},
-      {"checkpoint_error", report.checkpoint_error}};
+      {"checkpoint_error", report.checkpoint_error},
+      {"profile", json_of(report.profile)}};
   return object.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -49,6 +49,7 @@ add_library(strake_dist STATIC
   runtime/findings.cpp
   runtime/host_share.cpp
   runtime/link_test.cpp
+  runtime/mpi_basics.cpp
   runtime/mpi_transport.cpp
   runtime/runtime.cpp
   runtime/team.cpp
@@ -61,6 +62,7 @@ add_library(strake_dist STATIC
   solve/ladder.cpp
   solve/least_squares.cpp
   solve/preprocessing.cpp
+  solve/profile.cpp
   solve/saving.cpp
   toolbox/display.cpp
   toolbox/operations.cpp

@@ -32,6 +32,7 @@ if(NOT HTTPLIB_FOUND)
   return()
 endif()
 target_sources(strake PRIVATE
+  service/body.cpp
   service/client.cpp
   service/front.cpp
   service/held_system.cpp

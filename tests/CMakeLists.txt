@@ -30,6 +30,7 @@ add_executable(strake-tests
   dist/data_test.cpp
   dist/dense_solve_test.cpp
   dist/failure_test.cpp
+  dist/far_rows_test.cpp
   dist/findings_test.cpp
   dist/generator_test.cpp
   dist/hard_cases_test.cpp

@@ -68,7 +68,7 @@ class Plot {
       rule(left, kTop, left, kBottom, R"(stroke="#555" stroke-dasharray="4 3")");
       ++number;
       label(left + (has_room ? 4 : -4),
-            kBottom - 8 - 14.0 * (std::ssize(report_.attempts) - number),
+            kBottom - 8 - 14 * static_cast<double>(std::ssize(report_.attempts) - number),
             has_room ? "start" : "end",
             fmt::format("{}: {} + {}", number, attempt.method, attempt.precond));
       first += attempt.iterations;

@@ -4,6 +4,7 @@
 
 #include "kernels/fail.hpp"
 #include "kernels/krylov/correction.hpp"
+#include "kernels/trace_range.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
@@ -83,6 +84,7 @@ void Driver<T>::enqueue_batch() {
 
 template <class T>
 void Driver<T>::run(Call& call, const std::vector<Column*>& columns) {
+  const TraceRange range("iterations");
   Device& device = space_.device();
   Control* controls = host_controls_.data();
   std::fill_n(controls, width(), Control::idle());
@@ -158,6 +160,7 @@ Misfit Driver<T>::measure(int place, const Wide<T>* b, const T* x) {
 
 template <class T>
 void Driver<T>::check(Column& column) {
+  const TraceRange range("check");
   Stopping& stopping = column.stopping;
   const int c = column.place;
   T* candidate = correction_[c];

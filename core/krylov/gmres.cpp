@@ -50,7 +50,7 @@ class Gmres final : public Method {
       return GmresCombine<T>{hessenberg(c), keeps_ ? kept(c) : basis(c),
                              is_direct ? bench_.x[c] : v_[c]};
     });
-    if (!is_direct) bench_.preconditioner->apply(v_, bench_.x);
+    if (!is_direct) bench_.precondition(v_, bench_.x);
   }
 
  private:

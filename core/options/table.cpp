@@ -85,6 +85,8 @@ const std::vector<OptionSpec>& option_table() {
        "The most that each rank's device may allocate, such as 500M or 8G"},
       {"peer_timeout", seconds, "600", {"none"}, 0.001, kAny,
        "The longest wait for another rank before it counts as lost"},
+      {"profile", flag, "false", {"false", "true"}, 0, 0,
+       "Adds each phase's time and bandwidth to the report, after a solve of one column"},
       {"batch", integer, "auto", {"auto"}, 1, 1000,
        "The iterations between two looks from the host; no result depends on it"},
   };

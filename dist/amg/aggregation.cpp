@@ -1,6 +1,7 @@
 #include "dist/amg/aggregation.hpp"
 
 #include "kernels/primitives.hpp"
+#include "kernels/trace_range.hpp"
 
 namespace strake::detail {
 namespace {
@@ -71,6 +72,7 @@ Partition on_fewer_ranks(const Partition& nodes, int node_size) {
 
 template <class W>
 Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, double threshold) {
+  const TraceRange range("aggregation");
   Device& device = pattern.device();
   const NodeLayout& layout = pattern.layout;
   const Halo& halo = pattern.columns;

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "kernels/amg/interpolation.hpp"
+#include "kernels/trace_range.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
@@ -35,6 +36,7 @@ Coarsening::Coarsening(const NodePattern& fine, Aggregates aggregates, NodePatte
 
 std::unique_ptr<Coarsening> Coarsening::plan(const NodePattern& fine, Aggregates aggregates,
                                              int mode_count) {
+  const TraceRange range("patterns");
   const Count rows = aggregates.nodes.total() * mode_count;
   if (rows == 0 || 4 * rows > 3 * fine.total_scalar_rows()) return nullptr;
   if (auto smoothed = attempt(fine, aggregates, mode_count)) return smoothed;
@@ -115,6 +117,7 @@ Buffer<W> Coarsening::interpolate(const BalancedLevel<W>& level, const W* values
 template <class W>
 Transfers<W> Coarsening::transfers(const BalancedLevel<W>& level, double radius,
                                    GivenLevel<W>& next) const {
+  const TraceRange range("interpolation");
   Device& device = fine_.device();
   const int count = level.mode_count;
   Buffer<W> p = interpolate(level, level.values.data, radius);
@@ -149,6 +152,7 @@ Transfers<W> Coarsening::transfers(const BalancedLevel<W>& level, double radius,
 
 template <class W>
 Buffer<W> Coarsening::coarse_values(const W* fine, const Transfers<W>& transfers) const {
+  const TraceRange range("products");
   const Buffer<W> image = image_.values(fine, transfers.interpolation.data());
   return galerkin_.values(transfers.restriction.data(), image.data());
 }

@@ -114,6 +114,19 @@ void Cycle<S>::reserve(int columns) {
 }
 
 template <class S>
+double Cycle<S>::bytes_at(std::size_t depth) const {
+  const NodePattern& pattern = levels_[depth].matrix.pattern();
+  const Count rows = pattern.total_scalar_rows();
+  const Count steps = std::ssize(levels_[depth].weights);
+  const bool is_last = depth == links_.size();
+  // A pass reads x and b, and writes x.
+  Count values =
+      (is_last ? std::max<Count>(steps - 1, 1) : 2 * steps) * (pattern.total_values() + 3 * rows);
+  if (!is_last) values += 2 * links_[depth].interpolation.pattern().total_values() + 3 * rows;
+  return static_cast<double>(values) * sizeof(S);
+}
+
+template <class S>
 void Cycle<S>::run(const Ends& ends) {
   Level& finest = levels_.front();
   for (Count j = 0; j < finest.b.columns; ++j) {

@@ -40,6 +40,10 @@ class Cycle {
     }
   }
 
+  /// See Multigrid.
+  void run_from(std::size_t depth) { descend(depth, nullptr); }
+  [[nodiscard]] double bytes_at(std::size_t depth) const;
+
  private:
   struct Level {
     explicit Level(const NodePattern& pattern) : matrix(pattern) {}

@@ -14,7 +14,11 @@ void CycleMatrix<S>::set_values(const Wide<S>* values, LevelScaling<Wide<S>> row
   if (storage_) {
     storage_->set_values(csr);
   } else {
-    storage_.emplace(pattern_->device(), csr, StorageChoice::no_blocks, 0, operand_size());
+    // A GPU multiplies so few rows in the time of a launch, and would spend longer on packing them.
+    constexpr Index kFewRows = 1 << 15;
+    const bool is_small = pattern_->device().backend() == Backend::cuda && layout.rows < kFewRows;
+    storage_.emplace(pattern_->device(), csr,
+                     is_small ? StorageChoice::csr : StorageChoice::no_blocks, 0, operand_size());
   }
   if (!storage_->reads_csr()) values_ = {};
 }

@@ -1,6 +1,7 @@
 #include "dist/amg/hierarchy.hpp"
 
 #include "kernels/stopwatch.hpp"
+#include "kernels/trace_range.hpp"
 
 namespace strake::detail {
 
@@ -55,6 +56,7 @@ class Hierarchy::Pass {
   }
 
   double store_level(bool is_last) {
+    const TraceRange range("storage");
     const double radius = cycle_.set_level(depth_, *pattern_, level_, is_last);
     if (depth_ > 0) check_sensitivity(nullptr, 0);
     charge(seconds_.storage);

@@ -52,6 +52,13 @@ class SmoothedAggregation final : public Multigrid<T> {
     set_up();
   }
 
+  void cycle_from(std::size_t depth) override {
+    is_wide_ ? wide_->run_from(depth) : single_->run_from(depth);
+  }
+  [[nodiscard]] double level_bytes(std::size_t depth) const override {
+    return is_wide_ ? wide_->bytes_at(depth) : single_->bytes_at(depth);
+  }
+
   [[nodiscard]] bool can_widen() const override { return may_widen_ && !is_wide_; }
   void widen() override {
     is_wide_ = true;

@@ -21,6 +21,11 @@ class Multigrid : public Preconditioner<T> {
   /// Moves the cycle to double precision.
   virtual void widen() = 0;
 
+  /// For a profile, after a cycle: enqueues again its part from that level down.
+  virtual void cycle_from(std::size_t depth) = 0;
+  /// The values and vectors that a cycle must move on one level, on all ranks.
+  [[nodiscard]] virtual double level_bytes(std::size_t depth) const = 0;
+
   /// Local. False if the cycle is in double precision already, or may not be.
   [[nodiscard]] virtual bool can_widen() const = 0;
   /// Local. How many null vectors the coarsest level has shown.

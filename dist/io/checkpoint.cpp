@@ -7,6 +7,7 @@
 #include "core/io/input_file.hpp"
 #include "dist/io/shared_file.hpp"
 #include "kernels/sparse/fingerprint.hpp"
+#include "kernels/trace_range.hpp"
 
 namespace strake::detail {
 namespace {
@@ -112,6 +113,7 @@ std::uint64_t Checkpoint<T>::fingerprint() {
 
 template <class T>
 void Checkpoint<T>::save(Block<const T> x) {
+  const TraceRange range("checkpoint");
   FileHeader header{kMagic,
                     kVersion,
                     kScalar<T>,

@@ -4,6 +4,7 @@
 
 #include "dist/io/routing.hpp"
 #include "kernels/fail.hpp"
+#include "kernels/trace_range.hpp"
 
 namespace strake::detail {
 namespace {
@@ -68,6 +69,7 @@ DistMatrix<T> read(Source& source, std::string& partition) {
 
 template <class T>
 DistMatrix<T> load_matrix(Source& source, std::string& partition) {
+  const TraceRange range("read");
   const std::optional<Problem>& problem = source.problem();
   if (kIsSingle<T>) source.limit_to_single_precision();
   return DistMatrix<T>(problem ? generate<Wide<T>>(*source.runtime(), *problem, partition)

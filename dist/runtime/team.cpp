@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
+#include <cmath>
 #include <new>
+#include <utility>
 
 #include "kernels/fail.hpp"
 #include "kernels/stopwatch.hpp"
@@ -44,39 +45,6 @@ void in_pieces(std::span<Byte> bytes, Post post) {
 
 }  // namespace
 
-void check_mpi(int status) {
-  if (status == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(status, text.data(), &length);
-  fail(ErrorCode::communication, "MPI failed: {}", text.data());
-}
-
-bool is_mpi_running() {
-  int started = 0;
-  int finished = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&finished);
-  return started != 0 && finished == 0;
-}
-
-void require_mpi() {
-  int started = 0;
-  MPI_Initialized(&started);
-  if (started != 0) return;
-  // Without mpirun, Open MPI would start a daemon that only spawning needs.
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  int threading = 0;
-  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading));
-  std::atexit([] {
-    if (is_mpi_running()) MPI_Finalize();
-  });
-}
-
-MpiHandle::~MpiHandle() {
-  if (handle_ != MPI_COMM_NULL && is_mpi_running()) MPI_Comm_free(&handle_);
-}
-
 Team::Team(MPI_Comm communicator, std::optional<double> timeout_seconds)
     : timeout_seconds_(timeout_seconds) {
   require_mpi();
@@ -112,14 +80,38 @@ void Team::wait(std::span<MPI_Request> requests) {
   }
 }
 
-bool Team::poll(const Error* failure, bool flag) {
+/// MPI's handles for combining ballots, which last as long as it does.
+struct Team::Counting {
+  Counting() {
+    check_mpi(MPI_Type_contiguous(sizeof(Ballot), MPI_BYTE, &type));
+    check_mpi(MPI_Type_commit(&type));
+    check_mpi(MPI_Op_create(combine, 1, &op));
+  }
+
+  // NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature.
+  static void combine(void* in, void* in_out, int* count, MPI_Datatype* /*type*/) {
+    for (int i = 0; i < *count; ++i) {
+      const Ballot& a = static_cast<const Ballot*>(in)[i];
+      Ballot& b = static_cast<Ballot*>(in_out)[i];
+      b = {a.sum + b.sum, std::max(a.most, b.most), std::fmax(a.most_real, b.most_real),
+           std::min(a.first_failed, b.first_failed), a.failures + b.failures};
+    }
+  }
+
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Op op = MPI_OP_NULL;
+};
+
+Team::Ballot Team::poll(const Error* failure, Ballot own) {
   if (!is_mpi_running()) throw SharedError(ErrorCode::invalid_argument, "MPI has been finalised");
   check_deadline(0);
+  static const Counting counting;
   const bool failed = failure != nullptr;
-  std::array<int, 3> least{failed ? rank_ : size_, failed ? 1 : 0, flag ? 0 : 1};
-  reduce(least.data(), least.size(), MPI_INT, MPI_MIN);
-  const auto [first_failed, all_failed, no_flag] = least;
-  if (first_failed == size_) return no_flag == 0;
+  Ballot all = own;
+  all.first_failed = failed ? rank_ : size_;
+  all.failures = failed ? 1 : 0;
+  reduce(&all, 1, counting.type, counting.op);
+  if (all.failures == 0) return all;
 
   struct {
     ErrorCode code;
@@ -129,15 +121,16 @@ bool Team::poll(const Error* failure, bool flag) {
     news.code = failure->code();
     std::string_view(failure->what()).copy(news.message.data(), news.message.size() - 1);
   }
-  broadcast_bytes(&news, sizeof(news), first_failed);
-  const std::string origin = all_failed != 0 ? "" : fmt::format(" (on rank {})", first_failed);
+  broadcast_bytes(&news, sizeof(news), all.first_failed);
+  const std::string origin =
+      all.failures == size_ ? "" : fmt::format(" (on rank {})", all.first_failed);
   throw SharedError(news.code, news.message.data() + origin);
 }
 
 void Team::share_current_exception() {
   const Error failure = describe_current_exception();
   try {
-    if (failure.code() != ErrorCode::communication) poll(&failure, false);
+    if (failure.code() != ErrorCode::communication) poll(&failure, {});
   } catch (const SharedError&) {
     throw;
   } catch (const Error& untold) {
@@ -197,16 +190,38 @@ void Team::gather_bytes(const void* mine, void* all, std::size_t each) {
   wait({&request, 1});
 }
 
+/// Hoefler's consensus: a rank enters a barrier once all its own messages have been received, so
+/// none is under way when the barrier ends.
 std::vector<Count> Team::announce(const std::vector<std::span<const std::byte>>& sends) {
+  constexpr int kTag = 1;
+  MPI_Comm ranks = communicator_.get();
   std::vector<Count> outgoing(size_);
   std::vector<Count> incoming(size_);
-  for (int r = 0; r < size_; ++r) outgoing[r] = static_cast<Count>(sends[r].size());
+  std::vector<MPI_Request> requests;
+  requests.reserve(std::ranges::count_if(sends, [](const auto& part) { return !part.empty(); }) +
+                   1);
   agree();
-  MPI_Request request = MPI_REQUEST_NULL;
-  check_mpi(MPI_Ialltoall(outgoing.data(), 1, MPI_INT64_T, incoming.data(), 1, MPI_INT64_T,
-                          communicator_.get(), &request));
-  wait({&request, 1});
-  return incoming;
+  for (int r = 0; r < size_; ++r) {
+    outgoing[r] = static_cast<Count>(sends[r].size());
+    if (outgoing[r] > 0)
+      check_mpi(MPI_Issend(&outgoing[r], 1, MPI_INT64_T, r, kTag, ranks, &requests.emplace_back()));
+  }
+  const Stopwatch waited;
+  for (bool is_in_barrier = false;; check_deadline(waited.seconds())) {
+    int has_come = 0;
+    MPI_Status from;
+    check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, kTag, ranks, &has_come, &from));
+    if (has_come != 0) {
+      check_mpi(MPI_Recv(&incoming[from.MPI_SOURCE], 1, MPI_INT64_T, from.MPI_SOURCE, kTag, ranks,
+                         MPI_STATUS_IGNORE));
+    }
+    int done = 0;
+    check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done,
+                          MPI_STATUSES_IGNORE));
+    if (done == 0) continue;
+    if (std::exchange(is_in_barrier, true)) return incoming;
+    check_mpi(MPI_Ibarrier(ranks, &requests.emplace_back()));
+  }
 }
 
 void Team::swap_bytes(const std::vector<std::span<const std::byte>>& sends,

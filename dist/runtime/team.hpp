@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mpi.h>
 #include <strake/error.hpp>
 
 #include <cstddef>
@@ -11,31 +10,10 @@
 #include <type_traits>
 #include <vector>
 
+#include "dist/runtime/mpi_basics.hpp"
 #include "kernels/scalar.hpp"
 
 namespace strake::detail {
-
-/// Throws a communication error if an MPI call failed.
-void check_mpi(int status);
-
-bool is_mpi_running();
-/// Starts MPI if nobody has, and then ends it as the process exits.
-void require_mpi();
-
-/// Owns an MPI communicator.
-class MpiHandle {
- public:
-  MpiHandle() = default;
-  MpiHandle(const MpiHandle&) = delete;
-  MpiHandle& operator=(const MpiHandle&) = delete;
-  ~MpiHandle();
-
-  [[nodiscard]] MPI_Comm get() const { return handle_; }
-  MPI_Comm* place() { return &handle_; }
-
- private:
-  MPI_Comm handle_ = MPI_COMM_NULL;
-};
 
 /// The ranks, as the host talks to them. Every collective starts by asking whether a rank has
 /// failed, and a rank that fails inside collectively() joins that question. So an exception
@@ -73,13 +51,13 @@ class Team {
     });
   }
 
-  bool any(bool flag) { return poll(nullptr, flag); }
-  void agree() { any(false); }
+  bool any(bool flag) { return max(Count{flag ? 1 : 0}) > 0; }
+  void agree() { poll(nullptr, {}); }
 
-  Count sum(Count value) { return reduced(value, MPI_INT64_T, MPI_SUM); }
-  Count min(Count value) { return reduced(value, MPI_INT64_T, MPI_MIN); }
-  Count max(Count value) { return reduced(value, MPI_INT64_T, MPI_MAX); }
-  double max(double value) { return reduced(value, MPI_DOUBLE, MPI_MAX); }
+  Count sum(Count value) { return poll(nullptr, {.sum = value}).sum; }
+  Count min(Count value) { return ~max(~value); }
+  Count max(Count value) { return poll(nullptr, {.most = value}).most; }
+  double max(double value) { return poll(nullptr, {.most_real = value}).most_real; }
   void sum_each(std::span<double> values);
   void max_each(std::span<Count> values);
 
@@ -144,18 +122,22 @@ class Team {
   void check_deadline(double seconds);
 
  private:
-  template <class V>
-  V reduced(V value, MPI_Datatype type, MPI_Op op) {
-    agree();
-    reduce(&value, 1, type, op);
-    return value;
-  }
+  /// The question of failure carries a number along, which spares that a round of its own.
+  struct Ballot {
+    Count sum = 0;
+    Count most = 0;
+    double most_real = 0;
+    int first_failed = 0;
+    int failures = 0;
+  };
+  struct Counting;
 
-  bool poll(const Error* failure, bool flag);
+  Ballot poll(const Error* failure, Ballot own);
   [[noreturn]] void share_current_exception();
   void reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op);
   void broadcast_bytes(void* bytes, std::size_t count, int root);
   void gather_bytes(const void* mine, void* all, std::size_t each);
+  /// The bytes that each rank will send to this one. Only those that send any say so.
   std::vector<Count> announce(const std::vector<std::span<const std::byte>>& sends);
   void swap_bytes(const std::vector<std::span<const std::byte>>& sends,
                   const std::vector<std::span<std::byte>>& receives);

@@ -7,7 +7,9 @@
 #include "dist/matrix/subdomains.hpp"
 #include "dist/solve/choices.hpp"
 #include "dist/solve/preprocessing.hpp"
+#include "dist/solve/profile.hpp"
 #include "kernels/krylov/correction.hpp"
+#include "kernels/trace_range.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
@@ -43,6 +45,7 @@ void Attempt<T>::refresh() {
 
 template <class T>
 void Attempt<T>::build(std::unique_ptr<Inspection<T>> inspection) {
+  const TraceRange range("set-up");
   const std::string preprocess = options_.get("preprocess");
   const auto invert = [&] {
     return is_factorisation(method_.name) ? factorise(*inspection) : precondition(*inspection);
@@ -261,6 +264,12 @@ void Attempt<T>::apply_preconditioner(Block<T> x, Block<T> y) {
     }
     space.each(Scale<T>{T(1 / scale), y[j]});
   }
+}
+
+template <class T>
+std::vector<Report::Phase> Attempt<T>::profile(const Report& report) {
+  fit_driver(1);
+  return profile_of(system_, inverse(), multigrid_, report);
 }
 
 template <class T>

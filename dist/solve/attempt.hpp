@@ -33,6 +33,8 @@ class Attempt {
                          Outcome& outcome);
   /// y = M⁻¹x. It overwrites x too.
   void apply_preconditioner(Block<T> x, Block<T> y);
+  /// Of the solve that the report describes.
+  std::vector<Report::Phase> profile(const Report& report);
   /// Local. Whether it can serve a matrix with other values without a refresh. Chebyshev's
   /// polynomial is in the matrix itself.
   [[nodiscard]] bool can_be_kept() const {

@@ -206,6 +206,8 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& m
       setup_seconds_.value_or(0) + std::max(team.max(clock.seconds()) - report.seconds.solve, 0.0);
   const bool has_moved = report.attempts.size() > passed_over_.size() + 1;
   report.reused_setup = !std::exchange(setup_seconds_, std::nullopt) && !has_moved;
+  if (attempt_ && b.columns == 1 && options_.get("profile") == "true")
+    report.profile = attempt_->profile(report);
   // A later b may suit an earlier plan, and must not start from the last resort.
   if (has_moved && report.status != Status::converged) attempt_.reset();
   return report;

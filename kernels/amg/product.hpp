@@ -45,7 +45,7 @@ class ColumnSet {
       : group_(group),
         capacity_(capacity),
         slots_(static_cast<Index*>(group.scratch)),
-        list_(slots_ + 2 * capacity),
+        list_(slots_ + capacity + capacity),
         size_(list_ + capacity) {
     group_.sync();
     for (Index slot = group_.lane(); slot < 2 * capacity; slot += group_.lanes())
@@ -233,17 +233,22 @@ struct MultiplyValues {
       }
       for (Index k = group.lane(); k < line * height; k += group.lanes()) sums[k] = W{};
       group.sync();
-      if constexpr (HasBlocks) {
-        height == 3 && width == 3 && left.width == 3 ? add_blocks<3>(row, group, window)
-                                                     : add_blocks<0>(row, group, window);
-      } else {
-        add_scalars(row, group, window);
-      }
+      add_terms(row, group, window);
       for (int r = 0; r < height; ++r) {
         W* out = values + (HasBlocks ? product.place(row, first, r, 0) : first);
         for (Index k = group.lane(); k < line; k += group.lanes()) out[k] = sums[r * line + k];
       }
       group.sync();
+    }
+  }
+
+  template <class Group>
+  STRAKE_HD void add_terms(Index row, Group group, Window window) const {
+    if constexpr (HasBlocks) {
+      const bool is_common = product.height == 3 && product.width == 3 && left.width == 3;
+      is_common ? add_blocks<3>(row, group, window) : add_blocks<0>(row, group, window);
+    } else {
+      add_scalars(row, group, window);
     }
   }
 

@@ -43,7 +43,8 @@ struct Group {
 
 template <class K>
 [[gnu::flatten]] STRAKE_VECTORISED void run_groups(const K kernel, Count begin, Count end) {
-  alignas(16) std::array<std::byte, GroupShape::kMostScratchPerLane * kWarpSize> scratch;
+  alignas(16) std::array<std::byte, std::size_t{GroupShape::kMostScratchPerLane} * kWarpSize>
+      scratch;
   for (Count i = begin; i < end; ++i) kernel(static_cast<Index>(i), Group{scratch.data()});
 }
 

@@ -19,10 +19,10 @@ Function* function_in(const char* library, const char* name) {
 
 // The names may be macros.
 #define STRAKE_TEXT(word) #word
-#define STRAKE_FUNCTION(stem, major, name)                                                \
-  [] {                                                                                    \
-    static const auto kept = function_in<decltype(name)>(stem STRAKE_TEXT(major), #name); \
-    return kept;                                                                          \
+#define STRAKE_FUNCTION(stem, major, name)                                                 \
+  [] {                                                                                     \
+    static const auto found = function_in<decltype(name)>(stem STRAKE_TEXT(major), #name); \
+    return found;                                                                          \
   }()
 #define STRAKE_CUBLAS(name) STRAKE_FUNCTION("libcublas.so.", CUBLAS_VER_MAJOR, name)
 #define STRAKE_CUSOLVER(name) STRAKE_FUNCTION("libcusolver.so.", CUSOLVER_VER_MAJOR, name)

@@ -51,6 +51,21 @@ std::string text_of_attempts(const Json& attempts) {
   return text;
 }
 
+std::string text_of_profile(const Json& profile) {
+  if (profile.empty()) return "";
+  std::string text =
+      fmt::format("profile     {:26}{:>7}{:>11}{:>9}\n", "phase", "calls", "ms", "GB/s");
+  for (const Json& phase : profile) {
+    const double seconds = real(phase, "seconds");
+    const bool has_rate = real(phase, "bytes") > 0 && seconds > 0;
+    text +=
+        fmt::format("{:12}{:26}{:7}{:11.3f}{:>9}\n", "", word(phase, "name"), whole(phase, "calls"),
+                    1e3 * seconds,
+                    has_rate ? fmt::format("{:.1f}", real(phase, "bytes") / seconds / 1e9) : "-");
+  }
+  return text;
+}
+
 std::string text_of_plan(const Json& report) {
   if (!word(report, "factorisation").empty()) {
     return fmt::format("{}, {} by {}", word(report, "method"), word(report, "factorisation"),
@@ -83,7 +98,8 @@ std::string text_of_report(const Json& report) {
       whole(report, "ranks") == 1 ? "" : "s", word(report, "device"), word(report, "transport"),
       word(report.at("options"), "partition"), whole(report, "halo"), real(seconds, "read"),
       real(seconds, "setup"), report.at("reused_setup") ? " (reused)" : "", real(seconds, "solve"),
-      text_of_attempts(report.at("attempts")), text_of_multigrid(report));
+      text_of_attempts(report.at("attempts")),
+      text_of_multigrid(report) + text_of_profile(report.at("profile")));
 }
 
 }  // namespace strake::cli

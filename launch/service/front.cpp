@@ -52,7 +52,7 @@ void answer(Queue& queue, const httplib::Request& http, httplib::Response& respo
       }
       Reply reply = await(queue, request.complete(), http);
       if (reply.body.contains("error"))
-        request.rename_uploads(reply.body["error"]["message"].get_ref<std::string&>());
+        request.body().rename_uploads(reply.body["error"]["message"].get_ref<std::string&>());
       send(std::move(reply), response);
     }
   } catch (const Error& error) {

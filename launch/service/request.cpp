@@ -12,9 +12,7 @@
 namespace strake::cli {
 namespace {
 
-constexpr std::size_t kMostTextBytes = 1 << 20;
 constexpr int kMostNesting = 8;
-constexpr std::size_t kMostFields = 100;
 
 [[noreturn]] void refuse(const std::string& message, int status = 400) {
   throw Refusal(status, ErrorCode::invalid_argument, message);
@@ -42,7 +40,8 @@ Order route(const std::string& method, const std::string& path) {
   for (const Route& known : routes) {
     std::smatch match;
     if (!std::regex_match(path, match, known.path)) continue;
-    if (method != known.method) refuse(path + " takes " + known.method + ", not " + method, 405);
+    if (method != known.method)
+      refuse(fmt::format("{} takes {}, not {}", path, known.method, method), 405);
     return {known.action, match.size() > 1 ? match.str(1) : new_id(), {}, "", ""};
   }
   refuse("there is no route " + path.substr(0, 200), 404);
@@ -119,54 +118,13 @@ void Request::take_json(const std::string& text) {
 }
 
 void Request::read_body(const httplib::Request& http, const httplib::ContentReader& reader) {
-  struct Part {
-    std::string field;
-    Upload* upload;
-    std::string text{};
-  };
-  std::vector<Part> parts;
-  std::optional<Refusal> trouble;  // Nothing is thrown through the reader.
-  const auto fail = [&](int status, const char* message) {
-    trouble.emplace(status, status == 507 ? ErrorCode::out_of_memory : ErrorCode::invalid_argument,
-                    message);
-    return false;
-  };
-  const auto begin_part = [&](const std::string& field, const std::string& file_name) {
-    if (parts.size() >= kMostFields) return fail(413, "there are over 100 fields");
-    parts.push_back({field, file_name.empty() ? nullptr : &uploads_.emplace_back()});
-    if (parts.back().upload != nullptr) parts.back().upload->name = file_name;
-    return true;
-  };
   const std::vector<std::string> fields = fields_of(order_.action);
-  std::int64_t total = 0;
-  const auto receive = [&](const char* data, std::size_t count) {
-    if (count == 0) return true;
-    if (parts.empty()) {  // No matrix file starts as JSON does, and curl's -d names no type.
-      const bool is_json = fields.empty() || (*data == '{' && !order_.is_raw()) ||
-                           http.get_header_value("Content-Type").starts_with("application/json");
-      begin_part(is_json ? "" : fields.front(), is_json ? "" : "the body");
-    }
-    total += static_cast<std::int64_t>(count);
-    if (total > kMostBodyBytes) return fail(413, "the body is 2 GiB or more; give a path instead");
-    Part& part = parts.back();
-    if (part.upload != nullptr)
-      return part.upload->file.append({data, count}) ||
-             fail(507, "there is no memory for the body");
-    return part.text.append(data, count).size() <= kMostTextBytes ||
-           fail(413, "JSON or a field is over 1 MiB; upload large data as a file");
-  };
-  const auto begin_form_part = [&](const auto& part) {
-    return begin_part(part.name, part.filename);
-  };
-  const bool is_whole =
-      http.is_multipart_form_data() ? reader(begin_form_part, receive) : reader(receive);
-  if (trouble) throw Refusal(*trouble);
-  if (!is_whole) refuse("the body is malformed, or stopped short");
-  for (Part& part : parts) {
+  body_.read(http, reader, fields.empty() ? "" : fields.front(), order_.is_raw());
+  for (const Body::Part& part : body_.parts()) {
     if (part.field.empty()) {
       take_json(part.text);
     } else {
-      set(part.field, part.upload != nullptr ? part.upload->file.path() : std::move(part.text));
+      set(part.field, part.upload ? part.upload->path() : part.text);
     }
   }
 }
@@ -192,12 +150,6 @@ void Request::gather_options() {
   if (takes_options) order_.fields["options"] = options.to_json();
 }
 
-const Request::Upload* Request::upload_at(const std::string& path) const {
-  const auto found =
-      std::ranges::find(uploads_, path, [](const Upload& it) { return it.file.path(); });
-  return found != uploads_.end() ? &*found : nullptr;
-}
-
 /// A pipe or a device could hold up every request.
 void Request::check_file(const std::string& field) const {
   namespace fs = std::filesystem;
@@ -210,7 +162,7 @@ void Request::check_file(const std::string& field) const {
 
 std::string Request::identity_of(const std::string& field) const {
   const std::string path = order_.find(field).value_or("");
-  if (upload_at(path) == nullptr) return path + '\n' + stamp_of(path) + '\n';
+  if (body_.upload_at(path) == nullptr) return path + '\n' + stamp_of(path) + '\n';
   const std::string bytes = contents_of(path);
   return fmt::format("{} bytes, {}\n", bytes.size(), std::hash<std::string>()(bytes));
 }
@@ -226,24 +178,11 @@ const Order& Request::complete() {
     refuse("give a matrix: a path, a generator such as poisson7:64, or an upload");
   if (const auto stamp = order_.find("stamp"); stamp && *stamp != stamp_of(matrix))
     refuse("the server does not see the same file at " + matrix, 409);
-  order_.name = upload_at(matrix) != nullptr ? upload_at(matrix)->name : matrix;
+  order_.name = body_.upload_at(matrix) != nullptr ? body_.upload_at(matrix)->name : matrix;
   if (order_.action == Action::solve_once)
     order_.identity =
         identity_of("matrix") + identity_of("near_nullspace") + order_.fields["options"];
   return order_;
-}
-
-void Request::rename_uploads(std::string& message) const {
-  for (const Upload& upload : uploads_) {
-    const std::string path = upload.file.path();
-    for (std::size_t at = message.find(path); at != std::string::npos;
-         at = message.find(path, at)) {
-      const bool is_longer =
-          std::isdigit(static_cast<unsigned char>(message[at + path.size()])) != 0;
-      if (!is_longer) message.replace(at, path.size(), upload.name);
-      at += is_longer ? path.size() : upload.name.size();
-    }
-  }
 }
 
 }  // namespace strake::cli

@@ -84,6 +84,7 @@ Row bench_trsm(const Session& session, char type, const std::string& input);
 Row bench_trtri(const Session& session, char type, Count order);
 Row bench_precond(const Session& session, char type, const std::string& input);
 Row bench_refresh(const Session& session, char type, const std::string& input);
+Row bench_scale(const Session& session, char type, const std::string& input);
 Row bench_auto(const Session& session, char type, const std::string& input);
 Row bench_cg(const Session& session, char type, const std::string& input);
 Row bench_solve(const Session& session, char type, const std::string& input);

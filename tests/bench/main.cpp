@@ -40,6 +40,7 @@ std::vector<Routine> routines() {
       {"cg", nullptr, bench_cg, {"poisson7:32", "poisson7:64"}},
       {"solve", nullptr, bench_solve, {"poisson7:64", "convdiff3d:64"}},
       {"auto", nullptr, bench_auto, {"poisson7:32", "elasticity3d:8"}},
+      {"scale", nullptr, bench_scale, {"poisson7:32"}},
       {"refresh", nullptr, bench_refresh, {"poisson7:64", "cloud3d:32"}},
   };
 }
@@ -204,9 +205,9 @@ int run(int argc, char** argv, bool is_first, bool json) {
   CLI::App app("Times Strake beside its peers, and checks every result.", "strake-bench");
   std::string name;
   Settings settings;
-  app.add_option(
-         "ROUTINE", name,
-         "axpy, spmv, convert, check, trsm, trtri, precond, cg, solve, auto, refresh or read")
+  app.add_option("ROUTINE", name,
+                 "axpy, spmv, convert, check, trsm, trtri, precond, cg, solve, auto, refresh, "
+                 "scale or read")
       ->required();
   declare_flags(app, settings);
   try {

@@ -72,6 +72,10 @@ shows "$job" Restarts=1
 jq -e '.status == "converged" and .resumed and .ranks == 2' "strake-$job.json"
 [[ ! -e strake-$job.checkpoint ]]
 
+job=$(WEAK_SIDE=16 STRONG_SIDE=24 submit slurm-scaling.sh)
+within 60 shows "$job" JobState=COMPLETED
+grep '^"weak",2,8000,800,' "strake-$job.csv"
+
 job=$(SOCKET=$scratch/s.sock submit slurm-serve.sh)
 within 60 test -S s.sock
 strake solve poisson7:16 --server s.sock --json | jq -e '.status == "converged" and .ranks == 2'

@@ -69,9 +69,8 @@ TYPED_TEST(KernelLibrary, ARepeatedSolveNeitherAllocatesNorRecords) {
   const Count rows = matrix.local_rows();
   Solver<TypeParam> solver(matrix, options_for("auto", "amg").set("rtol", 1e-2));
   Placed b(std::vector<TypeParam>(rows, 1), Memory::device);
-  std::vector<Placed<TypeParam>> x;
-  for (int round = 0; round < 2; ++round)
-    x.emplace_back(std::vector<TypeParam>(rows), Memory::device);
+  const std::vector<TypeParam> zeros(rows);
+  std::array x{Placed(zeros, Memory::device), Placed(zeros, Memory::device)};
   const auto solve_into = [&](TypeParam* place) {
     return solver.solve({b.data(), Memory::device, rows}, {place, Memory::device, rows});
   };
@@ -149,6 +148,24 @@ TEST(Library, MemoryStaysFlatOverAThousandStepsLong) {
   }
   EXPECT_EQ(on_device[1], on_device[0]);
   EXPECT_LE(host[1], host[0] + 200'000);  // MPI's own lists grow a little.
+}
+
+TEST(Library, AProfileCountsTheLeastBytesAndChangesNoResultLong) {
+  const Reference a = laplace2d(30);
+  const auto matrix = distribute<double>(a);
+  for_each_solver([&](Options options, bool /*needs_hermitian*/) {
+    if (options.get("method") != "gmres") return;
+    Solver<double> solver(matrix, options.set("profile", "true").set("max_iterations", 5));
+    const Solved first = solve_with(solver, matrix, a.row_sums());
+    EXPECT_EQ(solve_with(solver, matrix, a.row_sums()).x, first.x);
+    const std::vector<Report::Phase>& phases = first.report.profile;
+    const auto product = std::ranges::find(phases, "product", &Report::Phase::name);
+    ASSERT_NE(product, phases.end());
+    EXPECT_EQ(product->bytes, first.report.iterations * 8 * (a.entries() + 2 * a.size()));
+    EXPECT_EQ(
+        std::ranges::count_if(phases, [](const auto& it) { return it.name.starts_with("cycle"); }),
+        first.report.multigrid.levels.size());
+  });
 }
 
 TEST(Library, AMonitorOnOneRankStopsAll) {

@@ -160,7 +160,7 @@ TEST(Multigrid, GoesToDoublePrecisionWhereSingleWouldHurtLong) {
   EXPECT_LE(solved.report.iterations, 40);
 }
 
-Solved solve_elastic(const ElasticBody& body, const Partition& rows, Options options) {
+Solved solve_elastic(const ElasticBody& body, const Partition& rows, const Options& options) {
   const auto matrix = distribute<double>(body.stiffness, rows);
   auto x = Vectors<double>::zeros(matrix);
   const Report report = Solver<double>(matrix, options, distribute(matrix, body.rigid_modes))

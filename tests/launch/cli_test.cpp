@@ -248,6 +248,7 @@ TEST_F(CommandLine, BenchChecksEveryRoutine) {
       {"cg poisson7:6 --columns 3", 1},
       {"auto . elasticity3d:3 --no-direct", 1 + 1},
       {"refresh poisson7:14", 1},
+      {"scale poisson7:14 --transport mpi", 1},
       {"cg poisson7:6", 1},
       {"solve convdiff3d:6 hetero3d:4 --type dc", 4},
       {"read 1e5", 1}};

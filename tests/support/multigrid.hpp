@@ -18,6 +18,7 @@ Report converged_report(const Reference& a, const Options& options = amg()) {
 
 inline std::vector<Count> level_rows(const Report& report) {
   std::vector<Count> rows;
+  rows.reserve(report.multigrid.levels.size());
   for (const auto& level : report.multigrid.levels) rows.push_back(level.rows);
   return rows;
 }

@@ -96,6 +96,14 @@ struct Report {
   bool reused_setup = false;     ///< Nothing has been set up since the solve before.
   bool resumed = false;          ///< It took up a checkpoint.
   std::string checkpoint_error;  ///< Why the last save failed; empty if it did not.
+
+  struct Phase {
+    std::string name;
+    std::int64_t calls = 0;
+    double seconds = 0;  ///< Of all its calls.
+    double bytes = 0;    ///< The least that all ranks must move in them; 0 if that is not known.
+  };
+  std::vector<Phase> profile;  ///< Of the last attempt, with the option profile.
 };
 
 /// As the command line prints it.
