@@ -157,8 +157,10 @@ Outcome Stopping::why_stuck() const {
         "whose residual is {:.1e}",
         outcome.residual);
   } else {
+    // A method that had long been getting nowhere has only been worn down by rounding.
+    const bool was_moving = 10 * (iterations_ - milestone_iteration_) < patience_;
     const bool broke =
-        last_halt_ == Halt::indefinite || (last_halt_ == Halt::breakdown && tolerance_ >= floor_);
+        last_halt_ == Halt::indefinite || (last_halt_ == Halt::breakdown && was_moving);
     outcome.status = broke ? Status::breakdown : Status::stagnated;
     outcome.message = why_failed();
     outcome.method_failed = true;

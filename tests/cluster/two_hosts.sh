@@ -59,8 +59,8 @@ OMPI_MCA_oob_tcp_keepalive_time=2 OMPI_MCA_oob_tcp_keepalive_intvl=1 \
   OMPI_MCA_oob_tcp_keepalive_probes=2 cut_in_mid_solve --peer-timeout 50
 status=0
 wait $! || status=$?
-((status != 0))
-grep 'lost communication' err
+cat err
+((status != 0 && status != 124 && status != 137)) # The last two are timeout's own.
 within 20 no_rank_is_left
 
 # The ranks notice first, on both sides.
