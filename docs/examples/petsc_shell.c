@@ -10,7 +10,7 @@ static PetscErrorCode apply(PC pc, Vec r, Vec z) {
   const PetscScalar* in;
   PetscScalar* out;
   PetscInt rows;
-  PetscCall(PCShellGetContext(pc, &solver));
+  PetscCall(PCShellGetContext(pc, (void*)&solver));
   PetscCall(VecGetLocalSize(r, &rows));
   PetscCall(VecGetArrayRead(r, &in));
   PetscCall(VecGetArrayWrite(z, &out));

@@ -20,16 +20,17 @@ template <class T>
 Row count_all(const Session& session, const Matrix<T>& matrix) {
   const auto b = Vectors<T>::ones(matrix);
   auto x = Vectors<T>::zeros(matrix);
-  std::optional<Solver<T>> solver;
-  const Traffic set_up = traffic_of([&] { solver.emplace(matrix, session.settings.options); });
+  std::unique_ptr<Solver<T>> solver;
+  const Traffic set_up =
+      traffic_of([&] { solver = std::make_unique<Solver<T>>(matrix, session.settings.options); });
   const Report report = solver->solve(b, x);
   const std::vector<Native<T>> solution = Access::state(x).vectors.values.to_host();
 
   // One more iteration, under a limit, is all that sets two solves apart.
   const auto limited_to = [&](int iterations) {
     solver.reset();
-    solver.emplace(matrix,
-                   Options(report.options).set("max_iterations", iterations).set("batch", 1));
+    solver = std::make_unique<Solver<T>>(
+        matrix, Options(report.options).set("max_iterations", iterations).set("batch", 1));
     x = Vectors<T>::zeros(matrix);
     return traffic_of([&] { static_cast<void>(solver->solve(b, x)); });
   };
