@@ -42,6 +42,9 @@ class Device {
   [[nodiscard]] Backend backend() const { return backend_; }
   [[nodiscard]] virtual std::string description() const = 0;
 
+  /// Makes it the calling thread's GPU, which a caller's code may have changed.
+  virtual void make_current() {}
+
   /// Throws out_of_memory past the budget or the hardware. Use Buffer rather than these two.
   void* allocate(std::size_t bytes, Placement placement);
   void release(void* memory, std::size_t bytes, Placement placement) noexcept;

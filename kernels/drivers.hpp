@@ -35,7 +35,9 @@ void for_each_warp(Device& device, Count n, const K& kernel) {
 /// kernel(i, group) for each i in [0, n); see cpu::Group. For set-up code: it has no gate.
 template <class K>
 void for_each_group(Device& device, Index n, GroupShape shape, const K& kernel) {
+  static_assert(!Prepares<K> && !PreparesGroup<K>);
   if (n == 0) return;
+  const Gated ungated(device, nullptr);
   if constexpr (cuda::kBuilt) {
     if (device.backend() == Backend::cuda) return cuda::for_each_group(device, n, shape, kernel);
   }

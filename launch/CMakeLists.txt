@@ -40,7 +40,8 @@ target_sources(strake PRIVATE
   service/request.cpp
   service/serve.cpp
   service/socket_file.cpp
-  service/systems.cpp)
+  service/systems.cpp
+  service/whole_files.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(strake PRIVATE PkgConfig::HTTPLIB Threads::Threads)
 # Its interface changes from version to version.

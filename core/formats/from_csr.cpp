@@ -20,7 +20,7 @@ template <class T>
 Stored<T> to_listed(Device& device, const CsrView<T>& csr, Shape shape) {
   const bool is_linked = shape.format.family == Family::list;
   // A spare slot for each row, and an eighth more.
-  if (is_linked) shape.slots += csr.rows + csr.entries / 8;
+  if (is_linked) shape.slots += Count{csr.rows} + csr.entries / 8;
   Stored<T> stored(device, shape);
   Parts& parts = stored.parts;
   if (is_linked) {

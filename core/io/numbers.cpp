@@ -25,9 +25,13 @@ std::optional<double> parse_real(std::string_view text) {
   double number = 0;
   const std::errc error = parse_all(plain, number);
   if (error == std::errc{}) return number;
+  if (error != std::errc::result_out_of_range) return {};
   long double wide = 0;
-  if (error != std::errc::result_out_of_range || parse_all(plain, wide) != std::errc{}) return {};
-  return std::fabs(wide) < 1 ? static_cast<double>(wide) : std::numeric_limits<double>::infinity();
+  if (parse_all(plain, wide) == std::errc{} && std::fabs(wide) < 1)
+    return static_cast<double>(wide);
+  const bool is_tiny = wide == 0 && plain.find('-', 1) != std::string::npos;
+  return std::copysign(is_tiny ? 0 : std::numeric_limits<double>::infinity(),
+                       plain[0] == '-' ? -1 : 1);
 }
 
 std::optional<Count> parse_whole(std::string_view text) {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <random>
@@ -43,7 +42,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (const int stream = standard_stream_at(path_); stream >= 0) {
     descriptor_ = dup(stream);
   } else if (fs::exists(older) && (!fs::is_regular_file(older) || names_own_descriptor(path_))) {
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
     target_ = fs::weakly_canonical(path_, error);  // A link stays a link.
     if (error) refuse(error.value());

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <strake/error.hpp>
-
 #include "core/operator.hpp"
 #include "core/vector_space.hpp"
 #include "kernels/krylov/control.hpp"
@@ -102,21 +100,27 @@ struct Workbench {
     finish(make);
   }
 
-  /// The same, with what meanwhile() enqueues overlapping the sum. That must have no sum.
+  /// The same, with the products and the preconditioning in meanwhile() overlapping the sum.
   template <class Make, class Meanwhile>
   void reduce_during(Make make, Meanwhile meanwhile) const {
-    space.communicator().start_sum(totals, reduce_locally(space.size(), make, totals));
-    try {
+    Communicator& communicator = space.communicator();
+    const int count = reduce_locally(space.size(), make, totals);
+    if (has_callbacks()) {  // They may have sums of their own.
+      communicator.sum(totals, count);
       meanwhile();
-    } catch (const Error&) {  // A callback's, which all ranks have.
-      space.communicator().finish_sum();
-      throw;
+    } else {
+      communicator.start_sum(totals, count);
+      meanwhile();
+      communicator.finish_sum();
     }
-    space.communicator().finish_sum();
     finish(make);
   }
 
  private:
+  [[nodiscard]] bool has_callbacks() const {
+    return !matrix.is_recordable() ||
+           (preconditioner != nullptr && !preconditioner->is_recordable());
+  }
   [[nodiscard]] bool is_block_on_gpu() const {
     return width() > 1 && space.device().backend() == Backend::cuda;
   }

@@ -70,7 +70,8 @@ BuiltPreconditioner<T> make_chebyshev(const PreconditionerInput<T>& input) {
   // The eigenvalues average 1. The polynomial soars above its interval, so that gets a margin; far
   // below 1 / degree² of it, no polynomial of this degree can tell eigenvalues apart.
   const double most = 1.05 * std::max(estimate.most, 1.0);
-  const double least = std::clamp(estimate.least, most / (10 * (degree + 1) * (degree + 1)), 1.0);
+  const double least =
+      std::min(std::max(estimate.least, most / (10 * (degree + 1) * (degree + 1))), 1.0);
   return {std::make_unique<Chebyshev<T>>(input, std::move(inverse), degree, Interval{least, most}),
           {}};
 }

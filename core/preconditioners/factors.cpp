@@ -44,7 +44,7 @@ void TriangularFactors<T>::set_values(const T* values) {
 
 template <class T>
 void TriangularFactors<T>::reserve(int columns) {
-  middle_ = {device_, lower_.workspace_size(columns)};
+  middle_ = {device_, lower_.unknowns_size(columns)};
   unknowns_ = {device_, middle_.size()};
   guess_ = {device_, sweeps_ ? middle_.size() : 0};
 }

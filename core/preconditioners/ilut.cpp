@@ -24,7 +24,7 @@ HostCsr<T> reordered(Device& device, const CsrView<T>& matrix, const Buffer<Inde
 
 /// Raises the tolerance until the factors keep to their limit.
 template <class T>
-HostCsr<T> factor_within_limit(const HostCsr<T>& a, DropRule rule, std::size_t host_bytes) {
+HostCsr<T> factor_within_limit(const HostCsr<T>& a, DropRule& rule, std::size_t host_bytes) {
   // The lines as they grow, the joined factors, and their copies where the host is the device.
   constexpr std::size_t kCopies = 4;
   const auto room = static_cast<Count>(host_bytes / (kCopies * (sizeof(T) + sizeof(Index))));
@@ -49,7 +49,7 @@ BuiltPreconditioner<T> make_ilut(const PreconditionerInput<T>& input) {
   Subdomain<T> subdomain = input.subdomain(whole_option(options, "overlap"));
   const CsrView<T> a = subdomain.matrix;
   const auto own = static_cast<double>(input.rows.local.entries() + input.rows.halo.entries());
-  const DropRule rule{
+  DropRule rule{
       number_option(options, "drop_tolerance").value_or(0),
       std::max<Count>(static_cast<Count>(number_option(options, "fill_limit").value_or(1) * own),
                       a.rows),
@@ -68,7 +68,8 @@ BuiltPreconditioner<T> make_ilut(const PreconditionerInput<T>& input) {
   return {across_ranks<T>(input.space, std::move(subdomain), kind, std::move(factors)),
           {},
           0,
-          host.entries()};
+          host.entries(),
+          rule.tolerance};
 }
 
 #define STRAKE_INSTANTIATE(T) template MakePreconditioner<T> make_ilut<T>;

@@ -40,6 +40,7 @@ struct BuiltPreconditioner {
   std::optional<Count> zero_pivot;             ///< The first global row that spoilt it here.
   double shift = 0;                            ///< See PivotRule.
   Count factor_entries = 0;                    ///< Of this rank's L and U, if it has those.
+  double drop_tolerance = 0;                   ///< That those were made with.
 };
 
 /// Collective.

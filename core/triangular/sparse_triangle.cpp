@@ -115,11 +115,14 @@ Pivot SparseTriangle<T>::set_values(const T* values) {
 }
 
 template <class T>
+Count SparseTriangle<T>::unknowns_size(Count columns) const {
+  return marks_for<T>(Count{levels_.size} * width_for(columns)) * kUnknownsPerMark<T>;
+}
+
+template <class T>
 Count SparseTriangle<T>::workspace_size(Count columns) const {
   if (columns == 0) return 0;
-  const Count unknowns = Count{levels_.size} * width_for(columns);
-  const Count marked = marks_for<T>(unknowns) * kUnknownsPerMark<T>;
-  return marked + (columns > 1 ? unknowns : 0);
+  return unknowns_size(columns) + (columns > 1 ? Count{levels_.size} * width_for(columns) : 0);
 }
 
 template <class T>

@@ -43,9 +43,10 @@ class SparseTriangle {
   void solve(T alpha, Panel<const T> b, Panel<T> x, Count columns, T* workspace) const;
 
   // These two enqueue work on up to kWidestPanel columns, whose panels give the row at each
-  // position. `unknowns` has workspace_size(columns) places, and gets the result by position,
+  // position. `unknowns` has unknowns_size(columns) places, and gets the result by position,
   // width_for(columns) apart.
 
+  [[nodiscard]] Count unknowns_size(Count columns) const;
   void solve_by_position(Panel<const T> b, Panel<T> x, int columns, T* unknowns) const;
   /// One Jacobi sweep from `guess`, or from zero if that is null.
   void sweep(Panel<const T> b, Panel<T> x, int columns, const T* guess, T* unknowns) const;

@@ -38,6 +38,7 @@ Index size_of(Count size, std::string_view what) {
 }
 
 Device& device_for(Runtime& runtime, Memory memory) {
+  runtime.device().make_current();
   return memory == Memory::host ? runtime.host() : runtime.device();
 }
 
@@ -48,7 +49,7 @@ void require_array(Runtime& runtime, Memory memory, const void* pointer, Count c
   if (reinterpret_cast<std::uintptr_t>(pointer) % alignment != 0) {
     fail(ErrorCode::invalid_argument, "{} must be aligned to {} bytes", name, alignment);
   }
-  Device& device = runtime.device();
+  Device& device = device_for(runtime, Memory::device);
   if (memory == Memory::host ? !device.host_can_reach(pointer) : !device.can_reach(pointer)) {
     fail(ErrorCode::invalid_argument, "{} is said to lie on the {}, and does not", name,
          memory == Memory::host ? "host" : "context's GPU");

@@ -10,6 +10,7 @@ namespace strake::detail {
 /// Refuses one that is negative, or too large for a rank.
 Index size_of(Count size, std::string_view what);
 
+/// It makes the context's GPU current, so a local call starts with it.
 Device& device_for(Runtime& runtime, Memory memory);
 
 /// Refuses a pointer to `count` elements that is null, misaligned, or not in `memory`. Later

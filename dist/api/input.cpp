@@ -5,8 +5,9 @@ namespace strake {
 using detail::Access;
 
 Input::Input(const Context& context, const std::string& name)
-    : state_(Access::state(context).team().collectively(
-          [&] { return std::make_unique<detail::Source>(Access::pointer(context), name); })) {}
+    : state_(Access::state(context).enter("opening an input", [&] {
+        return std::make_unique<detail::Source>(Access::pointer(context), name);
+      })) {}
 
 Input::Input(Input&& other) noexcept = default;
 Input& Input::operator=(Input&& other) noexcept = default;

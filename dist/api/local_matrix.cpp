@@ -36,7 +36,7 @@ LocalMatrix<T>::LocalMatrix(const Context& context, const SparseArrays<T>& array
 template <class T>
 LocalMatrix<T>::LocalMatrix(const Matrix<T>& matrix) {
   const auto& whole = Access::state(matrix);
-  Device& device = whole.runtime->device();
+  Device& device = device_for(*whole.runtime, Memory::device);
   const Index columns = to_index(whole.matrix.columns.total(), "columns");
   auto rows = rows_of(whole.matrix);
   const Shape shape{{}, rows.rows(), columns};
@@ -72,6 +72,7 @@ LocalMatrix<T> LocalMatrix<T>::convert(std::string_view format, int base) const 
   const auto& source = state.arrays;
   require_base(base);
   if (target.name == "csr" && base == 0 && source.format.name != "csr") {
+    state.follow_caller();
     Stored<Native<T>> csr({target, source.rows, source.columns}, to_csr(state.device(), source));
     return LocalMatrix(std::make_shared<State>(state.runtime, state.memory, std::move(csr), true));
   }
@@ -88,6 +89,7 @@ template <class T>
 LocalMatrix<T> LocalMatrix<T>::transfer(Memory memory) const {
   const State& state = Access::state(*this);
   Runtime& runtime = *state.runtime;
+  state.follow_caller();
   auto made = std::make_shared<State>(
       state.runtime, memory,
       Stored<Native<T>>::copy_of(device_for(runtime, memory), runtime.device(), state.arrays),
@@ -142,7 +144,7 @@ Matrix<T>::Matrix(const LocalMatrix<T>& rows) {
   const auto& given = Access::state(rows);
   Runtime& runtime = *given.runtime;
   Team& team = runtime.team();
-  state_ = team.collectively([&] {
+  state_ = runtime.enter("a matrix from local ones", [&] {
     using N = Native<T>;
     team.require_same(std::to_string(given.arrays.columns), "the number of columns");
     const Partition partition = Partition::from_sizes(team.gather_all(Count{given.arrays.rows}));

@@ -24,9 +24,13 @@ struct LocalState {
 
   [[nodiscard]] Device& device() const { return device_for(*runtime, memory); }
 
+  /// Before a call reads the arrays, whose values the caller may be changing on its stream.
+  void follow_caller() const { device().follow(runtime->callers_stream); }
+
   /// Calls body with the matrix as sorted CSR from 0, which is a copy only if it has to be.
   template <class Body>
   auto with_csr(Body body) const {
+    follow_caller();
     if (is_sorted && arrays.format.name == "csr" && arrays.base == 0) return body(arrays.as_csr());
     return body(to_csr(device(), arrays).view());
   }

@@ -47,7 +47,7 @@ std::shared_ptr<State> assembled(const Context& context, const Given<T>& given, 
   using N = Native<T>;
   const std::shared_ptr<Runtime>& runtime = Access::pointer(context);
   Team& team = runtime->team();
-  return team.enter(kIsCompressed ? "a matrix from rows" : "a matrix from coordinates", [&] {
+  return runtime->enter(kIsCompressed ? "a matrix from rows" : "a matrix from coordinates", [&] {
     const Stopwatch clock;
     if (given.cols < 0)
       fail(ErrorCode::invalid_argument, "a matrix cannot have {} columns", given.cols);
@@ -114,7 +114,7 @@ Matrix<T>::Matrix(const Context& context, std::int64_t cols, std::span<const std
 template <class T>
 void Matrix<T>::set_values(std::span<const T> values, Memory memory) {
   State& state = Access::state(*this);
-  state.runtime->team().enter("setting values", [&] {
+  state.runtime->enter("setting values", [&] {
     const Index count = size_of(std::ssize(values), "entries");
     state.plan.require_count(state.matrix, count);
     const OnDevice given(*state.runtime, memory, values.data(), count, sizeof(T), "values");
@@ -125,15 +125,15 @@ void Matrix<T>::set_values(std::span<const T> values, Memory memory) {
 template <class T>
 void Matrix<T>::set_values(const Matrix& other) {
   State& state = Access::state(*this);
-  state.runtime->team().enter("copying values",
-                              [&] { state.matrix.copy_values(Access::state(other).matrix); });
+  state.runtime->enter("copying values",
+                       [&] { state.matrix.copy_values(Access::state(other).matrix); });
 }
 
 template <class T>
 Matrix<T>::Matrix(Input input, const Options& options) {
   Source& source = Access::state(input);
   const std::shared_ptr<Runtime>& runtime = source.runtime();
-  state_ = runtime->team().collectively([&] {
+  state_ = runtime->enter("loading a matrix", [&] {
     const Stopwatch clock;
     std::string partition = options.get("partition");
     runtime->team().require_same(partition, "the partition");
@@ -147,7 +147,7 @@ Matrix<T>::Matrix(Input input, const Options& options) {
 template <class T>
 MatrixInfo Matrix<T>::info() const {
   const auto& matrix = Access::state(*this).matrix;
-  return matrix.runtime.team().collectively([&] {
+  return matrix.runtime.enter("describing a matrix", [&] {
     const ExactSymmetry symmetry = exact_symmetry(matrix);
     return MatrixInfo{rows(),
                       cols(),
@@ -162,9 +162,9 @@ MatrixInfo Matrix<T>::info() const {
 template <class T>
 void Matrix<T>::write(const std::string& path, int index_bits) const {
   const auto& matrix = Access::state(*this).matrix;
-  Team& team = matrix.runtime.team();
-  team.collectively([&] {
-    team.require_same(fmt::format("{} with {} bits", path, index_bits), "the output");
+  matrix.runtime.enter("writing a matrix", [&] {
+    matrix.runtime.team().require_same(fmt::format("{} with {} bits", path, index_bits),
+                                       "the output");
     write_matrix(matrix, path, index_bits, state_->was_dense);
   });
 }

@@ -14,62 +14,67 @@ namespace {
 
 /// Runs body on what `a` holds, so that an error on any rank reaches all.
 template <class T, class Body>
-auto on_all_ranks(const Matrix<T>& a, Body body) {
+auto on_all_ranks(const std::string& call, const Matrix<T>& a, Body body) {
   const auto& matrix = Access::state(a).matrix;
-  return matrix.runtime.team().collectively([&] { return body(matrix); });
+  return matrix.runtime.enter(call, [&] { return body(matrix); });
 }
 
 template <class T, class Body>
-Matrix<T> derived(const Matrix<T>& a, Body body) {
-  return Access::made_from(a, on_all_ranks(a, body));
+Matrix<T> derived(const std::string& call, const Matrix<T>& a, Body body) {
+  return Access::made_from(a, on_all_ranks(call, a, body));
 }
 
 }  // namespace
 
 template <class T>
 Matrix<T> transpose(const Matrix<T>& a) {
-  return derived(a, [](const auto& matrix) { return detail::transpose(matrix, false); });
+  return derived("transpose", a,
+                 [](const auto& matrix) { return detail::transpose(matrix, false); });
 }
 
 template <class T>
 Matrix<T> conjugate_transpose(const Matrix<T>& a) {
-  return derived(a, [](const auto& matrix) { return detail::transpose(matrix, true); });
+  return derived("conjugate_transpose", a,
+                 [](const auto& matrix) { return detail::transpose(matrix, true); });
 }
 
 template <class T>
 Matrix<T> triangle(const Matrix<T>& a, Triangle which) {
-  return derived(a, [&](const auto& matrix) {
-    return keep(matrix, which == Triangle::lower ? Kept::lower : Kept::upper);
-  });
+  return derived(which == Triangle::lower ? "the lower triangle" : "the upper triangle", a,
+                 [&](const auto& matrix) {
+                   return keep(matrix, which == Triangle::lower ? Kept::lower : Kept::upper);
+                 });
 }
 
 template <class T>
 Matrix<T> merge(const Matrix<T>& lower, const Matrix<T>& upper) {
-  return derived(lower, [&](const auto& matrix) {
+  return derived("merge", lower, [&](const auto& matrix) {
     return detail::merge(matrix, Access::state(upper).matrix);
   });
 }
 
 template <class T>
 Matrix<T> drop_zeros(const Matrix<T>& a) {
-  return derived(a, [](const auto& matrix) { return keep(matrix, Kept::nonzeros); });
+  return derived("drop_zeros", a, [](const auto& matrix) { return keep(matrix, Kept::nonzeros); });
 }
 
 template <class T>
 Matrix<T> round_trip(const Matrix<T>& a, std::string_view format) {
-  return derived(
-      a, [&](const auto& matrix) { return detail::round_trip(matrix, Format::parse(format)); });
+  return derived("round_trip", a, [&](const auto& matrix) {
+    return detail::round_trip(matrix, Format::parse(format));
+  });
 }
 
 template <class T>
 double diff(const Matrix<T>& a, const Matrix<T>& b) {
-  return on_all_ranks(
-      a, [&](const auto& matrix) { return detail::distance(matrix, Access::state(b).matrix); });
+  return on_all_ranks("diff", a, [&](const auto& matrix) {
+    return detail::distance(matrix, Access::state(b).matrix);
+  });
 }
 
 template <class T>
 Scaled<T> scale(const Matrix<T>& a, Scaling scaling) {
-  return on_all_ranks(a, [&](const auto& matrix) {
+  return on_all_ranks("scale", a, [&](const auto& matrix) {
     matrix.runtime.team().require_same(std::to_string(static_cast<int>(scaling)), "the scaling");
     auto scaled = scale_matrix(matrix, scaling);
     return Scaled<T>{Access::made_from(a, std::move(scaled.matrix)), std::move(scaled.row_factors),
@@ -79,7 +84,7 @@ Scaled<T> scale(const Matrix<T>& a, Scaling scaling) {
 
 template <class T>
 MatrixSlice<T> slice(const Matrix<T>& a, std::int64_t slices, std::int64_t index) {
-  return on_all_ranks(a, [&](const auto& matrix) {
+  return on_all_ranks("slice", a, [&](const auto& matrix) {
     matrix.runtime.team().require_same(fmt::format("{} of {}", index, slices), "the slice");
     auto sliced = slice_matrix(matrix, slices, index);
     MatrixSlice<T> result{sliced.start,
@@ -99,20 +104,20 @@ MatrixSlice<T> slice(const Matrix<T>& a, std::int64_t slices, std::int64_t index
 
 template <class T>
 std::string to_text(const Matrix<T>& a) {
-  return on_all_ranks(a, [](const auto& matrix) { return matrix_text(matrix); });
+  return on_all_ranks("to_text", a, [](const auto& matrix) { return matrix_text(matrix); });
 }
 
 template <class T>
 void write_spy(const Matrix<T>& a, const std::string& path) {
-  on_all_ranks(a, [&](const auto& matrix) { draw_pattern(matrix, path); });
+  on_all_ranks("write_spy", a, [&](const auto& matrix) { draw_pattern(matrix, path); });
 }
 
 CheckResult check(Input input, const CheckOptions& options, std::string_view format) {
   Source& source = Access::state(input);
-  Team& team = source.runtime()->team();
-  return team.collectively([&] {
+  Runtime& runtime = *source.runtime();
+  return runtime.enter("check", [&] {
     const Format parsed = Format::parse(format);
-    team.require_same(parsed.name, "the format");
+    runtime.team().require_same(parsed.name, "the format");
     return check_source(source, parsed, options);
   });
 }

@@ -18,9 +18,9 @@ CallersFunction<Native<T>> native_function(Callback<T> callback) {
 
 template <class T>
 Matrix<T> without_entries(const Context& context, std::int64_t local_rows) {
-  Team& team = Access::state(context).team();
-  return team.enter("making a solver", [&] {
-    const Count rows = team.sum(size_of(local_rows, "rows"));
+  Runtime& runtime = Access::state(context);
+  return runtime.enter("making a solver", [&] {
+    const Count rows = runtime.team().sum(size_of(local_rows, "rows"));
     return Matrix<T>(context, Coordinates<T>{.local_rows = local_rows, .cols = rows});
   });
 }
@@ -38,7 +38,7 @@ struct SolverState {
   template <class Body>
   auto use(std::string call, Body body) {
     if (keeps_preconditioner) call += " with a kept preconditioner";
-    return inside.runtime.team().enter(call, [&] {
+    return inside.runtime.enter(call, [&] {
       if (is_busy) fail(ErrorCode::invalid_argument, "a solver was called from its own callback");
       is_busy = true;
       const std::unique_ptr<bool, void (*)(bool*)> idle(&is_busy,
@@ -53,7 +53,7 @@ struct SolverState {
     Report report = solver.solve(b, x, monitor, checkpoint);
     if (report.options.get("partition") != "graph")
       report.options.set("partition", loaded.partition);
-    report.seconds.read = loaded.read_seconds;
+    report.seconds.read = report.reused_setup ? 0 : loaded.read_seconds;
     return report;
   }
 
@@ -76,7 +76,7 @@ struct SolverState {
 
 template <class State, class T, class MakeExtras>
 std::unique_ptr<State> set_up(const Matrix<T>& matrix, const Options& options, MakeExtras extras) {
-  return Access::state(matrix).runtime->team().enter(
+  return Access::state(matrix).runtime->enter(
       "making a solver", [&] { return std::make_unique<State>(matrix, options, extras()); });
 }
 

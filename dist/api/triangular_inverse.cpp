@@ -67,7 +67,7 @@ template <class T>
 TriangleInverse<T> invert_triangle(const Matrix<T>& a, Triangle triangle, Diagonal diagonal) {
   const auto& given = Access::state(a);
   Team& team = given.runtime->team();
-  return team.collectively([&]() -> TriangleInverse<T> {
+  return given.runtime->enter("invert_triangle", [&]() -> TriangleInverse<T> {
     const TriangleKind kind = kind_of(triangle, diagonal);
     team.require_same(fmt::format("{} {}", kind.is_upper, kind.has_unit_diagonal), "the triangle");
     auto result = inverse_of_triangle(given.matrix, kind);

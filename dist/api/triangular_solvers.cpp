@@ -40,7 +40,7 @@ template <class T>
 TriangularSolver<T>::TriangularSolver(const Matrix<T>& a, const TriangularOptions& options) {
   const auto& given = Access::state(a);
   Team& team = given.runtime->team();
-  state_ = team.collectively([&] {
+  state_ = given.runtime->enter("making a triangular solver", [&] {
     const TriangleSpec spec = spec_of(options);
     team.require_same(fmt::format("{} {} {} {}", spec.kind.is_upper, spec.kind.has_unit_diagonal,
                                   spec.transposes, spec.conjugates),
@@ -59,7 +59,8 @@ TriangularSolver<T>::~TriangularSolver() = default;
 template <class T>
 void TriangularSolver<T>::update_values(const Matrix<T>& a) {
   State& state = Access::state(*this);
-  state.runtime->team().collectively([&] { state.triangle.set_values(Access::state(a).matrix); });
+  state.runtime->enter("setting a triangle's values",
+                       [&] { state.triangle.set_values(Access::state(a).matrix); });
 }
 
 template <class T>
@@ -70,7 +71,7 @@ Pivot TriangularSolver<T>::pivot() const {
 template <class T>
 Pivot TriangularSolver<T>::solve(T alpha, const Vectors<T>& b, Vectors<T>& x) {
   State& state = Access::state(*this);
-  state.runtime->team().collectively([&] {
+  state.runtime->enter("a triangular solve", [&] {
     state.triangle.solve(std::bit_cast<Native<T>>(alpha), Access::state(b).vectors,
                          Access::state(x).vectors);
   });
@@ -165,7 +166,9 @@ template <class T>
 Pivot LocalTriangularSolver<T>::solve(const T* alpha, ReadView<T> b, DenseView<T> x, Pivot* pivot,
                                       std::span<std::byte> workspace) {
   if (alpha == nullptr) fail(ErrorCode::invalid_argument, "alpha is a null pointer");
-  Device& device = Access::state(Access::state(*this).matrix).runtime->device();
+  Runtime& runtime = *Access::state(Access::state(*this).matrix).runtime;
+  Device& device = device_for(runtime, Memory::device);
+  device.follow(runtime.callers_stream);
   T value{};
   device.transfer(&value, alpha, sizeof(T));
   const Pivot found = solve(value, b, x, workspace);

@@ -16,10 +16,11 @@ const Partition& partition_along(const DistMatrix<T>& matrix, Along along) {
 
 /// Zeros, on which fill(vectors, matrix) is then called.
 template <class State, class T, class Filler>
-std::unique_ptr<State> filled(const Matrix<T>& matrix, Count columns, Filler fill,
+std::unique_ptr<State> filled(const char* call, const Matrix<T>& matrix, Count columns, Filler fill,
                               Along along = Along::rows) {
   const auto& like = Access::state(matrix);
-  return like.runtime->team().collectively([&] {
+  return like.runtime->enter(call, [&] {
+    like.runtime->team().require_same(std::to_string(columns), "the number of columns");
     auto state = std::make_unique<State>(
         State{like.runtime, {*like.runtime, partition_along(like.matrix, along), columns}});
     fill(state->vectors, like.matrix);
@@ -41,12 +42,12 @@ Vectors<T>::~Vectors() = default;
 template <class T>
 Vectors<T> Vectors<T>::zeros(const Matrix<T>& matrix, std::int64_t columns, Along along) {
   return Vectors(filled<State>(
-      matrix, columns, [](auto& /*vectors*/, const auto& /*matrix*/) {}, along));
+      "making zeros", matrix, columns, [](auto& /*vectors*/, const auto& /*matrix*/) {}, along));
 }
 
 template <class T>
 Vectors<T> Vectors<T>::ones(const Matrix<T>& matrix) {
-  return Vectors(filled<State>(matrix, 1, [](auto& vectors, const auto& /*matrix*/) {
+  return Vectors(filled<State>("making ones", matrix, 1, [](auto& vectors, const auto& /*matrix*/) {
     for_each(vectors.runtime.device(), vectors.local_rows(),
              Fill<Native<T>>{Native<T>(1), vectors.values.data()});
   }));
@@ -54,7 +55,7 @@ Vectors<T> Vectors<T>::ones(const Matrix<T>& matrix) {
 
 template <class T>
 Vectors<T> Vectors<T>::row_sums(const Matrix<T>& matrix) {
-  return Vectors(filled<State>(matrix, 1, [](auto& sums, const auto& a) {
+  return Vectors(filled<State>("making row sums", matrix, 1, [](auto& sums, const auto& a) {
     using N = Native<T>;
     Device& device = a.runtime.device();
     // 0 − A·(−1), as the residual sums the values as given and without cancellation.
@@ -72,17 +73,18 @@ Vectors<T> Vectors<T>::row_sums(const Matrix<T>& matrix) {
 
 template <class T>
 Vectors<T> Vectors<T>::random(const Matrix<T>& matrix, std::uint64_t seed) {
-  return Vectors(filled<State>(matrix, 1, [&](auto& vectors, const auto& /*matrix*/) {
-    for_each(vectors.runtime.device(), vectors.local_rows(),
-             FillRandom<Native<T>>{seed, vectors.first_row(), vectors.values.data()});
-  }));
+  return Vectors(
+      filled<State>("making random vectors", matrix, 1, [&](auto& vectors, const auto& /*matrix*/) {
+        for_each(vectors.runtime.device(), vectors.local_rows(),
+                 FillRandom<Native<T>>{seed, vectors.first_row(), vectors.values.data()});
+      }));
 }
 
 template <class T>
 Vectors<T> Vectors<T>::from_host(const Matrix<T>& matrix, std::span<const T> values,
                                  std::int64_t columns, Along along) {
   return Vectors(filled<State>(
-      matrix, columns,
+      "copying vectors", matrix, columns,
       [&](auto& vectors, const auto& /*matrix*/) { vectors.assign(copy_as<Native<T>>(values)); },
       along));
 }
@@ -90,7 +92,7 @@ Vectors<T> Vectors<T>::from_host(const Matrix<T>& matrix, std::span<const T> val
 template <class T>
 Vectors<T> Vectors<T>::copy_of(const Matrix<T>& matrix, ReadView<T> view, Along along) {
   return Vectors(filled<State>(
-      matrix, view.columns,
+      "copying vectors", matrix, view.columns,
       [&](auto& vectors, const auto& /*matrix*/) { copy_in<T>(view, "the array", vectors); },
       along));
 }
@@ -98,7 +100,7 @@ Vectors<T> Vectors<T>::copy_of(const Matrix<T>& matrix, ReadView<T> view, Along 
 template <class T>
 Vectors<T> Vectors<T>::read(const Matrix<T>& matrix, Input input, Along along) {
   const auto& like = Access::state(matrix);
-  return Vectors(like.runtime->team().collectively([&] {
+  return Vectors(like.runtime->enter("reading vectors", [&] {
     Source& source = Access::state(input);
     if (source.runtime() != like.runtime) {
       fail(ErrorCode::invalid_argument, "{} was opened in another context", source.name());
@@ -125,13 +127,13 @@ std::vector<T> Vectors<T>::to_host() const {
 template <class T>
 void Vectors<T>::write(const std::string& path) const {
   const State& state = Access::state(*this);
-  state.runtime->team().collectively([&] { write_vectors(state.vectors, path); });
+  state.runtime->enter("writing vectors", [&] { write_vectors(state.vectors, path); });
 }
 
 template <class T>
 void Vectors<T>::check_writable(const std::string& path) const {
   const State& state = Access::state(*this);
-  state.runtime->team().collectively([&] { probe_vector_file(state.vectors, path); });
+  state.runtime->enter("checking an output", [&] { probe_vector_file(state.vectors, path); });
 }
 
 STRAKE_INSTANTIATE_PUBLIC(Vectors)

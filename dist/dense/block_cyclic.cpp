@@ -43,9 +43,7 @@ ProcessGrid::ProcessGrid(Runtime& shared_runtime)
 }
 
 ProcessGrid::~ProcessGrid() {
-  int is_finalised = 0;
-  MPI_Finalized(&is_finalised);
-  if (is_finalised != 0) return;
+  if (!is_mpi_running()) return;
   Cblacs_gridexit(context);
   Cfree_blacs_system_handle(system_handle_);
 }

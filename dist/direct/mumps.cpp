@@ -60,6 +60,8 @@ class Mumps final : public Preconditioner<T> {
     instance_.sym = is_symmetric ? 2 : 0;
     list_entries();
     team_.duplicate_into(communicator_);
+    // MUMPS looks at few statuses, so a failure must not return to it.
+    check_mpi(MPI_Comm_set_errhandler(communicator_.get(), MPI_ERRORS_ARE_FATAL));
     instance_.comm_fortran = static_cast<MUMPS_INT>(MPI_Comm_c2f(communicator_.get()));
     run(Job::begin);
     check();

@@ -1,5 +1,7 @@
 #include "dist/io/shared_file.hpp"
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -18,6 +20,12 @@ constexpr Count kPieceItems = 1 << 18;
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
+
+/// NFS writes whole pages back, so one host could undo another's part of the page that they share.
+bool takes_writers_side_by_side(std::FILE* file) {
+  struct statfs system {};
+  return file != nullptr && fstatfs(fileno(file), &system) == 0 && system.f_type != NFS_SUPER_MAGIC;
+}
 
 }  // namespace
 
@@ -44,7 +52,7 @@ void SharedFile::append(Count items, const Encoder& encode) {
 void SharedFile::append_in_parallel(Count items, Count item_bytes, const Encoder& encode) {
   const std::string draft = team_.broadcast(file_ ? file_->seekable_draft() : "");
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(draft.c_str(), "r+be"));
-  if (team_.any(!file)) return append(items, encode);
+  if (team_.any(!takes_writers_side_by_side(file.get()))) return append(items, encode);
 
   const Partition parts = Partition::from_sizes(team_.gather_all(items));
   size_ = team_.broadcast(size_);

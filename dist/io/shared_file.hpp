@@ -22,7 +22,7 @@ class SharedFile {
   /// The first rank writes, and gets the others' bytes in bounded pieces.
   void append(Count items, const Encoder& encode);
   /// Every rank writes its own items at once, unless the file is compressed, is no plain file, or
-  /// lies where a rank cannot see it. Nothing but such items may follow.
+  /// lies on NFS or where a rank cannot see it. Nothing but such items may follow.
   void append_in_parallel(Count items, Count item_bytes, const Encoder& encode);
   void commit();
 

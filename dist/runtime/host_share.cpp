@@ -4,6 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <limits>
+#include <set>
+#include <string>
 
 namespace strake::detail {
 
@@ -27,8 +32,42 @@ int fair_threads(const std::vector<CoreSet>& cores_of_rank, int rank) {
   return std::max(1, static_cast<int>(share));
 }
 
-std::size_t physical_memory_bytes() {
-  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+int launchers_local_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    if (const char* value = std::getenv(name)) return std::atoi(value);
+  }
+  return -1;
+}
+
+int gpu_by_place(const std::vector<int>& launchers_ranks, int rank, int gpus) {
+  std::set<int> taken;
+  for (const int number : launchers_ranks) {
+    if (number < 0 || !taken.insert(number % gpus).second) return rank % gpus;
+  }
+  return launchers_ranks[rank] % gpus;
+}
+
+std::size_t memory_limit_of(std::istream& membership, const std::filesystem::path& mount) {
+  std::size_t least = std::numeric_limits<std::size_t>::max();
+  for (std::string id, controllers, group; std::getline(membership, id, ':') &&
+                                           std::getline(membership, controllers, ':') &&
+                                           std::getline(membership, group);) {
+    if (!controllers.empty() && controllers != "memory") continue;
+    const char* file = controllers.empty() ? "memory.max" : "memory.limit_in_bytes";
+    std::filesystem::path folder = mount / controllers;
+    for (const std::filesystem::path& part : std::filesystem::path(group)) {
+      folder /= part.relative_path();
+      if (std::size_t bytes = 0; std::ifstream(folder / file) >> bytes)
+        least = std::min(least, bytes);
+    }
+  }
+  return least;
+}
+
+std::size_t usable_memory_bytes() {
+  std::ifstream membership("/proc/self/cgroup");
+  return std::min(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE),
+                  memory_limit_of(membership, "/sys/fs/cgroup"));
 }
 
 }  // namespace strake::detail

@@ -3,6 +3,8 @@
 #include <mpi-ext.h>
 #endif
 
+#include <cstdlib>
+#include <string>
 #include <utility>
 
 #include "dist/runtime/transports.hpp"
@@ -132,7 +134,17 @@ class MpiTransport final : public Communicator {
 }  // namespace
 
 bool mpi_takes_device_pointers() {
-#if defined(MPIX_GPU_SUPPORT_CUDA) || (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT)
+#if defined(MPIX_GPU_SUPPORT_CUDA)
+  int is_supported = 0;
+  return MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &is_supported) == MPI_SUCCESS &&
+         is_supported != 0;
+#elif defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+  // Its query tells how it was built, and says yes even if that is turned off.
+  const char* setting = std::getenv("OMPI_MCA_opal_cuda_support");
+  if (setting == nullptr || (setting != std::string("1") && setting != std::string("true")))
+    return false;
+#endif
   return MPIX_Query_cuda_support() != 0;
 #else
   return false;

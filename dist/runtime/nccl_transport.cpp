@@ -14,8 +14,8 @@ namespace {
 
 void check_nccl(ncclResult_t status) {
   if (status == ncclSuccess) return;
-  fail(ErrorCode::communication, "NCCL failed: {}. {}", ncclGetErrorString(status),
-       ncclGetLastError(nullptr));
+  fail(ErrorCode::communication, "NCCL failed: {}; the transport mpi does without it. {}",
+       ncclGetErrorString(status), ncclGetLastError(nullptr));
 }
 
 /// NCCL refuses two ranks on one GPU unless each seems to be on a host of its own.
@@ -43,6 +43,8 @@ class NcclTransport final : public Communicator {
     device_.set_watchdog(nullptr);
     if (aborter_.joinable()) {
       aborter_.join();
+    } else if (has_failed_ || team_.has_lost_peer()) {
+      ncclCommAbort(nccl_);  // Destroying it would wait for the host's other ranks.
     } else {
       ncclCommDestroy(nccl_);
     }
@@ -53,13 +55,13 @@ class NcclTransport final : public Communicator {
   bool any(bool flag) override { return team_.any(flag); }
 
   void sum(double* values, int count) override {
-    check_nccl(ncclAllReduce(values, values, count, ncclDouble, ncclSum, nccl_, device_.stream()));
+    check(ncclAllReduce(values, values, count, ncclDouble, ncclSum, nccl_, device_.stream()));
   }
 
   void start_sum(double* values, int count) override {
     device_.order(Stream::main, Stream::side);
-    check_nccl(ncclAllReduce(values, values, count, ncclDouble, ncclSum, nccl_,
-                             device_.stream(Stream::side)));
+    check(ncclAllReduce(values, values, count, ncclDouble, ncclSum, nccl_,
+                        device_.stream(Stream::side)));
   }
   void finish_sum() override { device_.order(Stream::side, Stream::main); }
 
@@ -84,16 +86,16 @@ class NcclTransport final : public Communicator {
     void start() override {
       cudaStream_t side = transport_.device_.stream(Stream::side);
       transport_.device_.order(Stream::main, Stream::side);
-      check_nccl(ncclGroupStart());
+      transport_.check(ncclGroupStart());
       for (const Message& message : routes_.receives) {
-        check_nccl(ncclRecv(incoming_ + message.first * bytes_, message.count * bytes_, ncclChar,
-                            message.rank, transport_.nccl_, side));
+        transport_.check(ncclRecv(incoming_ + message.first * bytes_, message.count * bytes_,
+                                  ncclChar, message.rank, transport_.nccl_, side));
       }
       for (const Message& message : routes_.sends) {
-        check_nccl(ncclSend(outgoing_ + message.first * bytes_, message.count * bytes_, ncclChar,
-                            message.rank, transport_.nccl_, side));
+        transport_.check(ncclSend(outgoing_ + message.first * bytes_, message.count * bytes_,
+                                  ncclChar, message.rank, transport_.nccl_, side));
       }
-      check_nccl(ncclGroupEnd());
+      transport_.check(ncclGroupEnd());
     }
     void finish() override { transport_.device_.order(Stream::side, Stream::main); }
 
@@ -105,12 +107,18 @@ class NcclTransport final : public Communicator {
     std::byte* incoming_;
   };
 
+  void check(ncclResult_t status) {
+    has_failed_ = has_failed_ || status != ncclSuccess;
+    check_nccl(status);
+  }
+
   void watch(double waited) {
     if (aborter_.joinable()) fail(ErrorCode::communication, "NCCL has lost a rank");
     try {
       ncclResult_t status = ncclSuccess;
       check_nccl(ncclCommGetAsyncError(nccl_, &status));
       check_nccl(status);
+      team_.progress();
       team_.check_deadline(waited);
     } catch (const Error&) {
       // Aborting frees the spinning kernels at once, but may not return while a graph is alive.
@@ -122,6 +130,7 @@ class NcclTransport final : public Communicator {
   Team& team_;
   cuda::CudaDevice& device_;
   ncclComm_t nccl_ = nullptr;
+  bool has_failed_ = false;
   std::thread aborter_;
 };
 

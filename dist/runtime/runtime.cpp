@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 
 #include "core/options/table.hpp"
@@ -26,7 +27,7 @@ Team host_team(Team& team, const Options& options) {
 std::unique_ptr<Device> open_cpu(Team& host) {
   const int fair = fair_threads(host.gather_all(allowed_cores()), host.rank());
   const int threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : fair;
-  return std::make_unique<CpuDevice>(threads, physical_memory_bytes() / host.size());
+  return std::make_unique<CpuDevice>(threads, usable_memory_bytes() / host.size());
 }
 
 }  // namespace
@@ -46,15 +47,16 @@ Runtime::Runtime(MPI_Comm communicator, const Options& options)
 }
 
 int Runtime::choose_gpu(Team& host, const cuda::GpuSurvey& gpus) {
-  // CUDA has one current GPU, so later contexts, on whatever communicator, stay on the first's.
-  static bool has_chosen = false;
-  const bool keeps_current = team_.any(gpus.current != 0) || has_chosen;
-  has_chosen = true;
-  const int usual = keeps_current ? gpus.current : host.rank() % std::max(gpus.count, 1);
+  // A later context, on whatever communicator or thread, goes where the one before did.
+  static std::atomic<int> latest = -1;
+  const bool has_callers_choice = team_.any(gpus.current != 0);
+  const int by_place =
+      gpu_by_place(host.gather_all(launchers_local_rank()), host.rank(), gpus.count);
+  const int usual = has_callers_choice ? gpus.current : (latest >= 0 ? latest.load() : by_place);
   const auto ordinal = static_cast<int>(number_option(options_, "gpu").value_or(usual));
   if (ordinal >= gpus.count)
     fail(ErrorCode::unavailable, "there is no GPU {}: {} are visible, from 0", ordinal, gpus.count);
-  return ordinal;
+  return latest = ordinal;
 }
 
 bool Runtime::open_device(Team& host) {

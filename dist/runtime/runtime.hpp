@@ -17,6 +17,16 @@ class Runtime {
  public:
   Runtime(MPI_Comm communicator, const Options& options);
 
+  /// A caller's collective call, which the other ranks must be making too.
+  template <class Body>
+  auto enter(const std::string& call, Body body) {
+    return team_.collectively([&] {
+      device_->make_current();
+      team_.require_same(call, "the call");
+      return body();
+    });
+  }
+
   Team& team() { return team_; }
   Device& device() { return *device_; }
   /// For work on arrays in host memory: the device itself, unless that is a GPU.

@@ -80,6 +80,12 @@ void Team::wait(std::span<MPI_Request> requests) {
   }
 }
 
+void Team::progress() {
+  int has_come = 0;
+  check_mpi(
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_.get(), &has_come, MPI_STATUS_IGNORE));
+}
+
 /// MPI's handles for combining ballots, which last as long as it does.
 struct Team::Counting {
   Counting() {

@@ -42,15 +42,6 @@ class Team {
     }
   }
 
-  /// The same for a caller's call, which the other ranks must be making too.
-  template <class Body>
-  auto enter(const std::string& call, Body body) {
-    return collectively([&] {
-      require_same(call, "the call");
-      return body();
-    });
-  }
-
   bool any(bool flag) { return max(Count{flag ? 1 : 0}) > 0; }
   void agree() { poll(nullptr, {}); }
 
@@ -118,6 +109,8 @@ class Team {
   void split_by_host_into(MpiHandle& handle);
 
   void wait(std::span<MPI_Request> requests);
+  /// Lets MPI finish what other ranks are waiting for, while this one waits for something else.
+  void progress();
   /// Throws if a wait of `seconds` has passed the deadline.
   void check_deadline(double seconds);
 

@@ -110,6 +110,7 @@ std::unique_ptr<Preconditioner<T>> Attempt<T>::precondition(Inspection<T>& inspe
         fmt::format("{} {}", named.name, fmt::format(fmt::runtime(named.at_zero_pivot), number))};
     return nullptr;
   }
+  drop_tolerance_ = team.max(built.drop_tolerance);
   described_.shift = team.max(built.shift);
   described_.fill = share_of_entries(team.sum(built.factor_entries), matrix);
   return std::move(built.inverse);
@@ -290,7 +291,7 @@ std::string Attempt<T>::details() const {
   const auto add = [&](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
   if (options_.get("preprocess") == "equilibrate") add("equilibrated");
   if (options_.get("preprocess") == "match") add("rows matched on one rank");
-  if (options_.get("precond") == "ilut") add("drop tolerance " + options_.get("drop_tolerance"));
+  if (options_.get("precond") == "ilut") add(fmt::format("drop tolerance {:.3g}", drop_tolerance_));
   if (described_.fill > 0) add(fmt::format("fill {:.1f}", described_.fill));
   return text;
 }

@@ -64,6 +64,7 @@ class Attempt {
   std::unique_ptr<Preconditioner<T>> preconditioner_;
   Multigrid<T>* multigrid_ = nullptr;  ///< The preconditioner, if it is that or wraps it.
   Report described_;
+  double drop_tolerance_ = 0;
   Evidence evidence_;
   int widest_;
   std::unique_ptr<Driver<T>> driver_;

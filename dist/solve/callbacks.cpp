@@ -18,14 +18,17 @@ template <class T>
 void CallersMap<T>::operator()(const T* x, T* y) {
   Device& device = runtime_.device();
   const Gated ungated(device, nullptr);  // The caller may use Strake.
+  const auto call = [&](const T* from, T* to) {
+    run_callback(name_, device, [&] { function_.apply(from, to); });
+  };
   runtime_.team().collectively([&] {
     if (host_x_.size() > 0) {
       device.transfer(host_x_.data(), x, host_x_.bytes());
-      run_callback(name_, [&] { function_.apply(host_x_.data(), host_y_.data()); });
+      call(host_x_.data(), host_y_.data());
       device.transfer(y, host_y_.data(), host_y_.bytes());
     } else {
       device.lead(runtime_.callers_stream);
-      run_callback(name_, [&] { function_.apply(x, y); });
+      call(x, y);
       device.follow(runtime_.callers_stream);
     }
   });

@@ -14,9 +14,10 @@ namespace strake::detail {
 
 /// Runs a caller's code, and turns what it throws into an Error.
 template <class Body>
-auto run_callback(std::string_view name, Body body) {
+void run_callback(std::string_view name, Device& device, Body body) {
   try {
-    return body();
+    body();
+    device.make_current();
   } catch (const Error&) {
     throw;
   } catch (const std::exception& error) {

@@ -13,11 +13,13 @@ Limits limits_of(const Options& options) {
           number_option(options, "time_limit")};
 }
 
-Monitor numbered(const Monitor& monitor, std::size_t attempt) {
+Monitor numbered(const Monitor& monitor, std::size_t attempt, Device& device) {
   if (!monitor) return {};
-  return [&monitor, attempt](Progress now) {
+  return [&monitor, &device, attempt](Progress now) {
     now.attempt = static_cast<int>(attempt);
-    return run_callback("monitor", [&] { return monitor(now); });
+    bool stops = false;
+    run_callback("monitor", device, [&] { stops = monitor(now); });
+    return stops;
   };
 }
 
@@ -180,7 +182,7 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& m
     limits.budget = climb.budget();
     limits.spent_iterations = climb.iterations();
     limits.spent_seconds = clock.seconds();
-    const Monitor watch = numbered(monitor, report.attempts.size());
+    const Monitor watch = numbered(monitor, report.attempts.size(), runtime_.device());
     Outcome outcome = plans_[plan_].turn == Turn::last
                           ? attempt_->solve_afresh(b, x, limits, watch)
                           : attempt_->solve(b, x, limits, watch, saver);

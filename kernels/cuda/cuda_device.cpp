@@ -93,7 +93,7 @@ GpuIdentity identify_gpu(int ordinal) {
 std::unique_ptr<Device> open_gpu(int ordinal) { return std::make_unique<CudaDevice>(ordinal); }
 
 CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda), ordinal_(ordinal) {
-  check(cudaSetDevice(ordinal), "selecting the GPU");
+  make_current();
   const cudaDeviceProp properties = properties_of(ordinal);
   name_ = properties.name;
   multiprocessors_ = properties.multiProcessorCount;
@@ -127,6 +127,11 @@ CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda), ordinal_(ordinal) {
 }
 
 CudaDevice::~CudaDevice() { cudaStreamSynchronize(stream()); }
+
+void CudaDevice::make_current() {
+  check(cudaSetDevice(ordinal_), "selecting the GPU");
+  cudaGetLastError();  // One that the caller has ignored would be blamed on our next launch.
+}
 
 std::size_t CudaDevice::peak_reserved_bytes() const {
   return pool_bytes(pool_.get(), cudaMemPoolAttrReservedMemHigh);

@@ -62,6 +62,7 @@ class CudaDevice final : public Device {
   [[nodiscard]] std::size_t peak_reserved_bytes() const;
 
   [[nodiscard]] std::string description() const override { return name_; }
+  void make_current() override;
   [[nodiscard]] bool can_reach(const void* memory) const override;
   [[nodiscard]] bool host_can_reach(const void* memory) const override;
   void copy(void* to, const void* from, std::size_t bytes, Stream on) override;

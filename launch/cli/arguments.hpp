@@ -11,6 +11,8 @@
 
 namespace strake::cli {
 
+constexpr int kMostRepeats = 1'000'000;
+
 /// A flag of `convert`, without its dashes, and its value.
 struct Step {
   std::string name;

@@ -70,7 +70,7 @@ void add_solve_flags(CLI::App& solve, Arguments& arguments) {
   add_text(solve, "--server", "SOCKET", arguments.server, "Have a running 'strake serve' do it");
   solve.add_option("--repeat", arguments.solve.repeat, "Set up and solve N times; report the last")
       ->type_name("N")
-      ->check(CLI::Range(1, 1'000'000).description(""));
+      ->check(CLI::Range(1, kMostRepeats).description(""));
   solve.add_flag("--progress", arguments.solve.progress,
                  "Show progress even if standard error is no terminal, as under mpirun");
 }

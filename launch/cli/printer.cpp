@@ -25,6 +25,9 @@ std::string table_of(const Json& object) {
   return table;
 }
 
+/// JSON has no infinity.
+double capped(double size) { return std::min(size, std::numeric_limits<double>::max()); }
+
 void to_stderr(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
@@ -61,7 +64,7 @@ void Printer::info(const MatrixInfo& info) const {
   const Json object{{"rows", info.rows},
                     {"cols", info.cols},
                     {"nnz", info.nnz},
-                    {"frobenius_norm", info.frobenius_norm},
+                    {"frobenius_norm", capped(info.frobenius_norm)},
                     {"symmetric", info.symmetric},
                     {"hermitian", info.hermitian},
                     {"zero_diagonals", info.zero_diagonals}};
@@ -105,14 +108,14 @@ void Printer::pivot(const Pivot& pivot) const {
 }
 
 void Printer::difference(double norm) const {
-  // JSON has no infinity.
-  const Json object{{"frobenius_norm", std::min(norm, std::numeric_limits<double>::max())}};
+  const Json object{{"frobenius_norm", capped(norm)}};
   text(json_ ? line_of(object) : table_of(object));
 }
 
 void Printer::slice(std::int64_t start, std::int64_t end, const std::vector<std::int64_t>& halo,
-                    const std::vector<double>& weights) const {
+                    std::vector<double> weights) const {
   if (!is_first_) return;
+  for (double& weight : weights) weight = capped(weight);
   if (json_)
     return text(
         line_of({{"start", start}, {"end", end}, {"halo", halo}, {"halo_weight", weights}}));

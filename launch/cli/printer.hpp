@@ -26,7 +26,7 @@ class Printer {
   void difference(double norm) const;
   void pivot(const Pivot& pivot) const;
   void slice(std::int64_t start, std::int64_t end, const std::vector<std::int64_t>& halo,
-             const std::vector<double>& weights) const;
+             std::vector<double> weights) const;
   void error(const Error& error);
   /// For an error that other ranks may not have.
   void lost_peer(const Error& error);

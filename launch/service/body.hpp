@@ -32,7 +32,7 @@ class Body {
   void rename_uploads(std::string& message) const;
 
  private:
-  // These return false to stop the reader, through which nothing is thrown.
+  // These return false to stop the reader.
   bool begin_part(const std::string& field, const std::string& file_name);
   bool receive(std::string_view bytes);
   bool refuse(int status, const char* message);

@@ -5,10 +5,10 @@
 #include <filesystem>
 
 #include "inputs.hpp"
-#include "memory_file.hpp"
 #include "order.hpp"
 #include "service.hpp"
 #include "socket_file.hpp"
+#include "whole_files.hpp"
 
 namespace strake::cli {
 namespace {

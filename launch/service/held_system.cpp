@@ -6,6 +6,7 @@
 
 #include "inputs.hpp"
 #include "memory_file.hpp"
+#include "whole_files.hpp"
 
 namespace strake::cli {
 namespace {
@@ -15,7 +16,7 @@ constexpr const char* kScalarName = std::is_floating_point_v<T>
                                         ? (sizeof(T) == 4 ? "float32" : "float64")
                                         : (sizeof(T) == 8 ? "complex64" : "complex128");
 
-/// Those that the server's context has settled.
+/// The request's, unless they differ from what the server's context has settled.
 Options options_of(const Job& job, const Order& order) {
   const Options asked = Options().set_from_json(order.find("options").value_or("{}"));
   for (const char* name : {"gpu", "memory_limit"}) {
@@ -106,24 +107,32 @@ class TypedSystem final : public HeldSystem {
       drop_set_up();
       throw Error(ErrorCode::out_of_memory, report.attempts.front().reason);
     }
-    if (report.reused_setup) report.seconds.read = 0;
     return report;
   }
 
   /// This rank's part of each of the raw columns in a file, and their number.
   std::pair<std::vector<T>, std::int64_t> scattered(const std::string& path, std::int64_t length,
                                                     std::int64_t own, bool may_be_many) const {
-    std::string bytes;
-    job_.ranks.on_first([&] { bytes = contents_of(path); });
-    const std::int64_t size = std::stoll(job_.ranks.broadcast(std::to_string(bytes.size())));
+    std::int64_t size = 0;
+    job_.ranks.on_first([&] { size = size_of_file(path); });
+    size = std::stoll(job_.ranks.broadcast(std::to_string(size)));
+    if (size > kMostBodyBytes)
+      throw Refusal(413, ErrorCode::invalid_argument, path + " is 2 GiB or more");
     const std::int64_t columns = may_be_many && length > 0 ? size / (length * kBytes) : 1;
-    if (columns == 0 || columns * length * kBytes != size || size > kMostBodyBytes) {
+    if (columns == 0 || columns * length * kBytes != size) {
       throw Error(ErrorCode::invalid_input,
                   fmt::format("{} has {} bytes, but {} values of {} have {}", path, size, length,
                               kScalarName<T>, length * kBytes));
     }
+    std::string bytes;
     std::vector<T> values;
-    job_.ranks.together([&] { values.resize(columns * own); });
+    job_.ranks.together([&] {
+      values.resize(columns * own);
+      if (job_.ranks.rank() != 0) return;
+      bytes = contents_of(path);
+      if (std::ssize(bytes) != size)
+        throw Error(ErrorCode::invalid_input, path + " changed while it was read");
+    });
     for (std::int64_t j = 0; j < columns; ++j) {
       const std::string_view column =
           std::string_view(bytes).substr(bytes.empty() ? 0 : j * length * kBytes);

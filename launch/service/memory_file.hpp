@@ -21,10 +21,4 @@ class MemoryFile {
   int descriptor_;
 };
 
-/// Of any file or pipe.
-std::string contents_of(const std::string& path);
-
-/// Changes whenever the file does, and is "none" if there is none.
-std::string stamp_of(const std::string& path);
-
 }  // namespace strake::cli

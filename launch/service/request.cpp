@@ -7,7 +7,9 @@
 #include <filesystem>
 #include <random>
 #include <regex>
-#include <set>
+
+#include "arguments.hpp"
+#include "whole_files.hpp"
 
 namespace strake::cli {
 namespace {
@@ -74,9 +76,12 @@ void check_choices(const Order& order) {
     if (value != pair.first && value != pair.second)
       refuse(fmt::format("{} is {} or {}", field, pair.first, pair.second));
   }
-  static const std::regex whole_number("[1-9][0-9]{0,6}");
-  if (!std::regex_match(order.find("repeat").value_or("1").substr(0, 9), whole_number))
-    refuse("repeat is a whole number from 1 up, of seven digits at most");
+  const std::string text = order.find("repeat").value_or("1");
+  int repeat = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), repeat).ptr;
+  if (end != text.data() + text.size() || repeat < 1 || repeat > kMostRepeats)
+    refuse(fmt::format("repeat is a whole number from 1 to {}", kMostRepeats));
+  if (repeat > 1 && order.find("checkpoint")) refuse("a checkpoint does not go with repeat");
   if (order.is_raw() && order.find("history")) refuse("a raw reply has no room for a history");
 }
 

@@ -22,6 +22,8 @@ for space in "$near" "$far"; do
   ip -n "$space" address add "192.0.2.$((number++))/24" dev wire
   ip -n "$space" link set wire up
   ip -n "$space" link set lo up
+  # Keep-alive covers an idle connection only. One with data under way ends after these retries.
+  ip netns exec "$space" tee /proc/sys/net/ipv4/tcp_retries2 <<<4 >/dev/null || exit 77
 done
 
 # Stands in for ssh.

@@ -18,6 +18,9 @@ TEST(HostNumbers, ReadEverySpelling) {
   EXPECT_EQ(parse_real("4.9e-324"), std::numeric_limits<double>::denorm_min());
   EXPECT_EQ(parse_real("1e-400"), 0);
   EXPECT_EQ(parse_real("1e309"), std::numeric_limits<double>::infinity());
+  EXPECT_EQ(parse_real("-1e400"), -std::numeric_limits<double>::infinity());
+  EXPECT_EQ(parse_real("-1e5000"), -std::numeric_limits<double>::infinity());
+  EXPECT_EQ(parse_real("-1e-5000"), 0);
   EXPECT_EQ(parse_whole("9223372036854775807"), std::numeric_limits<Count>::max());
   EXPECT_EQ(parse_whole("3.000e+00"), 3);
   for (const char* bad : {"", "+", "+-1", "1,5", "1e", "0x10", "1.2.3"}) {
@@ -93,6 +96,13 @@ TEST_F(HostOutput, NamesABadPlace) {
   EXPECT_CONTAINS(refusal(folder / std::string(300, 'x')), "too long");
   EXPECT_CONTAINS(refusal(""), "invalid_argument");
   expect_only_the_older_file();
+}
+
+TEST_F(HostOutput, AddsToAnOpenDescriptor) {
+  std::FILE* log = std::fopen(path.c_str(), "ae");
+  write(fmt::format("/dev/fd/{}", fileno(log)), " newer");
+  std::fclose(log);
+  EXPECT_EQ(contents_of(path), "older newer");
 }
 
 TEST_F(HostOutput, KeepsLinksAndPermissions) {

@@ -83,6 +83,21 @@ TEST(Callbacks, MayUseAnotherSolversPreconditionerLong) {
   EXPECT_LE(solved.report.iterations, 20);
 }
 
+TEST(Callbacks, MaySumWhilePipelinedCgDoesLong) {
+  const Free<double> free(laplace2d(8));
+  const auto matrix = distribute<double>(free.a);
+  Solver<double> jacobi(matrix, Options().set("precond", "jacobi"));
+  const Callback<double> nested{[&](const double* x, double* y) {
+    jacobi.precondition({.data = x, .rows = free.size()}, {.data = y, .rows = free.size()});
+  }};
+  Solver<double> solver(matrix, Options().set("method", "pipecg"), nested);
+  const Column b(64, 1);
+  const Solved solved = free.solve(solver, b);
+  expect_converged(free.a, b, solved);
+  EXPECT_EQ(solved.report.iterations,
+            solve(matrix, b, options_for("pipecg", "jacobi")).report.iterations);
+}
+
 TEST(Callbacks, AFailureOnOneRankReachesAllAtAnyCall) {
   const Free<double> free(tridiagonal(12, -1, 64, -1));
   int calls_left = -1;

@@ -67,6 +67,27 @@ TEST_F(Failure, BadVectorsAreRefused) {
   EXPECT_CONTAINS(refusal(distribute(matrix, {Column(8, 1e308)})), "overflows");
 }
 
+TEST_F(Failure, RanksThatMakeDifferentCallsAreTold) {
+  if (team().size() == 1) GTEST_SKIP() << "one rank agrees with itself";
+  const auto matrix = distribute<double>(small);
+  EXPECT_CONTAINS(
+      shared_error_of([&] { return Vectors<double>::zeros(matrix, is_culprit ? 0 : 2); }),
+      "disagree on the number of columns");
+  const std::vector<std::function<void()>> calls{
+      [&] { static_cast<void>(matrix.info()); },
+      [&] { transpose(matrix); },
+      [&] { triangle(matrix, Triangle::lower); },
+      [&] { triangle(matrix, Triangle::upper); },
+      [&] { Vectors<double>::row_sums(matrix); },
+      [&] { static_cast<void>(TriangularSolver<double>(matrix)); },
+      [&] { static_cast<void>(Input(context(), "laplace2d:3")); }};
+  for (std::size_t c = 1; c < calls.size(); ++c) {
+    EXPECT_CONTAINS(shared_error_of([&] { return calls[is_culprit ? c - 1 : c](), 0; }),
+                    "disagree on the call");
+  }
+  EXPECT_EQ(matrix.info().rows, 8);
+}
+
 TEST_F(Failure, WhatCannotBeSolvedAsAskedIsRefused) {
   const auto matrix = distribute<double>(small);
   EXPECT_CONTAINS(shared_error_of([] {

@@ -112,6 +112,9 @@ TEST(HardMatrices, IlutKeepsToItsFillLimitLong) {
     expect_converged(a, a.row_sums(), solved);
     EXPECT_LE(solved.report.fill, limit);
     EXPECT_GT(solved.report.fill, fill);
+    // The tolerance that was asked for would have passed the limit.
+    if (limit == 1)
+      EXPECT_EQ(solved.report.attempts[0].details.find("tolerance 0,"), std::string::npos);
     fill = solved.report.fill;
   }
 }

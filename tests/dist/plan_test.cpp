@@ -43,5 +43,34 @@ TEST(HostShare, DividesCoresWithoutOversubscribing) {
   EXPECT_EQ(fair_threads({0x0f, 0xf0, 0x0f}, 0), 2);
 }
 
+TEST(HostShare, SpreadsSmallCommunicatorsOverTheGpus) {
+  EXPECT_EQ(gpu_by_place({3}, 0, 4), 3);
+  EXPECT_EQ(gpu_by_place({2, 3}, 0, 4), 2);
+  EXPECT_EQ(gpu_by_place({0, 8, 16, 24}, 2, 4), 2);
+  EXPECT_EQ(gpu_by_place({0, 0}, 1, 4), 1);  // A batch script's own number, inherited.
+  EXPECT_EQ(gpu_by_place({-1, -1, -1}, 2, 2), 0);
+  EXPECT_EQ(gpu_by_place({5}, 0, 1), 0);
+}
+
+TEST(HostShare, FindsTheLeastMemoryLimitAboveAProcess) {
+  const std::filesystem::path mount = make_scratch_folder();
+  const auto set = [&](const std::string& file, const char* limit) {
+    std::filesystem::create_directories((mount / file).parent_path());
+    std::ofstream(mount / file) << limit << '\n';
+  };
+  const auto limit_of = [&](const char* groups) {
+    std::istringstream membership(groups);
+    return memory_limit_of(membership, mount);
+  };
+  set("job/memory.max", "5000");
+  set("job/step/memory.max", "7000");
+  set("job/step/task/memory.max", "max");
+  set("memory/memory.limit_in_bytes", "3000");
+  EXPECT_EQ(limit_of("0::/job/step/task\n"), 5000U);
+  EXPECT_EQ(limit_of("5:cpu,cpuacct:/job\n4:memory:/not/mounted\n"), 3000U);
+  EXPECT_EQ(limit_of("0::/other\n"), std::numeric_limits<std::size_t>::max());
+  std::filesystem::remove_all(mount);
+}
+
 }  // namespace
 }  // namespace strake::test

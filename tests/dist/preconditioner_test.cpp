@@ -237,5 +237,16 @@ TEST(Preconditioners, SaveIterationsLong) {
     EXPECT_LT(iterations(precond), 0.6 * plain) << precond;
 }
 
+TEST(Preconditioner, ChebyshevTakesOneEigenvalueFarAboveTheRest) {
+  constexpr Count kOrder = 60;
+  Reference a(kOrder, kOrder);
+  for (Count i = 0; i < kOrder; ++i) {
+    for (Count j = 0; j < kOrder; ++j) a.at(i, j) = i == j ? 1 : 0.875;
+  }
+  const Column b = Random(7, false).column(kOrder);
+  expect_converged(
+      a, b, solve(distribute<double>(a), b, options_for("cg", "chebyshev").set("degree", 1)));
+}
+
 }  // namespace
 }  // namespace strake::test

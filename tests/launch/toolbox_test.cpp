@@ -14,6 +14,12 @@ class ToolboxCommands : public Program {
   }
 };
 
+TEST_F(ToolboxCommands, ANormThatOverflowsIsStillANumber) {
+  write("huge.mtx", std::string(kBanner) + "2 2 2\n1 1 1.7e308\n2 2 1.7e308\n");
+  EXPECT_EQ(strake("info huge.mtx --json").json().at("frobenius_norm"),
+            std::numeric_limits<double>::max());
+}
+
 TEST_F(ToolboxCommands, ConvertRunsItsStepsInTheOrderGiven) {
   const Ran ran = strake(
       "convert a.mtx b.mtx --transpose --via ELL,sellp:8:8 --lower --transpose --drop-zeros "

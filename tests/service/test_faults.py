@@ -70,6 +70,12 @@ def test_a_system_whose_client_has_left_is_not_kept(server):
 def test_what_is_past_a_limit_is_refused_at_once(server):
     assert ask(server, "POST", "/v1/systems", length=2**31)[0] == 413
     assert ask(server, "POST", "/v1/systems", b"{" + b" " * 2**20)[0] == 413
+    with open("huge.bin", "wb") as huge:
+        huge.truncate(2**40)
+        raw = {"encoding": "raw", "rhs": os.path.abspath(huge.name)}
+    assert ask(server, *SMALL[:2], {**SMALL[2], **raw})[0] == 413
+    for fields in ({"repeat": 1_000_001}, {"repeat": 2, "checkpoint": "x"}):
+        assert ask(server, *SMALL[:2], {**SMALL[2], **fields})[0] == 400
     with keep_busy(server):
         waiting = [connect(server, request(*SMALL)) for _ in range(128)]
         until(lambda: status_of(server)["queue"] == 128)

@@ -55,7 +55,7 @@ template <class Handle, class Body>
 strake_status together(Handle* handle, const char* call, Body body) noexcept {
   return locally([&] {
     Handle& object = required(handle, "the handle");
-    Access::state(object.context).team().enter(call, [&] { body(object); });
+    Access::state(object.context).enter(call, [&] { body(object); });
   });
 }
 
