@@ -74,6 +74,15 @@ include(launch/fortran/compiler.cmake)
 include(kernels/cuda/toolkit.cmake)
 include(dist/optional.cmake)
 
+# The files that match, at any depth, so that a new one needs no line here.
+function(strake_sources result)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" EXCEPT)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+    ${given_UNPARSED_ARGUMENTS})
+  list(REMOVE_ITEM found ${given_EXCEPT} "")
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
 add_subdirectory(kernels)
 add_subdirectory(core)
 add_subdirectory(dist)

@@ -18,8 +18,8 @@ class BlockExchange {
                 int columns, int node_size = 1)
       : device_(&device),
         layout_{sent, node_size, columns, 0},
-        outgoing_(device, nodes_in(routes.sends) * node_size * columns),
-        incoming_(device, nodes_in(routes.receives) * node_size * columns) {
+        outgoing_(device, elements_in(routes.sends) * node_size * columns),
+        incoming_(device, elements_in(routes.receives) * node_size * columns) {
     if (outgoing_.size() + incoming_.size() == 0) return;
     exchange_ = communicator.connect(routes, sizeof(T) * node_size * columns, outgoing_.data(),
                                      incoming_.data());
@@ -38,10 +38,6 @@ class BlockExchange {
   }
 
  private:
-  static Count nodes_in(const std::vector<Message>& messages) {
-    return messages.empty() ? 0 : Count{messages.back().first} + messages.back().count;
-  }
-
   Device* device_;
   Interleaving layout_;
   Buffer<T> outgoing_;

@@ -17,6 +17,11 @@ struct Message {
   bool operator==(const Message&) const = default;
 };
 
+/// Of the buffer that the messages fill, one after the other.
+inline Count elements_in(const std::vector<Message>& messages) {
+  return messages.empty() ? 0 : Count{messages.back().first} + messages.back().count;
+}
+
 struct Routes {
   std::vector<Message> sends;
   std::vector<Message> receives;

@@ -2,6 +2,13 @@
 
 #include "core/block.hpp"
 
+/// Of a method or a preconditioner, whose type is Signature<T>.
+#define STRAKE_INSTANTIATE_FACTORY(Signature, factory)        \
+  template Signature<float> factory<float>;                   \
+  template Signature<double> factory<double>;                 \
+  template Signature<Complex<float>> factory<Complex<float>>; \
+  template Signature<Complex<double>> factory<Complex<double>>;
+
 namespace strake::detail {
 
 /// A linear map. Its calls only enqueue work: they neither allocate nor wait for the device.

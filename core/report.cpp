@@ -1,28 +1,14 @@
 #include <strake/pivot.hpp>
 #include <strake/report.hpp>
 
+#include <array>
+
 namespace strake {
 
 std::string_view to_string(Status status) {
-  switch (status) {
-    case Status::converged:
-      return "converged";
-    case Status::iteration_limit:
-      return "iteration_limit";
-    case Status::time_limit:
-      return "time_limit";
-    case Status::stagnated:
-      return "stagnated";
-    case Status::zero_pivot:
-      return "zero_pivot";
-    case Status::singular:
-      return "singular";
-    case Status::interrupted:
-      return "interrupted";
-    case Status::breakdown:
-      break;
-  }
-  return "breakdown";
+  constexpr std::array kNames{"converged", "iteration_limit", "time_limit", "stagnated",
+                              "breakdown", "zero_pivot",      "singular",   "interrupted"};
+  return kNames.at(static_cast<std::size_t>(status));
 }
 
 std::string_view to_string(PivotKind kind) {

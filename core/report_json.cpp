@@ -35,7 +35,7 @@ Json json_of(const std::vector<Report::Attempt>& attempts) {
          {"details", attempt.details},
          {"iterations", attempt.iterations},
          {"residual", attempt.residual},
-         {"seconds", {{"setup", attempt.setup_seconds}, {"solve", attempt.solve_seconds}}},
+         {"seconds", {{"setup", attempt.seconds.setup}, {"solve", attempt.seconds.solve}}},
          {"reason", attempt.reason}});
   }
   return list;

@@ -1,8 +1,7 @@
 #include "core/text.hpp"
 
 #include <fmt/format.h>
-
-#include <algorithm>
+#include <fmt/ranges.h>
 
 namespace strake::detail {
 namespace {
@@ -41,11 +40,7 @@ std::vector<std::string_view> split_at(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string_view>& words, std::string_view separator) {
-  std::string joined;
-  for (const std::string_view word : words) {
-    joined.append(joined.empty() ? "" : separator).append(word);
-  }
-  return joined;
+  return fmt::to_string(fmt::join(words, separator));
 }
 
 }  // namespace strake::detail

@@ -10,26 +10,26 @@
 #include "kernels/cpu/row_drivers.hpp"
 #include "kernels/cuda/drivers.hpp"
 
+#define STRAKE_ON_BACKEND(driver, device, ...)                                       \
+  if constexpr (cuda::kBuilt) {                                                      \
+    if (device.backend() == Backend::cuda) return cuda::driver(device, __VA_ARGS__); \
+  }                                                                                  \
+  cpu::driver(device, __VA_ARGS__)
+
 namespace strake::detail {
 
 /// kernel(i) for each i in [0, n).
 template <class K>
 void for_each(Device& device, Count n, const K& kernel) {
   if (n == 0) return;
-  if constexpr (cuda::kBuilt) {
-    if (device.backend() == Backend::cuda) return cuda::for_each(device, n, kernel);
-  }
-  cpu::for_each(device, n, kernel);
+  STRAKE_ON_BACKEND(for_each, device, n, kernel);
 }
 
 /// kernel(i, warp) for each i in [0, n), with 32 lanes that work together.
 template <class K>
 void for_each_warp(Device& device, Count n, const K& kernel) {
   if (n == 0) return;
-  if constexpr (cuda::kBuilt) {
-    if (device.backend() == Backend::cuda) return cuda::for_each_warp(device, n, kernel);
-  }
-  cpu::for_each_warp(device, n, kernel);
+  STRAKE_ON_BACKEND(for_each_warp, device, n, kernel);
 }
 
 /// kernel(i, group) for each i in [0, n); see cpu::Group. For set-up code: it has no gate.
@@ -38,40 +38,28 @@ void for_each_group(Device& device, Index n, GroupShape shape, const K& kernel) 
   static_assert(!Prepares<K> && !PreparesGroup<K>);
   if (n == 0) return;
   const Gated ungated(device, nullptr);
-  if constexpr (cuda::kBuilt) {
-    if (device.backend() == Backend::cuda) return cuda::for_each_group(device, n, shape, kernel);
-  }
-  cpu::for_each_group(device, n, shape, kernel);
+  STRAKE_ON_BACKEND(for_each_group, device, n, shape, kernel);
 }
 
 /// kernel(line, entry) for each entry of compressed lines, balanced whatever their lengths.
 template <class I, class K>
 void for_each_entry(Device& device, const Offsets<I>& offsets, const K& kernel) {
   if (offsets.entries == 0) return;
-  if constexpr (cuda::kBuilt) {
-    if (device.backend() == Backend::cuda) return cuda::for_each_entry(device, offsets, kernel);
-  }
-  cpu::for_each_entry(device, offsets, kernel);
+  STRAKE_ON_BACKEND(for_each_entry, device, offsets, kernel);
 }
 
 /// kernel(i, sums) for each i in [0, n), summed in a fixed order, once for each group. The totals
 /// go to `out` or, where that is null, to kernel.finish.
 template <class K>
 void reduce(Device& device, Count n, const K& kernel, double* out, int groups = 1) {
-  if constexpr (cuda::kBuilt) {
-    if (device.backend() == Backend::cuda) return cuda::reduce(device, n, kernel, out, groups);
-  }
-  cpu::reduce(device, n, kernel, out, groups);
+  STRAKE_ON_BACKEND(reduce, device, n, kernel, out, groups);
 }
 
 /// kernel(row, sum, sums) for each row, where sum adds K::term(a, kernel.x[column]) over its
 /// entries.
 template <class Storage, class K>
 void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
-  if constexpr (cuda::kBuilt) {
-    if (device.backend() == Backend::cuda) return cuda::for_each_row(device, matrix, kernel);
-  }
-  cpu::for_each_row(device, matrix, kernel);
+  STRAKE_ON_BACKEND(for_each_row, device, matrix, kernel);
 }
 
 /// The same for the kernel make(column) of each of so many columns, in one pass over the matrix.
@@ -92,31 +80,21 @@ void for_each_row(Device& device, const Storage& matrix, Count columns, Make mak
 template <class K>
 void for_each_in_order(Device& device, const Levels& levels, const K& kernel) {
   if (levels.size == 0) return;
-  if constexpr (cuda::kBuilt) {
-    if (device.backend() == Backend::cuda) return cuda::for_each_in_order(device, levels, kernel);
-  }
-  cpu::for_each_in_order(device, levels, kernel);
+  STRAKE_ON_BACKEND(for_each_in_order, device, levels, kernel);
 }
 
 /// kernel(i, warp) for each i. The whole warp may wait for what an earlier i publishes.
 template <class K>
 void for_each_warp_in_order(Device& device, const Levels& levels, const K& kernel) {
   if (levels.size == 0) return;
-  if constexpr (cuda::kBuilt) {
-    if (device.backend() == Backend::cuda)
-      return cuda::for_each_warp_in_order(device, levels, kernel);
-  }
-  cpu::for_each_warp_in_order(device, levels, kernel);
+  STRAKE_ON_BACKEND(for_each_warp_in_order, device, levels, kernel);
 }
 
 /// Runs a Substitute. On the GPU, what it has yet to find of `known` must be pending.
 template <class K>
 void substitute(Device& device, const Levels& levels, const K& kernel) {
   if (levels.size == 0) return;
-  if constexpr (cuda::kBuilt) {
-    if (device.backend() == Backend::cuda) return cuda::substitute(device, levels, kernel);
-  }
-  cpu::substitute(device, levels, kernel);
+  STRAKE_ON_BACKEND(substitute, device, levels, kernel);
 }
 
 /// For set-up code: allocates and waits.

@@ -6,27 +6,10 @@
 namespace strake {
 
 std::string_view to_string(ErrorCode code) {
-  switch (code) {
-    case ErrorCode::invalid_argument:
-      return "invalid_argument";
-    case ErrorCode::invalid_input:
-      return "invalid_input";
-    case ErrorCode::unavailable:
-      return "unavailable";
-    case ErrorCode::out_of_memory:
-      return "out_of_memory";
-    case ErrorCode::io:
-      return "io";
-    case ErrorCode::device:
-      return "device";
-    case ErrorCode::communication:
-      return "communication";
-    case ErrorCode::callback:
-      return "callback";
-    case ErrorCode::internal:
-      break;
-  }
-  return "internal";
+  constexpr std::array kNames{
+      "invalid_argument", "invalid_input", "unavailable", "out_of_memory", "io",
+      "device",           "communication", "internal",    "callback"};
+  return kNames.at(static_cast<std::size_t>(code));
 }
 
 std::string_view to_string(Fault fault) {

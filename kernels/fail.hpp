@@ -16,12 +16,14 @@ template <class... Args>
   throw Error(code, fmt::format(message, std::forward<Args>(args)...));
 }
 
+/// It leaves room for a last slice.
+constexpr Count kMostIndices = std::numeric_limits<Index>::max() - 1024;
+
 /// Narrows a count of `what` (a plural) that one rank must index.
 inline Index to_index(Count count, std::string_view what) {
-  constexpr Count kLimit = std::numeric_limits<Index>::max() - 1024;  // Room for a last slice.
-  if (count > kLimit) {
+  if (count > kMostIndices) {
     fail(ErrorCode::invalid_input, "one rank would hold {} {}, and the limit is {}; use more ranks",
-         count, what, kLimit);
+         count, what, kMostIndices);
   }
   return static_cast<Index>(count);
 }

@@ -12,18 +12,8 @@ endif()
 if(NOT STRAKE_PROGRAM)
   return()
 endif()
-add_executable(strake
-  cli/arguments.cpp
-  cli/doctor.cpp
-  cli/flags.cpp
-  cli/inputs.cpp
-  cli/main.cpp
-  cli/printer.cpp
-  cli/ranks.cpp
-  cli/report_text.cpp
-  cli/solve.cpp
-  cli/toolbox.cpp
-  cli/triangular.cpp)
+strake_sources(sources cli/*.cpp)
+add_executable(strake ${sources})
 target_link_libraries(strake PRIVATE strake::strake CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_include_directories(strake PRIVATE cli service)
 
@@ -31,17 +21,8 @@ if(NOT HTTPLIB_FOUND)
   target_sources(strake PRIVATE service/absent.cpp)
   return()
 endif()
-target_sources(strake PRIVATE
-  service/body.cpp
-  service/client.cpp
-  service/front.cpp
-  service/held_system.cpp
-  service/memory_file.cpp
-  service/request.cpp
-  service/serve.cpp
-  service/socket_file.cpp
-  service/systems.cpp
-  service/whole_files.cpp)
+strake_sources(sources service/*.cpp EXCEPT service/absent.cpp)
+target_sources(strake PRIVATE ${sources})
 find_package(Threads REQUIRED)
 target_link_libraries(strake PRIVATE PkgConfig::HTTPLIB Threads::Threads)
 # Its interface changes from version to version.

@@ -17,53 +17,12 @@ add_library(strake_references STATIC support/meshes.cpp support/reference.cpp)
 target_include_directories(strake_references PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(strake_references PRIVATE -O1)
 
-add_executable(strake-tests
-  core/driver_test.cpp
-  core/graphs_test.cpp
-  core/io_test.cpp
-  core/options_test.cpp
-  dist/assembly_test.cpp
-  dist/block_test.cpp
-  dist/c_test.cpp
-  dist/callback_test.cpp
-  dist/checkpoint_test.cpp
-  dist/data_test.cpp
-  dist/dense_solve_test.cpp
-  dist/failure_test.cpp
-  dist/far_rows_test.cpp
-  dist/findings_test.cpp
-  dist/generator_test.cpp
-  dist/hard_cases_test.cpp
-  dist/ladder_test.cpp
-  dist/library_test.cpp
-  dist/matrix_test.cpp
-  dist/methods_test.cpp
-  dist/multigrid_hard_test.cpp
-  dist/multigrid_test.cpp
-  dist/other_files_test.cpp
-  dist/plan_test.cpp
-  dist/preconditioner_test.cpp
-  dist/reader_test.cpp
-  dist/repartition_test.cpp
-  dist/solver_test.cpp
-  dist/sparse_product_test.cpp
-  dist/toolbox_test.cpp
-  dist/triangular_test.cpp
-  dist/vectors_test.cpp
-  kernels/check_test.cpp
-  kernels/dense_test.cpp
-  kernels/device_test.cpp
-  kernels/format_test.cpp
-  kernels/inverse_test.cpp
-  kernels/product_test.cpp
-  kernels/triangle_test.cpp
-  kernels/vector_test.cpp
-  support/preconditioning.cpp
-  support/world.cpp)
+strake_sources(sources core/*.cpp dist/*.cpp kernels/*.cpp)
+add_executable(strake-tests ${sources} support/preconditioning.cpp support/world.cpp)
 target_link_libraries(strake-tests PRIVATE strake_references strake_dist GTest::gtest ZLIB::ZLIB)
 
-add_executable(strake-program-tests
-  launch/cli_test.cpp launch/toolbox_test.cpp launch/triangular_test.cpp)
+strake_sources(sources launch/*.cpp)
+add_executable(strake-program-tests ${sources})
 target_link_libraries(strake-program-tests
   PRIVATE strake_references GTest::gtest_main PNG::PNG fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(strake-program-tests PRIVATE
@@ -74,7 +33,6 @@ foreach(target strake-tests strake-program-tests)
   target_compile_definitions(${target}
     PRIVATE STRAKE_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 endforeach()
-
 
 add_subdirectory(../docs/examples examples)
 

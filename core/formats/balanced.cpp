@@ -1,7 +1,6 @@
 #include "core/formats/balanced.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "kernels/drivers.hpp"
 #include "kernels/primitives.hpp"
@@ -14,13 +13,8 @@ namespace {
 constexpr Index kOutlierLength = 1024;
 /// A GPU lane never walks more of a row than this.
 constexpr Index kMostEntriesPerLane = 32;
-
-int lanes_for(Count rows, Count entries) {
-  constexpr Count kEntriesPerLane = 4;  // As many as it loads at once.
-  const Count typical = ceil_div(entries, std::max<Count>(rows, 1));
-  const Count lanes = std::clamp<Count>(ceil_div(typical, kEntriesPerLane), 1, kWarpSize);
-  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(lanes)));
-}
+/// As many as it loads at once.
+constexpr Index kUsualEntriesPerLane = 4;
 
 }  // namespace
 
@@ -34,8 +28,9 @@ RowSchedule::RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_ro
   if (rows.lines == 0) return;
   if (device.backend() == Backend::cuda && lanes_per_row == 0) {
     const LongRows outliers = rows_longer_than(device, rows, kOutlierLength);
-    schedule_.lanes_per_row =
-        lanes_for(rows.lines - outliers.rows, rows.entries - outliers.entries);
+    schedule_.lanes_per_row = GroupShape::sharing(rows.entries - outliers.entries,
+                                                  rows.lines - outliers.rows, kUsualEntriesPerLane)
+                                  .lanes;
     schedule_.long_row = kMostEntriesPerLane * schedule_.lanes_per_row;
   } else if (lanes_per_row == 1) {
     // Slots stored by column suit a thread for each row, if the rows are many and alike.

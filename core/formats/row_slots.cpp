@@ -1,12 +1,8 @@
 #include "core/formats/row_slots.hpp"
 
-#include <utility>
-
-#include "core/formats/blocks.hpp"
 #include "core/formats/ordering.hpp"
 #include "core/formats/selection.hpp"
 #include "core/formats/stored.hpp"
-#include "kernels/sparse/products.hpp"
 
 namespace strake::detail {
 namespace {
@@ -37,19 +33,6 @@ TaggedRows tag_slots(Device& device, const Arrays<T>& arrays) {
                    TagSelected<Rows>{rows, entries.view(), tagged.tags.data()});
     return tagged;
   });
-}
-
-/// Whether the tuned kernel for blocks can read them, and stays balanced.
-template <class T>
-bool suits_block_kernel(Device& device, const Arrays<T>& a) {
-  constexpr Index kLongestRow = 2048;
-  if (a.format.family != Family::block || a.format.by_column || a.base != 0 ||
-      a.format.block.rows > kWarpSize || a.slots == 0)
-    return false;
-  Index first_offset = 0;
-  device.transfer(&first_offset, a.parts[kOffsets], sizeof(Index));
-  return first_offset == 0 &&
-         rows_longer_than(device, a.offsets(), kLongestRow / a.format.block.columns).rows == 0;
 }
 
 }  // namespace
@@ -93,37 +76,9 @@ Csr<T> to_csr(Device& device, const Arrays<T>& arrays) {
                           : sorted_into_rows(device, arrays, arrays.values));
 }
 
-template <class T>
-FormatProduct<T>::FormatProduct(Device& device, const Arrays<T>& arrays) : device_(device) {
-  const Format& format = arrays.format;
-  if (suits_block_kernel(device, arrays)) {
-    blocks_ = {{arrays.lines(), arrays.parts[kOffsets], arrays.indices()},
-               arrays.values,
-               format.block,
-               0,
-               arrays.rows,
-               arrays.columns,
-               lanes_for_blocks(format.block, arrays.lines(), arrays.slots)};
-    return;
-  }
-  const bool is_padded = format.family == Family::ell || format.family == Family::dense;
-  slots_.emplace(device, arrays);
-  schedule_.emplace(device, slots_->rows(), is_padded && arrays.slice_height() > 1 ? 1 : 0);
-}
-
-template <class T>
-void FormatProduct<T>::enqueue(const T* x, T* y) const {
-  if (blocks_) for_each_row(device_, *blocks_, Product<T>{x, y});
-  if (slots_ && schedule_ && slots_->rows().lines > 0) {
-    slots_->visit([&, &schedule = *schedule_](const auto& rows) {
-      for_each_row(device_, schedule.over(rows), Product<T>{x, y});
-    });
-  }
-}
-
 #define STRAKE_INSTANTIATE(T)                        \
   template Csr<T> to_csr(Device&, const Arrays<T>&); \
-  template class FormatProduct<T>;
+  template class RowSlots<T>;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -2,7 +2,6 @@
 // CSR.
 #pragma once
 
-#include <optional>
 #include <variant>
 
 #include "core/formats/balanced.hpp"
@@ -37,22 +36,6 @@ class RowSlots {
   std::variant<ListedSlots, EllSlots, BlockSlots> finder_;
   Buffer<Index> offsets_;
   Offsets<> rows_{};
-};
-
-/// y = A·x in A's own format. A format that is not stored by rows gets an index of its slots, so
-/// that no sum depends on the order of atomics.
-template <class T>
-class FormatProduct {
- public:
-  FormatProduct(Device& device, const Arrays<T>& arrays);
-
-  void enqueue(const T* x, T* y) const;
-
- private:
-  Device& device_;
-  std::optional<BlockView<T>> blocks_;
-  std::optional<RowSlots<T>> slots_;
-  std::optional<RowSchedule> schedule_;
 };
 
 }  // namespace strake::detail

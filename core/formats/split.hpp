@@ -10,6 +10,8 @@ struct SplitRows {
   Csr<T> local;
   Csr<T> halo;                 ///< Only the rows that have an entry in it.
   Buffer<Count> halo_columns;  ///< Global, ascending.
+
+  [[nodiscard]] Count entries() const { return local.entries() + halo.entries(); }
 };
 
 /// The columns in [first_column, end_column) are local.

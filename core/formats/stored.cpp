@@ -7,7 +7,6 @@
 namespace strake::detail {
 
 void require_room(const Device& device, const Shape& shape, std::size_t value_bytes) {
-  constexpr Count kMostValues = std::numeric_limits<Index>::max() - 1024;
   // In floating point, as the bytes of a dense matrix can pass 2⁶³.
   const double values = static_cast<double>(shape.slots) * shape.format.block.size();
   double bytes = values * static_cast<double>(value_bytes);
@@ -15,11 +14,11 @@ void require_room(const Device& device, const Shape& shape, std::size_t value_by
     bytes += sizeof(Index) * static_cast<double>(shape.size_of(ArrayPart{part}));
   const std::size_t available = device.available_bytes();
   const bool has_room = bytes <= static_cast<double>(available);
-  if (has_room && values <= kMostValues) return;
+  if (has_room && values <= kMostIndices) return;
   fail(has_room ? ErrorCode::invalid_input : ErrorCode::out_of_memory,
        "a {} x {} matrix as {} would need {:.0f} values in {:.0f} bytes ({:.3g} GiB), but {}",
        shape.rows, shape.columns, shape.format.name, values, bytes, bytes / 0x1p30,
-       has_room ? fmt::format("one rank indexes at most {}", kMostValues)
+       has_room ? fmt::format("one rank indexes at most {}", kMostIndices)
                 : fmt::format("{} has {} bytes left", device.description(), available));
 }
 

@@ -1,10 +1,8 @@
 #include <strake/files.hpp>
 
-#include "core/io/history_text.hpp"
 #include "core/io/input_file.hpp"
 #include "core/io/output_file.hpp"
 #include "core/options/table.hpp"
-#include "core/text.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake {
@@ -28,14 +26,5 @@ void write_file(const std::string& path, std::string_view text) {
 }
 
 void check_writable(const std::string& path) { OutputFile::probe(path, 0); }
-
-std::string history_text(std::span<const Progress> history, const Report& report,
-                         const std::string& name) {
-  for (const Progress& point : history) {
-    if (point.attempt < 0 || point.attempt >= std::ssize(report.attempts))
-      fail(ErrorCode::invalid_argument, "the history and the report are of different solves");
-  }
-  return (lower_case(name).ends_with(".svg") ? history_svg : history_csv)(history, report);
-}
 
 }  // namespace strake

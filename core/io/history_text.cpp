@@ -1,5 +1,6 @@
 // All text in these files is Strake's own: names from its tables, and numbers.
-#include "core/io/history_text.hpp"
+#include <strake/error.hpp>
+#include <strake/files.hpp>
 
 #include <fmt/core.h>
 
@@ -8,8 +9,16 @@
 #include <cmath>
 #include <map>
 
-namespace strake::detail {
+namespace strake {
 namespace {
+
+void require_one_solve(std::span<const Progress> history, const Report& report) {
+  for (const Progress& point : history) {
+    if (point.attempt < 0 || point.attempt >= std::ssize(report.attempts))
+      throw Error(ErrorCode::invalid_argument,
+                  "the history and the report are of different solves");
+  }
+}
 
 constexpr double kLeft = 70;
 constexpr double kRight = 780;
@@ -116,6 +125,7 @@ class Plot {
 }  // namespace
 
 std::string history_csv(std::span<const Progress> history, const Report& report) {
+  require_one_solve(history, report);
   std::string csv = "iteration,residual,column,attempt,method,precond\n";
   for (const Progress& point : history) {
     const Report::Attempt& attempt = report.attempts.at(point.attempt);
@@ -126,7 +136,8 @@ std::string history_csv(std::span<const Progress> history, const Report& report)
 }
 
 std::string history_svg(std::span<const Progress> history, const Report& report) {
+  require_one_solve(history, report);
   return Plot(history, report).draw();
 }
 
-}  // namespace strake::detail
+}  // namespace strake

@@ -36,7 +36,8 @@ class Bicgstab final : public Method {
   void step() override {
     const Block<T> r = bench_.r;
     bench_.each([&](int c) {
-      return BicgstabDirection<T>{update(c), iterate(c), r[c], v_[c], shadow_[c], p_[c]};
+      return BicgstabDirection<T>{update(c), bench_.iterate(c, best_), r[c], v_[c], shadow_[c],
+                                  p_[c]};
     });
     bench_.multiply_and_dot(bench_.precondition(p_, preconditioned_p_), v_, shadow_, dots_.data());
     bench_.each([&](int c) { return BicgstabHalfStep<T>{scalars(c), dot(c), r[c], v_[c], s_[c]}; });
@@ -50,7 +51,7 @@ class Bicgstab final : public Method {
   }
 
   void conclude() override {
-    bench_.each([&](int c) { return BicgstabConclude<T>{update(c), iterate(c)}; });
+    bench_.each([&](int c) { return BicgstabConclude<T>{update(c), bench_.iterate(c, best_)}; });
   }
 
  private:
@@ -60,7 +61,6 @@ class Bicgstab final : public Method {
     return {scalars(c), bench_.preconditioned(p_, preconditioned_p_)[c],
             bench_.preconditioned(s_, preconditioned_s_)[c]};
   }
-  LaggingIterate<T> iterate(int c) { return {bench_.controls + c, bench_.x[c], best_[c]}; }
 
   Workbench<T> bench_;
   Buffer<BicgstabScalars<T>> scalars_;
@@ -77,12 +77,6 @@ class Bicgstab final : public Method {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Method> make_bicgstab(const Workbench<T>& bench) {
-  return std::make_unique<Bicgstab<T>>(bench);
-}
-
-#define STRAKE_INSTANTIATE(T) template MakeMethod<T> make_bicgstab<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_DEFINE_METHOD(make_bicgstab, Bicgstab)
 
 }  // namespace strake::detail

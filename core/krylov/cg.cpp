@@ -40,7 +40,9 @@ class Cg final : public Method {
       bench_.precondition(bench_.r, stored_z());
       project();
     }
-    bench_.each([&](int c) { return CgDirection<T>{scalars(c), iterate(c), z(c), p_[c]}; });
+    bench_.each([&](int c) {
+      return CgDirection<T>{scalars(c), bench_.iterate(c, best_), z(c), p_[c]};
+    });
     bench_.multiply_and_dot(p_, q_, p_, curvatures_.data());
     bench_.reduce_and_finish([&](int c) {
       return CgResidual<T>{scalars(c), bench_.controls + c, curvatures_.data() + c * kParts<T>,
@@ -50,7 +52,9 @@ class Cg final : public Method {
   }
 
   void conclude() override {
-    bench_.each([&](int c) { return ConcludeStep<T>{&scalars(c)->alpha, iterate(c), p_[c]}; });
+    bench_.each([&](int c) {
+      return ConcludeStep<T>{&scalars(c)->alpha, bench_.iterate(c, best_), p_[c]};
+    });
   }
 
   [[nodiscard]] bool always_descends() const override { return true; }
@@ -62,7 +66,6 @@ class Cg final : public Method {
     return {fused_ ? bench_.r[c] : stored_z()[c], diagonal_};
   }
   CgScalars* scalars(int c) { return scalars_.data() + c; }
-  LaggingIterate<T> iterate(int c) { return {bench_.controls + c, bench_.x[c], best_[c]}; }
 
   void project() {
     if (flexible_) {
@@ -88,19 +91,7 @@ class Cg final : public Method {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Method> make_cg(const Workbench<T>& bench) {
-  return std::make_unique<Cg<T>>(bench, false);
-}
-
-template <class T>
-std::unique_ptr<Method> make_fcg(const Workbench<T>& bench) {
-  return std::make_unique<Cg<T>>(bench, true);
-}
-
-#define STRAKE_INSTANTIATE(T)        \
-  template MakeMethod<T> make_cg<T>; \
-  template MakeMethod<T> make_fcg<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_DEFINE_METHOD(make_cg, Cg, false)
+STRAKE_DEFINE_METHOD(make_fcg, Cg, true)
 
 }  // namespace strake::detail

@@ -52,7 +52,7 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
       controls_(space.device(), settings.width),
       host_controls_(space.device(), settings.width, Placement::pinned),
       all_halted_(space.device(), 1),
-      totals_(space.device(), Count{settings.width} * Workbench<T>::kMostSums),
+      totals_(space.device(), Count{settings.width} * Workbench<T>::kMostTotals),
       residual_(space.device(), space.size(), settings.width),
       rhs_(space.device(), space.size(), settings.width),
       correction_(space.device(), unknowns_.size(), settings.width),

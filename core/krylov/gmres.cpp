@@ -61,6 +61,8 @@ class Gmres final : public Method {
              GmresProject<T>{scalars(c), basis(c), w(c), is_second_pass},
              reinterpret_cast<double*>(projections(c)), groups_);
     });
+    static_assert((kLongestRestart + GmresProject<T>::kVectors) * kWidestBlock * kParts<T> <=
+                  Communicator::kMostSums);
     space.communicator().sum(reinterpret_cast<double*>(projections(0)),
                              static_cast<int>(projections_.size()) * kParts<T>);
     bench_.reduce_and_finish([&](int c) {
@@ -100,19 +102,7 @@ class Gmres final : public Method {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Method> make_gmres(const Workbench<T>& bench) {
-  return std::make_unique<Gmres<T>>(bench, false);
-}
-
-template <class T>
-std::unique_ptr<Method> make_fgmres(const Workbench<T>& bench) {
-  return std::make_unique<Gmres<T>>(bench, true);
-}
-
-#define STRAKE_INSTANTIATE(T)           \
-  template MakeMethod<T> make_gmres<T>; \
-  template MakeMethod<T> make_fgmres<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_DEFINE_METHOD(make_gmres, Gmres, false)
+STRAKE_DEFINE_METHOD(make_fgmres, Gmres, true)
 
 }  // namespace strake::detail

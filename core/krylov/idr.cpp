@@ -36,7 +36,7 @@ class Idr final : public Method {
   }
 
   void step() override {
-    bench_.each([&](int c) { return IdrOperand<T>{state(c), iterate(c), v_[c]}; });
+    bench_.each([&](int c) { return IdrOperand<T>{state(c), bench_.iterate(c, best_), v_[c]}; });
     const Block<const T> z = bench_.precondition(v_, z_);
     bench_.each([&](int c) { return IdrDirection<T>{state(c), z[c]}; });
     bench_.matrix.apply(u_, g_);
@@ -45,7 +45,7 @@ class Idr final : public Method {
   }
 
   void conclude() override {
-    bench_.each([&](int c) { return IdrConclude<T>{state(c), iterate(c)}; });
+    bench_.each([&](int c) { return IdrConclude<T>{state(c), bench_.iterate(c, best_)}; });
   }
 
  private:
@@ -53,7 +53,6 @@ class Idr final : public Method {
     return {scalars_.data() + c,   bench_.first_row, kept_g_.stride, kept_g_[c * kShadows],
             kept_u_[c * kShadows], bench_.r[c],      g_[c],          u_[c]};
   }
-  LaggingIterate<T> iterate(int c) { return {bench_.controls + c, bench_.x[c], best_[c]}; }
 
   Workbench<T> bench_;
   Buffer<IdrScalars<T>> scalars_;
@@ -68,12 +67,6 @@ class Idr final : public Method {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Method> make_idr(const Workbench<T>& bench) {
-  return std::make_unique<Idr<T>>(bench);
-}
-
-#define STRAKE_INSTANTIATE(T) template MakeMethod<T> make_idr<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_DEFINE_METHOD(make_idr, Idr)
 
 }  // namespace strake::detail

@@ -73,12 +73,6 @@ class Lsqr final : public Method {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Method> make_lsqr(const Workbench<T>& bench) {
-  return std::make_unique<Lsqr<T>>(bench);
-}
-
-#define STRAKE_INSTANTIATE(T) template MakeMethod<T> make_lsqr<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_DEFINE_METHOD(make_lsqr, Lsqr)
 
 }  // namespace strake::detail

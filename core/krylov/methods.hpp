@@ -13,29 +13,17 @@ namespace strake::detail {
 template <class T>
 using MakeMethod = std::unique_ptr<Method>(const Workbench<T>&);
 
-template <class T>
-std::unique_ptr<Method> make_cg(const Workbench<T>& bench);
-template <class T>
-std::unique_ptr<Method> make_pipecg(const Workbench<T>& bench);
-template <class T>
-std::unique_ptr<Method> make_fcg(const Workbench<T>& bench);
-template <class T>
-std::unique_ptr<Method> make_minres(const Workbench<T>& bench);
-template <class T>
-std::unique_ptr<Method> make_bicgstab(const Workbench<T>& bench);
-template <class T>
-std::unique_ptr<Method> make_gmres(const Workbench<T>& bench);
-template <class T>
-std::unique_ptr<Method> make_fgmres(const Workbench<T>& bench);
-template <class T>
-std::unique_ptr<Method> make_idr(const Workbench<T>& bench);
-template <class T>
-std::unique_ptr<Method> make_tfqmr(const Workbench<T>& bench);
-template <class T>
-std::unique_ptr<Method> make_lsqr(const Workbench<T>& bench);
-/// Its preconditioner is a factorisation of the matrix.
-template <class T>
-std::unique_ptr<Method> make_refinement(const Workbench<T>& bench);
+#define STRAKE_DECLARE_METHOD(name, factory, ...) \
+  template <class T>                              \
+  std::unique_ptr<Method> factory(const Workbench<T>& bench);
+
+/// Ends a method's file. Further arguments go to the constructor, after the workbench.
+#define STRAKE_DEFINE_METHOD(factory, Class, ...)                        \
+  template <class T>                                                     \
+  std::unique_ptr<Method> factory(const Workbench<T>& bench) {           \
+    return std::make_unique<Class<T>>(bench __VA_OPT__(, ) __VA_ARGS__); \
+  }                                                                      \
+  STRAKE_INSTANTIATE_FACTORY(MakeMethod, factory)
 
 /// What a method asks of the matrix.
 enum class Needs { nothing, square, hermitian, definite };
@@ -51,20 +39,28 @@ struct NamedMethod {
   [[nodiscard]] constexpr bool needs_hermitian() const { return needs >= Needs::hermitian; }
 };
 
+// clang-format off
+#define STRAKE_METHODS(ROW) \
+  ROW("cg",       make_cg,       definite,  1, "try the method gmres") \
+  ROW("pipecg",   make_pipecg,   definite,  1, "try the method gmres, or cg") \
+  ROW("fcg",      make_fcg,      definite,  1, "try the method gmres") \
+  ROW("minres",   make_minres,   hermitian, 1, "minres needs a definite preconditioner; try the method gmres") \
+  ROW("bicgstab", make_bicgstab, square,    2, "try the method gmres") \
+  ROW("gmres",    make_gmres,    square,    1, "try a longer restart, or the method bicgstab") \
+  ROW("fgmres",   make_fgmres,   square,    1, "try a longer restart, or the method bicgstab") \
+  ROW("idr",      make_idr,      square,    1, "try the method gmres") \
+  ROW("tfqmr",    make_tfqmr,    square,    2, "try the method gmres") \
+  ROW("lsqr",     make_lsqr,     nothing,   2, "try a larger rtol, or scale the matrix")
+// clang-format on
+
+STRAKE_METHODS(STRAKE_DECLARE_METHOD)
+
+#define STRAKE_METHOD_ROW(name, factory, needs, ...) {name, factory<T>, Needs::needs, __VA_ARGS__},
 template <class T>
-constexpr auto kMethods = std::to_array<NamedMethod<T>>({
-    {"cg", make_cg<T>, Needs::definite, 1, "try the method gmres"},
-    {"pipecg", make_pipecg<T>, Needs::definite, 1, "try the method gmres, or cg"},
-    {"fcg", make_fcg<T>, Needs::definite, 1, "try the method gmres"},
-    {"minres", make_minres<T>, Needs::hermitian, 1,
-     "minres needs a definite preconditioner; try the method gmres"},
-    {"bicgstab", make_bicgstab<T>, Needs::square, 2, "try the method gmres"},
-    {"gmres", make_gmres<T>, Needs::square, 1, "try a longer restart, or the method bicgstab"},
-    {"fgmres", make_fgmres<T>, Needs::square, 1, "try a longer restart, or the method bicgstab"},
-    {"idr", make_idr<T>, Needs::square, 1, "try the method gmres"},
-    {"tfqmr", make_tfqmr<T>, Needs::square, 2, "try the method gmres"},
-    {"lsqr", make_lsqr<T>, Needs::nothing, 2, "try a larger rtol, or scale the matrix"},
-});
+constexpr auto kMethods = std::to_array<NamedMethod<T>>({STRAKE_METHODS(STRAKE_METHOD_ROW)});
+
+/// Its preconditioner is a factorisation of the matrix.
+STRAKE_DECLARE_METHOD("refinement", make_refinement)
 
 constexpr std::string_view kInexactFactors = "the factors are too inexact to refine it further";
 
@@ -85,7 +81,7 @@ const NamedMethod<T>& method_named(std::string_view name) {
 }
 
 inline bool is_factorisation(std::string_view method) {
-  return method == "direct" || method == "dense";
+  return std::ranges::count(kFactorisations<double>, method, &NamedMethod<double>::name) > 0;
 }
 
 }  // namespace strake::detail

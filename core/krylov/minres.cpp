@@ -46,14 +46,15 @@ class Minres final : public Method {
     });
     project(true);
     bench_.reduce_and_finish([&](int c) {
-      return MinresUpdate<T>{scalars(c), bench_.controls + c, iterate(c), v_[c], y_[c],
-                             w_[c],      previous_w_[c],      bench_.r[c]};
+      return MinresUpdate<T>{
+          scalars(c),     bench_.controls + c, bench_.iterate(c, best_), v_[c], y_[c], w_[c],
+          previous_w_[c], bench_.r[c]};
     });
   }
 
   void conclude() override {
     bench_.each([&](int c) {
-      return ConcludeStep<T>{&scalars(c)->pending_step, iterate(c), w_[c]};
+      return ConcludeStep<T>{&scalars(c)->pending_step, bench_.iterate(c, best_), w_[c]};
     });
   }
 
@@ -66,7 +67,6 @@ class Minres final : public Method {
   }
   MinresScalars* scalars(int c) { return scalars_.data() + c; }
   const double* alpha(int c) { return alphas_.data() + c * kParts<T>; }
-  LaggingIterate<T> iterate(int c) { return {bench_.controls + c, bench_.x[c], best_[c]}; }
 
   Workbench<T> bench_;
   Buffer<MinresScalars> scalars_;
@@ -83,12 +83,6 @@ class Minres final : public Method {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Method> make_minres(const Workbench<T>& bench) {
-  return std::make_unique<Minres<T>>(bench);
-}
-
-#define STRAKE_INSTANTIATE(T) template MakeMethod<T> make_minres<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_DEFINE_METHOD(make_minres, Minres)
 
 }  // namespace strake::detail

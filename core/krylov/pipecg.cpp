@@ -44,7 +44,7 @@ class PipeCg final : public Method {
 
   void conclude() override {
     bench_.each([&](int c) {
-      return ConcludeStep<T>{&scalars_.data()[c].last.alpha, iterate(c), p_[c]};
+      return ConcludeStep<T>{&scalars_.data()[c].last.alpha, bench_.iterate(c, best_), p_[c]};
     });
   }
 
@@ -56,14 +56,13 @@ class PipeCg final : public Method {
         [&](int c) {
           return PipeCgUpdate<T>{scalars_.data() + c,
                                  updates ? bench_.controls + c : nullptr,
-                                 iterate(c),
+                                 bench_.iterate(c, best_),
                                  {bench_.r[c], u_[c], w_[c], p_[c], s_[c], q_[c], z_[c]},
                                  bench_.preconditioned(w_, m_)[c],
                                  n_[c]};
         },
         [&] { bench_.matrix.apply(bench_.precondition(w_, m_), n_); });
   }
-  LaggingIterate<T> iterate(int c) { return {bench_.controls + c, bench_.x[c], best_[c]}; }
 
   Workbench<T> bench_;
   Buffer<PipeCgScalars> scalars_;
@@ -80,12 +79,6 @@ class PipeCg final : public Method {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Method> make_pipecg(const Workbench<T>& bench) {
-  return std::make_unique<PipeCg<T>>(bench);
-}
-
-#define STRAKE_INSTANTIATE(T) template MakeMethod<T> make_pipecg<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_DEFINE_METHOD(make_pipecg, PipeCg)
 
 }  // namespace strake::detail

@@ -23,12 +23,6 @@ class Refinement final : public Method {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Method> make_refinement(const Workbench<T>& bench) {
-  return std::make_unique<Refinement<T>>(bench);
-}
-
-#define STRAKE_INSTANTIATE(T) template MakeMethod<T> make_refinement<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_DEFINE_METHOD(make_refinement, Refinement)
 
 }  // namespace strake::detail

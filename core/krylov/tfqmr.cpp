@@ -35,7 +35,7 @@ class Tfqmr final : public Method {
   }
 
   void step() override {
-    bench_.each([&](int c) { return TfqmrDirection<T>{state(c), iterate(c)}; });
+    bench_.each([&](int c) { return TfqmrDirection<T>{state(c), bench_.iterate(c, best_)}; });
     for (const bool is_first : {true, false}) {
       const Block<const T> z = bench_.precondition(y_, z_);
       bench_.matrix.apply(z, u_);
@@ -48,7 +48,9 @@ class Tfqmr final : public Method {
   }
 
   void conclude() override {
-    bench_.each([&](int c) { return ConcludeStep<T>{nullptr, iterate(c), pending_[c]}; });
+    bench_.each([&](int c) {
+      return ConcludeStep<T>{nullptr, bench_.iterate(c, best_), pending_[c]};
+    });
   }
 
  private:
@@ -56,7 +58,6 @@ class Tfqmr final : public Method {
     return {scalars_.data() + c, bench_.first_row, bench_.r[c], w_[c], y_[c], u_[c], v_[c], d_[c],
             pending_[c]};
   }
-  LaggingIterate<T> iterate(int c) { return {bench_.controls + c, bench_.x[c], best_[c]}; }
 
   Workbench<T> bench_;
   Buffer<TfqmrScalars<T>> scalars_;
@@ -72,12 +73,6 @@ class Tfqmr final : public Method {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Method> make_tfqmr(const Workbench<T>& bench) {
-  return std::make_unique<Tfqmr<T>>(bench);
-}
-
-#define STRAKE_INSTANTIATE(T) template MakeMethod<T> make_tfqmr<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_DEFINE_METHOD(make_tfqmr, Tfqmr)
 
 }  // namespace strake::detail

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "core/options/table.hpp"
-#include "core/text.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake {

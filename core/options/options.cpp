@@ -80,6 +80,12 @@ std::optional<double> number_option(const Options& options, std::string_view nam
   return parse_real(options.get(name));
 }
 
+int whole_option(const Options& options, std::string_view name) {
+  const std::optional<double> number = number_option(options, name);
+  if (!number) fail(ErrorCode::internal, "the option {} is still {}", name, options.get(name));
+  return static_cast<int>(*number);
+}
+
 }  // namespace detail
 
 std::vector<Options::Description> Options::describe() {

@@ -14,12 +14,13 @@
 namespace strake::detail {
 namespace {
 
-template <class Table>
-std::vector<std::string_view> auto_or_one_of(const Table& table,
-                                             std::initializer_list<std::string_view> more = {}) {
+template <class... Tables>
+std::vector<std::string_view> auto_or_one_of(const Tables&... tables) {
   std::vector<std::string_view> names{"auto"};
-  for (const auto& entry : table) names.push_back(entry.name);
-  names.insert(names.end(), more);
+  const auto add = [&](const auto& table) {
+    for (const auto& entry : table) names.push_back(entry.name);
+  };
+  (add(tables), ...);
   return names;
 }
 
@@ -31,7 +32,7 @@ const std::vector<OptionSpec>& option_table() {
   constexpr double kExact = 0x1p53;  // The integers that a double holds.
   // clang-format off
   static const std::vector<OptionSpec> table{
-      {"method", choice, "auto", auto_or_one_of(kMethods<double>, {"direct", "dense"}), 0, 0,
+      {"method", choice, "auto", auto_or_one_of(kMethods<double>, kFactorisations<double>), 0, 0,
        "An iterative method or a factorisation; auto tries ever stronger plans"},
       {"precond", choice, "auto", auto_or_one_of(kPreconditioners<double>), 0, 0,
        "The preconditioner; auto tries amg or jacobi, and then ilut"},
@@ -47,7 +48,7 @@ const std::vector<OptionSpec>& option_table() {
        "The most time to iterate"},
       {"checkpoint_interval", seconds, "auto", {"auto"}, 0, kAny,
        "The time between checkpoints; auto is a minute, or 50 times what writing one takes"},
-      {"restart", integer, "auto", {"auto"}, 1, 1000,
+      {"restart", integer, "auto", {"auto"}, 1, kLongestRestart,
        "The basis vectors that gmres and fgmres keep; auto is 30, or 100 in auto's last plans"},
       {"preprocess", choice, "auto", {"auto", "none", "equilibrate", "match"}, 0, 0,
        "Scales the matrix, or also puts large entries on its diagonal, before it is preconditioned"},

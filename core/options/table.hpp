@@ -28,9 +28,7 @@ const OptionSpec& find_option(std::string_view name);
 /// An option's value, unless it is a word such as "auto".
 std::optional<double> number_option(const Options& options, std::string_view name);
 /// Of an option that holds a small whole number by now.
-inline int whole_option(const Options& options, std::string_view name) {
-  return static_cast<int>(number_option(options, name).value_or(0));
-}
+int whole_option(const Options& options, std::string_view name);
 
 /// The longest JSON text of options.
 constexpr std::size_t kMostOptionBytes = std::size_t{1} << 20U;

@@ -45,7 +45,6 @@ BuiltPreconditioner<T> make_block_jacobi(const PreconditionerInput<T>& input) {
   return {std::move(inverse), {}};
 }
 
-#define STRAKE_INSTANTIATE(T) template MakePreconditioner<T> make_block_jacobi<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_block_jacobi)
 
 }  // namespace strake::detail

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/options/table.hpp"
-#include "core/preconditioners/preconditioners.hpp"
+#include "core/preconditioners/diagonal.hpp"
 #include "core/preconditioners/spectrum.hpp"
 
 namespace strake::detail {
@@ -76,7 +76,6 @@ BuiltPreconditioner<T> make_chebyshev(const PreconditionerInput<T>& input) {
           {}};
 }
 
-#define STRAKE_INSTANTIATE(T) template MakePreconditioner<T> make_chebyshev<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_chebyshev)
 
 }  // namespace strake::detail

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/preconditioners/preconditioners.hpp"
+#include "core/preconditioners/diagonal.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
@@ -64,19 +64,9 @@ BuiltPreconditioner<T> make_jacobi(const PreconditionerInput<T>& input) {
   return {std::make_unique<Diagonal<T>>(input.space.device(), std::move(inverse)), {}};
 }
 
-template <class T>
-BuiltPreconditioner<T> make_amg(const PreconditionerInput<T>& input) {
-  Buffer<T> inverse;
-  const std::optional<Count> zero_pivot = invert_diagonal(input, inverse);
-  if (input.space.communicator().any(zero_pivot.has_value())) return {nullptr, zero_pivot};
-  inverse = {};
-  return {input.multigrid(), {}};
-}
-
-#define STRAKE_INSTANTIATE(T)                      \
-  template MakePreconditioner<T> make_amg<T>;      \
-  template MakePreconditioner<T> make_identity<T>; \
-  template MakePreconditioner<T> make_jacobi<T>;   \
+STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_identity)
+STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_jacobi)
+#define STRAKE_INSTANTIATE(T) \
   template std::optional<Count> invert_diagonal(const PreconditionerInput<T>&, Buffer<T>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

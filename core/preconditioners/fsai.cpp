@@ -103,7 +103,6 @@ BuiltPreconditioner<T> make_fsai(const PreconditionerInput<T>& input) {
       shifted.shift};
 }
 
-#define STRAKE_INSTANTIATE(T) template MakePreconditioner<T> make_fsai<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_fsai)
 
 }  // namespace strake::detail

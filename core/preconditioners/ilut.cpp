@@ -48,7 +48,7 @@ BuiltPreconditioner<T> make_ilut(const PreconditionerInput<T>& input) {
   const Options& options = input.options;
   Subdomain<T> subdomain = input.subdomain(whole_option(options, "overlap"));
   const CsrView<T> a = subdomain.matrix;
-  const auto own = static_cast<double>(input.rows.local.entries() + input.rows.halo.entries());
+  const auto own = static_cast<double>(input.rows.entries());
   DropRule rule{
       number_option(options, "drop_tolerance").value_or(0),
       std::max<Count>(static_cast<Count>(number_option(options, "fill_limit").value_or(1) * own),
@@ -72,7 +72,6 @@ BuiltPreconditioner<T> make_ilut(const PreconditionerInput<T>& input) {
           rule.tolerance};
 }
 
-#define STRAKE_INSTANTIATE(T) template MakePreconditioner<T> make_ilut<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_ilut)
 
 }  // namespace strake::detail

@@ -61,9 +61,7 @@ BuiltPreconditioner<T> make_ic(const PreconditionerInput<T>& input) {
   return make_incomplete(input, input.sign, Schwarz::symmetric);
 }
 
-#define STRAKE_INSTANTIATE(T)                 \
-  template MakePreconditioner<T> make_ilu<T>; \
-  template MakePreconditioner<T> make_ic<T>;
-STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_ilu)
+STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_ic)
 
 }  // namespace strake::detail

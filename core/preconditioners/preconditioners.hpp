@@ -3,6 +3,7 @@
 
 #include <strake/options.hpp>
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <memory>
@@ -47,36 +48,32 @@ struct BuiltPreconditioner {
 template <class T>
 using MakePreconditioner = BuiltPreconditioner<T>(const PreconditionerInput<T>&);
 
-template <class T>
-BuiltPreconditioner<T> make_identity(const PreconditionerInput<T>& input);
-template <class T>
-BuiltPreconditioner<T> make_jacobi(const PreconditionerInput<T>& input);
-template <class T>
-BuiltPreconditioner<T> make_block_jacobi(const PreconditionerInput<T>& input);
-template <class T>
-BuiltPreconditioner<T> make_chebyshev(const PreconditionerInput<T>& input);
-template <class T>
-BuiltPreconditioner<T> make_ilu(const PreconditionerInput<T>& input);
-template <class T>
-BuiltPreconditioner<T> make_ic(const PreconditionerInput<T>& input);
-template <class T>
-BuiltPreconditioner<T> make_ilut(const PreconditionerInput<T>& input);
-template <class T>
-BuiltPreconditioner<T> make_fsai(const PreconditionerInput<T>& input);
-template <class T>
-BuiltPreconditioner<T> make_amg(const PreconditionerInput<T>& input);
-
-/// The inverse of the diagonal, unless it has a zero pivot.
-template <class T>
-std::optional<Count> invert_diagonal(const PreconditionerInput<T>& input, Buffer<T>& inverse);
+/// What the solver must know of a preconditioner.
+enum PreconditionerTrait : unsigned {
+  kPlain = 0,
+  kFactors = 1U << 0U,     ///< It reads the options overlap and ordering.
+  kStrong = 1U << 1U,      ///< It leaves too few products to repay a tuned copy of the matrix.
+  kMultiplies = 1U << 2U,  ///< By the matrix itself, so it cannot be kept over new values.
+};
 
 template <class T>
 struct NamedPreconditioner {
   std::string_view name;
   MakePreconditioner<T>* make;
+  unsigned traits;
   std::string_view at_zero_pivot;  ///< What to say of that row.
+
+  [[nodiscard]] constexpr bool has(PreconditionerTrait trait) const {
+    return (traits & trait) != 0;
+  }
 };
 
+constexpr std::string_view kBadBlock =
+    "cannot invert the diagonal block of row {}, which is singular; try another block size, or "
+    "the preconditioner ilu";
+constexpr std::string_view kEmptyRow =
+    "has a pivot in row {} that no shift mends, so that row is empty, or has entries on other "
+    "ranks only; try more overlap, or the preconditioner none";
 constexpr std::string_view kBadDiagonal =
     "cannot invert the diagonal of row {}, which is missing, zero or too small; try the "
     "preconditioner ilu";
@@ -84,21 +81,33 @@ constexpr std::string_view kNotDefinite =
     "has a pivot in row {} that no shift mends, so the matrix is singular or far from definite; "
     "try the preconditioner ilu";
 
+// clang-format off
+#define STRAKE_PRECONDITIONERS(ROW) \
+  ROW("none",         make_identity,     kPlain,             "") \
+  ROW("jacobi",       make_jacobi,       kPlain,             kBadDiagonal) \
+  ROW("block-jacobi", make_block_jacobi, kPlain,             kBadBlock) \
+  ROW("chebyshev",    make_chebyshev,    kMultiplies,        kBadDiagonal) \
+  ROW("ilu",          make_ilu,          kFactors,           kEmptyRow) \
+  ROW("ic",           make_ic,           kFactors,           kNotDefinite) \
+  ROW("ilut",         make_ilut,         kFactors | kStrong, "") \
+  ROW("fsai",         make_fsai,         kPlain,             kNotDefinite) \
+  ROW("amg",          make_amg,          kStrong,            kBadDiagonal)
+// clang-format on
+
+#define STRAKE_DECLARE_PRECONDITIONER(name, factory, ...) \
+  template <class T>                                      \
+  BuiltPreconditioner<T> factory(const PreconditionerInput<T>& input);
+STRAKE_PRECONDITIONERS(STRAKE_DECLARE_PRECONDITIONER)
+
+#define STRAKE_PRECONDITIONER_ROW(name, factory, ...) {name, factory<T>, __VA_ARGS__},
 template <class T>
-constexpr auto kPreconditioners = std::to_array<NamedPreconditioner<T>>({
-    {"none", make_identity<T>, ""},
-    {"jacobi", make_jacobi<T>, kBadDiagonal},
-    {"block-jacobi", make_block_jacobi<T>,
-     "cannot invert the diagonal block of row {}, which is singular; try another block size, or "
-     "the preconditioner ilu"},
-    {"chebyshev", make_chebyshev<T>, kBadDiagonal},
-    {"ilu", make_ilu<T>,
-     "has a pivot in row {} that no shift mends, so that row is empty, or has entries on other "
-     "ranks only; try more overlap, or the preconditioner none"},
-    {"ic", make_ic<T>, kNotDefinite},
-    {"ilut", make_ilut<T>, ""},
-    {"fsai", make_fsai<T>, kNotDefinite},
-    {"amg", make_amg<T>, kBadDiagonal},
-});
+constexpr auto kPreconditioners =
+    std::to_array<NamedPreconditioner<T>>({STRAKE_PRECONDITIONERS(STRAKE_PRECONDITIONER_ROW)});
+
+/// The options table has checked the name, and it is not "auto".
+template <class T>
+const NamedPreconditioner<T>& preconditioner_named(std::string_view name) {
+  return *std::ranges::find(kPreconditioners<T>, name, &NamedPreconditioner<T>::name);
+}
 
 }  // namespace strake::detail

@@ -6,6 +6,7 @@
 #include "kernels/drivers.hpp"
 #include "kernels/primitives.hpp"
 #include "kernels/triangular/analysis.hpp"
+#include "kernels/vector/searching.hpp"
 
 namespace strake::detail {
 namespace {
@@ -70,7 +71,7 @@ void SparseTriangle<T>::analyse(const TrianglePattern& triangle) {
     const Index count = find_levels(device_, triangle, levels);
     order_ = sort_keys(device_, levels, count);
     level_starts_ = {device_, count + 1};
-    for_each(device_, count + 1, FindLevelStarts{levels.data(), n, level_starts_.data()});
+    for_each(device_, count + 1, FindStarts<Index>{levels.data(), n, 1, level_starts_.data()});
     levels_ = {n, count, level_starts_.data()};
   } else {
     order_ = {device_, n};

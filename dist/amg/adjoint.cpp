@@ -3,6 +3,7 @@
 #include "kernels/amg/transposing.hpp"
 #include "kernels/primitives.hpp"
 #include "kernels/vector/elementwise.hpp"
+#include "kernels/vector/searching.hpp"
 
 namespace strake::detail {
 namespace {
@@ -47,7 +48,7 @@ NodePattern Adjoint::sort_entries(const NodePattern& source, Halo columns) {
   auto keys = Buffer<Index>::copy_of(device, all.columns, all.entries);
   origins_ = sort_keys(device, keys, numbering.own + numbering.ghost_count);
   Buffer<Index> offsets(device, numbering.own + 1);
-  for_each(device, offsets.size(), FindRowStarts{keys.data(), all.entries, offsets.data()});
+  for_each(device, offsets.size(), FindStarts<Index>{keys.data(), all.entries, 1, offsets.data()});
 
   Buffer<Index>& rows = keys;
   for_each_group(device, all.rows, lanes_for_rows(all), ListRows{all.offsets, rows.data()});

@@ -58,8 +58,7 @@ Buffer<Count> number_roots(const NodePattern& pattern, const StrongLinks& links,
   return aggregates;
 }
 
-}  // namespace
-
+/// Deals the nodes of ranks with few of them to every n-th rank, in the same order.
 Partition on_fewer_ranks(const Partition& nodes, int node_size) {
   constexpr Count kFewestRowsPerRank = 2048;
   const Count busy = std::max<Count>(nodes.total() * node_size / kFewestRowsPerRank, 1);
@@ -69,6 +68,8 @@ Partition on_fewer_ranks(const Partition& nodes, int node_size) {
     sizes[rank / stride * stride] += nodes.size(rank);
   return Partition::from_sizes(sizes);
 }
+
+}  // namespace
 
 template <class W>
 Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, double threshold) {

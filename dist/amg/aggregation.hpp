@@ -19,7 +19,4 @@ struct Aggregates {
 template <class W>
 Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, double threshold);
 
-/// Deals the nodes of ranks with few of them to every n-th rank, in the same order.
-Partition on_fewer_ranks(const Partition& nodes, int node_size);
-
 }  // namespace strake::detail

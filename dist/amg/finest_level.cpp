@@ -66,7 +66,7 @@ auto FinestLevel<T>::scalar_rows() const -> ScalarRows {
       return {{}, split.local.view()};
   }
   Device& device = matrix_.runtime.device();
-  const Index entries = to_index(split.local.entries() + split.halo.entries(), "entries");
+  const Index entries = to_index(split.entries(), "entries");
   Csr<Wide<T>> joined{{device, padding_.padded_rows + 1}, {device, entries}, {device, entries}, {}};
   for_each_group(
       device, padding_.padded_rows + 1, GroupShape::sharing(entries, padding_.rows, 4),

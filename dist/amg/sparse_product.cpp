@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "kernels/amg/interpolation.hpp"
+#include "kernels/amg/product_values.hpp"
 #include "kernels/primitives.hpp"
 
 namespace strake::detail {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "dist/amg/borrowed_rows.hpp"
-#include "kernels/amg/product.hpp"
+#include "kernels/amg/product_pattern.hpp"
 
 namespace strake::detail {
 

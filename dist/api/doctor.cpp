@@ -87,7 +87,7 @@ Json test_transport(MPI_Comm communicator, Options options, const std::string& n
 
 }  // namespace
 
-std::string examine(MPI_Comm communicator, const Options& options) {
+std::string doctor_json(MPI_Comm communicator, const Options& options) {
   const std::string asked = options.get("transport");
   Runtime runtime(communicator,
                   asked == "auto" ? Options(options).set("transport", "mpi") : options);

@@ -2,7 +2,7 @@
 
 #include "core/toolbox/check.hpp"
 #include "dist/api/local_matrix_state.hpp"
-#include "dist/toolbox/operations.hpp"
+#include "dist/matrix/global_rows.hpp"
 #include "kernels/formats/lists.hpp"
 
 namespace strake {

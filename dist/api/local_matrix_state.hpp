@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/formats/row_slots.hpp"
+#include "core/formats/format_product.hpp"
 #include "core/formats/stored.hpp"
 #include "dist/api/callers_arrays.hpp"
 

@@ -61,10 +61,10 @@ std::shared_ptr<State> assembled(const Context& context, const Given<T>& given, 
       const Count offsets = own > 0 ? own + 1 : 0;
       const OnDevice lines(*runtime, given.memory, rows, kIsCompressed ? offsets : count,
                            kIsCompressed ? "offsets" : "rows");
-      const OnDevice columns(*runtime, given.memory, given.columns, count, "columns");
+      const OnDevice columns(*runtime, given.memory, given.column_indices, count, "columns");
       const OnDevice values(*runtime, given.memory, given.values, count, sizeof(T), "values");
       const GivenEntries<N> entries{{lines.data<void>(), rows.is_wide},
-                                    {columns.data<void>(), given.columns.is_wide},
+                                    {columns.data<void>(), given.column_indices.is_wide},
                                     values.data<N>(),
                                     count,
                                     given.base,
@@ -104,7 +104,7 @@ Matrix<T>::Matrix(const Context& context, const CompressedRows<T>& rows)
 
 template <class T>
 Matrix<T>::Matrix(const Context& context, const Coordinates<T>& entries)
-    : state_(assembled<State>(context, entries, entries.rows)) {}
+    : state_(assembled<State>(context, entries, entries.row_indices)) {}
 
 template <class T>
 Matrix<T>::Matrix(const Context& context, std::int64_t cols, std::span<const std::int64_t> offsets,
@@ -186,8 +186,7 @@ std::int64_t Matrix<T>::nnz() const {
 
 template <class T>
 std::int64_t Matrix<T>::local_nnz() const {
-  const auto& split = Access::state(*this).matrix.split;
-  return split.local.entries() + split.halo.entries();
+  return Access::state(*this).matrix.split.entries();
 }
 
 template <class T>

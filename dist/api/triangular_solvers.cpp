@@ -57,7 +57,7 @@ template <class T>
 TriangularSolver<T>::~TriangularSolver() = default;
 
 template <class T>
-void TriangularSolver<T>::update_values(const Matrix<T>& a) {
+void TriangularSolver<T>::set_values(const Matrix<T>& a) {
   State& state = Access::state(*this);
   state.runtime->enter("setting a triangle's values",
                        [&] { state.triangle.set_values(Access::state(a).matrix); });
@@ -113,7 +113,7 @@ template <class T>
 LocalTriangularSolver<T>::~LocalTriangularSolver() = default;
 
 template <class T>
-void LocalTriangularSolver<T>::update_values() {
+void LocalTriangularSolver<T>::refresh() {
   State& state = Access::state(*this);
   Access::state(state.matrix).with_csr([&](const CsrView<Native<T>>& csr) {
     if (csr.entries != state.entries)

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "dist/io/routing.hpp"
+#include "dist/matrix/routing.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/trace_range.hpp"
 

@@ -9,7 +9,7 @@
 #include "core/io/petsc_reader.hpp"
 #include "core/text.hpp"
 #include "dist/io/shared_file.hpp"
-#include "dist/toolbox/operations.hpp"
+#include "dist/matrix/global_rows.hpp"
 
 namespace strake::detail {
 namespace {
@@ -96,7 +96,7 @@ void write_matrix(const DistMatrix<T>& a, const std::string& path, int index_bit
   if (is_petsc) {
     write_petsc(file, a, rows_of(a), needs_64 || index_bits == 64 ? 8 : 4);
   } else if (prefers_array && a.entries > 0 && a.entries / a.columns.total() == a.rows.total()) {
-    const Buffer<T> by_column = rows_of(transpose(a, false)).values;
+    const Buffer<T> by_column = transposed_rows(a, false).values;
     file.append(array_header<T>(a.rows.total(), a.columns.total()));
     file.append(by_column.size(), [&](Count first, Count count) {
       return array_lines<T>(by_column.to_host(first, count));

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/io/whole_file.hpp"
-#include "dist/io/routing.hpp"
+#include "dist/matrix/routing.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "core/generators/problem.hpp"
 #include "core/io/piece_reader.hpp"
-#include "core/io/problem.hpp"
 #include "dist/matrix/partition.hpp"
 #include "dist/runtime/runtime.hpp"
 

@@ -6,6 +6,7 @@
 #include "kernels/fail.hpp"
 #include "kernels/primitives.hpp"
 #include "kernels/vector/elementwise.hpp"
+#include "kernels/vector/searching.hpp"
 
 namespace strake::detail {
 namespace {
@@ -14,10 +15,6 @@ Buffer<Count> widened(Device& device, GivenIndices given, Count size, int base) 
   Buffer<Count> indices(device, size);
   for_each(device, size, WidenIndices{given, base, indices.data()});
   return indices;
-}
-
-Count end_of(const std::vector<Message>& messages) {
-  return messages.empty() ? 0 : Count{messages.back().first} + messages.back().count;
 }
 
 void require_keys_fit(Count rows, Count total_columns) {
@@ -68,7 +65,7 @@ void AssemblyPlan::plan_routes(Runtime& runtime, Buffer<Index> destinations) {
   counts = team.deal(std::move(counts));
   for (int rank = 0; rank < team.size(); ++rank) {
     for (const Index count : counts[rank])
-      routes_.receives.push_back({rank, to_index(end_of(routes_.receives), "entries"), count});
+      routes_.receives.push_back({rank, to_index(elements_in(routes_.receives), "entries"), count});
   }
   travels_ = team.any(!routes_.sends.empty());
   if (travels_) by_destination_ = std::move(order);
@@ -77,8 +74,8 @@ void AssemblyPlan::plan_routes(Runtime& runtime, Buffer<Index> destinations) {
 template <class V>
 Buffer<V> AssemblyPlan::routed(Runtime& runtime, const V* terms) const {
   Device& device = runtime.device();
-  const Count leaving = end_of(routes_.sends);
-  const Count arriving = end_of(routes_.receives);
+  const Count leaving = elements_in(routes_.sends);
+  const Count arriving = elements_in(routes_.receives);
   const Count staying = by_destination_.size() - leaving;
   Buffer<V> outgoing(device, leaving);
   Buffer<V> incoming(device, to_index(arriving + staying, "entries"));
@@ -191,7 +188,7 @@ template <class T>
 void AssemblyPlan::set_values(DistMatrix<T>& matrix, const T* values) const {
   Device& device = matrix.runtime.device();
   SplitRows<T>& split = matrix.split;
-  Buffer<T> sums(device, split.local.entries() + split.halo.entries());
+  Buffer<T> sums(device, split.entries());
   if (!sum_terms(matrix.runtime, values, sums)) {
     GlobalRows<T> rows = joined(device, split, matrix.first_column());
     rows.values = std::exchange(sums, {});

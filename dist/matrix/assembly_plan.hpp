@@ -31,8 +31,7 @@ class AssemblyPlan {
   /// Local. Refuses a number of new values that is not that of the given entries.
   template <class T>
   void require_count(const DistMatrix<T>& matrix, Count count) const {
-    const Count expected =
-        given_count_.value_or(matrix.split.local.entries() + matrix.split.halo.entries());
+    const Count expected = given_count_.value_or(matrix.split.entries());
     if (count != expected)
       fail(ErrorCode::invalid_argument, "{} values were given for {} entries", count, expected);
   }

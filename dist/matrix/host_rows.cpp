@@ -1,6 +1,6 @@
 #include "dist/matrix/host_rows.hpp"
 
-#include "dist/io/routing.hpp"
+#include "dist/matrix/routing.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {

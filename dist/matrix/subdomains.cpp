@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/formats/assembly.hpp"
+#include "dist/matrix/global_rows.hpp"
 #include "dist/matrix/halo_plan.hpp"
-#include "dist/toolbox/operations.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/primitives.hpp"

@@ -52,8 +52,8 @@ class MpiExchange final : public Exchange {
  private:
   [[nodiscard]] Buffer<std::byte> stage(const std::vector<Message>& messages) const {
     if (!link_.staging || messages.empty()) return {};
-    const Count elements = messages.back().first + messages.back().count;
-    return {link_.device, elements * static_cast<Count>(element_bytes_), *link_.staging};
+    return {link_.device, elements_in(messages) * static_cast<Count>(element_bytes_),
+            *link_.staging};
   }
 
   void post(const void* from, void* to) {

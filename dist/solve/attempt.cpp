@@ -2,25 +2,13 @@
 
 #include "core/options/table.hpp"
 #include "core/preconditioners/preconditioners.hpp"
-#include "dist/dense/dense_factors.hpp"
-#include "dist/direct/mumps.hpp"
-#include "dist/matrix/subdomains.hpp"
 #include "dist/solve/choices.hpp"
-#include "dist/solve/preprocessing.hpp"
 #include "dist/solve/profile.hpp"
 #include "kernels/krylov/correction.hpp"
 #include "kernels/trace_range.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
-namespace {
-
-template <class T>
-double share_of_entries(Count entries, const DistMatrix<T>& matrix) {
-  return static_cast<double>(entries) / static_cast<double>(std::max<Count>(matrix.entries, 1));
-}
-
-}  // namespace
 
 template <class T>
 Attempt<T>::Attempt(System<T>& system, Options plan, std::unique_ptr<Inspection<T>> inspection)
@@ -28,10 +16,11 @@ Attempt<T>::Attempt(System<T>& system, Options plan, std::unique_ptr<Inspection<
       runtime_(system.matrix.runtime),
       options_(std::move(plan)),
       method_(method_named<T>(options_.get("method"))),
+      set_up_(system, options_),
       widest_(system.has_callbacks() ? 1 : kWidestBlock) {
   resolve_choices(*inspection, options_);
-  const std::string precond = options_.get("precond");
-  const bool is_brief = precond == "amg" || precond == "ilut" || is_factorisation(method_.name);
+  const bool is_brief = preconditioner_named<T>(options_.get("precond")).has(kStrong) ||
+                        is_factorisation(method_.name);
   system.product.store_as(is_brief ? StorageChoice::for_few_products : StorageChoice::automatic);
   // Factors are destroyed collectively, so all ranks must fail before any drops its members.
   runtime_.team().collectively([&] { build(std::move(inspection)); });
@@ -46,121 +35,33 @@ void Attempt<T>::refresh() {
 template <class T>
 void Attempt<T>::build(std::unique_ptr<Inspection<T>> inspection) {
   const TraceRange range("set-up");
-  const std::string preprocess = options_.get("preprocess");
-  const auto invert = [&] {
-    return is_factorisation(method_.name) ? factorise(*inspection) : precondition(*inspection);
-  };
-  evidence_ = {};
-  if (multigrid_ == nullptr || preprocess != "none") {
-    multigrid_ = nullptr;
-    preconditioner_.reset();
-  }
-  if (method_.needs == Needs::nothing) {
-    least_squares_.reset();
-    least_squares_ =
-        std::make_unique<LeastSquaresRoom<T>>(system_.matrix, options_.get("precond") == "jacobi");
-  } else if (preprocess == "none") {
-    if (auto inverse = invert()) preconditioner_ = std::move(inverse);
-  } else {
-    auto outer = std::make_unique<Preprocessed<T>>(
-        Preprocessed<T>::prepare(system_.matrix, preprocess == "match"));
-    evidence_.unmatched = outer->parts.unmatched;
-    inspection = std::make_unique<Inspection<T>>(outer->parts.matrix, outer->product);
-    outer->wrap(invert());
-    preconditioner_ = std::move(outer);
-  }
-  inspection.reset();
+  set_up_.build(std::move(inspection));
   build_driver(1);
-  if (method_.name == "dense" && !evidence_.obstacle) {
+  if (method_.name == "dense" && !set_up_.evidence.obstacle) {
     constexpr double kHopelessRate = 0.5;
-    evidence_.refinement = refine_an_error(system_, *driver_, 1);
-    if (!(evidence_.refinement.rate < kHopelessRate))
-      evidence_.obstacle = {Status::singular, singular_to_rounding<T>()};
+    set_up_.evidence.refinement = refine_an_error(system_, *driver_, 1);
+    if (!(set_up_.evidence.refinement.rate < kHopelessRate))
+      set_up_.evidence.obstacle = {Status::singular, singular_to_rounding<T>()};
   }
-}
-
-/// Null for the identity, after a zero pivot, and where the one at hand has been refreshed.
-template <class T>
-std::unique_ptr<Preconditioner<T>> Attempt<T>::precondition(Inspection<T>& inspection) {
-  const DistMatrix<T>& matrix = inspection.matrix;
-  const auto multigrid = [&]() -> std::unique_ptr<Preconditioner<T>> {
-    if (multigrid_ != nullptr) {
-      multigrid_->refresh(inspection.may_be_definite());
-      return nullptr;
-    }
-    const std::optional<DistVectors<T>>& modes = system_.near_nullspace;
-    auto made =
-        make_multigrid(matrix, inspection.may_be_definite(), modes ? &*modes : nullptr, options_);
-    multigrid_ = made.get();
-    return made;
-  };
-  const auto& named = *std::ranges::find(kPreconditioners<T>, options_.get("precond"),
-                                         &NamedPreconditioner<T>::name);
-  BuiltPreconditioner<T> built =
-      named.make({system_.space, inspection.product, matrix.split, matrix.first_row(),
-                  inspection.diagonal.entries, inspection.diagonal.sign, options_,
-                  runtime_.host().available_bytes(), [&] { return inspection.may_be_definite(); },
-                  [&](int overlap) { return subdomain_of(matrix, overlap); }, multigrid});
-  Team& team = runtime_.team();
-  const Count none = matrix.rows.total();
-  if (const Count row = team.min(built.zero_pivot.value_or(none)); row < none) {
-    const Count number = system_.given_row(row) + 1;
-    evidence_.obstacle = {
-        Status::zero_pivot,
-        fmt::format("{} {}", named.name, fmt::format(fmt::runtime(named.at_zero_pivot), number))};
-    return nullptr;
-  }
-  drop_tolerance_ = team.max(built.drop_tolerance);
-  described_.shift = team.max(built.shift);
-  described_.fill = share_of_entries(team.sum(built.factor_entries), matrix);
-  return std::move(built.inverse);
-}
-
-template <class T>
-std::unique_ptr<Preconditioner<T>> Attempt<T>::factorise(Inspection<T>& inspection) {
-  const DistMatrix<T>& matrix = inspection.matrix;
-  WholeFactors<T> factors;
-  if (method_.name == "dense") {
-    factors = factor_densely(matrix, inspection.diagonal.sign > 0 && inspection.may_be_definite());
-  } else if constexpr (kMumpsBuilt) {
-    factors = factor_sparsely(matrix);
-  }
-  described_.factorisation = factors.factorisation;
-  described_.factorised_by = runtime_.team().broadcast(factors.place);
-  described_.fill = share_of_entries(factors.entries, matrix);
-  evidence_.nullity = factors.nullity;
-  if (factors.zero_pivot) {
-    evidence_.obstacle = {Status::singular,
-                          fmt::format("the matrix is singular: LU has no pivot for column {}",
-                                      system_.given_row(*factors.zero_pivot) + 1)};
-  }
-  return std::move(factors.inverse);
-}
-
-template <class T>
-Preconditioner<T>* Attempt<T>::inverse() const {
-  if (system_.callers_preconditioner) return system_.callers_preconditioner.get();
-  return evidence_.obstacle ? nullptr : preconditioner_.get();
 }
 
 template <class T>
 void Attempt<T>::build_driver(int width) {
   const DistMatrix<T>& matrix = system_.matrix;
-  if (multigrid_ != nullptr) evidence_.nullity = multigrid_->nullity();
+  if (set_up_.multigrid() != nullptr) set_up_.evidence.nullity = set_up_.multigrid()->nullity();
   // Multigrid needs few iterations where b is consistent, and no number will do where it is not.
   constexpr Count kPatienceIfSingular = 100;
   const DriverSettings settings{matrix.rows.total(),
                                 whole_option(options_, "restart"),
                                 number_option(options_, "batch"),
-                                evidence_.nullity > 0
+                                set_up_.evidence.nullity > 0
                                     ? kPatienceIfSingular
                                     : patience_for(matrix.rows.total(), method_.needs_hermitian()),
                                 matrix.first_row(),
                                 width};
   driver_.reset();
-  driver_ =
-      std::make_unique<Driver<T>>(system_.space, system_.solved(), inverse(), method_.make,
-                                  settings, least_squares_ ? &least_squares_->problem() : nullptr);
+  driver_ = std::make_unique<Driver<T>>(system_.space, system_.solved(), set_up_.inverse(),
+                                        method_.make, settings, set_up_.least_squares());
   runtime_.device().wait();
 }
 
@@ -184,14 +85,14 @@ template <class T>
 Outcome Attempt<T>::solve(Block<const Wide<T>> b, Block<T> x, Limits limits, const Monitor& monitor,
                           Saver<T>* saver) {
   const Stopwatch clock;
-  if (evidence_.obstacle)
+  if (set_up_.evidence.obstacle)
     limits.spent_iterations = limits.max_iterations;  // The guess is still checked: it may do.
   fit_driver(b.columns);
   Outcome outcome = driver_->solve(b, x, limits, monitor, saver);
-  if (outcome.method_failed && !outcome.was_too_slow && multigrid_ != nullptr &&
-      multigrid_->can_widen()) {
+  if (outcome.method_failed && !outcome.was_too_slow && set_up_.multigrid() != nullptr &&
+      set_up_.multigrid()->can_widen()) {
     driver_.reset();  // Its recording uses the old cycle.
-    multigrid_->widen();
+    set_up_.multigrid()->widen();
     fit_driver(b.columns);
     const Count earlier = outcome.iterations;
     limits.spent_iterations += earlier;
@@ -200,13 +101,14 @@ Outcome Attempt<T>::solve(Block<const Wide<T>> b, Block<T> x, Limits limits, con
     outcome.iterations += earlier;
   }
   const bool is_stuck = outcome.status == Status::stagnated || outcome.status == Status::breakdown;
-  if (is_stuck && !evidence_.obstacle && outcome.residual > kSuspect) {
+  if (is_stuck && !set_up_.evidence.obstacle && outcome.residual > kSuspect) {
     constexpr Count kIlutIterations = 100;
-    if (method_.name == "direct") evidence_.refinement = refine_an_error(system_, *driver_, 1);
+    if (method_.name == "direct")
+      set_up_.evidence.refinement = refine_an_error(system_, *driver_, 1);
     if (options_.get("precond") == "ilut")
-      evidence_.refinement = refine_an_error(system_, *driver_, kIlutIterations);
+      set_up_.evidence.refinement = refine_an_error(system_, *driver_, kIlutIterations);
   }
-  diagnose(system_, options_, evidence_, b, limits, outcome);
+  diagnose(system_, options_, set_up_.evidence, b, limits, outcome);
   return outcome;
 }
 
@@ -238,7 +140,7 @@ template <class T>
 void Attempt<T>::reject_if_bloated(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
                                    Outcome& outcome) {
   const bool has_singular_factors =
-      multigrid_ == nullptr && evidence_.nullity + evidence_.unmatched > 0;
+      set_up_.multigrid() == nullptr && set_up_.evidence.nullity + set_up_.evidence.unmatched > 0;
   if (!has_singular_factors || !is_bloated<T>(system_, b, x, limits)) return;
   for (Count j = 0; j < x.columns; ++j) system_.space.each(Fill<T>{T{}, x[j]});
   outcome = {Status::singular, outcome.iterations, 1,
@@ -248,8 +150,10 @@ void Attempt<T>::reject_if_bloated(Block<const Wide<T>> b, Block<T> x, const Lim
 
 template <class T>
 void Attempt<T>::apply_preconditioner(Block<T> x, Block<T> y) {
-  if (evidence_.obstacle) fail(ErrorCode::invalid_input, "{}", evidence_.obstacle->second);
-  if (least_squares_) fail(ErrorCode::invalid_argument, "lsqr has no preconditioner to apply");
+  if (set_up_.evidence.obstacle)
+    fail(ErrorCode::invalid_input, "{}", set_up_.evidence.obstacle->second);
+  if (set_up_.least_squares() != nullptr)
+    fail(ErrorCode::invalid_argument, "lsqr has no preconditioner to apply");
   fit_driver(1);
   VectorSpace& space = system_.space;
   for (Count j = 0; j < x.columns; ++j) {
@@ -258,8 +162,8 @@ void Attempt<T>::apply_preconditioner(Block<T> x, Block<T> y) {
         std::clamp<double>(scale_to_one(space.norm(x[j])), std::numeric_limits<Real<T>>::min(),
                            1 / std::numeric_limits<Real<T>>::min()));
     space.each(Scale<T>{T(scale), x[j]});
-    if (inverse() != nullptr) {
-      inverse()->apply({x[j]}, {y[j]});
+    if (set_up_.inverse() != nullptr) {
+      set_up_.inverse()->apply({x[j]}, {y[j]});
     } else {
       space.each(Copy<T>{x[j], y[j]});
     }
@@ -270,30 +174,7 @@ void Attempt<T>::apply_preconditioner(Block<T> x, Block<T> y) {
 template <class T>
 std::vector<Report::Phase> Attempt<T>::profile(const Report& report) {
   fit_driver(1);
-  return profile_of(system_, inverse(), multigrid_, report);
-}
-
-template <class T>
-void Attempt<T>::describe(Report& report) const {
-  report.method = method_.name;
-  report.precond = system_.callers_preconditioner ? "callback" : options_.get("precond");
-  report.options = options_;
-  report.shift = described_.shift;
-  report.fill = described_.fill;
-  report.factorisation = described_.factorisation;
-  report.factorised_by = described_.factorised_by;
-  report.multigrid = multigrid_ != nullptr ? multigrid_->description() : Report::Multigrid();
-}
-
-template <class T>
-std::string Attempt<T>::details() const {
-  std::string text;
-  const auto add = [&](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
-  if (options_.get("preprocess") == "equilibrate") add("equilibrated");
-  if (options_.get("preprocess") == "match") add("rows matched on one rank");
-  if (options_.get("precond") == "ilut") add(fmt::format("drop tolerance {:.3g}", drop_tolerance_));
-  if (described_.fill > 0) add(fmt::format("fill {:.1f}", described_.fill));
-  return text;
+  return profile_of(system_, set_up_.inverse(), set_up_.multigrid(), report);
 }
 
 #define STRAKE_INSTANTIATE(T) template class Attempt<T>;

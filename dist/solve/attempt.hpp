@@ -1,17 +1,14 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "core/krylov/driver.hpp"
-#include "dist/amg/multigrid.hpp"
-#include "dist/solve/diagnosis.hpp"
-#include "dist/solve/least_squares.hpp"
+#include "dist/solve/plan_set_up.hpp"
 
 namespace strake::detail {
 
-/// One plan, set up: its preconditioner or factors, and its driver. The system must outlive it, and
-/// have no other. All calls are collective.
+/// One plan at work: its set-up, and the driver that iterates with it. The system must outlive it,
+/// and have no other. All calls are collective.
 template <class T>
 class Attempt {
  public:
@@ -35,23 +32,10 @@ class Attempt {
   void apply_preconditioner(Block<T> x, Block<T> y);
   /// Of the solve that the report describes.
   std::vector<Report::Phase> profile(const Report& report);
-  /// Local. Whether it can serve a matrix with other values without a refresh. Chebyshev's
-  /// polynomial is in the matrix itself.
-  [[nodiscard]] bool can_be_kept() const {
-    return !least_squares_ && !evidence_.obstacle && options_.get("precond") != "chebyshev";
-  }
-
-  /// Local. Fills in the plan, and what its set-up has to say.
-  void describe(Report& report) const;
-  /// Local. What sets it apart from other plans with its method and preconditioner.
-  [[nodiscard]] std::string details() const;
+  [[nodiscard]] const PlanSetUp<T>& set_up() const { return set_up_; }
 
  private:
   void build(std::unique_ptr<Inspection<T>> inspection);
-  std::unique_ptr<Preconditioner<T>> precondition(Inspection<T>& inspection);
-  std::unique_ptr<Preconditioner<T>> factorise(Inspection<T>& inspection);
-  /// Null for the identity.
-  [[nodiscard]] Preconditioner<T>* inverse() const;
   void build_driver(int width);
   /// For as many columns as fit together.
   void fit_driver(Count columns);
@@ -60,12 +44,7 @@ class Attempt {
   Runtime& runtime_;
   Options options_;
   const NamedMethod<T>& method_;
-  std::unique_ptr<LeastSquaresRoom<T>> least_squares_;
-  std::unique_ptr<Preconditioner<T>> preconditioner_;
-  Multigrid<T>* multigrid_ = nullptr;  ///< The preconditioner, if it is that or wraps it.
-  Report described_;
-  double drop_tolerance_ = 0;
-  Evidence evidence_;
+  PlanSetUp<T> set_up_;
   int widest_;
   std::unique_ptr<Driver<T>> driver_;
 };

@@ -2,12 +2,9 @@
 
 #include "core/formats/blocks.hpp"
 #include "core/krylov/methods.hpp"
+#include "core/options/table.hpp"
+#include "core/preconditioners/preconditioners.hpp"
 #include "core/triangular/sparse_triangle.hpp"
-#include "dist/dense/dense_room.hpp"
-#include "dist/direct/mumps.hpp"
-#include "dist/matrix/repartition.hpp"
-#include "dist/matrix/scotch.hpp"
-#include "kernels/fail.hpp"
 
 namespace strake::detail {
 namespace {
@@ -45,57 +42,6 @@ bool colours_pay(const DistMatrix<T>& matrix, bool is_cholesky) {
       (is_cholesky || count > kFreeLevels + local.entries / kEntriesPerLevel));
 }
 
-[[noreturn]] void refuse_pair(const Options& options, const char* other, std::string_view why) {
-  fail(ErrorCode::invalid_argument, "the method {} {}, but {} was asked for", options.get("method"),
-       why, options.get(other));
-}
-
-/// A rectangular matrix is a problem of least squares.
-template <class T>
-void settle_method(const DistMatrix<T>& matrix, Options& options) {
-  const Count rows = matrix.rows.total();
-  const Count columns = matrix.columns.total();
-  if (rows != columns && options.get("method") == "auto") options.set("method", "lsqr");
-  const std::string method = options.get("method");
-  const auto is_among = [&](const char* name, std::initializer_list<std::string_view> values) {
-    return std::ranges::count(values, options.get(name)) > 0;
-  };
-  if (rows != columns && method != "lsqr") {
-    fail(ErrorCode::invalid_input,
-         "the matrix is {} x {}, and {} needs a square one; try the method lsqr", rows, columns,
-         method);
-  }
-  if (method == "lsqr") {
-    if (!is_among("precond", {"auto", "none", "jacobi"}))
-      refuse_pair(options, "precond", "takes the preconditioner none or jacobi");
-    if (!is_among("preprocess", {"auto", "none"}))
-      refuse_pair(options, "preprocess", "takes no preprocess");
-    // Scaled columns would cost a wide matrix the solution of least norm.
-    if (is_among("precond", {"auto"})) options.set("precond", rows > columns ? "jacobi" : "none");
-  } else if (is_factorisation(method)) {
-    if (!is_among("precond", {"auto", "none"}))
-      refuse_pair(options, "precond", "takes no preconditioner");
-    options.set("precond", "none");
-  } else if (method != "auto" && method_named<T>(method).needs_hermitian() &&
-             is_among("preprocess", {"match"})) {
-    refuse_pair(options, "preprocess", "needs a Hermitian preconditioner");
-  }
-  if (method == "dense") require_dense_room(matrix.runtime, rows, sizeof(T), 0);
-  if (method == "direct" && !kMumpsBuilt)
-    fail(ErrorCode::unavailable, "the method direct needs MUMPS, which is not in this build");
-}
-
-template <class T>
-void check_graph_partition(const DistMatrix<T>& matrix) {
-  if (!kScotchBuilt)
-    fail(ErrorCode::unavailable, "the partition graph needs PT-Scotch, which is not in this build");
-  if (matrix.rows.total() != matrix.columns.total())
-    fail(ErrorCode::invalid_argument, "the partition graph needs a square matrix");
-  if (!Repartition<T>::is_possible(matrix))
-    fail(ErrorCode::invalid_argument,
-         "the partition graph takes under 2^30 rows and entries together");
-}
-
 template <class T>
 void resolve_factors(Inspection<T>& inspection, Options& plan) {
   const auto is_open = [&](const char* name) { return plan.get(name) == "auto"; };
@@ -116,8 +62,7 @@ void resolve_factors(Inspection<T>& inspection, Options& plan) {
   }
 }
 
-}  // namespace
-
+/// Of a system of PDEs that is numbered node by node, and else 1.
 template <class T>
 Count unknowns_at_a_node(Inspection<T>& inspection) {
   const DistMatrix<T>& matrix = inspection.matrix;
@@ -132,52 +77,40 @@ Count unknowns_at_a_node(Inspection<T>& inspection) {
   return 1;
 }
 
+/// Where ranks have rows enough to be worth it, and receive over half as many elements.
 template <class T>
-Options settle_options(const DistMatrix<T>& matrix, Options options) {
-  const Options& context = matrix.runtime.options();
-  for (const char* name : {"device", "transport"}) {
-    if (options.get(name) != "auto" && options.get(name) != context.get(name)) {
-      fail(ErrorCode::invalid_argument, "the {} {} was asked for, but the matrix's context has {}",
-           name, options.get(name), context.get(name));
-    }
-  }
-  const Options defaults;
-  for (const char* name : {"gpu", "memory_limit", "peer_timeout"})
-    options.set(name, defaults.get(name));
-  matrix.runtime.team().require_same(options.to_json(), "the options");
-  for (const char* name : {"device", "transport", "memory_limit", "peer_timeout"}) {
-    options.set(name, context.get(name));
-  }
-
-  options.set("precision", kIsSingle<T> ? "single" : "double");
-  if (options.get("rtol") == "auto") options.set("rtol", kIsSingle<T> ? 1e-4 : 1e-8);
-  settle_method(matrix, options);
-  if (options.get("partition") == "graph") check_graph_partition(matrix);
-  return options;
+bool has_large_halo(const DistMatrix<T>& matrix) {
+  constexpr Count kFewestRowsPerRank = 4096;
+  const Count rows = matrix.rows.total();
+  return rows >= kFewestRowsPerRank * matrix.rows.ranks() && 2 * total_halo(matrix) > rows;
 }
 
-void settle_for_callbacks(Options& options) {
-  const std::string method = options.get("method");
-  if (method == "lsqr" || is_factorisation(method)) {
-    fail(ErrorCode::invalid_argument,
-         "callbacks need a square system and an iterative method for it, not {}", method);
-  }
-  for (const char* name : {"precond", "preprocess"}) {
-    if (options.get(name) != "auto" && options.get(name) != "none") {
-      fail(ErrorCode::invalid_argument, "a solver with callbacks cannot have the {} {}", name,
-           options.get(name));
-    }
-    options.set(name, "none");
-  }
-  if (options.get("partition") == "graph")
-    fail(ErrorCode::invalid_argument, "a solver with callbacks cannot have the partition graph");
+}  // namespace
+
+template <class T>
+std::unique_ptr<Repartition<T>> choose_partition(System<T>& system, const Options& options) {
+  const DistMatrix<T>& given = system.matrix;
+  const std::string asked = options.get("partition");
+  if (given.rows.ranks() == 1 || given.rows.total() != given.columns.total()) return nullptr;
+  const bool is_wanted =
+      asked == "graph" || (asked == "auto" && !is_factorisation(options.get("method")) &&
+                           Repartition<T>::is_possible(given) && has_large_halo(given));
+  if (!is_wanted) return nullptr;
+  Inspection<T> inspection(given, system.product);
+  const int node_size = options.get("block_size") == "auto"
+                            ? static_cast<int>(unknowns_at_a_node(inspection))
+                            : whole_option(options, "block_size");
+  auto copy = Repartition<T>::make(given, node_size);
+  // Some graphs have no good cut, and the copy would only cost memory.
+  if (asked == "auto" && 4 * total_halo(copy->matrix) > 3 * total_halo(given)) return nullptr;
+  return copy;
 }
 
 template <class T>
 void resolve_choices(Inspection<T>& inspection, Options& plan) {
   const auto is_open = [&](const char* name) { return plan.get(name) == "auto"; };
   const std::string precond = plan.get("precond");
-  if (precond == "ilu" || precond == "ic" || precond == "ilut") resolve_factors(inspection, plan);
+  if (preconditioner_named<T>(precond).has(kFactors)) resolve_factors(inspection, plan);
   if (precond == "block-jacobi" && is_open("block_size"))
     plan.set("block_size", static_cast<double>(natural_block_size(inspection.matrix, 4)));
   if (precond == "amg" && is_open("block_size"))
@@ -189,9 +122,8 @@ void resolve_choices(Inspection<T>& inspection, Options& plan) {
   if (is_open("restart")) plan.set("restart", 30);
 }
 
-#define STRAKE_INSTANTIATE(T)                                     \
-  template Count unknowns_at_a_node(Inspection<T>&);              \
-  template Options settle_options(const DistMatrix<T>&, Options); \
+#define STRAKE_INSTANTIATE(T)                                                            \
+  template std::unique_ptr<Repartition<T>> choose_partition(System<T>&, const Options&); \
   template void resolve_choices(Inspection<T>&, Options&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

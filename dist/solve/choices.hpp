@@ -1,25 +1,19 @@
-// Turns the options that were asked for into those that run. All is collective.
+// Resolves "auto" by the matrix's statistics. All is collective.
 #pragma once
 
 #include <strake/options.hpp>
 
+#include "dist/matrix/repartition.hpp"
 #include "dist/solve/system.hpp"
 
 namespace strake::detail {
 
-/// Checks the options against what is already fixed, and records that in them.
+/// A copy with a smaller halo, or null to solve on the rows as they are dealt.
 template <class T>
-Options settle_options(const DistMatrix<T>& matrix, Options options);
-
-/// Refuses what needs the entries of a matrix or of its preconditioner.
-void settle_for_callbacks(Options& options);
+std::unique_ptr<Repartition<T>> choose_partition(System<T>& system, const Options& options);
 
 /// Replaces "auto" in the options that a plan's method and preconditioner read.
 template <class T>
 void resolve_choices(Inspection<T>& inspection, Options& plan);
-
-/// Of a system of PDEs that is numbered node by node, and else 1.
-template <class T>
-Count unknowns_at_a_node(Inspection<T>& inspection);
 
 }  // namespace strake::detail

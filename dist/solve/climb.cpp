@@ -21,7 +21,7 @@ std::optional<Count> Climb::budget() const {
 
 void Climb::end_attempt(const Outcome& outcome) {
   const Plan& plan = plans_[current_.value_or(0)];
-  const double before = has_solved() ? last_.residual : 1;
+  const double before = has_failed_before() ? last_.residual : 1;
   iterations_ += outcome.iterations;
   last_ = outcome;
   const bool is_at_floor = outcome.status == Status::stagnated && !outcome.method_failed;

@@ -22,7 +22,7 @@ class Climb {
   /// Of that plan.
   [[nodiscard]] std::optional<Count> budget() const;
   [[nodiscard]] Count iterations() const { return iterations_; }
-  [[nodiscard]] bool has_solved() const { return last_.status != Status::converged; }
+  [[nodiscard]] bool has_failed_before() const { return last_.status != Status::converged; }
 
   void end_attempt(const Outcome& outcome);
   /// In place of that, once the plans have been made anew.

@@ -3,6 +3,7 @@
 #include "core/options/table.hpp"
 #include "dist/solve/choices.hpp"
 #include "dist/solve/saving.hpp"
+#include "dist/solve/settling.hpp"
 
 namespace strake::detail {
 namespace {
@@ -23,14 +24,6 @@ Monitor numbered(const Monitor& monitor, std::size_t attempt, Device& device) {
   };
 }
 
-/// Where ranks have rows enough to be worth it, and receive over half as many elements.
-template <class T>
-bool has_large_halo(const DistMatrix<T>& matrix) {
-  constexpr Count kFewestRowsPerRank = 4096;
-  const Count rows = matrix.rows.total();
-  return rows >= kFewestRowsPerRank * matrix.rows.ranks() && 2 * total_halo(matrix) > rows;
-}
-
 }  // namespace
 
 template <class T>
@@ -49,7 +42,12 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
   if (has_callbacks) settle_for_callbacks(options_);
   revisions_.system = matrix.revision;
   system_ = std::make_unique<System<T>>(matrix);
-  if (!has_callbacks) choose_partition();
+  if (!has_callbacks) repartition_ = choose_partition(*system_, options_);
+  if (repartition_) {
+    options_.set("partition", "graph");
+    system_ = std::make_unique<System<T>>(repartition_->matrix);
+    system_->given_row = [this](Count row) { return repartition_->given_row(row); };
+  }
   adopt(extras);
   require_attempt();
   setup_seconds_ = runtime_.team().max(clock.seconds());
@@ -96,26 +94,6 @@ void DistSolver<T>::require_attempt() {
 }
 
 template <class T>
-void DistSolver<T>::choose_partition() {
-  const std::string asked = options_.get("partition");
-  if (runtime_.team().size() == 1 || given_.rows.total() != given_.columns.total()) return;
-  const bool is_wanted =
-      asked == "graph" || (asked == "auto" && !is_factorisation(options_.get("method")) &&
-                           Repartition<T>::is_possible(given_) && has_large_halo(given_));
-  if (!is_wanted) return;
-  Inspection<T> inspection(given_, system_->product);
-  const auto node_size = static_cast<int>(
-      number_option(options_, "block_size").value_or(unknowns_at_a_node(inspection)));
-  repartition_ = Repartition<T>::make(given_, node_size);
-  // Some graphs have no good cut, and the copy would only cost memory.
-  if (asked == "auto" && 4 * total_halo(repartition_->matrix) > 3 * total_halo(given_))
-    return repartition_.reset();
-  options_.set("partition", "graph");
-  system_ = std::make_unique<System<T>>(repartition_->matrix);
-  system_->given_row = [this](Count row) { return repartition_->given_row(row); };
-}
-
-template <class T>
 void DistSolver<T>::set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspection,
                            std::vector<Report::Attempt>& attempts) {
   attempt_.reset();
@@ -135,12 +113,17 @@ void DistSolver<T>::set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspecti
       attempt_.reset();
       inspection.reset();
       // Before any iteration, only multigrid has a plan after it that needs less.
-      const bool has_fallback = climb.has_solved() || (options_.get("precond") == "auto" &&
-                                                       options.get("precond") == "amg");
+      const bool has_fallback = climb.has_failed_before() || (options_.get("precond") == "auto" &&
+                                                              options.get("precond") == "amg");
       if (error.code() != ErrorCode::out_of_memory || !has_fallback) throw;
       const double residual = attempts.empty() ? 1 : attempts.back().residual;
-      attempts.push_back({options.get("method"), options.get("precond"), "", 0, residual,
-                          runtime_.team().max(clock.seconds()), 0, error.what()});
+      attempts.push_back({options.get("method"),
+                          options.get("precond"),
+                          "",
+                          0,
+                          residual,
+                          {runtime_.team().max(clock.seconds()), 0},
+                          error.what()});
       climb.pass_over();
     }
   }
@@ -149,7 +132,7 @@ void DistSolver<T>::set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspecti
 template <class T>
 void DistSolver<T>::catch_up(bool keeps_preconditioner) {
   const bool renews_attempt = attempt_ && revisions_.attempt != given_.revision &&
-                              !(keeps_preconditioner && attempt_->can_be_kept());
+                              !(keeps_preconditioner && attempt_->set_up().can_be_kept());
   if (!renews_attempt && revisions_.system == given_.revision) return;
   const Stopwatch clock;
   std::unique_ptr<Attempt<T>> attempt = std::move(attempt_);  // It is lost if this fails.
@@ -188,11 +171,15 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& m
                           : attempt_->solve(b, x, limits, watch, saver);
     if (outcome.status == Status::converged && plans_.back().turn == Turn::last)
       attempt_->reject_if_bloated(b, x, limits, outcome);
-    attempt_->describe(report);
+    attempt_->set_up().describe(report);
     report.seconds.solve = team.max(solving.seconds());
-    report.attempts.push_back({report.method, report.precond, attempt_->details(),
-                               outcome.iterations, outcome.residual, setup_seconds,
-                               report.seconds.solve, outcome.message});
+    report.attempts.push_back({report.method,
+                               report.precond,
+                               attempt_->set_up().details(),
+                               outcome.iterations,
+                               outcome.residual,
+                               {setup_seconds, report.seconds.solve},
+                               outcome.message});
     const Stopwatch setting_up;
     if (outcome.method_failed && plans_.size() > 1 && revisions_.plans != revisions_.system) {
       climb.start_over(outcome);  // The plans were made for other values.
@@ -221,8 +208,7 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
   if (&b == &x) fail(ErrorCode::invalid_argument, "b and x must not be the same vectors");
   require_alike(runtime_, given_.rows, given_.columns, b, x, "the initial guess");
   const Block<const Wide<T>> rhs = b.as_given(wide_rhs_);
-  Team& team = runtime_.team();
-  team.require_same(checkpoint, "the checkpoint");
+  runtime_.team().require_same(checkpoint, "the checkpoint");
   std::unique_ptr<Saving<T>> saving;
   if (!checkpoint.empty()) {
     saving = std::make_unique<Saving<T>>(checkpoint, given_, b, repartition_.get(),
@@ -240,6 +226,13 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
   }
   if (saving) report.checkpoint_error = saving->finish(x, report.status);
   report.resumed = is_resumed;
+  describe(report);
+  return report;
+}
+
+template <class T>
+void DistSolver<T>::describe(Report& report) const {
+  Team& team = runtime_.team();
   report.rows = given_.rows.total();
   report.nnz = given_.entries;
   report.ranks = team.size();
@@ -248,7 +241,6 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
   report.transport = options_.get("transport");
   report.storage = team.broadcast(std::string(system_->product.storage_name()));
   report.peak_device_bytes = team.max(static_cast<Count>(runtime_.device().counters().peak_bytes));
-  return report;
 }
 
 template <class T>

@@ -35,7 +35,6 @@ class DistSolver {
   void precondition(DistVectors<T>& x, DistVectors<T>& y);
 
  private:
-  void choose_partition();
   void adopt(const Extras<T>& extras);
   std::unique_ptr<Inspection<T>> make_plans();
   /// The climb's plan, or the first after it that fits in memory. Notes the others in `attempts`.
@@ -43,6 +42,8 @@ class DistSolver {
               std::vector<Report::Attempt>& attempts);
   void require_attempt();
   Report climb(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor, Saver<T>* saver);
+  /// What does not depend on the plan.
+  void describe(Report& report) const;
 
   const DistMatrix<T>& given_;
   Runtime& runtime_;

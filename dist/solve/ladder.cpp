@@ -22,7 +22,7 @@ struct Traits {
 
 bool if_elliptic(const Traits& a) { return a.is_elliptic && !a.must_go_bare; }
 bool if_diagonal(const Traits& a) { return a.has_diagonal && !a.must_go_bare; }
-bool if_hermitian(const Traits& a) { return a.is_definite; }
+bool if_definite(const Traits& a) { return a.is_definite; }
 bool if_bare(const Traits& a) { return a.must_go_bare; }
 bool unless_bare(const Traits& a) { return !a.must_go_bare; }
 bool if_direct(const Traits& a) { return a.may_factorise; }
@@ -48,7 +48,7 @@ constexpr auto kLadder = std::to_array<Rung>({
     {"amg",     "cg",        "bicgstab", if_elliptic,  100,       Turn::always},
     {"jacobi",  "cg",        "bicgstab", if_diagonal,  200,       Turn::always},
     {"none",    "cg",        "bicgstab", if_bare,      kNoBudget, Turn::always},
-    {"jacobi",  "minres",    "minres",   if_hermitian, 400,       Turn::after_breakdown},
+    {"jacobi",  "minres",    "minres",   if_definite,  400,       Turn::after_breakdown},
     {"ilut",    "cg",        "gmres",    unless_bare,  100,       Turn::always,           1e-4},
     {"none",    "direct",    "direct",   if_direct,    kNoBudget, Turn::always},
     {"jacobi",  "idr",       "idr",      if_diagonal,  1000,      Turn::without_factors},

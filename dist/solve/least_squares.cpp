@@ -1,14 +1,14 @@
 #include "dist/solve/least_squares.hpp"
 
+#include "dist/matrix/global_rows.hpp"
 #include "dist/matrix/inspect.hpp"
-#include "dist/toolbox/operations.hpp"
 #include "kernels/krylov/lsqr.hpp"
 
 namespace strake::detail {
 
 template <class T>
 LeastSquaresRoom<T>::LeastSquaresRoom(const DistMatrix<T>& matrix, bool scales_columns)
-    : adjoint_(matrix.runtime, matrix.columns, matrix.rows, rows_of(transpose(matrix, true))),
+    : adjoint_(matrix.runtime, matrix.columns, matrix.rows, transposed_rows(matrix, true)),
       product_(adjoint_, StorageChoice::no_blocks),
       unknowns_(matrix.runtime.device(), matrix.runtime.communicator(), matrix.local_columns()),
       scales_(unknowns_.vector<T>()),

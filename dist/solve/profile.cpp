@@ -34,7 +34,7 @@ void add_set_up(Phases& phases, const Report& report, double entries, double val
   const Report::Multigrid::Seconds& spent = multigrid.seconds;
   const double all = multigrid.operator_complexity * entries;
   const double whole_entry = value_bytes + sizeof(Index);
-  double rest = report.attempts.back().setup_seconds;
+  double rest = report.attempts.back().seconds.setup;
   if (!multigrid.levels.empty() && !report.reused_setup) {
     const Phases parts{{"set-up: scaling", 1, spent.scaling, all * value_bytes},
                        {"set-up: aggregation", 1, spent.aggregation, all * whole_entry},

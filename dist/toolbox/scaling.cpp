@@ -1,10 +1,10 @@
 #include "dist/toolbox/scaling.hpp"
 
+#include "core/block_exchange.hpp"
+#include "dist/matrix/global_rows.hpp"
 #include "dist/matrix/inspect.hpp"
-#include "dist/toolbox/operations.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
-#include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
 namespace {
@@ -13,8 +13,7 @@ namespace {
 template <class T>
 std::vector<double> sizes_for(const DistMatrix<T>& a, Scaling scaling) {
   Device& device = a.runtime.device();
-  if (scaling == Scaling::unit_col)
-    return row_norms(device, rows_of(transpose(a, false))).to_host();
+  if (scaling == Scaling::unit_col) return row_norms(device, transposed_rows(a, false)).to_host();
   if (scaling != Scaling::unit_diag) return row_norms(device, rows_of(a)).to_host();
   std::vector<double> sizes;
   for (const T value : diagonal_of(a).entries.to_host()) sizes.push_back(magnitude(value));
@@ -41,21 +40,13 @@ std::vector<double> factors_for(std::vector<double> sizes, Count first, Scaling 
 template <class T>
 Buffer<double> fetch_halo(const DistMatrix<T>& a, const Buffer<double>& own) {
   Device& device = a.runtime.device();
-  Communicator& communicator = a.runtime.communicator();
-  Buffer<double> outgoing(device, a.sent_elements.size());
+  BlockExchange<double> exchange(device, a.runtime.communicator(), a.routes, a.sent_elements.data(),
+                                 1);
   Buffer<double> incoming(device, a.split.halo_columns.size());
-  for_each(device, outgoing.size(),
-           Gather<double>{a.sent_elements.data(), own.data(), outgoing.data()});
-  const auto exchange =
-      outgoing.size() + incoming.size() > 0
-          ? communicator.connect(a.routes, sizeof(double), outgoing.data(), incoming.data())
-          : nullptr;
-  communicator.agree();
-  if (exchange) {
-    exchange->start();
-    exchange->finish();
-    device.wait();
-  }
+  a.runtime.team().agree();
+  exchange.start({own.data()});
+  exchange.finish({incoming.data()});
+  device.wait();
   return incoming;
 }
 

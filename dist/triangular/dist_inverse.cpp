@@ -1,8 +1,8 @@
 #include "dist/triangular/dist_inverse.hpp"
 
 #include "core/triangular/dense_inverse.hpp"
-#include "dist/dense/block_cyclic.hpp"
-#include "dist/dense/dense_room.hpp"
+#include "dist/direct/block_cyclic.hpp"
+#include "dist/direct/dense_room.hpp"
 #include "dist/matrix/inspect.hpp"
 #include "dist/toolbox/operations.hpp"
 #include "dist/triangular/dist_triangle.hpp"

@@ -14,25 +14,6 @@ DistMatrix<T> triangle_of(const DistMatrix<T>& a, const TriangleSpec& spec) {
   return kept;
 }
 
-template <class V>
-bool are_equal(Device& device, const Buffer<V>& one, const Buffer<V>& other) {
-  constexpr Count kWords = Count{sizeof(V)} / Count{sizeof(Index)};
-  return one.size() == other.size() &&
-         reduce_to_host(device, one.size() * kWords,
-                        CountUnequal{reinterpret_cast<const Index*>(one.data()),
-                                     reinterpret_cast<const Index*>(other.data())})[0] == 0;
-}
-
-template <class T>
-bool have_one_pattern(Device& device, const SplitRows<T>& one, const SplitRows<T>& other) {
-  const auto blocks_agree = [&](const Csr<T>& a, const Csr<T>& b) {
-    return are_equal(device, a.offsets, b.offsets) && are_equal(device, a.columns, b.columns) &&
-           are_equal(device, a.row_ids, b.row_ids);
-  };
-  return blocks_agree(one.local, other.local) && blocks_agree(one.halo, other.halo) &&
-         are_equal(device, one.halo_columns, other.halo_columns);
-}
-
 /// For `width` values of each row.
 std::vector<Message> widened(std::vector<Message> messages, int width) {
   for (Message& message : messages) {
@@ -74,15 +55,9 @@ void DistTriangle<T>::take_values() {
 
 template <class T>
 void DistTriangle<T>::set_values(const DistMatrix<T>& a) {
-  Runtime& runtime = triangle_.runtime;
-  if (&a.runtime != &runtime) fail(ErrorCode::invalid_argument, "the matrix is in another context");
-  DistMatrix<T> next = triangle_of(a, spec_);
-  if (runtime.team().any(next.rows != triangle_.rows ||
-                         !have_one_pattern(runtime.device(), next.split, triangle_.split))) {
-    fail(ErrorCode::invalid_argument,
-         "new values need the pattern and the partition that were analysed");
-  }
-  triangle_.split = std::move(next.split);
+  if (&a.runtime != &triangle_.runtime)
+    fail(ErrorCode::invalid_argument, "the matrix is in another context");
+  triangle_.copy_values(triangle_of(a, spec_));
   take_values();
 }
 

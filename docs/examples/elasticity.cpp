@@ -67,13 +67,13 @@ int main() try {
   }
   const int first = share(kNodes, context.rank());
   const std::int64_t rows = std::int64_t{2} * (share(kNodes, context.rank() + 1) - first);
-  const strake::Matrix<double> a(context,
-                                 strake::Coordinates<double>{.local_rows = rows,
-                                                             .cols = std::int64_t{2} * kNodes,
-                                                             .entries = std::ssize(entries.values),
-                                                             .rows = entries.rows.data(),
-                                                             .columns = entries.columns.data(),
-                                                             .values = entries.values.data()});
+  const strake::Matrix<double> a(
+      context, strake::Coordinates<double>{.local_rows = rows,
+                                           .cols = std::int64_t{2} * kNodes,
+                                           .entries = std::ssize(entries.values),
+                                           .row_indices = entries.rows.data(),
+                                           .column_indices = entries.columns.data(),
+                                           .values = entries.values.data()});
 
   std::vector<double> load(rows);
   std::vector<double> modes(3 * rows);

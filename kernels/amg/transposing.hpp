@@ -40,16 +40,6 @@ struct ListRows {
   }
 };
 
-struct FindRowStarts {
-  const Index* sorted_rows;
-  Index entries;
-  Index* offsets;
-
-  STRAKE_HD void operator()(Count row) const {
-    offsets[row] = first_at_least(sorted_rows, 0, entries, row);
-  }
-};
-
 template <class W>
 struct GatherAdjoint {
   NodeLayout adjoint;

@@ -1,6 +1,6 @@
 // The table of kernels that coarsen a level of multigrid on the GPU.
 #include "kernels/amg/interpolation.hpp"
-#include "kernels/amg/product.hpp"
+#include "kernels/amg/product_values.hpp"
 #include "kernels/cuda/drivers.cuh"
 #include "kernels/cuda/group_driver.cuh"
 

@@ -1,4 +1,4 @@
-// The table of the preconditioners' other kernels that exist on the GPU.
+// The table of the preconditioners' kernels, but for multigrid's and the triangles'.
 #include "kernels/cuda/drivers.cuh"
 #include "kernels/cuda/entry_driver.cuh"
 #include "kernels/preconditioners/block_jacobi.hpp"

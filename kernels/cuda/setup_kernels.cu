@@ -9,6 +9,7 @@
 #include "kernels/sparse/packing.hpp"
 #include "kernels/sparse/splitting.hpp"
 #include "kernels/sparse/symmetry.hpp"
+#include "kernels/vector/searching.hpp"
 
 namespace strake::detail::cuda {
 

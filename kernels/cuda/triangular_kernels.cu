@@ -10,7 +10,6 @@
 namespace strake::detail::cuda {
 
 STRAKE_FOR_EACH_IN_ORDER(FindLevels)
-STRAKE_FOR_EACH(FindLevelStarts)
 STRAKE_FOR_EACH(PlaceRows)
 STRAKE_FOR_EACH_ENTRY(PlaceColumns)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_ENTRY, PlaceValues)

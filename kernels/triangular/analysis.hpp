@@ -26,16 +26,6 @@ struct FindLevels {
   }
 };
 
-struct FindLevelStarts {
-  const Index* sorted_levels;
-  Index size;
-  Index* starts;
-
-  STRAKE_HD void operator()(Count level) const {
-    starts[level] = first_at_least(sorted_levels, 0, size, level);
-  }
-};
-
 struct PlaceRows {
   TrianglePattern triangle;
   bool is_sorted;  ///< Then `order` comes in with the turn at each position.

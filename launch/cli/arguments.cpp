@@ -33,6 +33,12 @@ constexpr const char* kExitStatuses =
          (hint.empty() ? "; see " + name + " --help'" : hint));
 }
 
+std::string names_of_commands(CLI::App& app) {
+  std::string names;
+  for (const CLI::App* command : app.get_subcommands({})) names += command->get_name() + ", ";
+  return names;
+}
+
 }  // namespace
 
 Arguments parse_arguments(int argc, const char* const* argv) {
@@ -58,8 +64,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
 
   if (!app.remaining().empty() || app.get_subcommands().empty()) {
     refuse((app.remaining().empty() ? "" : "there is no command '" + app.remaining()[0] + "'; ") +
-           "give the command solve, info, print, check, convert, diff, slice, trsm, trtri, serve, "
-           "status, stop or doctor, or see 'strake --help'");
+           "give one of the commands " + names_of_commands(app) + "or see 'strake --help'");
   }
   const CLI::App& command = *app.get_subcommands().front();
   for (const std::string& word : command.remaining()) {
@@ -80,6 +85,10 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   }
   arguments.command = command.get_name();
   return arguments;
+}
+
+bool names_rhs_file(const std::string& rhs) {
+  return rhs != "ones" && rhs != "row-sums" && rhs != "random";
 }
 
 Options with_flags(Options options, const Arguments& arguments) {

@@ -68,6 +68,8 @@ struct Arguments {
 /// Throws Error on bad usage.
 Arguments parse_arguments(int argc, const char* const* argv);
 
+bool names_rhs_file(const std::string& rhs);
+
 /// `options`, with the flags over them.
 Options with_flags(Options options, const Arguments& arguments);
 

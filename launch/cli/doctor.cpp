@@ -1,36 +1,33 @@
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "commands.hpp"
+#include "json.hpp"
 
 namespace strake::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string word(const Json& value) { return value.is_null() ? "none" : value.get<std::string>(); }
 
 std::string text_of(const Json& found) {
   constexpr const char* kRow = "{:<6}{:<20} {:<12} {:<9}{}\n";
   std::string text = fmt::format(fmt::runtime(kRow), "rank", "host", "cores", "threads", "GPU");
   for (const Json& rank : found.at("placement")) {
-    text += fmt::format(fmt::runtime(kRow), rank.at("rank").dump(), word(rank.at("host")),
-                        word(rank.at("cores")), rank.at("threads").dump(), word(rank.at("gpu")));
+    text += fmt::format(fmt::runtime(kRow), word(rank, "rank"), word(rank, "host"),
+                        word(rank, "cores"), word(rank, "threads"), word(rank, "gpu"));
   }
   text += "\n";
-  for (const auto& [name, version] : found.at("libraries").items())
-    text += fmt::format("{:<13}{}\n", name, word(version));
+  const Json& libraries = found.at("libraries");
+  for (const auto& item : libraries.items())
+    text += fmt::format("{:<13}{}\n", item.key(), word(libraries, item.key().c_str()));
   text += fmt::format("MPI {} device pointers\n\n",
                       found.at("mpi_takes_device_pointers") ? "takes" : "does not take");
   for (const Json& link : found.at("transports")) {
-    text += fmt::format("{:<6}latency {:.1f} us, sum {:.1f} us, {:.2f} GB/s\n",
-                        word(link.at("name")), link.at("latency_microseconds").get<double>(),
+    text += fmt::format("{:<6}latency {:.1f} us, sum {:.1f} us, {:.2f} GB/s\n", word(link, "name"),
+                        link.at("latency_microseconds").get<double>(),
                         link.at("sum_microseconds").get<double>(),
                         link.at("gigabytes_per_second").get<double>());
   }
   if (found.at("ranks") == 1) text += "One rank has no links; run it under mpirun to test them.\n";
-  for (const Json& fault : found.at("faults")) text += "fault: " + word(fault) + "\n";
-  for (const Json& hint : found.at("advice")) text += "advice: " + word(hint) + "\n";
+  for (const Json& fault : found.at("faults")) text += "fault: " + fault.get<std::string>() + "\n";
+  for (const Json& hint : found.at("advice")) text += "advice: " + hint.get<std::string>() + "\n";
   const bool is_well = found.at("faults").empty() && found.at("advice").empty();
   return is_well ? text + "Nothing was found wrong.\n" : text;
 }
@@ -38,7 +35,7 @@ std::string text_of(const Json& found) {
 }  // namespace
 
 ExitStatus run_doctor(const Options& options, Printer& printer) {
-  const std::string json = examine(MPI_COMM_WORLD, options);
+  const std::string json = doctor_json(MPI_COMM_WORLD, options);
   const Json found = Json::parse(json);
   printer.either(json, text_of(found));
   return found.at("faults").empty() ? kDone : kAnswerIsNo;

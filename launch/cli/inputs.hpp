@@ -1,4 +1,4 @@
-// The files that a solving command reads and writes beside its matrix.
+// The files that a solving command reads beside its matrix.
 #pragma once
 
 #include <optional>
@@ -19,17 +19,8 @@ struct Inputs {
   }
 };
 
-/// Local. Refuses an output that would replace an input but the initial guess, or another output.
-void check_outputs(const Arguments& arguments);
-/// What fails in `write` says how the solve had ended. After it, a checkpoint that could not be
-/// saved is an error, or a warning if the solve has converged.
-void write_results(std::string_view status, double residual, const std::string& checkpoint_error,
-                   const Printer& printer, const std::function<void()>& write);
-
 /// Checks the outputs first.
 Inputs open_inputs(const Job& job);
-
-bool names_rhs_file(const std::string& rhs);
 
 template <class T>
 Vectors<T> generated_rhs(const Matrix<T>& matrix, const std::string& rhs) {

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "commands.hpp"
+#include "errors.hpp"
 #include "service.hpp"
 #include "signals.hpp"
 
@@ -44,10 +45,8 @@ ExitStatus with_mpi(bool json, Body body) {
   } catch (const Error& error) {
     status = error.code() == ErrorCode::communication ? abort_job(error, printer)
                                                       : report(error, printer);
-  } catch (const std::bad_alloc&) {
-    status = abort_job({ErrorCode::out_of_memory, "out of memory on the host"}, printer);
-  } catch (const std::exception& error) {
-    status = abort_job({ErrorCode::internal, error.what()}, printer);
+  } catch (const std::exception&) {
+    status = abort_job(current_error(), printer);
   }
   std::fflush(stdout);
   MPI_Finalize();
@@ -63,10 +62,8 @@ ExitStatus without_mpi(bool json, Body body) {
   Printer printer(0, json);
   try {
     return body(printer);
-  } catch (const Error& error) {
-    return report(error, printer);
-  } catch (const std::exception& error) {
-    return report({ErrorCode::internal, error.what()}, printer);
+  } catch (const std::exception&) {
+    return report(current_error(), printer);
   }
 }
 

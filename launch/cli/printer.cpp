@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
-#include <nlohmann/json.hpp>
 
 #include <cstdio>
 #include <utility>
@@ -127,8 +126,7 @@ void Printer::error(const Error& error) {
   clear_progress();
   to_stderr(fmt::format("strake: error: {}\n", error.what()));
   if (!json_) return;
-  text(line_of({{"status", "error"},
-                {"error", {{"code", to_string(error.code())}, {"message", error.what()}}}}));
+  text(line_of(json_of(error)));
   std::fflush(stdout);
 }
 

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <thread>
 
+#include "errors.hpp"
+
 namespace strake::cli {
 
 Ranks::Ranks(const Options& options)
@@ -41,11 +43,9 @@ void Ranks::together(const std::function<void()>& work) const {
   std::string failure;  // Its code in one byte, and then its message.
   try {
     work();
-  } catch (const Error& error) {
+  } catch (const std::exception&) {
+    const Error error = current_error();
     failure = static_cast<char>(error.code()) + std::string(error.what());
-  } catch (const std::bad_alloc&) {
-    failure =
-        static_cast<char>(ErrorCode::out_of_memory) + std::string("out of memory on the host");
   }
   int first_failed = failure.empty() ? size_ : rank_;
   MPI_Request request = MPI_REQUEST_NULL;

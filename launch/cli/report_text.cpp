@@ -1,14 +1,12 @@
 #include "report_text.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <utility>
 
 namespace strake::cli {
 namespace {
 
-std::string word(const Json& object, const char* key) { return object.at(key); }
 double real(const Json& object, const char* key) { return object.at(key); }
 std::int64_t whole(const Json& object, const char* key) { return object.at(key); }
 

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
-#include <string>
+#include "json.hpp"
 
 namespace strake::cli {
-
-using Json = nlohmann::ordered_json;
 
 /// A report's JSON, for a person.
 std::string text_of_report(const Json& report);

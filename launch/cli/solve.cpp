@@ -1,4 +1,5 @@
 #include "inputs.hpp"
+#include "outputs.hpp"
 #include "signals.hpp"
 
 namespace strake::cli {
@@ -39,7 +40,7 @@ ExitStatus solve(const Job& job, Inputs& inputs) {
     if (arguments.output) x.write(*arguments.output);
     job.ranks.on_first([&] {
       if (const auto& path = arguments.solve.history)
-        write_file(*path, history_text(history, report, *path));
+        write_file(*path, (names_plot(*path) ? history_svg : history_csv)(history, report));
     });
   });
   printer.report(to_json(report));

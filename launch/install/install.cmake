@@ -9,7 +9,7 @@ file(RELATIVE_PATH pkgconfig_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 
 install(TARGETS strake_library EXPORT strake INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY kernels/api/ core/api/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY kernels/api/ core/api/ TYPE INCLUDE PATTERN detail EXCLUDE)
 install(DIRECTORY dist/api/strake TYPE INCLUDE)
 foreach(program strake strake-bench)
   if(TARGET ${program})

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <filesystem>
 
-#include "inputs.hpp"
 #include "order.hpp"
+#include "outputs.hpp"
 #include "service.hpp"
 #include "socket_file.hpp"
 #include "whole_files.hpp"
@@ -94,10 +94,7 @@ Form form_for(const Arguments& arguments) {
   if (solve.x0) form.push_back(upload("x0", *solve.x0));
   if (solve.near_nullspace) form.push_back(upload("near_nullspace", *solve.near_nullspace));
   if (solve.checkpoint) form.push_back({"checkpoint", fs::absolute(*solve.checkpoint)});
-  if (solve.history) {
-    const bool is_plot = strcasecmp(fs::path(*solve.history).extension().c_str(), ".svg") == 0;
-    form.push_back({"history", is_plot ? "svg" : "csv"});
-  }
+  if (solve.history) form.push_back({"history", names_plot(*solve.history) ? "svg" : "csv"});
   return form;
 }
 
@@ -137,9 +134,6 @@ ExitStatus solve(Connection& server, const Arguments& arguments, Printer& printe
 }
 
 std::string text_of_status(const Json& status) {
-  const auto word = [](const Json& object, const char* key) {
-    return object.at(key).is_string() ? object.at(key).get<std::string>() : object.at(key).dump();
-  };
   std::string text = fmt::format(
       "status   {}{}, {} in the queue\nranks    {}, device {}, transport {}\nsystems  {}\n",
       word(status, "status"), status.at("busy") ? ", busy" : "", word(status, "queue"),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "errors.hpp"
 #include "listener.hpp"
 #include "request.hpp"
 
@@ -42,11 +43,11 @@ void answer(Queue& queue, const httplib::Request& http, httplib::Response& respo
   bool is_read = !has_body(http);
   try {
     Request request(http);
-    if (http.path == "/v1/status") {
+    if (request.action() == Action::status) {
       send({200, queue.status()}, response);
     } else {
       if (!is_read && reader != nullptr) {
-        if (http.path != "/v1/stop") queue.require_room();
+        if (request.action() != Action::stop) queue.require_room();
         request.read_body(http, *reader);
         is_read = true;
       }
@@ -57,10 +58,8 @@ void answer(Queue& queue, const httplib::Request& http, httplib::Response& respo
     }
   } catch (const Error& error) {
     send(reply_for(error), response);
-  } catch (const std::bad_alloc&) {
-    send(reply_for({ErrorCode::out_of_memory, "out of memory on the host"}), response);
-  } catch (const std::exception& error) {
-    send(reply_for({ErrorCode::internal, error.what()}), response);
+  } catch (const std::exception&) {
+    send(reply_for(current_error()), response);
   }
   if (!is_read) Listener::close_after(response);
 }

@@ -69,7 +69,7 @@ class TypedSystem final : public HeldSystem {
       if (round < rounds && report.status != Status::interrupted) continue;
       Reply reply{200, Json::parse(to_json(report))};
       if (const auto form = order.find("history"))
-        reply.body["history"] = history_text(history, report, "." + *form);
+        reply.body["history"] = (form == "svg" ? history_svg : history_csv)(history, report);
       if (returns_x && order.is_raw()) reply.raw = as_raw(x);
       if (returns_x && !order.is_raw()) reply.body["solution"] = as_market(x);
       return reply;

@@ -1,21 +1,18 @@
 // What the ranks are told to do, and what they answer.
 #pragma once
 
-#include <nlohmann/json.hpp>
-#include <strake/error.hpp>
-
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 
-namespace strake::cli {
+#include "json.hpp"
 
-using Json = nlohmann::ordered_json;
+namespace strake::cli {
 
 constexpr std::int64_t kMostBodyBytes = (std::int64_t{1} << 31U) - 1;
 
-enum class Action { beat, create, solve, solve_once, set_values, remove, stop };
+enum class Action { beat, status, create, solve, solve_once, set_values, remove, stop };
 
 struct Order {
   Action action = Action::beat;
@@ -56,9 +53,7 @@ inline Reply reply_for(const Error& error) {
   const auto* refusal = dynamic_cast<const Refusal*>(&error);
   const auto usual = statuses.find(error.code());
   const int status = usual != statuses.end() ? usual->second : 500;
-  return {refusal != nullptr ? refusal->status : status,
-          {{"status", "error"},
-           {"error", {{"code", to_string(error.code())}, {"message", error.what()}}}}};
+  return {refusal != nullptr ? refusal->status : status, json_of(error)};
 }
 
 /// Paths in it need not be UTF-8.

@@ -38,7 +38,7 @@ Order route(const std::string& method, const std::string& path) {
       Route{"DELETE", std::regex("/v1/systems/([^/]{1,64})"), Action::remove},
       Route{"POST", std::regex("/v1/solve"), Action::solve_once},
       Route{"POST", std::regex("/v1/stop"), Action::stop},
-      Route{"GET", std::regex("/v1/status"), Action::beat}};
+      Route{"GET", std::regex("/v1/status"), Action::status}};
   for (const Route& known : routes) {
     std::smatch match;
     if (!std::regex_match(path, match, known.path)) continue;
@@ -55,13 +55,15 @@ bool makes_system(Action action) {
 
 /// The first is the one that a plain body stands for.
 std::vector<std::string> fields_of(Action action) {
-  if (action == Action::create) return {"matrix", "near_nullspace", "complex", "stamp"};
+  const std::initializer_list<std::string> of_system{"matrix", "near_nullspace", "complex",
+                                                     "stamp"};
+  if (action == Action::create) return of_system;
   if (action == Action::set_values) return {"values", "encoding"};
   std::vector<std::string> fields{"rhs",     "x0",         "encoding", "solution",
                                   "history", "checkpoint", "repeat"};
   if (action == Action::solve) return fields;
   if (action != Action::solve_once) return {};
-  fields.insert(fields.begin(), {"matrix", "near_nullspace", "complex", "stamp"});
+  fields.insert(fields.begin(), of_system);
   return fields;
 }
 

@@ -14,6 +14,7 @@ class Request {
   /// Checks the fields, once all are there.
   const Order& complete();
 
+  [[nodiscard]] Action action() const { return order_.action; }
   [[nodiscard]] const Body& body() const { return body_; }
 
  private:

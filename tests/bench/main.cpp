@@ -4,8 +4,8 @@
 #include <set>
 
 #include "core/formats/format.hpp"
+#include "core/generators/problem.hpp"
 #include "core/io/numbers.hpp"
-#include "core/io/problem.hpp"
 #include "tests/bench/table.hpp"
 
 namespace strake::bench {

@@ -1,4 +1,4 @@
-#include "core/formats/row_slots.hpp"
+#include "core/formats/format_product.hpp"
 #include "dist/api/callers_arrays.hpp"
 #include "dist/matrix/dist_product.hpp"
 #include "dist/matrix/inspect.hpp"

@@ -1,6 +1,6 @@
 // The inverse of a seeded, diagonally dominant triangle.
 #include "core/triangular/dense_inverse.hpp"
-#include "dist/dense/dense_room.hpp"
+#include "dist/direct/dense_room.hpp"
 #include "dist/triangular/dist_inverse.hpp"
 #include "kernels/vector/elementwise.hpp"
 #include "kernels/vector/reductions.hpp"

@@ -113,8 +113,9 @@ TEST(HardMatrices, IlutKeepsToItsFillLimitLong) {
     EXPECT_LE(solved.report.fill, limit);
     EXPECT_GT(solved.report.fill, fill);
     // The tolerance that was asked for would have passed the limit.
-    if (limit == 1)
+    if (limit == 1) {
       EXPECT_EQ(solved.report.attempts[0].details.find("tolerance 0,"), std::string::npos);
+    }
     fill = solved.report.fill;
   }
 }
@@ -163,7 +164,7 @@ TEST(Ladder, GoesOnFromTheBestIterateAndStaysOnTheWinnerLong) {
   EXPECT_EQ(starts.at(1).iteration, first.iterations);
   EXPECT_EQ(starts.at(1).residual, first.residual);
   EXPECT_EQ(report.attempts.back().reason, "");
-  EXPECT_GE(report.seconds.setup, first.setup_seconds + first.solve_seconds);
+  EXPECT_GE(report.seconds.setup, first.seconds.setup + first.seconds.solve);
 
   const std::string winner = report.method + "+" + report.precond + " ";
   const Solved direct = solve(matrix, b, report.options);
@@ -262,7 +263,7 @@ TEST(HostLadder, SaysWhatEachPlanMetAndWhatToTry) {
     tried.emplace_back(*plan, climb.budget());
     const bool is_slow = climb.budget().has_value();
     report.attempts.push_back(
-        {"gmres", "ilut", "", 30, residual, 0, 0, is_slow ? "slow" : "stuck; try this"});
+        {"gmres", "ilut", "", 30, residual, {}, is_slow ? "slow" : "stuck; try this"});
     climb.end_attempt({Status::stagnated, 30, residual, "", true, is_slow});
   }
   // The first has gained most, and gets another turn.

@@ -142,7 +142,7 @@ TEST(Partitions, NnzEvensOutWhatRowsCannot) {
     if (partition == "rows") {
       EXPECT_EQ(inside.rows, Partition::even(400, team().size()));
     } else {
-      const Count own = inside.split.local.entries() + inside.split.halo.entries();
+      const Count own = inside.split.entries();
       EXPECT_LE(std::abs(own - 2300 / team().size()), 20) << partition;
     }
   }

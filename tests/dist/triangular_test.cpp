@@ -57,11 +57,11 @@ TEST(HardCase, OneAnalysisServesAnyColumnsAndNewValues) {
   TriangularSolver<double> solver(matrix);
   for (const Count columns : {1, 32, 33, 257}) expect_solves(solver, matrix, a, random, columns);
   Reference next = with_tame_triangles(random, a);
-  solver.update_values(distribute<double>(next));
+  solver.set_values(distribute<double>(next));
   const Reference solved = next;
   next.at(9999, 3) = 1;
-  EXPECT_CONTAINS(shared_error_of([&] { solver.update_values(distribute<double>(next)); }),
-                  "the pattern");
+  EXPECT_CONTAINS(shared_error_of([&] { solver.set_values(distribute<double>(next)); }),
+                  "another pattern");
   expect_solves(solver, matrix, solved, random, 2);
 }
 

@@ -135,7 +135,7 @@ TEST(KernelTriangle, SolvesAnyColumnsAndNewValuesFromOneAnalysisLong) {
   device().transfer(const_cast<double*>(arrays.arrays().values), values.data(),
                     values.size() * sizeof(double));
   expect_solves(solver, operated(old, {}), random, 1);
-  solver.update_values();
+  solver.refresh();
   expect_solves(solver, operated(a, {}), random, 33);
 }
 

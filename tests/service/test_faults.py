@@ -83,12 +83,12 @@ def test_what_is_past_a_limit_is_refused_at_once(server):
         waiting.pop().close()
         until(lambda: status_of(server)["queue"] == 127)
     assert {answer(connection)[1]["status"] for connection in waiting} == {"converged"}
-    client = strake.Client(server)
-    systems = [client.add("laplace2d:2") for _ in range(256)]
-    with pytest.raises(strake.Error, match="256 systems"):
-        client.add("laplace2d:2")
-    for system in systems:
-        system.delete()
+    with strake.Client(server) as client:
+        systems = [client.add("laplace2d:2") for _ in range(256)]
+        with pytest.raises(strake.Error, match="256 systems"):
+            client.add("laplace2d:2")
+        for system in systems:
+            system.delete()
 
 
 def test_the_least_recently_used_set_up_gives_way(serve):

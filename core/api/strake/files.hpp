@@ -18,8 +18,9 @@ void write_file(const std::string& path, std::string_view text);
 /// Throws now what write_file is sure to throw later, and touches no file.
 void check_writable(const std::string& path);
 
-/// What a monitor saw of one solve, for a file of that name: a plot if it ends in .svg, else CSV.
-std::string history_text(std::span<const Progress> history, const Report& report,
-                         const std::string& name);
+/// What a monitor saw of the report's solve, as a table.
+std::string history_csv(std::span<const Progress> history, const Report& report);
+/// The same as a plot, with a line for each right-hand side and a rule before each attempt.
+std::string history_svg(std::span<const Progress> history, const Report& report);
 
 }  // namespace strake

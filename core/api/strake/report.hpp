@@ -78,8 +78,11 @@ struct Report {
     std::string details;  ///< Such as its drop tolerance, and what had to run on one rank.
     std::int64_t iterations = 0;
     double residual = 0;
-    double setup_seconds = 0;
-    double solve_seconds = 0;
+    struct Seconds {
+      double setup = 0;
+      double solve = 0;
+    };
+    Seconds seconds;
     std::string reason;  ///< Why it was left; empty if it converged.
   };
   std::vector<Attempt> attempts;  ///< The members above describe the last that could be set up.

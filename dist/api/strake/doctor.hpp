@@ -9,6 +9,6 @@ namespace strake {
 
 /// What `strake doctor --json` prints: each rank's host, cores and GPU, the libraries, a test of
 /// each transport, and advice. Reads the options that a Context does.
-std::string examine(MPI_Comm communicator, const Options& options = {});
+std::string doctor_json(MPI_Comm communicator, const Options& options = {});
 
 }  // namespace strake

@@ -42,8 +42,8 @@ struct CompressedRows {
   std::int64_t local_rows = 0;
   std::int64_t cols = 0;  ///< Of the whole matrix.
   std::int64_t entries = 0;
-  Indices offsets{};  ///< One more than the rows, relative to the first.
-  Indices columns{};  ///< Global, in any order. Duplicates are summed.
+  Indices offsets{};         ///< One more than the rows, relative to the first.
+  Indices column_indices{};  ///< Global, in any order. Duplicates are summed.
   const T* values = nullptr;
   int base = 0;  ///< Of the indices: 0 or 1.
   Memory memory = Memory::host;
@@ -56,8 +56,8 @@ struct Coordinates {
   std::int64_t local_rows = 0;  ///< That this rank is to own, after those of the ranks before it.
   std::int64_t cols = 0;
   std::int64_t entries = 0;
-  Indices rows{};
-  Indices columns{};
+  Indices row_indices{};
+  Indices column_indices{};
   const T* values = nullptr;
   int base = 0;
   Memory memory = Memory::host;

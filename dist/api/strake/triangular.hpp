@@ -37,7 +37,7 @@ class TriangularSolver {
   ~TriangularSolver();
 
   /// Takes the values of a matrix whose triangle has the same pattern and partition.
-  void update_values(const Matrix<T>& a);
+  void set_values(const Matrix<T>& a);
   /// Local. What a solve would return.
   Pivot pivot() const;
 
@@ -61,7 +61,7 @@ class LocalTriangularSolver {
   ~LocalTriangularSolver();
 
   /// Reads the matrix's values again. Until then, solves use the earlier ones.
-  void update_values();
+  void refresh();
   /// What a solve would return.
   Pivot pivot() const;
 

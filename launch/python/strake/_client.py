@@ -88,11 +88,16 @@ class Client:
         return answer, body
 
     def add(
-        self, matrix: Any, *, near_nullspace: Any = None, **options: Any
+        self,
+        matrix: Any,
+        *,
+        near_nullspace: Any = None,
+        complex: bool = False,
+        **options: Any,
     ) -> "RemoteSystem":
         """From a path, a generator's name or a SciPy matrix. It is set up at once."""
         fields = {"matrix": _file_of(matrix)}
-        if options.pop("complex", False):
+        if complex:
             fields["complex"] = "true"
         if near_nullspace is not None:
             fields["near_nullspace"] = _file_of(near_nullspace)
@@ -109,6 +114,12 @@ class Client:
 
     def close(self) -> None:
         self._connection.close()
+
+    def __enter__(self) -> "Client":  # noqa: PYI034 - Self needs Python 3.11
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 class RemoteSystem:

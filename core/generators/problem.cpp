@@ -1,10 +1,10 @@
-#include "core/io/problem.hpp"
+#include "core/generators/problem.hpp"
 
 #include <array>
 #include <strake/detail/spelling.hpp>
 #include <utility>
 
-#include "core/io/element_stiffness.hpp"
+#include "core/generators/element_stiffness.hpp"
 #include "core/io/numbers.hpp"
 #include "core/text.hpp"
 #include "kernels/drivers.hpp"
@@ -20,7 +20,7 @@ struct NamedProblem {
   Count least_row_length;
 };
 
-constexpr std::array<NamedProblem, 8> kProblems{{
+constexpr auto kProblems = std::to_array<NamedProblem>({
     {"laplace2d", ProblemKind::laplace2d, 4},
     {"poisson7", ProblemKind::poisson7, 6},
     {"poisson27", ProblemKind::poisson27, 26},
@@ -29,7 +29,7 @@ constexpr std::array<NamedProblem, 8> kProblems{{
     {"convdiff3d", ProblemKind::convdiff3d, 6},
     {"cloud3d", ProblemKind::cloud3d, 16},
     {"elasticity3d", ProblemKind::elasticity3d, 79},
-}};
+});
 
 /// Keeps 3·N³ within 64 bits.
 constexpr Count kLargestSide = 1'000'000;

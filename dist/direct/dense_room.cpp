@@ -1,6 +1,6 @@
-#include "dist/dense/dense_room.hpp"
+#include "dist/direct/dense_room.hpp"
 
-#include "dist/dense/block_cyclic.hpp"
+#include "dist/direct/block_cyclic.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {

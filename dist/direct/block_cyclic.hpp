@@ -30,9 +30,6 @@ struct CyclicAxis {
     const Count round = Count{kBlock} * ranks;
     return end / round * kBlock + std::clamp<Count>(end % round - Count{own} * kBlock, 0, kBlock);
   }
-  [[nodiscard]] Count global(Count local) const {
-    return (local / kBlock * ranks + own) * kBlock + local % kBlock;
-  }
 };
 
 /// The ranks, row by row, in a rectangle as nearly square as their number allows.

@@ -1,4 +1,4 @@
-#include "core/io/element_stiffness.hpp"
+#include "core/generators/element_stiffness.hpp"
 
 #include <array>
 #include <cmath>

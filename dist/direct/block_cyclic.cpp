@@ -1,4 +1,4 @@
-#include "dist/dense/block_cyclic.hpp"
+#include "dist/direct/block_cyclic.hpp"
 
 #include <utility>
 

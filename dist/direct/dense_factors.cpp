@@ -1,7 +1,7 @@
-#include "dist/dense/dense_factors.hpp"
+#include "dist/direct/dense_factors.hpp"
 
-#include "dist/dense/block_cyclic.hpp"
-#include "dist/toolbox/operations.hpp"
+#include "dist/direct/block_cyclic.hpp"
+#include "dist/matrix/global_rows.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
 
