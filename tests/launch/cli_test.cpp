@@ -164,7 +164,7 @@ TEST_F(CommandLine, DescribesAMatrix) {
 
 TEST_F(CommandLine, RefusesBadUsage) {
   write("typo.json", R"({"metod": "cg"})");
-  expect_error("", 2, "give the command");
+  expect_error("", 2, "give one of the commands solve, info");
   expect_error("sovle a.mtx", 2, "there is no command 'sovle'");
   expect_error("solve", 2, "give a MATRIX");
   expect_error("solve a.mtx b.mtx", 2, "does not take 'b.mtx'");
