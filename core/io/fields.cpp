@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/text.hpp"
 
 namespace strake::detail {
@@ -19,6 +21,13 @@ bool commas_separate(std::string_view word) {
 }
 
 }  // namespace
+
+void Fields::drop_row_of_empty_cells() {
+  const auto is_filler = [](char letter) {
+    return letter == ',' || letter == ';' || is_blank(letter);
+  };
+  if (std::ranges::all_of(rest_, is_filler)) rest_ = {};
+}
 
 std::string_view Fields::word() {
   if (at_end()) return {};
@@ -40,6 +49,9 @@ std::string_view Fields::required_word(std::string_view what) {
   if (at_end()) reader_.refuse(fmt::format("the line ends before its {}", what));
   std::string_view field = word();
   if (field.size() > 1 && (field.ends_with(',') || field.ends_with(';'))) field.remove_suffix(1);
+  if (field.size() > 2 && field.starts_with('"') && field.ends_with('"')) {
+    field = field.substr(1, field.size() - 2);
+  }
   return field;
 }
 

@@ -12,7 +12,9 @@ namespace strake::detail {
 class Fields {
  public:
   Fields(const LineReader& reader, std::string_view line)
-      : reader_(reader), rest_(skip_blanks(line)) {}
+      : reader_(reader), rest_(skip_blanks(line)) {
+    if (rest_.starts_with(',') || rest_.starts_with(';')) drop_row_of_empty_cells();
+  }
 
   [[nodiscard]] bool at_end() const {
     return rest_.empty() || rest_.front() == '%' || rest_.front() == '#';
@@ -27,7 +29,7 @@ class Fields {
     return take_plain(number) ? number : unusual_whole(what);
   }
 
-  /// Also takes a comma or semicolon that ends the field.
+  /// Also takes quotes around the field, and a comma or semicolon that ends it.
   double real(std::string_view what) {
     double number = 0;
     return take_plain(number) ? number : unusual_real(what);
@@ -45,6 +47,7 @@ class Fields {
     return true;
   }
 
+  void drop_row_of_empty_cells();
   Count unusual_whole(std::string_view what);
   double unusual_real(std::string_view what);
   std::string_view required_word(std::string_view what);

@@ -48,6 +48,7 @@ TEST_F(VectorText, IsWrittenAsAnArrayByColumns) {
 TEST_F(VectorText, IsReadInEveryUsualForm) {
   for (const char* text :
        {"1\n0\n2.5\n", "1 0 2.5", "1, 0, 2.5\n\n", "1;0;2.5\n", "1.0e+00,0.,2.5\n",
+        "\"1\"\n\"0\"\n\"2.5\"\n", R"("1.0","0.0","2.5")", "1;0;2.5\r\n;;\r\n", "1.,0.,2.5\n, ,\n",
         "\xef\xbb\xbf# b\r\n1\r\n\r\n0\r\n25d-1",
         "%%MatrixMarket matrix array real general\n1 3\n1\n0\n2.5\n",
         "%%MatrixMarket vector coordinate real general\n3 3\n3 2\n1 1\n3 .5\n"}) {
@@ -63,9 +64,12 @@ TEST_F(VectorText, IsRefusedWithTheCause) {
   EXPECT_CONTAINS(refusal("1 2"), "holds 1 x 2 values, but the matrix needs 3 rows");
   EXPECT_CONTAINS(refusal("1\n2 2\n3\n"), "line 2: the line has more fields than the first");
   EXPECT_CONTAINS(refusal("1\n2,5\n3\n"), "decimal comma");
-  for (const char* text : {"1,5 2,5 3,5", "1\n2,000.5\n3\n", "1\n2.000,5\n3\n"}) {
+  for (const char* text : {"1,5 2,5 3,5", "1\n2,000.5\n3\n", "1\n2.000,5\n3\n",
+                           "1\n\"2,000.5\"\n3\n", "1\n\"2,5\"\n3\n"}) {
     EXPECT_CONTAINS(refusal(text), "decimal comma");
   }
+  EXPECT_CONTAINS(refusal("1;4\n;\n3;6\n"), "the list has 2 lines");
+  EXPECT_CONTAINS(refusal("1;4\n;5\n3;6\n"), "line 2: the value ';' is not a number");
   EXPECT_CONTAINS(refusal("1\ninf\n3\n"), "row 2, column 1");
   EXPECT_CONTAINS(refusal("%%MatrixMarket matrix array real general\n2 1\n1\n2\n"), "holds 2 x 1");
   EXPECT_CONTAINS(refusal("%%MatrixMarket matrix coordinate real general\n3 4e15 0\n"), "columns");
