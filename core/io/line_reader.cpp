@@ -39,11 +39,10 @@ void LineReader::put_back(std::string_view line) {
   --line_number_;
 }
 
-bool LineReader::has_one_line_left() {
+std::optional<std::string_view> LineReader::peek_rest() {
   refill();
-  const std::string_view rest(buffer_->data(), filled_);
-  return filled_ < buffer_->size() &&
-         skip_blanks(rest.substr(std::min(rest.find('\n'), filled_))).empty();
+  if (filled_ == buffer_->size()) return std::nullopt;
+  return std::string_view(buffer_->data(), filled_);
 }
 
 void LineReader::restrict_to(Count begin, Count end, std::optional<Count> lines_before) {

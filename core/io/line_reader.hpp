@@ -48,8 +48,8 @@ class LineReader {
 
   /// Undoes the last next().
   void put_back(std::string_view line);
-  /// Whether only blanks follow the next line. Invalidates the last one.
-  bool has_one_line_left();
+  /// All that is left, unless that is longer than two lines may be. Invalidates the last line.
+  std::optional<std::string_view> peek_rest();
 
   /// Goes on with the lines that start in the bytes [begin, end) of a seekable file. Without
   /// `lines_before`, lines are counted from `begin`, and messages name bytes instead.

@@ -112,6 +112,16 @@ void refuse_if_not_lines_of_text(const LineReader& reader, std::string_view line
   }
 }
 
+bool has_one_record_left(LineReader& reader) {
+  std::optional<std::string_view> rest = reader.peek_rest();
+  if (!rest) return false;
+  for (std::size_t end = 0; (end = rest->find('\n')) != std::string_view::npos;) {
+    rest->remove_prefix(end + 1);
+    if (!Fields(reader, rest->substr(0, rest->find('\n'))).at_end()) return false;
+  }
+  return true;
+}
+
 Header read_banner_or_list(LineReader& reader) {
   Header header;
   std::string_view line;
@@ -125,7 +135,7 @@ Header read_banner_or_list(LineReader& reader) {
     for (Fields fields(reader, line); !fields.at_end(); fields.word()) ++header.columns;
     if (header.columns > 0) {
       reader.put_back(line);
-      if (reader.has_one_line_left()) header.rows = header.records = 1;
+      if (has_one_record_left(reader)) header.rows = header.records = 1;
       break;
     }
   }

@@ -47,9 +47,9 @@ TEST_F(VectorText, IsWrittenAsAnArrayByColumns) {
 
 TEST_F(VectorText, IsReadInEveryUsualForm) {
   for (const char* text :
-       {"1\n0\n2.5\n", "1 0 2.5", "1, 0, 2.5\n\n", "1;0;2.5\n", "1.0e+00,0.,2.5\n",
-        "\"1\"\n\"0\"\n\"2.5\"\n", R"("1.0","0.0","2.5")", "1;0;2.5\r\n;;\r\n", "1.,0.,2.5\n, ,\n",
-        "\xef\xbb\xbf# b\r\n1\r\n\r\n0\r\n25d-1",
+       {"1\n0\n2.5\n", "1 0 2.5", "1 0 2.5\n# b\n", "1, 0, 2.5\n\n", "1;0;2.5\n",
+        "1.0e+00,0.,2.5\n", "\"1\"\n\"0\"\n\"2.5\"\n", R"("1.0","0.0","2.5")", "1;0;2.5\r\n;;\r\n",
+        "1.,0.,2.5\n, ,\n", "\xef\xbb\xbf# b\r\n1\r\n\r\n0\r\n25d-1",
         "%%MatrixMarket matrix array real general\n1 3\n1\n0\n2.5\n",
         "%%MatrixMarket vector coordinate real general\n3 3\n3 2\n1 1\n3 .5\n"}) {
     EXPECT_EQ(read(text), (std::vector<Column>{{1, 0, 2.5}})) << text;
