@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include <cstdlib>
 #include <thread>
 
 #include "dist/api/states.hpp"
 #include "dist/runtime/findings.hpp"
+#include "dist/runtime/host_share.hpp"
 #include "dist/runtime/link_test.hpp"
 #include "dist/runtime/transports.hpp"
 
@@ -17,13 +17,6 @@ using namespace detail;
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-int launched_ranks() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* value = std::getenv(name)) return std::atoi(value);
-  }
-  return 0;
-}
 
 RankFacts own_facts(Runtime& runtime, bool is_world) {
   RankFacts facts;

@@ -10,7 +10,21 @@
 #include <set>
 #include <string>
 
+#include "core/io/numbers.hpp"
+
 namespace strake::detail {
+namespace {
+
+/// Each launcher has its own name for a variable.
+int number_in(std::initializer_list<const char*> variables, int otherwise) {
+  for (const char* name : variables) {
+    if (const char* value = std::getenv(name))
+      return static_cast<int>(parse_whole(value).value_or(otherwise));
+  }
+  return otherwise;
+}
+
+}  // namespace
 
 CoreSet allowed_cores() {
   cpu_set_t mask;
@@ -33,10 +47,11 @@ int fair_threads(const std::vector<CoreSet>& cores_of_rank, int rank) {
 }
 
 int launchers_local_rank() {
-  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
-    if (const char* value = std::getenv(name)) return std::atoi(value);
-  }
-  return -1;
+  return number_in({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}, -1);
+}
+
+int launched_ranks() {
+  return number_in({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 0);
 }
 
 int gpu_by_place(const std::vector<int>& launchers_ranks, int rank, int gpus) {

@@ -20,6 +20,9 @@ int fair_threads(const std::vector<CoreSet>& cores_of_rank, int rank);
 /// This process's number among all that the launcher started on this host, or −1.
 int launchers_local_rank();
 
+/// How many processes the launcher started on all hosts, or 0.
+int launched_ranks();
+
 /// A communicator may have only some of a host's processes, so the launcher's numbers spread them
 /// better than their ranks do, unless two of those would meet on one GPU.
 int gpu_by_place(const std::vector<int>& launchers_ranks, int rank, int gpus);

@@ -57,7 +57,8 @@ ExitStatus with_mpi(bool json, Body body) {
 template <class Body>
 ExitStatus without_mpi(bool json, Body body) {
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}) {
-    if (const char* rank = std::getenv(name); rank != nullptr && std::atoi(rank) > 0) return kDone;
+    if (const char* rank = std::getenv(name); rank != nullptr && std::string_view(rank) != "0")
+      return kDone;
   }
   Printer printer(0, json);
   try {

@@ -115,6 +115,7 @@ void Front::close() {
   queue_.close();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the JSON library checks before it indexes.
 Front::~Front() {
   close();
   listener_->stop();

@@ -86,6 +86,8 @@ int main(int argc, char** argv) {
     std::printf("%s\n", error.what());
     const bool may_skip = environment("STRAKE_REQUIRE_GPU", "0") != "1";
     if (error.code() == strake::ErrorCode::unavailable && may_skip) status = kSkipped;
+  } catch (const std::exception& error) {
+    std::printf("%s\n", error.what());
   }
   MPI_Finalize();
   return status;
