@@ -8,6 +8,7 @@ if ! python3 -m venv venv || ! venv/bin/pip install -q --retries 1 scipy mpi4py 
   exit 77
 fi
 export PYTHONDONTWRITEBYTECODE=1
+export PYTHONCOERCECLOCALE=0 # Or, with no locale set, Python sets one, and ccache misses.
 make_repository
 venv/bin/pip wheel -q --no-deps ./repository/launch/python
 for source in ./repository/launch/python "git+file://$scratch/repository#subdirectory=launch/python" \
