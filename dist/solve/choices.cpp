@@ -77,6 +77,13 @@ Count unknowns_at_a_node(Inspection<T>& inspection) {
   return 1;
 }
 
+template <class T>
+int node_size_of(System<T>& system, const Options& options) {
+  if (options.get("block_size") != "auto") return whole_option(options, "block_size");
+  Inspection<T> inspection(system.matrix, system.product);
+  return static_cast<int>(unknowns_at_a_node(inspection));
+}
+
 /// Where ranks have rows enough to be worth it, and receive over half as many elements.
 template <class T>
 bool has_large_halo(const DistMatrix<T>& matrix) {
@@ -96,11 +103,7 @@ std::unique_ptr<Repartition<T>> choose_partition(System<T>& system, const Option
       asked == "graph" || (asked == "auto" && !is_factorisation(options.get("method")) &&
                            Repartition<T>::is_possible(given) && has_large_halo(given));
   if (!is_wanted) return nullptr;
-  Inspection<T> inspection(given, system.product);
-  const int node_size = options.get("block_size") == "auto"
-                            ? static_cast<int>(unknowns_at_a_node(inspection))
-                            : whole_option(options, "block_size");
-  auto copy = Repartition<T>::make(given, node_size);
+  auto copy = Repartition<T>::make(given, node_size_of(system, options));
   // Some graphs have no good cut, and the copy would only cost memory.
   if (asked == "auto" && 4 * total_halo(copy->matrix) > 3 * total_halo(given)) return nullptr;
   return copy;

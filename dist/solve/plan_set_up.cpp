@@ -1,6 +1,7 @@
 #include "dist/solve/plan_set_up.hpp"
 
 #include "core/preconditioners/preconditioners.hpp"
+#include "core/text.hpp"
 #include "dist/direct/dense_factors.hpp"
 #include "dist/direct/mumps.hpp"
 #include "dist/matrix/subdomains.hpp"
@@ -121,14 +122,13 @@ void PlanSetUp<T>::describe(Report& report) const {
 
 template <class T>
 std::string PlanSetUp<T>::details() const {
-  std::string text;
-  const auto add = [&](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
-  if (options_.get("preprocess") == "equilibrate") add("equilibrated");
-  if (options_.get("preprocess") == "match") add("rows matched on one rank");
+  std::vector<std::string> parts;
+  if (options_.get("preprocess") == "equilibrate") parts.emplace_back("equilibrated");
+  if (options_.get("preprocess") == "match") parts.emplace_back("rows matched on one rank");
   if (options_.get("precond") == "ilut")
-    add(fmt::format("drop tolerance {:.3g}", facts_.drop_tolerance));
-  if (facts_.fill > 0) add(fmt::format("fill {:.1f}", facts_.fill));
-  return text;
+    parts.push_back(fmt::format("drop tolerance {:.3g}", facts_.drop_tolerance));
+  if (facts_.fill > 0) parts.push_back(fmt::format("fill {:.1f}", facts_.fill));
+  return join({parts.begin(), parts.end()}, ", ");
 }
 
 template <class T>

@@ -56,7 +56,7 @@ void answer(Queue& queue, const httplib::Request& http, httplib::Response& respo
         request.body().rename_uploads(reply.body["error"]["message"].get_ref<std::string&>());
       send(std::move(reply), response);
     }
-  } catch (const Error& error) {
+  } catch (const Error& error) {  // A copy would lose a Refusal's status.
     send(reply_for(error), response);
   } catch (const std::exception&) {
     send(reply_for(current_error()), response);
