@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "connection_threads.hpp"
 #include "errors.hpp"
 #include "listener.hpp"
 #include "request.hpp"
 
 namespace strake::cli {
 namespace {
-
-constexpr std::size_t kMostConnections = 256;
 
 void send(Reply reply, httplib::Response& response) {
   response.status = reply.status;
@@ -94,7 +93,7 @@ void add_handlers(Listener& listener, Queue& queue) {
 
 Front::Front(const std::string& path, Queue& queue)
     : queue_(queue), listener_(std::make_unique<Listener>()) {
-  listener_->new_task_queue = [] { return new httplib::ThreadPool(kMostConnections); };
+  listener_->new_task_queue = [] { return new ConnectionThreads; };
   listener_->set_address_family(AF_UNIX)
       .set_read_timeout(kStallSeconds)
       .set_write_timeout(kStallSeconds)

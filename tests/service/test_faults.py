@@ -1,6 +1,7 @@
 """Clients that misbehave, limits, sockets, and lost ranks."""
 
 import os
+import select
 import signal
 import socket
 import stat
@@ -50,6 +51,21 @@ def test_clients_that_stall_vanish_or_babble(server):
     assert answer(stalled[7])[1]["status"] == "converged"
     for connection in stalled:
         connection.close()
+
+
+def test_a_client_past_the_256th_waits_its_turn_and_threads_end(serve):
+    with serve() as process:
+        threads = Path(f"/proc/{ranks_of(process)[0]}/task")
+        at_rest = len(os.listdir(threads))
+        idle = [connect(process.path) for _ in range(256)]
+        late = connect(process.path, request("GET", "/v1/status"))
+        until(lambda: len(os.listdir(threads)) == at_rest + 256)
+        assert select.select([late], [], [], 0.2)[0] == []
+        idle.pop().close()
+        assert answer(late)[0] == 200
+        for connection in idle:
+            connection.close()
+        until(lambda: len(os.listdir(threads)) == at_rest)
 
 
 def test_a_client_that_leaves_cancels_its_solve(server):

@@ -162,11 +162,11 @@ def test_a_thousand_mixed_requests_from_eight_clients(server):
             [[rank["device_bytes"], rank["resident_bytes"]] for rank in devices]
         )
 
-    memory_after_a_round()  # Every thread's stack and arena has then been touched.
     before = memory_after_a_round()
-    growth = memory_after_a_round() - before
-    assert (growth[:, 0] == 0).all()
-    assert (growth[:, 1] < 0.05 * before[:, 1]).all()
+    for _ in range(4):  # Slow growth would pass for noise in a single round.
+        growth = memory_after_a_round() - before
+        assert (growth[:, 0] == 0).all()
+        assert (growth[:, 1] < 0.05 * before[:, 1]).all()
 
 
 def test_the_manuals_curl_commands(server):
