@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -86,6 +88,9 @@ ExitStatus run(int argc, const char* const* argv) {
   if (arguments.server)
     return without_mpi(json, [&](Printer& printer) { return run_client(arguments, printer); });
   if (arguments.solve.checkpoint || arguments.command == "serve") note_stop_signals();
+  // Each connection's arena would keep the largest request that it ever saw. The limit binds only
+  // if it is set before MPI starts its threads.
+  if (arguments.command == "serve") mallopt(M_ARENA_MAX, 1);
   return with_mpi(json, [&](Printer& printer) { return run_command(arguments, printer); });
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <httplib.h>
-#include <malloc.h>
 
 #include <chrono>
 #include <future>
@@ -16,9 +15,6 @@ class ConnectionThreads final : public httplib::TaskQueue {
  public:
   /// void or bool, by the library's version.
   using Accepted = decltype(std::declval<TaskQueue&>().enqueue({}));
-
-  /// Left to adapt, malloc lets each thread's arena keep twice the largest request ever freed.
-  ConnectionThreads() { mallopt(M_TRIM_THRESHOLD, kMostIdleBytes); }
 
   /// Past the limit, clients wait in the socket's backlog.
   Accepted enqueue(std::function<void()> serve) override {
@@ -35,7 +31,6 @@ class ConnectionThreads final : public httplib::TaskQueue {
 
  private:
   static constexpr std::size_t kMostConnections = 256;
-  static constexpr int kMostIdleBytes = 128 << 10;
   static constexpr std::chrono::milliseconds kPause{10};
 
   std::size_t count_running() {
