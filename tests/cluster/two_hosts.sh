@@ -45,6 +45,8 @@ across solve poisson7:24 --json | jq -e '.status == "converged" and .ranks == 2'
 cut_in_mid_solve() {
   : >err
   ip -n "$near" link set wire up
+  # An address lookup that the last cut left unanswered would fail the next connection with it.
+  ip -n "$far" neighbour flush dev wire
   across solve laplace2d:1500 --method cg --precond none --progress "$@" >out 2>err &
   within 60 grep -q iteration err
   ip -n "$near" link set wire down
