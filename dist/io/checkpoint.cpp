@@ -104,7 +104,7 @@ std::uint64_t Checkpoint<T>::fingerprint() {
   const auto hash = [&](const Csr<T>& block, const Count* column_ids) {
     return Fingerprint::total(reduce_to_host(
         matrix_.runtime.device(), block.rows(),
-        HashEntries<T>{block.view(), matrix_.first_row(), matrix_.first_column(), column_ids}));
+        HashEntries<T>{{block.view(), matrix_.first_row(), matrix_.first_column(), column_ids}}));
   };
   const std::uint64_t of_a =
       over_ranks(hash(split.local, nullptr) + hash(split.halo, split.halo_columns.data()));

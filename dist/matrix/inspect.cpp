@@ -1,7 +1,7 @@
 #include "dist/matrix/inspect.hpp"
 
 #include "kernels/sparse/diagonal.hpp"
-#include "kernels/sparse/symmetry.hpp"
+#include "kernels/sparse/fingerprint.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
@@ -37,6 +37,26 @@ CombProduct multiply_comb(const DistMatrix<T>& matrix, SystemOperator<T>& produc
   product.apply_magnitudes(comb.data(), sizes.data());
   const auto counts = space.totals(CountUncancelled<T>{sums.data(), sizes.data(), tolerance});
   return {static_cast<Count>(counts[0]), static_cast<Count>(counts[1])};
+}
+
+/// |uᴴ(Av) − (Au)ᴴv| for seeded random u and v, weighed by the diagonal unless that is null. It
+/// leaves Au in `image`.
+template <class T>
+double skewness(VectorSpace& space, Operator<T>& map, Count first_row, const T* diagonal,
+                T* image) {
+  Buffer<T> u = space.vector<T>();
+  Buffer<T> v = space.vector<T>();
+  space.communicator().agree();
+  space.each(FillRandom<T>{1, first_row, u.data()});
+  space.each(FillRandom<T>{2, first_row, v.data()});
+  if (diagonal != nullptr) {
+    space.each(WeighByDiagonal<T>{diagonal, u.data()});
+    space.each(WeighByDiagonal<T>{diagonal, v.data()});
+  }
+  map.apply({v.data()}, {image});
+  const Wide<T> forwards = space.dot(u.data(), image);
+  map.apply({u.data()}, {image});
+  return magnitude(forwards - space.dot(image, v.data()));
 }
 
 }  // namespace
@@ -96,41 +116,36 @@ bool annuls_translation(const DistMatrix<T>& matrix, SystemOperator<T>& product,
 template <class T>
 ExactSymmetry exact_symmetry(const DistMatrix<T>& matrix) {
   if (matrix.rows.total() != matrix.columns.total()) return {false, false};
-  using Fingerprint = SymmetryFingerprint<T>;
   const SplitRows<T>& split = matrix.split;
   const auto sums = sum_over_blocks(
       matrix, split.local.rows(),
-      Fingerprint{split.local.view(), matrix.first_row(), matrix.first_column(), nullptr},
+      HashAsymmetry<T>{{split.local.view(), matrix.first_row(), matrix.first_column(), nullptr}},
       split.halo.rows(),
-      Fingerprint{split.halo.view(), matrix.first_row(), 0, split.halo_columns.data()});
+      HashAsymmetry<T>{{split.halo.view(), matrix.first_row(), 0, split.halo_columns.data()}});
+  constexpr int kPieces = Fingerprint::kSums;
   const auto vanishes = [&](int first) {
-    return std::count(&sums[first], &sums[first] + Fingerprint::kPieces, 0.0) ==
-           Fingerprint::kPieces;
+    return std::count(&sums[first], &sums[first] + kPieces, 0.0) == kPieces;
   };
-  return {vanishes(0), vanishes(Fingerprint::kPieces)};
+  return {vanishes(0), vanishes(kPieces)};
 }
 
 template <class T>
 bool is_nearly_hermitian(const DistMatrix<T>& matrix, Operator<T>& product,
                          const Buffer<T>& diagonal) {
-  Device& device = matrix.runtime.device();
-  const Count n = matrix.local_rows();
-  Buffer<T> u(device, n);
-  Buffer<T> v(device, n);
-  Buffer<T> image(device, n);
-  VectorSpace space(device, matrix.runtime.communicator(), n);
-  space.each(FillRandom<T>{1, matrix.first_row(), u.data()});
-  space.each(FillRandom<T>{2, matrix.first_row(), v.data()});
-  space.each(WeighByDiagonal<T>{diagonal.data(), u.data()});
-  space.each(WeighByDiagonal<T>{diagonal.data(), v.data()});
-
-  product.apply({v.data()}, {image.data()});
-  const Wide<T> forwards = space.dot(u.data(), image.data());
-  product.apply({u.data()}, {image.data()});
-  const Wide<T> backwards = space.dot(image.data(), v.data());
+  VectorSpace space(matrix.runtime.device(), matrix.runtime.communicator(), matrix.local_rows());
+  Buffer<T> image = space.vector<T>();
   // So weighed, each row adds a random term of about 1.
   const double typical = std::sqrt(static_cast<double>(matrix.rows.total()));
-  return magnitude(forwards - backwards) <= std::max(1e-12, 8 * kEpsilon<T>) * typical;
+  return skewness(space, product, matrix.first_row(), diagonal.data(), image.data()) <=
+         std::max(1e-12, 8 * kEpsilon<T>) * typical;
+}
+
+template <class T>
+bool acts_hermitian(VectorSpace& space, Operator<T>& map, Count first_row) {
+  constexpr double kSlack = 1e-4;  // A preconditioner may work in single precision.
+  Buffer<T> image = space.vector<T>();
+  const double skew = skewness<T>(space, map, first_row, nullptr, image.data());
+  return skew <= kSlack * space.norm(image.data());
 }
 
 #define STRAKE_INSTANTIATE(T)                                                                  \
@@ -140,6 +155,7 @@ bool is_nearly_hermitian(const DistMatrix<T>& matrix, Operator<T>& product,
   template bool annuls_constants(const DistMatrix<T>&, SystemOperator<T>&);                    \
   template bool annuls_translation(const DistMatrix<T>&, SystemOperator<T>&, int);             \
   template ExactSymmetry exact_symmetry(const DistMatrix<T>&);                                 \
+  template bool acts_hermitian(VectorSpace&, Operator<T>&, Count);                             \
   template bool is_nearly_hermitian(const DistMatrix<T>&, Operator<T>&, const Buffer<T>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

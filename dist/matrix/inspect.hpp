@@ -55,4 +55,8 @@ template <class T>
 bool is_nearly_hermitian(const DistMatrix<T>& matrix, Operator<T>& product,
                          const Buffer<T>& diagonal);
 
+/// The same, to a few digits, for a map that has no entries.
+template <class T>
+bool acts_hermitian(VectorSpace& space, Operator<T>& map, Count first_row);
+
 }  // namespace strake::detail

@@ -75,26 +75,9 @@ void CallersOperator<T>::apply_magnitudes(const T* x, Wide<T>* y) {
   apply_wide(operand_.data(), y);
 }
 
-template <class T>
-bool acts_hermitian(VectorSpace& space, Operator<T>& map, Count first_row) {
-  constexpr double kSlack = 1e-4;  // A preconditioner may work in single precision.
-  Buffer<T> u = space.vector<T>();
-  Buffer<T> v = space.vector<T>();
-  Buffer<T> image = space.vector<T>();
-  space.communicator().agree();
-  space.each(FillRandom<T>{1, first_row, u.data()});
-  space.each(FillRandom<T>{2, first_row, v.data()});
-  map.apply({v.data()}, {image.data()});
-  const Wide<T> forwards = space.dot(u.data(), image.data());
-  map.apply({u.data()}, {image.data()});
-  const Wide<T> backwards = space.dot(image.data(), v.data());
-  return magnitude(forwards - backwards) <= kSlack * space.norm(image.data());
-}
-
-#define STRAKE_INSTANTIATE(T)        \
-  template class CallersMap<T>;      \
-  template class CallersOperator<T>; \
-  template bool acts_hermitian(VectorSpace&, Operator<T>&, Count);
+#define STRAKE_INSTANTIATE(T)   \
+  template class CallersMap<T>; \
+  template class CallersOperator<T>;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -85,8 +85,4 @@ class CallersOperator final : public SystemOperator<T> {
   Buffer<T> narrow_;
 };
 
-/// Collective. By two products with random vectors, to a few digits.
-template <class T>
-bool acts_hermitian(VectorSpace& space, Operator<T>& map, Count first_row);
-
 }  // namespace strake::detail

@@ -8,7 +8,6 @@
 #include "kernels/sparse/fingerprint.hpp"
 #include "kernels/sparse/packing.hpp"
 #include "kernels/sparse/splitting.hpp"
-#include "kernels/sparse/symmetry.hpp"
 #include "kernels/vector/searching.hpp"
 
 namespace strake::detail::cuda {
@@ -45,7 +44,7 @@ STRAKE_ALL_SCALARS(STRAKE_REDUCE, CountDominance)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, FillComb)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, CountUncancelled)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, WeighByDiagonal)
-STRAKE_ALL_SCALARS(STRAKE_REDUCE, SymmetryFingerprint)
+STRAKE_ALL_SCALARS(STRAKE_REDUCE, HashAsymmetry)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, HashEntries)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, HashColumn)
 

@@ -17,16 +17,17 @@ struct Fingerprint {
 
   /// `ignored` low bits of each part, as a double, are left out.
   template <class T>
-  static STRAKE_HD void add(Sums<kSums>& sums, Count row, Count column, T value,
-                            unsigned ignored = 0) {
+  static STRAKE_HD Sums<kSums> of(Count row, Count column, T value, unsigned ignored = 0) {
     std::uint64_t hash = splitmix64(splitmix64(row) + column);
     for (const double part : {double{real_part(value)}, double{imaginary_part(value)}}) {
       std::uint64_t bits = 0;
       memcpy(&bits, &part, sizeof(part));
       hash = splitmix64(hash + (ignored > 0 && part == 0 ? 0 : bits >> ignored));
     }
+    Sums<kSums> pieces{};
     for (unsigned p = 0; p < kSums; ++p)
-      sums[p] += static_cast<double>((hash >> (kPieceBits * p)) % (1U << kPieceBits));
+      pieces[p] = static_cast<double>((hash >> (kPieceBits * p)) % (1U << kPieceBits));
+    return pieces;
   }
 
   static std::uint64_t total(const Sums<kSums>& sums) {
@@ -37,22 +38,59 @@ struct Fingerprint {
   }
 };
 
+/// A rank's local or halo block, with its place in the whole matrix.
 template <class T>
-struct HashEntries {
-  static constexpr int kSums = Fingerprint::kSums;
+struct PlacedBlock {
   CsrView<T> block;
   Count first_row;
   Count first_column;
   const Count* column_ids;  ///< Global columns of a halo block; null for the local one.
 
-  STRAKE_HD void operator()(Count stored, Sums<kSums>& sums) const {
+  /// visit(row, column, value), in global numbers.
+  template <class Visit>
+  STRAKE_HD void each_nonzero(Count stored, Visit visit) const {
     for (Index entry = block.offsets[stored]; entry < block.offsets[stored + 1]; ++entry) {
       const Index column = block.columns[entry];
       if (block.values[entry] == T{}) continue;
-      Fingerprint::add(sums, first_row + block.row_id(stored),
-                       column_ids != nullptr ? column_ids[column] : first_column + column,
-                       block.values[entry]);
+      visit(first_row + block.row_id(stored),
+            column_ids != nullptr ? column_ids[column] : first_column + column,
+            block.values[entry]);
     }
+  }
+};
+
+template <class T>
+struct HashEntries {
+  static constexpr int kSums = Fingerprint::kSums;
+  PlacedBlock<T> entries;
+
+  STRAKE_HD void operator()(Count stored, Sums<kSums>& sums) const {
+    entries.each_nonzero(stored, [&](Count i, Count j, T value) {
+      const Sums<kSums> pieces = Fingerprint::of(i, j, value);
+      for (int p = 0; p < kSums; ++p) sums[p] += pieces[p];
+    });
+  }
+};
+
+/// Tests exact symmetry without moving an entry between ranks. Each non-zero adds its hash and
+/// subtracts that of its mirror image, so over the whole matrix the first three totals vanish if
+/// A = Aᵀ and the last three if A = Aᴴ.
+template <class T>
+struct HashAsymmetry {
+  static constexpr int kSums = 2 * Fingerprint::kSums;
+  PlacedBlock<T> entries;
+
+  STRAKE_HD void operator()(Count stored, Sums<kSums>& sums) const {
+    entries.each_nonzero(stored, [&](Count i, Count j, T value) {
+      // Adding zero turns −0 into 0.
+      const auto here = Fingerprint::of(i, j, value + T{});
+      const auto transposed = Fingerprint::of(j, i, value + T{});
+      const auto adjoint = Fingerprint::of(j, i, conjugate(value) + T{});
+      for (int p = 0; p < Fingerprint::kSums; ++p) {
+        sums[p] += here[p] - transposed[p];
+        sums[Fingerprint::kSums + p] += here[p] - adjoint[p];
+      }
+    });
   }
 };
 
@@ -65,7 +103,8 @@ struct HashColumn {
   unsigned ignored_bits;
 
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    Fingerprint::add(sums, first_row + i, column, values[i], ignored_bits);
+    const Sums<kSums> pieces = Fingerprint::of(first_row + i, column, values[i], ignored_bits);
+    for (int p = 0; p < kSums; ++p) sums[p] += pieces[p];
   }
 };
 
