@@ -32,12 +32,18 @@ class VectorSpace {
     for_each(device_, size_, kernel);
   }
 
+  /// Reduces, and leaves the totals on the device.
+  template <class K>
+  void sum_into(double* totals, const K& kernel) {
+    reduce(device_, size_, kernel, totals);
+    communicator_.sum(totals, K::kSums);
+  }
+
   /// Reduces, and waits for the totals.
   template <class K>
   Sums<K::kSums> totals(const K& kernel) {
     static_assert(K::kSums <= kMostTotals);
-    reduce(device_, size_, kernel, totals_.data());
-    communicator_.sum(totals_.data(), K::kSums);
+    sum_into(totals_.data(), kernel);
     Sums<K::kSums> sums{};
     device_.transfer(sums.data(), totals_.data(), sizeof(sums));
     return sums;

@@ -1,14 +1,40 @@
 #include "core/preconditioners/spectrum.hpp"
 
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "kernels/dense/library.hpp"
-#include "kernels/preconditioners/chebyshev.hpp"
+#include "kernels/preconditioners/lanczos.hpp"
 #include "kernels/sparse/diagonal.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
+namespace {
+
+struct Reading {
+  Interval interval{1, 1};
+  bool is_final = false;
+};
+
+/// From the steps before any breakdown.
+Reading read_steps(std::span<const LanczosStep> steps, double epsilon) {
+  std::vector<double> alphas;
+  std::vector<double> betas;
+  for (const LanczosStep& step : steps) {
+    const double beta = std::sqrt(step.square);
+    const double alpha = step.dot / beta;
+    const double noise = alphas.empty() ? 0 : std::sqrt(epsilon) * std::abs(alphas.back());
+    if (!std::isfinite(beta) || beta <= noise || !std::isfinite(alpha)) break;
+    if (!alphas.empty()) betas.push_back(beta);
+    alphas.push_back(alpha);
+  }
+  if (alphas.empty()) return {.is_final = true};
+  const std::vector<double> eigenvalues = cpu::tridiagonal_eigenvalues(alphas, betas);
+  return {{eigenvalues.front(), eigenvalues.back()}, alphas.size() < steps.size()};
+}
+
+}  // namespace
 
 template <class T>
 Interval estimate_spectrum(VectorSpace& space, Operator<T>& matrix, const T* diagonal,
@@ -16,31 +42,26 @@ Interval estimate_spectrum(VectorSpace& space, Operator<T>& matrix, const T* dia
   Buffer<T> current = space.vector<T>();
   Buffer<T> next = space.vector<T>();
   Buffer<T> product = space.vector<T>();
+  // The first stands before the first step, and changes nothing.
+  auto steps = Buffer<LanczosStep>::from_host(space.device(),
+                                              std::vector(effort.steps + 1, LanczosStep{1, 0}));
   space.communicator().agree();
   current.zero();
   space.each(FillRandom<T>{3, first_row, next.data()});
   if (diagonal != nullptr) space.each(WeighByDiagonal<T>{diagonal, next.data()});
 
-  Interval found{1, 1};
-  std::vector<double> alphas;
-  std::vector<double> betas;
-  for (double alpha = 0; alphas.size() < effort.steps;) {
-    const double beta = std::sqrt(space.totals(
-        LanczosSubtract<T>{static_cast<Real<T>>(alpha), diagonal, current.data(), next.data()})[0]);
-    if (!std::isfinite(beta) || beta <= std::sqrt(kEpsilon<T>) * std::abs(alpha)) break;
-    space.each(Scale<T>{from_parts<T>(1 / beta, 0), next.data()});
+  for (int taken = 1;; ++taken) {
+    LanczosStep* step = steps.data() + taken;
+    space.sum_into(&step->square,
+                   LanczosSubtract<T>{step - 1, diagonal, current.data(), next.data()});
     std::swap(current, next);
     matrix.apply({current.data()}, {product.data()});
-    alpha = space.totals(LanczosExtend<T>{static_cast<Real<T>>(beta), diagonal, product.data(),
-                                          current.data(), next.data()})[0];
-    if (!std::isfinite(alpha)) break;
-    if (!alphas.empty()) betas.push_back(beta);
-    alphas.push_back(alpha);
-    const std::vector<double> eigenvalues = cpu::tridiagonal_eigenvalues(alphas, betas);
-    found = {eigenvalues.front(), eigenvalues.back()};
-    if (found.most >= effort.enough) break;
+    space.sum_into(&step->dot,
+                   LanczosExtend<T>{step, diagonal, product.data(), current.data(), next.data()});
+    if (taken < effort.steps && !effort.enough) continue;
+    const auto [interval, is_final] = read_steps(steps.to_host(1, taken), kEpsilon<T>);
+    if (is_final || taken == effort.steps || interval.most >= effort.enough) return interval;
   }
-  return found;
 }
 
 #define STRAKE_INSTANTIATE(T) \

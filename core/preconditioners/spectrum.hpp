@@ -1,6 +1,6 @@
 #pragma once
 
-#include <limits>
+#include <optional>
 
 #include "core/operator.hpp"
 #include "core/vector_space.hpp"
@@ -13,8 +13,9 @@ struct Interval {
 };
 
 struct LanczosEffort {
-  std::size_t steps;
-  double enough = std::numeric_limits<double>::max();  ///< It stops at an eigenvalue this large.
+  int steps;
+  /// It stops at an eigenvalue this large. The host must then wait for each step.
+  std::optional<double> enough = std::nullopt;
 };
 
 /// Collective. The extreme eigenvalues of D⁻¹A, from inside, by a few steps of Lanczos from a

@@ -1,6 +1,7 @@
 #include "dist/amg/adjoint.hpp"
 
 #include "kernels/amg/transposing.hpp"
+#include "kernels/formats/lists.hpp"
 #include "kernels/primitives.hpp"
 #include "kernels/vector/elementwise.hpp"
 #include "kernels/vector/searching.hpp"
@@ -51,7 +52,8 @@ NodePattern Adjoint::sort_entries(const NodePattern& source, Halo columns) {
   for_each(device, offsets.size(), FindStarts<Index>{keys.data(), all.entries, 1, offsets.data()});
 
   Buffer<Index>& rows = keys;
-  for_each_group(device, all.rows, lanes_for_rows(all), ListRows{all.offsets, rows.data()});
+  for_each_entry(device, Offsets<>{all.offsets, all.rows, all.entries},
+                 ExpandRows{all.offsets, rows.data(), nullptr});
   Buffer<Index> indices(device, offsets.to_host(numbering.own, 1).front());
   for_each(device, indices.size(), Gather<Index>{origins_.data(), rows.data(), indices.data()});
   return NodePattern::owning(source.columns.nodes(), std::move(columns), std::move(offsets),

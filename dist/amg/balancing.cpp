@@ -52,7 +52,12 @@ class Balancer {
   }
 
   Survey measure(const W* values) {
-    pattern_.each_row(MeasureRows<W>{pattern_.layout, values, nullptr, measures_.data()});
+    if (is_scalar(pattern_, level_)) {
+      pattern_.each_row(MeasureRows<W>{pattern_.layout, values, measures_.data()});
+    } else {
+      for_each(device_, pattern_.layout.rows,
+               MeasureDiagonals<W>{pattern_.layout, values, measures_.data()});
+    }
     return total(Rows{measures_.data()});
   }
 
@@ -168,7 +173,7 @@ class Balancer {
       for_each(device_, rows_, InverseRoots<W>{measures_.data(), 1, scales});
       pattern_.columns.fill(scales, size);
       pattern_.each_row(
-          MeasureRows<W>{pattern_.layout, level_.values.data, scales, measures_.data()});
+          WeighRows<W>{pattern_.layout, level_.values.data, scales, measures_.data()});
     }
     if (level_.is_finest) level_.masses = {device_, rows_};
     for_each(device_, rows_,

@@ -101,10 +101,14 @@ Buffer<W> Coarsening::interpolate(const BalancedLevel<W>& level, const W* values
     const Held<W> modes =
         fine_.columns.extend(level.modes->data(), fine_.layout.width * level.mode_count);
     const double damping = (level.is_hermitian ? kBlockDamping : damping_for(level)) / radius;
-    interpolation_.each_row(
-        InterpolateBlocks<W>{terms, fine_.layout, values, modes.data, level.scales.data(), damping,
-                             interpolation_.layout, weights.data()},
-        1);
+    const NodeLayout& layout = fine_.layout;
+    const auto [shape, capacity] =
+        groups_holding<W>(5 * layout.mean_length() / 4,
+                          InterpolateBlocks<W>::link_bytes(layout.width, level.mode_count), 0,
+                          lanes_for_rows(interpolation_.layout, 1).lanes);
+    for_each_group(fine_.device(), layout.rows, shape,
+                   InterpolateBlocks<W>{terms, layout, values, modes.data, level.scales.data(),
+                                        damping, interpolation_.layout, weights.data(), capacity});
   } else {
     const Buffer<W> turns = level.twists() ? phases(values) : Buffer<W>();
     interpolation_.each_row(InterpolateScalars<W>{terms, values, turns.data(), damping_for(level),

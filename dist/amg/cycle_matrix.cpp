@@ -7,8 +7,11 @@ void CycleMatrix<S>::set_values(const Wide<S>* values, LevelScaling<Wide<S>> row
                                 LevelScaling<Wide<S>> columns) {
   const NodeLayout& layout = pattern_->layout;
   if (values_.size() == 0) values_ = pattern_->value_room<S>();
-  pattern_->each_row(StoreForCycle<S>{layout, values, rows, columns, values_.data()});
-  if (layout.block_size() > 1) return;
+  if (layout.has_solids())
+    return pattern_->each_row(StoreSolids<S>{layout, values, rows, columns, values_.data()});
+  if (layout.block_size() > 1)
+    return pattern_->each_row(StoreBlocks<S>{layout, values, rows, columns, values_.data()});
+  pattern_->each_row(StoreScalars<S>{layout, values, rows, columns, values_.data()});
   const CsrView<S> csr{layout.rows,    layout.entries, layout.offsets,
                        layout.columns, values_.data(), nullptr};
   if (storage_) {

@@ -14,6 +14,24 @@ inline GroupShape lanes_for_rows(const NodeLayout& layout, Count per_lane = 4) {
   return GroupShape::sharing(Count{layout.entries} * layout.width, layout.rows, per_lane);
 }
 
+struct RoomyGroups {
+  GroupShape shape;
+  Index capacity;
+};
+
+/// Groups whose scratch memory has `fixed_bytes`, and room for the wanted number of items or as
+/// many as a warp can hold. It is aligned for W.
+template <class W>
+RoomyGroups groups_holding(Count wanted, int item_bytes, int fixed_bytes, int least_lanes) {
+  constexpr Count kAlignment = sizeof(W);
+  constexpr Count kPerLane = GroupShape::kMostScratchPerLane;
+  const Count wanted_bytes = fixed_bytes + std::max<Count>(wanted, 1) * item_bytes;
+  const int lanes = std::max(least_lanes, GroupShape::sharing(wanted_bytes, 1, kPerLane).lanes);
+  const Count capacity = (std::min(wanted_bytes, lanes * kPerLane) - fixed_bytes) / item_bytes;
+  const Count bytes = ceil_div(fixed_bytes + capacity * item_bytes, kAlignment) * kAlignment;
+  return {{lanes, static_cast<int>(bytes)}, static_cast<Index>(capacity)};
+}
+
 struct NodePattern {
   Partition rows;
   Halo columns;

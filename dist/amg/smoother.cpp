@@ -42,8 +42,12 @@ Interval spectrum_of(CycleMatrix<S>& matrix) {
   LevelProduct<S> product(matrix);
   VectorSpace space(pattern.device(), pattern.runtime().communicator(), pattern.scalar_rows());
   const Count first_row = pattern.columns.numbering().first * pattern.layout.height;
-  const Interval estimate = estimate_spectrum<S>(space, product, nullptr, first_row,
-                                                 {.steps = 10, .enough = 1 / kMargin});
+  // With fewer values, a GPU takes all the steps sooner than the host could look at a few.
+  constexpr Count kValuesWorthALook = 1 << 23;
+  LanczosEffort effort{.steps = 10};
+  if (pattern.device().backend() == Backend::cpu || pattern.total_values() > kValuesWorthALook)
+    effort.enough = 1 / kMargin;
+  const Interval estimate = estimate_spectrum<S>(space, product, nullptr, first_row, effort);
   return {estimate.least, estimate.most > 0 ? std::min(kMargin * estimate.most, 1.0) : 1};
 }
 

@@ -10,10 +10,6 @@
 namespace strake::detail {
 namespace {
 
-Count mean_length(const NodeLayout& layout) {
-  return ceil_div(layout.entries, std::max(layout.rows, 1));
-}
-
 /// Collective. The halo of `columns`, which are renumbered so that it has no unused ghost.
 Halo halo_of(Runtime& runtime, Partition nodes, const Numbering& numbering,
              Buffer<Index>& columns) {
@@ -122,29 +118,26 @@ Buffer<W> SparseProduct::values(const W* left, const W* right) const {
 
   // A lane for each value of a right row, and room for twice a typical row of the product.
   const auto entry_bytes = static_cast<int>(product.block_size() * sizeof(W) + sizeof(Index));
-  const Count wanted = 2 * mean_length(product) * entry_bytes;
-  const int lanes =
-      std::max(lanes_for_rows(right_.layout(), 1).lanes,
-               GroupShape::sharing(wanted + sizeof(W), 1, GroupShape::kMostScratchPerLane).lanes);
-  const Count room = Count{lanes} * GroupShape::kMostScratchPerLane - sizeof(W);
-  const auto capacity =
-      static_cast<Index>(std::max<Count>(std::min(wanted, room) / entry_bytes, 1));
-  const GroupShape shape{
-      lanes, static_cast<int>(ceil_div(Count{capacity} * entry_bytes, sizeof(W)) * sizeof(W))};
+  const auto fixed_bytes = static_cast<int>(MultiplyBlocks<W>::staged_values(left_) * sizeof(W));
+  const RoomyGroups groups = groups_holding<W>(2 * product.mean_length(), entry_bytes, fixed_bytes,
+                                               lanes_for_rows(right_.layout(), 1).lanes);
   // A CPU thread has a warp's scratch memory to itself.
   using Scalars = MultiplyScalars<W>;
-  const bool has_hints = pattern_.device().backend() == Backend::cpu &&
-                         shape.scratch_bytes + Scalars::kHints * sizeof(typename Scalars::Hint) <=
-                             GroupShape::kMostScratchPerLane * kWarpSize;
-  const auto multiply = [&]<bool HasBlocks>() {
-    for_each_group(pattern_.device(), product.entries > 0 ? product.rows : 0, shape,
-                   MultiplyValues<W, HasBlocks>{left_, left, right_.layout(), right_values.all,
-                                                product, capacity, values.data(), has_hints});
+  const bool has_hints =
+      pattern_.device().backend() == Backend::cpu &&
+      groups.shape.scratch_bytes + Scalars::kHints * sizeof(typename Scalars::Hint) <=
+          GroupShape::kMostScratchPerLane * kWarpSize;
+  const auto multiply = [&]<class Kernel>() {
+    for_each_group(pattern_.device(), product.entries > 0 ? product.rows : 0, groups.shape,
+                   Kernel{left_, left, right_.layout(), right_values.all, product, groups.capacity,
+                          values.data(), has_hints});
   };
   if (left_.block_size() * product.width == 1) {
-    multiply.template operator()<false>();
+    multiply.template operator()<MultiplyScalars<W>>();
+  } else if (left_.has_solids() && product.has_solids()) {
+    multiply.template operator()<MultiplySolids<W>>();
   } else {
-    multiply.template operator()<true>();
+    multiply.template operator()<MultiplyBlocks<W>>();
   }
   return values;
 }

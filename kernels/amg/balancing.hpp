@@ -12,36 +12,77 @@ struct RowMeasure {
   W sum;        ///< Of the real parts, and of the magnitudes of the imaginary parts.
 };
 
-/// For each scalar row. With `weights`, an entry counts as weights[column] / weights[row] times
-/// itself, which makes unknowns in different units comparable.
+/// On a scalar level.
 template <class W>
 struct MeasureRows {
+  CsrPattern matrix;
+  const W* values;
+  RowMeasure<W>* measures;
+
+  template <class Group>
+  STRAKE_HD void operator()(Index row, Group group) const {
+    RowMeasure<W> total{};
+    const Index end = matrix.offsets[row + 1];
+    for (Index entry = matrix.offsets[row] + group.lane(); entry < end; entry += group.lanes()) {
+      const W value = values[entry];
+      if (matrix.columns[entry] == row) total.diagonal = value;
+      total.size += magnitude(value);
+      total.sum += from_parts<W>(real_part(value), std::fabs(imaginary_part(value)));
+    }
+    total = {group.sum(total.diagonal), group.sum(total.size), group.sum(total.sum)};
+    if (group.lane() == 0) measures[row] = total;
+  }
+};
+
+/// On any other level, as if each row had its diagonal alone. WeighRows finds the true sizes.
+template <class W>
+struct MeasureDiagonals {
+  NodeLayout matrix;
+  const W* values;
+  RowMeasure<W>* measures;
+
+  STRAKE_HD void operator()(Count i) const {
+    const auto node = static_cast<Index>(i);
+    const Index entry = matrix.find(node, node);
+    for (int r = 0; r < matrix.height; ++r) {
+      const W diagonal = entry < 0 ? W{} : read_only(values + matrix.place(node, entry, r, r));
+      measures[node * matrix.height + r] = {diagonal, magnitude(diagonal), diagonal};
+    }
+  }
+};
+
+/// An entry counts as weights[column] / weights[row] times its magnitude, which makes unknowns in
+/// different units comparable.
+template <class W>
+struct WeighRows {
   NodeLayout matrix;
   const W* values;
   const double* weights;
   RowMeasure<W>* measures;
 
+  /// So many rows of a node, from `top` on.
+  template <int Rows, class Group>
+  STRAKE_HD void weigh(Index node, int top, Group group) const {
+    const int width = Rows > 1 ? Rows : matrix.width;
+    const Index begin = matrix.offsets[node];
+    const Index line = matrix.length(node) * width;
+    const W* lines = values + matrix.place(node, begin, top, 0);
+    std::array<double, Rows> sizes{};
+    for (Index k = group.lane(); k < line; k += group.lanes()) {
+      const double weight = weights[matrix.scalar_column(begin, k, width)];
+      for (int r = 0; r < Rows; ++r) sizes[r] += magnitude(lines[r * line + k]) * weight;
+    }
+    for (int r = 0; r < Rows; ++r) {
+      const Index row = node * width + top + r;
+      const double size = group.sum(sizes[r]);
+      if (group.lane() == 0) measures[row].size = weights[row] > 0 ? size / weights[row] : 0;
+    }
+  }
+
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
-    const Index begin = matrix.offsets[node];
-    const int width = matrix.width;
-    const Index line = matrix.length(node) * width;
-    for (int r = 0; r < width; ++r) {
-      const Index row = node * width + r;
-      const W* row_values = values + matrix.place(node, begin, r, 0);
-      RowMeasure<W> total{};
-      for (Index k = group.lane(); k < line; k += group.lanes()) {
-        const W value = row_values[k];
-        const Index column = width == 1 ? matrix.columns[begin + k]
-                                        : matrix.columns[begin + k / width] * width + k % width;
-        if (column == row) total.diagonal = value;
-        total.size += magnitude(value) * (weights != nullptr ? weights[column] : 1);
-        total.sum += from_parts<W>(real_part(value), std::fabs(imaginary_part(value)));
-      }
-      total = {group.sum(total.diagonal), group.sum(total.size), group.sum(total.sum)};
-      if (weights != nullptr) total.size = weights[row] > 0 ? total.size / weights[row] : 0;
-      if (group.lane() == 0) measures[row] = total;
-    }
+    if (matrix.width == kSolid) return weigh<kSolid>(node, 0, group);
+    for (int r = 0; r < matrix.width; ++r) weigh<1>(node, r, group);
   }
 };
 

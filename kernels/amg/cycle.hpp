@@ -21,9 +21,11 @@ struct LevelScaling {
   }
 };
 
-/// Scales a matrix and rounds it for the cycle. Blocks are stored by column.
-template <class S>
+/// Scales a matrix and rounds it for the cycle. Blocks are stored by column. A non-zero `Size` is
+/// their height and width.
+template <class S, int Size>
 struct StoreForCycle {
+  static constexpr int kRowsAtOnce = std::max(Size, 1);
   NodeLayout matrix;
   const Wide<S>* values;
   LevelScaling<Wide<S>> rows;
@@ -32,14 +34,31 @@ struct StoreForCycle {
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
-    const Wide<S> first = conjugate(rows[node * matrix.height]);
-    matrix.each_value(node, group, [&](NodeValue at) {
-      const Wide<S> left = at.r == 0 ? first : conjugate(rows[node * matrix.height + at.r]);
-      stored[(at.entry * matrix.width + at.c) * matrix.height + at.r] = static_cast<S>(
-          left * values[at.place] * columns[matrix.columns[at.entry] * matrix.width + at.c]);
-    });
+    const int height = Size > 0 ? Size : matrix.height;
+    const int width = Size > 0 ? Size : matrix.width;
+    const Index begin = matrix.offsets[node];
+    const Index line = matrix.length(node) * width;
+    for (int top = 0; top < height; top += kRowsAtOnce) {
+      const Wide<S>* lines = values + (begin * height * width + top * line);
+      std::array<Wide<S>, kRowsAtOnce> left;
+      for (int r = 0; r < kRowsAtOnce; ++r) left[r] = conjugate(rows[node * height + top + r]);
+      for (Index k = group.lane(); k < line; k += group.lanes()) {
+        std::array<Wide<S>, kRowsAtOnce> column;
+        for (int r = 0; r < kRowsAtOnce; ++r) column[r] = left[r] * lines[r * line + k];
+        const Wide<S> right = columns[matrix.scalar_column(begin, k, width)];
+        for (int r = 0; r < kRowsAtOnce; ++r)
+          stored[(begin * width + k) * height + top + r] = static_cast<S>(column[r] * right);
+      }
+    }
   }
 };
+
+template <class S>
+using StoreScalars = StoreForCycle<S, 1>;
+template <class S>
+using StoreSolids = StoreForCycle<S, kSolid>;
+template <class S>
+using StoreBlocks = StoreForCycle<S, 0>;
 
 /// Counts the factors that are not zero, and sums their exponents.
 template <class W>

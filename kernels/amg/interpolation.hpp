@@ -101,44 +101,84 @@ struct InterpolateBlocks {
   double damping;
   NodeLayout interpolation;
   W* weights;
+  Index capacity;  ///< The links that the scratch memory has room for.
 
-  /// Column c of one block, in so many rows from `top` on.
-  template <int Rows>
-  STRAKE_HD void fill_column(Index node, Index block, int top, int c) const {
-    const int size = Rows > 1 ? Rows : matrix.width;
-    const int count = interpolation.width;
-    const Index own = terms.aggregates[node];
-    const Index aggregate = interpolation.columns[block];
-    const Index begin = matrix.offsets[node];
-    const Index length = matrix.length(node);
-    const W* lines = values + matrix.place(node, begin, top, 0);
-    std::array<W, Rows> sums{};
-    for (Index k = 0; k < length; ++k) {
-      if (terms.target(own, begin + k) != aggregate) continue;
-      const W* mode = modes + Count{read_only(matrix.columns + begin + k)} * size * count + c;
-      for (int m = 0; m < size; ++m) {
-        for (int r = 0; r < Rows; ++r)
-          sums[r] += read_only(lines + (r * length + k) * size + m) * read_only(mode + m * count);
-      }
-    }
-    for (int r = 0; r < Rows; ++r) {
-      const Count row = Count{node} * size + top + r;
-      weights[interpolation.place(node, block, top + r, c)] =
-          (aggregate == own ? modes[row * count + c] : W{}) -
-          damping * scales[row] * (scales[row] * sums[r]);
-    }
+  /// Some neighbouring links of a node, in scratch memory.
+  struct Links {
+    W* images;  ///< For each, its block times the modes of its other node, by column.
+    Index* targets;
+    Index first;
+    Index count;
+  };
+
+  static int link_bytes(int size, int mode_count) {
+    return static_cast<int>(sizeof(W) * size * mode_count + sizeof(Index));
   }
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
+    if (interpolation.length(node) == 0) return;
     const int count = interpolation.width;
+    const Index end = matrix.offsets[node + 1];
+    W* images = static_cast<W*>(group.scratch);
+    auto* targets = reinterpret_cast<Index*>(images + capacity * matrix.width * count);
+    for (Index first = matrix.offsets[node]; first < end; first += capacity) {
+      const Links links{images, targets, first, std::min(capacity, end - first)};
+      matrix.width == kSolid ? add<kSolid>(node, links, group) : add<1>(node, links, group);
+    }
+  }
+
+  /// It takes so many of the node's rows at a time.
+  template <int Rows, class Group>
+  STRAKE_HD void add(Index node, Links links, Group group) const {
+    const int size = Rows > 1 ? Rows : matrix.width;
+    const int count = interpolation.width;
+    const Index own = terms.aggregates[node];
+    for (Index k = group.lane(); k < links.count; k += group.lanes()) {
+      links.targets[k] = terms.target(own, links.first + k);
+      multiply(node, links.first + k, size, links.images + k * size * count);
+    }
+    group.sync();
     for (Index k = group.lane(); k < interpolation.length(node) * count; k += group.lanes()) {
-      const Index block = interpolation.offsets[node] + k / count;
-      if (matrix.width == 3) {
-        fill_column<3>(node, block, 0, k % count);
-      } else {
-        for (int r = 0; r < matrix.width; ++r) fill_column<1>(node, block, r, k % count);
+      for (int top = 0; top < size; top += Rows)
+        add_column<Rows>(node, interpolation.offsets[node] + k / count, top, k % count, links);
+    }
+    group.sync();
+  }
+
+  STRAKE_HD void multiply(Index node, Index entry, int size, W* image) const {
+    const int count = interpolation.width;
+    const Index line = matrix.length(node) * size;
+    const W* block = values + matrix.place(node, entry, 0, 0);
+    const W* mode = modes + Count{matrix.columns[entry]} * size * count;
+    for (int c = 0; c < count; ++c) {
+      for (int r = 0; r < size; ++r) {
+        W sum{};
+        for (int m = 0; m < size; ++m) sum += block[r * line + m] * mode[m * count + c];
+        image[c * size + r] = sum;
       }
+    }
+  }
+
+  /// To column c of one block, in so many rows from `top` on.
+  template <int Rows>
+  STRAKE_HD void add_column(Index node, Index block, int top, int c, Links links) const {
+    const int size = Rows > 1 ? Rows : matrix.width;
+    const int count = interpolation.width;
+    const Index aggregate = interpolation.columns[block];
+    std::array<W, Rows> sums{};
+    for (Index k = 0; k < links.count; ++k) {
+      if (links.targets[k] != aggregate) continue;
+      for (int r = 0; r < Rows; ++r) sums[r] += links.images[(k * count + c) * size + top + r];
+    }
+    const bool has_begun = links.first > matrix.offsets[node];
+    const bool is_own = aggregate == terms.aggregates[node];
+    for (int r = 0; r < Rows; ++r) {
+      const Count row = Count{node} * size + top + r;
+      W& weight = weights[interpolation.place(node, block, top + r, c)];
+      const W tentative = is_own ? read_only(modes + row * count + c) : W{};
+      const double scale = read_only(scales + row);
+      weight = (has_begun ? weight : tentative) - damping * scale * (scale * sums[r]);
     }
   }
 };
@@ -163,9 +203,8 @@ struct WeighRestriction {
       for (int c = r; c < count; ++c) {
         W sum{};
         for (Index k = group.lane(); k < line; k += group.lanes()) {
-          const Index row = size == 1 ? restriction.columns[begin + k]
-                                      : restriction.columns[begin + k / size] * size + k % size;
-          sum += masses[row] * lines[r * line + k] * conjugate(lines[c * line + k]);
+          sum += masses[restriction.scalar_column(begin, k, size)] * lines[r * line + k] *
+                 conjugate(lines[c * line + k]);
         }
         sum = group.sum(sum);
         if (group.lane() != 0) continue;

@@ -7,6 +7,8 @@ namespace strake::detail {
 
 /// The most unknowns at a node, and the most near-null vectors.
 constexpr int kLargestNode = 16;
+/// The unknowns at a node of a solid. Kernels unroll their loops for blocks of this size.
+constexpr int kSolid = 3;
 
 /// One value of a node's row.
 struct NodeValue {
@@ -24,11 +26,20 @@ struct NodeLayout : CsrPattern {
   int width = 1;
 
   [[nodiscard]] STRAKE_HD int block_size() const { return height * width; }
+  [[nodiscard]] STRAKE_HD bool has_solids() const { return height == kSolid && width == kSolid; }
   [[nodiscard]] STRAKE_HD Count value_count() const { return Count{entries} * block_size(); }
+  [[nodiscard]] Count mean_length() const { return ceil_div(entries, std::max(rows, 1)); }
   [[nodiscard]] STRAKE_HD Index length(Index row) const { return offsets[row + 1] - offsets[row]; }
   [[nodiscard]] STRAKE_HD Index place(Index row, Index entry, int r, int c) const {
     if (height == 1) return entry * width + c;
     return (offsets[row] * (height - 1) + r * length(row) + entry) * width + c;
+  }
+
+  /// Of the k-th value of a scalar row, whose node begins at the entry `begin`. The width is an
+  /// argument so that it can be a constant.
+  [[nodiscard]] STRAKE_HD Index scalar_column(Index begin, Index k, int known_width) const {
+    if (known_width == 1) return columns[begin + k];
+    return columns[begin + k / known_width] * known_width + k % known_width;
   }
 
   /// Shares a row's values among the lanes, and calls visit(NodeValue).
@@ -41,12 +52,15 @@ struct NodeLayout : CsrPattern {
         visit(NodeValue{entry, entry, 0, 0});
       return;
     }
-    const Index line = (end - begin) * width;
-    for (Index k = group.lane(); k < line; k += group.lanes()) {
-      const Index block = k / width;
-      for (int r = 0; r < height; ++r)
-        visit(NodeValue{begin * block_size() + r * line + k, begin + block, r, k - block * width});
-    }
+    const auto each_in_blocks = [&](int rows_each, int columns_each) {
+      const Index line = (end - begin) * columns_each;
+      for (Index k = group.lane(); k < line; k += group.lanes()) {
+        const Index first = begin * rows_each * columns_each + k;
+        for (int r = 0; r < rows_each; ++r)
+          visit(NodeValue{first + r * line, begin + k / columns_each, r, k % columns_each});
+      }
+    };
+    has_solids() ? each_in_blocks(kSolid, kSolid) : each_in_blocks(height, width);
   }
 };
 

@@ -7,7 +7,8 @@ namespace strake::detail {
 
 /// The values of left · right on a known pattern. The left entries come one after the other, and
 /// the lanes take distinct columns of a right row, so each sum has a fixed order with no atomics.
-template <class W, bool HasBlocks>
+/// A non-zero `Size` is the height and width of all blocks.
+template <class W, int Size>
 struct MultiplyValues {
   NodeLayout left;
   const W* left_values;
@@ -19,7 +20,13 @@ struct MultiplyValues {
   bool has_hints;  ///< The scratch memory has room for kHints of them behind the window.
 
   static constexpr int kHints = 1024;
+  static constexpr int kMostStaged = 16 * kSolid * kSolid * sizeof(double) / sizeof(W);
   using Hint = std::uint16_t;
+
+  /// The scratch memory starts with room for so many values of left blocks.
+  static STRAKE_HD int staged_values(const NodeLayout& layout) {
+    return Size == kSolid || (Size == 0 && layout.width == kSolid) ? kMostStaged : 0;
+  }
 
   /// Some neighbouring entries of a row, in scratch memory.
   struct Window {
@@ -45,10 +52,10 @@ struct MultiplyValues {
 
   template <class Group>
   STRAKE_HD void operator()(Index row, Group group) const {
-    const int height = HasBlocks ? product.height : 1;
-    const int width = HasBlocks ? product.width : 1;
+    const int height = Size > 0 ? Size : product.height;
+    const int width = Size > 0 ? Size : product.width;
     const Index end = product.offsets[row + 1];
-    W* sums = static_cast<W*>(group.scratch);
+    W* sums = static_cast<W*>(group.scratch) + staged_values(left);
     auto* columns = reinterpret_cast<Index*>(sums + capacity * height * width);
     auto* hints = has_hints && product.length(row) <= capacity
                       ? reinterpret_cast<Hint*>(columns + capacity)
@@ -64,7 +71,7 @@ struct MultiplyValues {
       group.sync();
       add_terms(row, group, window);
       for (int r = 0; r < height; ++r) {
-        W* out = values + (HasBlocks ? product.place(row, first, r, 0) : first);
+        W* out = values + (Size == 1 ? first : product.place(row, first, r, 0));
         for (Index k = group.lane(); k < line; k += group.lanes()) out[k] = sums[r * line + k];
       }
       group.sync();
@@ -73,11 +80,12 @@ struct MultiplyValues {
 
   template <class Group>
   STRAKE_HD void add_terms(Index row, Group group, Window window) const {
-    if constexpr (HasBlocks) {
-      const bool is_common = product.height == 3 && product.width == 3 && left.width == 3;
-      is_common ? add_blocks<3>(row, group, window) : add_blocks<0>(row, group, window);
-    } else {
+    if constexpr (Size == 1) {
       add_scalars(row, group, window);
+    } else if (Size == kSolid || left.width == kSolid) {
+      add_solid_blocks(row, group, window);
+    } else {
+      add_blocks(row, group, window);
     }
   }
 
@@ -107,12 +115,75 @@ struct MultiplyValues {
     }
   }
 
-  /// A non-zero `Size` is that of all blocks, and unrolls their loops.
-  template <int Size, class Group>
-  STRAKE_HD void add_blocks(Index row, Group group, Window window) const {
+  struct RightRow {
+    Index begin;
+    Index length;
+  };
+
+  /// For left blocks of kSolid columns. One term after the other would wait for memory at each, so
+  /// the lanes fetch a batch of left blocks at once, and look up their right rows.
+  template <class Group>
+  STRAKE_HD void add_solid_blocks(Index row, Group group, Window window) const {
+    constexpr int kAhead = std::min(2, Group::lanes());  // More cost registers, and are slower.
     const int height = Size > 0 ? Size : left.height;
-    const int depth = Size > 0 ? Size : left.width;
+    const int batch = std::min(Group::lanes(), kMostStaged / (height * kSolid));
+    const Index begin = left.offsets[row];
+    const Index length = left.offsets[row + 1] - begin;
+    W* staged = static_cast<W*>(group.scratch);
+    for (Index first = 0; first < length; first += batch) {
+      const int count = std::min(batch, length - first);
+      const Index inner = left.columns[begin + first + std::min(group.lane(), count - 1)];
+      const W* lines = left_values + (begin * height + first) * kSolid;
+      for (int k = group.lane(); k < count * kSolid; k += group.lanes()) {
+        for (int r = 0; r < height; ++r) staged[k * height + r] = lines[r * length * kSolid + k];
+      }
+      const RightRow own{right.offsets[inner], group.lane() < count ? right.length(inner) : 0};
+      group.sync();
+      for (int turn = 0; turn < count; turn += kAhead) {
+        std::array<RightRow, kAhead> rows;
+        for (int a = 0; a < kAhead; ++a) rows[a] = group.from(turn + a, own);
+        add_rows(rows, staged + turn * height * kSolid, group, window);
+      }
+      group.sync();
+    }
+  }
+
+  /// A few right rows, which are all loaded before any is added. Their left blocks lie by column.
+  template <std::size_t Rows, class Group>
+  STRAKE_HD void add_rows(const std::array<RightRow, Rows>& rows, const W* blocks, Group group,
+                          Window window) const {
+    const int height = Size > 0 ? Size : left.height;
     const int width = Size > 0 ? Size : right.width;
+    Index longest = 0;
+    for (const RightRow& row : rows) longest = std::max(longest, row.length * width);
+    for (Index k = group.lane(); k - group.lane() < longest; k += group.lanes()) {
+      const Index block = k / width;
+      std::array<Index, Rows> columns{};
+      std::array<std::array<W, kSolid>, Rows> terms{};
+      for (std::size_t a = 0; a < Rows; ++a) {
+        if (block >= rows[a].length) continue;
+        const W* line = right_values.at(rows[a].begin * kSolid * width) + k;
+        columns[a] = read_only(right.columns + rows[a].begin + block);
+        for (int m = 0; m < kSolid; ++m) terms[a][m] = read_only(line + m * rows[a].length * width);
+      }
+      for (std::size_t a = 0; a < Rows; ++a) {
+        const Index slot = block < rows[a].length ? window.find(columns[a]) : -1;
+        for (int r = 0; r < height && slot >= 0; ++r) {
+          W sum{};
+          for (int m = 0; m < kSolid; ++m)
+            sum += blocks[(a * kSolid + m) * height + r] * terms[a][m];
+          window.sums[(r * window.length + slot) * width + k % width] += sum;
+        }
+        group.sync();
+      }
+    }
+  }
+
+  template <class Group>
+  STRAKE_HD void add_blocks(Index row, Group group, Window window) const {
+    const int height = left.height;
+    const int depth = left.width;
+    const int width = right.width;
     const Index first = left.offsets[row];
     const Index length = left.offsets[row + 1] - first;
     const Index line = window.length * width;
@@ -139,8 +210,10 @@ struct MultiplyValues {
 };
 
 template <class W>
-using MultiplyScalars = MultiplyValues<W, false>;
+using MultiplyScalars = MultiplyValues<W, 1>;
 template <class W>
-using MultiplyBlocks = MultiplyValues<W, true>;
+using MultiplySolids = MultiplyValues<W, kSolid>;
+template <class W>
+using MultiplyBlocks = MultiplyValues<W, 0>;
 
 }  // namespace strake::detail

@@ -28,18 +28,6 @@ struct ListCrossings {
   }
 };
 
-struct ListRows {
-  const Index* offsets;
-  Index* rows;
-
-  template <class Group>
-  STRAKE_HD void operator()(Index row, Group group) const {
-    for (Index entry = offsets[row] + group.lane(); entry < offsets[row + 1];
-         entry += group.lanes())
-      rows[entry] = row;
-  }
-};
-
 template <class W>
 struct GatherAdjoint {
   NodeLayout adjoint;

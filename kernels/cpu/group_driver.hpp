@@ -13,7 +13,7 @@ struct Group {
   void* scratch;
 
   static int lane() { return 0; }
-  static int lanes() { return 1; }
+  static constexpr int lanes() { return 1; }
   /// What the lanes wrote before it, all of them see after it.
   static void sync() {}
 

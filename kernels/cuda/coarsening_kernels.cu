@@ -23,6 +23,7 @@ STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH_GROUP, DivideByFactors)
 STRAKE_FOR_EACH_GROUP(DistinctColumns<AggregateTerms>)
 STRAKE_FOR_EACH_GROUP(DistinctColumns<ProductTerms>)
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH_GROUP, MultiplyScalars)
+STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH_GROUP, MultiplySolids)
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH_GROUP, MultiplyBlocks)
 
 }  // namespace strake::detail::cuda

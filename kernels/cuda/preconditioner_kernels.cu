@@ -5,6 +5,7 @@
 #include "kernels/preconditioners/chebyshev.hpp"
 #include "kernels/preconditioners/fill.hpp"
 #include "kernels/preconditioners/fsai.hpp"
+#include "kernels/preconditioners/lanczos.hpp"
 #include "kernels/preconditioners/overlap.hpp"
 
 namespace strake::detail::cuda {

@@ -93,10 +93,12 @@ TEST(KernelSparseProduct, MatchesTheNaiveOneWithShortAndLongRows) {
   Random random(1, true);
   for (const auto& [nodes, longest, block] :
        {Shape{9000, 3, {1, 1, 1}}, Shape{700, 40, {1, 1, 1}}, Shape{300, 6, {3, 2, 6}},
-        Shape{12, 4, {16, 1, 16}}}) {
+        Shape{12, 4, {16, 1, 16}}, Shape{200, 30, {3, 3, 3}}, Shape{100, 2, {3, 3, 3}},
+        Shape{100, 9, {3, 3, 6}}, Shape{60, 9, {6, 3, 6}}, Shape{12, 4, {16, 3, 16}}}) {
     SCOPED_TRACE(nodes);
     Reference left_nodes = random.sparse(nodes, nodes + 1, longest, nodes);
-    for (Count j = 0; j < nodes; ++j) left_nodes.at(nodes / 2, j) = 1;
+    // Many windows long. Each takes a pass over the row, so a GPU would spend long on a full one.
+    for (Count j = 0; j < nodes; j += 1 + nodes / 2000) left_nodes.at(nodes / 2, j) = 1;
     const Reference a = in_blocks(random, left_nodes, block[0], block[1]);
     const Reference b =
         in_blocks(random, random.sparse(nodes + 1, nodes + 2, longest, nodes), block[1], block[2]);

@@ -11,7 +11,10 @@ import numpy as np
 import scipy.sparse as sp
 
 MPIEXEC = os.environ.get("STRAKE_MPIEXEC", "mpiexec -n").split()
-DEVICE = ["--device", os.environ.get("STRAKE_TEST_DEVICE", "cpu")]
+DEVICE = [
+    f"--device={os.environ.get('STRAKE_TEST_DEVICE', 'cpu')}",
+    f"--transport={os.environ.get('STRAKE_TEST_TRANSPORT', 'mpi')}",
+]
 # It would take hours.
 ENDLESS = {"method": "gmres", "restart": 1, "precond": "none", "max_iterations": 10**9}
 ENDLESS_MATRIX = "laplace2d:200"
