@@ -7,8 +7,6 @@ namespace strake::detail {
 
 /// The most unknowns at a node, and the most near-null vectors.
 constexpr int kLargestNode = 16;
-/// The unknowns at a node of a solid. Kernels unroll their loops for blocks of this size.
-constexpr int kSolid = 3;
 
 /// One value of a node's row.
 struct NodeValue {

@@ -128,13 +128,52 @@ __device__ __forceinline__ typename K::Sum sum_blocks(const BlockView<T>& matrix
   return sum;
 }
 
+/// The same for the blocks of a solid, stored by column, of which it takes every lanes-th whole.
+/// In single precision the arithmetic on indices would otherwise take longer than the loads.
+template <class T, class K>
+__device__ __forceinline__ typename K::Sum sum_solid_blocks(const BlockView<T>& matrix,
+                                                            const K& kernel, Index block_row, int r,
+                                                            int lane) {
+  constexpr int kAhead = 2;
+  const int lanes = matrix.lanes_per_row;
+  const Index end = read_only(matrix.blocks.offsets + block_row + 1);
+  typename K::Sum sum{};
+#pragma unroll 1
+  for (Index first = read_only(matrix.blocks.offsets + block_row) + lane; first < end;
+       first += kAhead * lanes) {
+    unsigned starts[kAhead];
+#pragma unroll
+    for (int a = 0; a < kAhead; ++a) {
+      const Index block = first + a * lanes;
+      starts[a] = block < end ? read_only(matrix.blocks.columns + block) * kSolid - matrix.phase
+                              : matrix.columns;
+    }
+#pragma unroll
+    for (int c = 0; c < kSolid; ++c) {
+      T values[kAhead]{};
+      Operand<K> operands[kAhead]{};
+#pragma unroll
+      for (int a = 0; a < kAhead; ++a) {
+        const Index block = first + a * lanes;
+        if (block < end)
+          values[a] = read_only(matrix.values + r + static_cast<unsigned>(block * kSolid * kSolid) +
+                                c * kSolid);
+        if (starts[a] + c < matrix.columns) operands[a] = operand_of(kernel, starts[a] + c);
+      }
+#pragma unroll
+      for (int a = 0; a < kAhead; ++a) sum += K::term(values[a], operands[a]);
+    }
+  }
+  return sum;
+}
+
 /// Neighbouring lanes take the rows of one column of a block, so that they read neighbouring
 /// values.
-template <class T, class K>
+template <bool IsSolid, class T, class K>
 __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostResidentBlocks))
     block_kernel(const int* gate, BlockView<T> matrix, K kernel, ReductionScratch scratch) {
   if (!begin_kernel(kernel, gate)) return;
-  const int height = matrix.shape.rows;
+  const int height = IsSolid ? kSolid : matrix.shape.rows;
   const int lanes = matrix.lanes_per_row;
   const int per_warp = kWarpSize / (height * lanes);
   const int which = lane_id() / (height * lanes);
@@ -145,7 +184,10 @@ __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostReside
        first < matrix.blocks.rows; first += gridDim.x * kWarpsPerBlock * per_warp) {
     const bool is_busy = which < per_warp && first + which < matrix.blocks.rows;
     typename K::Sum sum{};
-    if (is_busy) sum = sum_blocks(matrix, kernel, first + which, r, lane);
+    if (is_busy) {
+      sum = IsSolid ? sum_solid_blocks(matrix, kernel, first + which, r, lane)
+                    : sum_blocks(matrix, kernel, first + which, r, lane);
+    }
     for (int distance = 1; distance < lanes; distance *= 2) {
       const auto other = from_lane_above(sum, distance * height);
       if (lane + distance < lanes) sum += other;
@@ -157,15 +199,26 @@ __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostReside
   sum_grid(kernel, sums, scratch, nullptr);
 }
 
-template <class T, class K>
-void run_rows(Device& device, const BlockView<T>& matrix, const K& kernel) {
+template <bool IsSolid, class T, class K>
+void run_blocks(Device& device, const BlockView<T>& matrix, const K& kernel) {
   const Count threads =
       ceil_div(matrix.blocks.rows, kWarpSize / (matrix.shape.rows * matrix.lanes_per_row)) *
       kWarpSize;
-  const unsigned blocks = K::kSums == 0
-                              ? blocks_for(threads)
-                              : looping_blocks<block_kernel<T, K>>(device, threads, K::kSums);
-  launch<block_kernel<T, K>>(device, blocks, matrix, kernel, CudaDevice::from(device).scratch());
+  const unsigned blocks =
+      K::kSums == 0 ? blocks_for(threads)
+                    : looping_blocks<block_kernel<IsSolid, T, K>>(device, threads, K::kSums);
+  launch<block_kernel<IsSolid, T, K>>(device, blocks, matrix, kernel,
+                                      CudaDevice::from(device).scratch());
+}
+
+template <class T, class K>
+void run_rows(Device& device, const BlockView<T>& matrix, const K& kernel) {
+  if constexpr (!kIsTogether<K> && !kIsComplex<T>) {
+    const BlockShape shape = matrix.shape;
+    if (shape.rows == kSolid && shape.columns == kSolid && shape.by_column)
+      return run_blocks<true>(device, matrix, kernel);
+  }
+  run_blocks<false>(device, matrix, kernel);
 }
 
 template <class Storage, class K>

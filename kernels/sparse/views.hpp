@@ -95,6 +95,9 @@ struct BalancedRows : Schedule {
 template <class T>
 using BalancedView = BalancedRows<CsrView<T>>;
 
+/// The unknowns at a node of a solid. Kernels unroll their loops for blocks of this size.
+constexpr int kSolid = 3;
+
 struct BlockShape {
   Index rows = 1;
   Index columns = 1;

@@ -106,8 +106,10 @@ TYPED_TEST(KernelProduct, MatchesTheReferenceInEveryFormat) {
 
 TYPED_TEST(KernelProduct, FindsBlocksOfEverySizeAndPhase) {
   Random random(8, kIsComplex<TypeParam>);
-  for (Count size = 2; size <= 8; ++size) {
-    const Count phase = random.below(size);
+  // The blocks of a solid have a kernel of their own.
+  std::vector<std::pair<Count, Count>> grids{{kSolid, 0}, {kSolid, 1}, {kSolid, 2}};
+  for (const Count size : {2, 4, 5, 6, 7, 8}) grids.emplace_back(size, random.below(size));
+  for (const auto& [size, phase] : grids) {
     const Count n = 600 + random.below(size);
     const Reference nodes = random.sparse(n / size + 2, n / size + 2, 20, 30);
     Reference a(n, n);
