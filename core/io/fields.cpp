@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/text.hpp"
 
@@ -21,6 +22,13 @@ bool commas_separate(std::string_view word) {
 }
 
 }  // namespace
+
+bool Fields::is_failed_cell() const {
+  constexpr auto kErrors = std::to_array<std::string_view>(
+      {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"});
+  return std::ranges::any_of(kErrors,
+                             [&](std::string_view error) { return rest_.starts_with(error); });
+}
 
 void Fields::drop_row_of_empty_cells() {
   const auto is_filler = [](char letter) {

@@ -17,7 +17,7 @@ class Fields {
   }
 
   [[nodiscard]] bool at_end() const {
-    return rest_.empty() || rest_.front() == '%' || rest_.front() == '#';
+    return rest_.empty() || rest_.front() == '%' || (rest_.front() == '#' && !is_failed_cell());
   }
 
   /// Empty at the end.
@@ -47,6 +47,8 @@ class Fields {
     return true;
   }
 
+  /// As a spreadsheet writes one. As a comment it would hide the cells after it.
+  [[nodiscard]] bool is_failed_cell() const;
   void drop_row_of_empty_cells();
   Count unusual_whole(std::string_view what);
   double unusual_real(std::string_view what);

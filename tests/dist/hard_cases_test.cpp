@@ -73,8 +73,9 @@ TEST(HardCase, AToleranceBelowRoundingStagnatesLong) {
   for_each_solver([&](Options options, bool /*needs_hermitian*/) {
     const Solved solved = solve(matrix, b, options.set("rtol", 1e-14));
     EXPECT_EQ(to_string(solved.report.status), "stagnated");
-    // On several ranks fcg keeps gaining digits, slowly, all the way to the floor.
-    EXPECT_LT(solved.report.iterations, options.get("method") == "fcg" ? 20'000 : 10'000);
+    // On several ranks this pair keeps gaining digits, slowly, all the way to the floor.
+    const bool creeps = options.get("method") == "fcg" && options.get("precond") == "ilut";
+    EXPECT_LT(solved.report.iterations, creeps ? 20'000 : 10'000);
     EXPECT_GT(a.residual(b, solved.x), 1e-14);
     EXPECT_LE(solved.report.residual, 1);
     if (options.get("method") == "cg") {

@@ -70,6 +70,8 @@ TEST_F(VectorText, IsRefusedWithTheCause) {
   }
   EXPECT_CONTAINS(refusal("1;4\n;\n3;6\n"), "the list has 2 lines");
   EXPECT_CONTAINS(refusal("1;4\n;5\n3;6\n"), "line 2: the value ';' is not a number");
+  EXPECT_CONTAINS(refusal("1\n#DIV/0!\n3\n"), "line 2: the value '#DIV/0!' is not a number");
+  EXPECT_CONTAINS(refusal("1;#N/A;4\n2;#N/A;5\n3;#N/A;6\n"), "the value '#N/A' is not a number");
   EXPECT_CONTAINS(refusal("1\ninf\n3\n"), "row 2, column 1");
   EXPECT_CONTAINS(refusal("%%MatrixMarket matrix array real general\n2 1\n1\n2\n"), "holds 2 x 1");
   EXPECT_CONTAINS(refusal("%%MatrixMarket matrix coordinate real general\n3 4e15 0\n"), "columns");
