@@ -20,7 +20,7 @@ struct MultiplyValues {
   bool has_hints;  ///< The scratch memory has room for kHints of them behind the window.
 
   static constexpr int kHints = 1024;
-  static constexpr int kMostStaged = 16 * kSolid * kSolid * sizeof(double) / sizeof(W);
+  static constexpr int kMostStaged = 16 / kParts<W> * kSolid * kSolid;
   using Hint = std::uint16_t;
 
   /// The scratch memory starts with room for so many values of left blocks.
