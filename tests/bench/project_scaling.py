@@ -11,7 +11,7 @@ from pathlib import Path
 
 # One H100: a straight line through poisson7:64 and poisson7:256.
 STEP = (0.09e-3, 0.213e-9)
-SET_UP = (6.4e-3, 4.54e-9)
+SET_UP = (5.1e-3, 4.48e-9)
 ITERATIONS = 14
 GPUS_IN_NODE = 8
 
