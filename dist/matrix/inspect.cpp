@@ -39,25 +39,29 @@ CombProduct multiply_comb(const DistMatrix<T>& matrix, SystemOperator<T>& produc
   return {static_cast<Count>(counts[0]), static_cast<Count>(counts[1])};
 }
 
-/// |uᴴ(Av) − (Au)ᴴv| for seeded random u and v, weighed by the diagonal unless that is null. It
-/// leaves Au in `image`.
+/// Vectors to test a map with. The ranks must agree between making and using them.
 template <class T>
-double skewness(VectorSpace& space, Operator<T>& map, Count first_row, const T* diagonal,
-                T* image) {
-  Buffer<T> u = space.vector<T>();
-  Buffer<T> v = space.vector<T>();
-  space.communicator().agree();
-  space.each(FillRandom<T>{1, first_row, u.data()});
-  space.each(FillRandom<T>{2, first_row, v.data()});
-  if (diagonal != nullptr) {
-    space.each(WeighByDiagonal<T>{diagonal, u.data()});
-    space.each(WeighByDiagonal<T>{diagonal, v.data()});
+struct Probes {
+  Probes(Device& device, Count size) : u(device, size), v(device, size), image(device, size) {}
+
+  /// |uᴴ(Av) − (Au)ᴴv| for seeded random u and v, weighed by the diagonal unless that is null.
+  double skewness(VectorSpace& space, Operator<T>& map, Count first_row, const T* diagonal) {
+    space.each(FillRandom<T>{1, first_row, u.data()});
+    space.each(FillRandom<T>{2, first_row, v.data()});
+    if (diagonal != nullptr) {
+      space.each(WeighByDiagonal<T>{diagonal, u.data()});
+      space.each(WeighByDiagonal<T>{diagonal, v.data()});
+    }
+    map.apply({v.data()}, {image.data()});
+    const Wide<T> forwards = space.dot(u.data(), image.data());
+    map.apply({u.data()}, {image.data()});
+    return magnitude(forwards - space.dot(image.data(), v.data()));
   }
-  map.apply({v.data()}, {image});
-  const Wide<T> forwards = space.dot(u.data(), image);
-  map.apply({u.data()}, {image});
-  return magnitude(forwards - space.dot(image, v.data()));
-}
+
+  Buffer<T> u;
+  Buffer<T> v;
+  Buffer<T> image;  ///< It ends as Au.
+};
 
 }  // namespace
 
@@ -132,20 +136,21 @@ ExactSymmetry exact_symmetry(const DistMatrix<T>& matrix) {
 template <class T>
 bool is_nearly_hermitian(const DistMatrix<T>& matrix, Operator<T>& product,
                          const Buffer<T>& diagonal) {
+  Probes<T> probes(matrix.runtime.device(), matrix.local_rows());
   VectorSpace space(matrix.runtime.device(), matrix.runtime.communicator(), matrix.local_rows());
-  Buffer<T> image = space.vector<T>();
   // So weighed, each row adds a random term of about 1.
   const double typical = std::sqrt(static_cast<double>(matrix.rows.total()));
-  return skewness(space, product, matrix.first_row(), diagonal.data(), image.data()) <=
+  return probes.skewness(space, product, matrix.first_row(), diagonal.data()) <=
          std::max(1e-12, 8 * kEpsilon<T>) * typical;
 }
 
 template <class T>
 bool acts_hermitian(VectorSpace& space, Operator<T>& map, Count first_row) {
   constexpr double kSlack = 1e-4;  // A preconditioner may work in single precision.
-  Buffer<T> image = space.vector<T>();
-  const double skew = skewness<T>(space, map, first_row, nullptr, image.data());
-  return skew <= kSlack * space.norm(image.data());
+  Probes<T> probes(space.device(), space.size());
+  space.communicator().agree();
+  const double skew = probes.skewness(space, map, first_row, nullptr);
+  return skew <= kSlack * space.norm(probes.image.data());
 }
 
 #define STRAKE_INSTANTIATE(T)                                                                  \

@@ -30,6 +30,10 @@ struct Fingerprint {
     return pieces;
   }
 
+  static STRAKE_HD void add(Sums<kSums>& sums, const Sums<kSums>& pieces) {
+    for (int p = 0; p < kSums; ++p) sums[p] += pieces[p];
+  }
+
   static std::uint64_t total(const Sums<kSums>& sums) {
     std::uint64_t sum = 0;
     for (unsigned p = 0; p < kSums; ++p)
@@ -66,8 +70,7 @@ struct HashEntries {
 
   STRAKE_HD void operator()(Count stored, Sums<kSums>& sums) const {
     entries.each_nonzero(stored, [&](Count i, Count j, T value) {
-      const Sums<kSums> pieces = Fingerprint::of(i, j, value);
-      for (int p = 0; p < kSums; ++p) sums[p] += pieces[p];
+      Fingerprint::add(sums, Fingerprint::of(i, j, value));
     });
   }
 };
@@ -103,8 +106,7 @@ struct HashColumn {
   unsigned ignored_bits;
 
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    const Sums<kSums> pieces = Fingerprint::of(first_row + i, column, values[i], ignored_bits);
-    for (int p = 0; p < kSums; ++p) sums[p] += pieces[p];
+    Fingerprint::add(sums, Fingerprint::of(first_row + i, column, values[i], ignored_bits));
   }
 };
 
