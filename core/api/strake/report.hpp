@@ -3,6 +3,7 @@
 #include <strake/options.hpp>
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,7 +11,7 @@
 namespace strake {
 
 enum class Status {
-  converged,  ///< The residual, recomputed from x, meets the tolerance in every column.
+  converged,  ///< Every column has passed the tests of docs/accuracy.md.
   iteration_limit,
   time_limit,
   stagnated,
@@ -25,12 +26,19 @@ std::string_view to_string(Status status);
 /// What a solve did. It is the same on every rank. Later releases may add members.
 struct Report {
   Status status = Status::converged;
-  std::string message;          ///< Why it did not converge, and what to try.
+  std::string message;          ///< Why it did not converge, or what rounding did not allow.
   std::int64_t iterations = 0;  ///< The most over the columns, summed over the attempts.
   double residual = 0;          ///< The largest ‖b − Ax‖₂ / ‖b‖₂ over the columns.
+  /// The same with each row divided by its size.
+  double backward_error = 0;
+  /// The largest error in x over the largest value, as estimated. NaN if no estimate was made.
+  double error_estimate = std::numeric_limits<double>::quiet_NaN();
+  std::string checks;  ///< What the status rests on, in words.
 
   std::int64_t rows = 0;
   std::int64_t nnz = 0;
+  std::int64_t columns = 0;         ///< The right-hand sides.
+  std::int64_t fixed_unknowns = 0;  ///< Those that their own row sets, as boundary values are set.
   int ranks = 0;
   std::int64_t halo = 0;  ///< The elements that all ranks receive in one product.
   std::string device;
