@@ -13,6 +13,15 @@ struct Widen {
   STRAKE_HD void operator()(Count i) const { y[i] = widen(x[i]); }
 };
 
+/// What rounding to single precision takes from a value.
+template <class W>
+STRAKE_HD W rounding_error(W value) {
+  // Without volatile, g++ 12 vectorises the two parts and drops the conversion to float and back.
+  const volatile auto real = static_cast<float>(real_part(value));
+  const volatile auto imaginary = static_cast<float>(imaginary_part(value));
+  return value - from_parts<W>(real, imaginary);
+}
+
 /// wide = rounded + remainder. Counts the remainders that are not zero.
 template <class T>
 struct Round {
@@ -22,9 +31,8 @@ struct Round {
   T* remainders;  ///< May be null.
 
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    const auto nearest = static_cast<T>(wide[i]);
-    const auto remainder = static_cast<T>(wide[i] - widen(nearest));
-    rounded[i] = nearest;
+    const auto remainder = static_cast<T>(rounding_error(wide[i]));
+    rounded[i] = static_cast<T>(wide[i]);
     if (remainders != nullptr) remainders[i] = remainder;
     sums[0] += remainder == T{} ? 0 : 1;
   }
