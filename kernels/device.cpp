@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/fail.hpp"
+#include "kernels/in_flight.hpp"
 
 namespace strake::detail {
 
@@ -33,7 +34,7 @@ std::size_t Device::available_bytes() const {
 
 void Device::release(void* memory, std::size_t bytes, Placement placement) noexcept {
   if (placement != Placement::pinned) counters_.live_bytes -= bytes;
-  give_back(memory, bytes, placement);
+  if (!is_in_flight(memory, bytes)) give_back(memory, bytes, placement);
 }
 
 void Device::transfer(void* to, const void* from, std::size_t bytes) {

@@ -3,12 +3,14 @@
 #include <mpi-ext.h>
 #endif
 
+#include <array>
 #include <cstdlib>
 #include <string>
 #include <utility>
 
 #include "dist/runtime/transports.hpp"
 #include "kernels/buffer.hpp"
+#include "kernels/in_flight.hpp"
 
 namespace strake::detail {
 namespace {
@@ -40,11 +42,11 @@ class MpiExchange final : public Exchange {
   }
 
   void finish() override {
-    if (!link_.staging) return link_.team.wait(requests_);
+    if (!link_.staging) return wait();
     // The local product is already enqueued, and runs while the host does this.
     link_.device.wait(Stream::side);
     post(staged_out_.data(), staged_in_.data());
-    link_.team.wait(requests_);
+    wait();
     link_.device.copy(incoming_, staged_in_.data(), staged_in_.bytes(), Stream::side);
     link_.device.order(Stream::side, Stream::main);
   }
@@ -56,7 +58,15 @@ class MpiExchange final : public Exchange {
             *link_.staging};
   }
 
+  void wait() {
+    link_.team.wait(requests_);
+    for (const void* address : std::exchange(in_flight_, {})) unmark_in_flight(address);
+  }
+
   void post(const void* from, void* to) {
+    in_flight_ = {elements_in(routes_.sends) > 0 ? from : nullptr,
+                  elements_in(routes_.receives) > 0 ? to : nullptr};
+    for (const void* address : in_flight_) mark_in_flight(address);
     // Counted in elements, since the bytes might not fit an int.
     MPI_Datatype type = MPI_DATATYPE_NULL;
     check_mpi(MPI_Type_contiguous(static_cast<int>(element_bytes_), MPI_BYTE, &type));
@@ -81,6 +91,7 @@ class MpiExchange final : public Exchange {
   Buffer<std::byte> staged_out_;
   Buffer<std::byte> staged_in_;
   std::vector<MPI_Request> requests_;
+  std::array<const void*, 2> in_flight_{};
 };
 
 class MpiTransport final : public Communicator {
@@ -91,6 +102,11 @@ class MpiTransport final : public Communicator {
     // Its own, so that a failed rank's call to the team can never be matched with a sum.
     team.duplicate_into(communicator_);
     link_.communicator = communicator_.get();
+  }
+
+  ~MpiTransport() override {
+    // Pending requests still use the communicator, and freeing it might wait for the lost rank.
+    if (link_.team.has_lost_peer()) *communicator_.place() = MPI_COMM_NULL;
   }
 
   [[nodiscard]] int size() const override { return link_.team.size(); }
@@ -108,12 +124,14 @@ class MpiTransport final : public Communicator {
       link_.device.copy(host_sums_.data(), values, summed_.size_bytes(), Stream::main);
       link_.device.wait();
     }
-    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, link_.staging ? host_sums_.data() : values, count,
-                             MPI_DOUBLE, MPI_SUM, link_.communicator, &sum_request_));
+    mark_in_flight(sum_buffer());
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, sum_buffer(), count, MPI_DOUBLE, MPI_SUM,
+                             link_.communicator, &sum_request_));
   }
 
   void finish_sum() override {
     link_.team.wait({&sum_request_, 1});
+    unmark_in_flight(sum_buffer());
     if (link_.staging)
       link_.device.copy(summed_.data(), host_sums_.data(), summed_.size_bytes(), Stream::main);
   }
@@ -124,6 +142,8 @@ class MpiTransport final : public Communicator {
   }
 
  private:
+  double* sum_buffer() { return link_.staging ? host_sums_.data() : summed_.data(); }
+
   MpiHandle communicator_;
   Link link_;
   Buffer<double> host_sums_;

@@ -21,7 +21,12 @@ namespace {
 Team host_team(Team& team, const Options& options) {
   MpiHandle host;
   team.split_by_host_into(host);
-  return {host.get(), number_option(options, "peer_timeout")};
+  try {
+    return {host.get(), number_option(options, "peer_timeout")};
+  } catch (...) {
+    *host.place() = MPI_COMM_NULL;  // A pending request may still be duplicating it.
+    throw;
+  }
 }
 
 std::unique_ptr<Device> open_cpu(Team& host) {

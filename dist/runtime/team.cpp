@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 #include <new>
 #include <utility>
 
@@ -11,6 +12,8 @@
 
 namespace strake::detail {
 namespace {
+
+constexpr const char* kNoMpi = "MPI has been finalised, or this process was forked from a rank";
 
 /// An error that every rank is already throwing.
 class SharedError final : public Error {
@@ -34,13 +37,37 @@ Error describe_current_exception() {
   }
 }
 
-/// Calls post(start, count) on pieces whose counts fit MPI's int.
-template <class Byte, class Post>
-void in_pieces(std::span<Byte> bytes, Post post) {
-  constexpr std::size_t kPiece = std::size_t{1} << 30U;
-  for (std::size_t first = 0; first < bytes.size(); first += kPiece) {
-    post(bytes.data() + first, static_cast<int>(std::min(kPiece, bytes.size() - first)));
-  }
+using Bytes = std::vector<std::byte>;
+
+/// Calls exchange(buffers), which posts requests and waits for them, and returns the buffers. If it
+/// throws they are never freed: MPI cannot take a request back, and a late peer may yet complete
+/// it.
+template <class Buffers, class Body>
+Buffers exchanged(Buffers buffers, Body exchange) {
+  auto* const lasting = new Buffers(std::move(buffers));
+  exchange(*lasting);
+  return std::move(*std::unique_ptr<Buffers>(lasting));
+}
+
+/// Runs the collective that post(copy, request) starts on a copy of `values`, and copies it back.
+template <class Post>
+void on_copy(Team& team, std::span<std::byte> values, Post post) {
+  const Bytes result = exchanged(Bytes(values.begin(), values.end()), [&](Bytes& copy) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(post(copy.data(), &request));
+    team.wait({&request, 1});
+  });
+  std::ranges::copy(result, values.begin());
+}
+
+/// Long messages go in pieces of this many bytes, so that their copies stay small.
+constexpr std::size_t kPiece = std::size_t{1} << 20U;
+
+/// Empty if `first` is past the end.
+template <class Byte>
+std::span<Byte> piece_of(std::span<Byte> bytes, std::size_t first) {
+  const std::span<Byte> rest = bytes.subspan(std::min(first, bytes.size()));
+  return rest.first(std::min(kPiece, rest.size()));
 }
 
 }  // namespace
@@ -48,24 +75,23 @@ void in_pieces(std::span<Byte> bytes, Post post) {
 Team::Team(MPI_Comm communicator, std::optional<double> timeout_seconds)
     : timeout_seconds_(timeout_seconds) {
   require_mpi();
-  if (!is_mpi_running()) fail(ErrorCode::invalid_argument, "MPI has been finalised");
+  if (!is_mpi_running()) fail(ErrorCode::invalid_argument, "{}", kNoMpi);
   if (communicator == MPI_COMM_NULL) fail(ErrorCode::invalid_argument, "the communicator is null");
   MPI_Comm_rank(communicator, &rank_);
   MPI_Comm_size(communicator, &size_);
-  MPI_Request request = MPI_REQUEST_NULL;
-  check_mpi(MPI_Comm_idup(communicator, communicator_.place(), &request));
-  try {
+  *communicator_.place() = exchanged(MPI_Comm{MPI_COMM_NULL}, [&](MPI_Comm& duplicate) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check_mpi(MPI_Comm_idup(communicator, &duplicate, &request));
     wait({&request, 1});
-  } catch (...) {
-    *communicator_.place() = MPI_COMM_NULL;  // Half made, and not ours to free.
-    throw;
-  }
+  });
   MPI_Comm_set_errhandler(communicator_.get(), MPI_ERRORS_RETURN);
 }
 
 void Team::check_deadline(double seconds) {
   if (!has_lost_peer_ && (!timeout_seconds_ || seconds <= *timeout_seconds_)) return;
   has_lost_peer_ = true;
+  // Pending requests still use the communicator, and freeing it might wait for the lost rank.
+  *communicator_.place() = MPI_COMM_NULL;
   fail(ErrorCode::communication,
        "rank {} waited {} s for another rank, which is lost or stuck; peer_timeout sets that time",
        rank_, timeout_seconds_.value_or(0));
@@ -81,6 +107,7 @@ void Team::wait(std::span<MPI_Request> requests) {
 }
 
 void Team::progress() {
+  if (has_lost_peer_) return;
   int has_come = 0;
   check_mpi(
       MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_.get(), &has_come, MPI_STATUS_IGNORE));
@@ -109,7 +136,7 @@ struct Team::Counting {
 };
 
 Team::Ballot Team::poll(const Error* failure, Ballot own) {
-  if (!is_mpi_running()) throw SharedError(ErrorCode::invalid_argument, "MPI has been finalised");
+  if (!is_mpi_running()) throw SharedError(ErrorCode::invalid_argument, kNoMpi);
   check_deadline(0);
   static const Counting counting;
   const bool failed = failure != nullptr;
@@ -147,10 +174,13 @@ void Team::share_current_exception() {
 
 void Team::reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op) {
   if (size_ == 1) return;
-  MPI_Request request = MPI_REQUEST_NULL;
-  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values, static_cast<int>(count), type, op,
-                           communicator_.get(), &request));
-  wait({&request, 1});
+  int each = 0;
+  check_mpi(MPI_Type_size(type, &each));
+  on_copy(*this, {static_cast<std::byte*>(values), count * each},
+          [&](void* copy, MPI_Request* request) {
+            return MPI_Iallreduce(MPI_IN_PLACE, copy, static_cast<int>(count), type, op,
+                                  communicator_.get(), request);
+          });
 }
 
 void Team::sum_each(std::span<double> values) {
@@ -164,11 +194,13 @@ void Team::max_each(std::span<Count> values) {
 }
 
 void Team::broadcast_bytes(void* bytes, std::size_t count, int root) {
-  in_pieces(std::span(static_cast<std::byte*>(bytes), count), [&](std::byte* start, int length) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    check_mpi(MPI_Ibcast(start, length, MPI_BYTE, root, communicator_.get(), &request));
-    wait({&request, 1});
-  });
+  for (std::size_t first = 0; first < count; first += kPiece) {
+    const auto piece = piece_of(std::span(static_cast<std::byte*>(bytes), count), first);
+    on_copy(*this, piece, [&](void* copy, MPI_Request* request) {
+      return MPI_Ibcast(copy, static_cast<int>(piece.size()), MPI_BYTE, root, communicator_.get(),
+                        request);
+    });
+  }
 }
 
 std::string Team::broadcast(std::string text) {
@@ -189,11 +221,12 @@ void Team::require_same(const std::string& text, std::string_view what) {
 
 void Team::gather_bytes(const void* mine, void* all, std::size_t each) {
   agree();
-  const auto count = static_cast<int>(each);
-  MPI_Request request = MPI_REQUEST_NULL;
-  check_mpi(
-      MPI_Iallgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, communicator_.get(), &request));
-  wait({&request, 1});
+  const std::span gathered(static_cast<std::byte*>(all), each * size_);
+  std::copy_n(static_cast<const std::byte*>(mine), each, gathered.data() + each * rank_);
+  on_copy(*this, gathered, [&](void* copy, MPI_Request* request) {
+    return MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, copy, static_cast<int>(each), MPI_BYTE,
+                          communicator_.get(), request);
+  });
 }
 
 /// Hoefler's consensus: a rank enters a barrier once all its own messages have been received, so
@@ -207,44 +240,67 @@ std::vector<Count> Team::announce(const std::vector<std::span<const std::byte>>&
   requests.reserve(std::ranges::count_if(sends, [](const auto& part) { return !part.empty(); }) +
                    1);
   agree();
-  for (int r = 0; r < size_; ++r) {
-    outgoing[r] = static_cast<Count>(sends[r].size());
-    if (outgoing[r] > 0)
-      check_mpi(MPI_Issend(&outgoing[r], 1, MPI_INT64_T, r, kTag, ranks, &requests.emplace_back()));
-  }
-  const Stopwatch waited;
-  for (bool is_in_barrier = false;; check_deadline(waited.seconds())) {
-    int has_come = 0;
-    MPI_Status from;
-    check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, kTag, ranks, &has_come, &from));
-    if (has_come != 0) {
-      check_mpi(MPI_Recv(&incoming[from.MPI_SOURCE], 1, MPI_INT64_T, from.MPI_SOURCE, kTag, ranks,
-                         MPI_STATUS_IGNORE));
+  exchanged(std::move(outgoing), [&](std::vector<Count>& sizes) {
+    for (int r = 0; r < size_; ++r) {
+      sizes[r] = static_cast<Count>(sends[r].size());
+      if (sizes[r] > 0)
+        check_mpi(MPI_Issend(&sizes[r], 1, MPI_INT64_T, r, kTag, ranks, &requests.emplace_back()));
     }
-    int done = 0;
-    check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done,
-                          MPI_STATUSES_IGNORE));
-    if (done == 0) continue;
-    if (std::exchange(is_in_barrier, true)) return incoming;
-    check_mpi(MPI_Ibarrier(ranks, &requests.emplace_back()));
-  }
+    const Stopwatch waited;
+    for (bool is_in_barrier = false;; check_deadline(waited.seconds())) {
+      int has_come = 0;
+      MPI_Status from;
+      check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, kTag, ranks, &has_come, &from));
+      if (has_come != 0) {
+        check_mpi(MPI_Recv(&incoming[from.MPI_SOURCE], 1, MPI_INT64_T, from.MPI_SOURCE, kTag, ranks,
+                           MPI_STATUS_IGNORE));
+      }
+      int done = 0;
+      check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done,
+                            MPI_STATUSES_IGNORE));
+      if (done == 0) continue;
+      if (std::exchange(is_in_barrier, true)) return;
+      check_mpi(MPI_Ibarrier(ranks, &requests.emplace_back()));
+    }
+  });
+  return incoming;
 }
 
+/// Each round moves the next piece of every message.
 void Team::swap_bytes(const std::vector<std::span<const std::byte>>& sends,
                       const std::vector<std::span<std::byte>>& receives) {
-  agree();
-  std::vector<MPI_Request> requests;
+  struct Copies {
+    Bytes out;
+    Bytes in;
+  };
+  std::vector<Copies> room(size_);
+  std::size_t longest = 0;
   for (int r = 0; r < size_; ++r) {
-    in_pieces(receives[r], [&](std::byte* start, int count) {
-      check_mpi(
-          MPI_Irecv(start, count, MPI_BYTE, r, 0, communicator_.get(), &requests.emplace_back()));
-    });
-    in_pieces(sends[r], [&](const std::byte* start, int count) {
-      check_mpi(
-          MPI_Isend(start, count, MPI_BYTE, r, 0, communicator_.get(), &requests.emplace_back()));
-    });
+    room[r] = {Bytes(piece_of(sends[r], 0).size()), Bytes(piece_of(receives[r], 0).size())};
+    longest = std::max({longest, sends[r].size(), receives[r].size()});
   }
-  wait(requests);
+  agree();
+  exchanged(std::move(room), [&](std::vector<Copies>& copies) {
+    for (std::size_t first = 0; first < longest; first += kPiece) {
+      std::vector<MPI_Request> requests;
+      for (int r = 0; r < size_; ++r) {
+        if (const auto piece = piece_of(receives[r], first); !piece.empty()) {
+          check_mpi(MPI_Irecv(copies[r].in.data(), static_cast<int>(piece.size()), MPI_BYTE, r, 0,
+                              communicator_.get(), &requests.emplace_back()));
+        }
+        if (const auto piece = piece_of(sends[r], first); !piece.empty()) {
+          std::ranges::copy(piece, copies[r].out.begin());
+          check_mpi(MPI_Isend(copies[r].out.data(), static_cast<int>(piece.size()), MPI_BYTE, r, 0,
+                              communicator_.get(), &requests.emplace_back()));
+        }
+      }
+      wait(requests);
+      for (int r = 0; r < size_; ++r) {
+        const auto piece = piece_of(receives[r], first);
+        std::copy_n(copies[r].in.begin(), piece.size(), piece.begin());
+      }
+    }
+  });
 }
 
 std::string Team::send(int sender, int receiver, std::string text) {

@@ -5,12 +5,26 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <numeric>
 #include <thread>
 
 #include "errors.hpp"
 
 namespace strake::cli {
+namespace {
+
+/// Calls exchange(buffers), which posts a request and waits for it, and returns the buffers. If it
+/// throws they are never freed: MPI cannot take a request back, and a late peer may yet complete
+/// it.
+template <class Buffers, class Body>
+Buffers exchanged(Buffers buffers, Body exchange) {
+  auto* const lasting = new Buffers(std::move(buffers));
+  exchange(*lasting);
+  return std::move(*std::unique_ptr<Buffers>(lasting));
+}
+
+}  // namespace
 
 Ranks::Ranks(const Options& options)
     : timeout_seconds_(options.get("peer_timeout") == "none"
@@ -47,10 +61,11 @@ void Ranks::together(const std::function<void()>& work) const {
     const Error error = current_error();
     failure = static_cast<char>(error.code()) + std::string(error.what());
   }
-  int first_failed = failure.empty() ? size_ : rank_;
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &request);
-  wait(request);
+  const int first_failed = exchanged(failure.empty() ? size_ : rank_, [&](int& least) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(MPI_IN_PLACE, &least, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &request);
+    wait(request);
+  });
   if (first_failed == size_) return;
   failure = broadcast(failure, first_failed);
   throw Error(static_cast<ErrorCode>(failure.front()), failure.substr(1));
@@ -63,47 +78,61 @@ void Ranks::on_first(const std::function<void()>& work) const {
 }
 
 std::string Ranks::broadcast(std::string bytes, int root, Clock::time_point idle_since) const {
-  auto count = static_cast<int>(bytes.size());
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibcast(&count, 1, MPI_INT, root, MPI_COMM_WORLD, &request);
-  wait(request, idle_since);
+  const int count = exchanged(static_cast<int>(bytes.size()), [&](int& size) {
+    MPI_Ibcast(&size, 1, MPI_INT, root, MPI_COMM_WORLD, &request);
+    wait(request, idle_since);
+  });
   bytes.resize(count);
-  MPI_Ibcast(bytes.data(), count, MPI_BYTE, root, MPI_COMM_WORLD, &request);
-  wait(request);
-  return bytes;
+  return exchanged(std::move(bytes), [&](std::string& text) {
+    MPI_Ibcast(text.data(), count, MPI_BYTE, root, MPI_COMM_WORLD, &request);
+    wait(request);
+  });
 }
 
 Ranks::Layout Ranks::lay_out(int own) const {
-  Layout layout{std::vector<int>(rank_ == 0 ? size_ : 0), {0}};
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Igather(&own, 1, MPI_INT, layout.counts.data(), 1, MPI_INT, 0, MPI_COMM_WORLD, &request);
-  wait(request);
+  auto counts =
+      exchanged(std::pair(own, std::vector<int>(rank_ == 0 ? size_ : 0)), [&](auto& both) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Igather(&both.first, 1, MPI_INT, both.second.data(), 1, MPI_INT, 0, MPI_COMM_WORLD,
+                    &request);
+        wait(request);
+      });
+  Layout layout{std::move(counts.second), {0}};
   std::partial_sum(layout.counts.begin(), layout.counts.end(), std::back_inserter(layout.starts));
   return layout;
 }
 
 std::string Ranks::gather(std::string_view own) const {
   const auto count = static_cast<int>(own.size());
-  const Layout layout = lay_out(count);
-  std::string all;
-  together([&] { all.resize(layout.starts.back()); });
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Igatherv(own.data(), count, MPI_BYTE, all.data(), layout.counts.data(), layout.starts.data(),
-               MPI_BYTE, 0, MPI_COMM_WORLD, &request);
-  wait(request);
-  return all;
+  Parts parts{lay_out(count), {}, {}};
+  together([&] {
+    parts.own = own;
+    parts.all.resize(parts.layout.starts.back());
+  });
+  const auto exchange = [&](Parts& it) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Igatherv(it.own.data(), count, MPI_BYTE, it.all.data(), it.layout.counts.data(),
+                 it.layout.starts.data(), MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+    wait(request);
+  };
+  return exchanged(std::move(parts), exchange).all;
 }
 
 std::string Ranks::scatter(std::string_view all, std::size_t own) const {
   const auto count = static_cast<int>(own);
-  const Layout layout = lay_out(count);
-  std::string part;
-  together([&] { part.resize(own); });
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iscatterv(all.data(), layout.counts.data(), layout.starts.data(), MPI_BYTE, part.data(),
-                count, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
-  wait(request);
-  return part;
+  Parts parts{lay_out(count), {}, {}};
+  together([&] {
+    parts.own.resize(own);
+    parts.all = all.substr(0, parts.layout.starts.back());
+  });
+  const auto exchange = [&](Parts& it) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iscatterv(it.all.data(), it.layout.counts.data(), it.layout.starts.data(), MPI_BYTE,
+                  it.own.data(), count, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+    wait(request);
+  };
+  return exchanged(std::move(parts), exchange).own;
 }
 
 }  // namespace strake::cli

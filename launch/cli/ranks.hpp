@@ -41,6 +41,12 @@ class Ranks {
     std::vector<int> counts;
     std::vector<int> starts;
   };
+  /// All that MPI reads or writes in a gather or a scatter.
+  struct Parts {
+    Layout layout;
+    std::string own;
+    std::string all;
+  };
   [[nodiscard]] Layout lay_out(int own) const;
   void wait(MPI_Request& request, Clock::time_point idle_since = Clock::now()) const;
 
