@@ -1,11 +1,72 @@
 #include "dist/runtime/mpi_basics.hpp"
 
+#include <omp.h>
+#include <pthread.h>
+#include <unistd.h>
+
 #include <array>
 #include <cstdlib>
+#include <map>
+#include <mutex>
+#include <string>
 
+#include "dist/runtime/host_share.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
+namespace {
+
+/// A forked child inherits MPI's state, but its connections and shared memory stay the parent's.
+bool is_forked = false;
+bool has_other_ranks = false;
+
+void watch_for_forks() {
+  int ranks = 1;
+  if (is_mpi_running()) MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  has_other_ranks = ranks > 1;
+  pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+}
+
+using Environment = std::map<std::string, std::string>;
+
+Environment current_environment() {
+  Environment variables;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (const std::size_t sign = text.find('='); sign != std::string_view::npos)
+      variables.emplace(text.substr(0, sign), text.substr(sign + 1));
+  }
+  return variables;
+}
+
+void restore(const Environment& earlier) {
+  for (const auto& [name, value] : current_environment()) {
+    const auto found = earlier.find(name);
+    if (found == earlier.end()) {
+      unsetenv(name.c_str());
+    } else if (found->second != value) {
+      setenv(name.c_str(), found->second.c_str(), 1);
+    }
+  }
+}
+
+void start_mpi() {
+  const Environment earlier = current_environment();
+  const bool is_launched = launched_ranks() > 0;
+  // Without mpirun, Open MPI would start a daemon that only spawning needs.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  int threading = 0;
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading));
+  // MPI describes this process in the environment, which would mislead an mpirun that it starts.
+  if (!is_launched) restore(earlier);
+  // A child has none of OpenMP's idle threads and would wait for them, so they end before a fork.
+  pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+  std::atexit([] {
+    if (!is_forked && is_mpi_running()) MPI_Finalize();
+  });
+}
+
+}  // namespace
 
 void check_mpi(int status) {
   if (status == MPI_SUCCESS) return;
@@ -20,20 +81,15 @@ bool is_mpi_running() {
   int finished = 0;
   MPI_Initialized(&started);
   MPI_Finalized(&finished);
-  return started != 0 && finished == 0;
+  return started != 0 && finished == 0 && !(is_forked && has_other_ranks);
 }
 
 void require_mpi() {
   int started = 0;
   MPI_Initialized(&started);
-  if (started != 0) return;
-  // Without mpirun, Open MPI would start a daemon that only spawning needs.
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  int threading = 0;
-  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading));
-  std::atexit([] {
-    if (is_mpi_running()) MPI_Finalize();
-  });
+  if (started == 0) start_mpi();
+  static std::once_flag once;
+  std::call_once(once, watch_for_forks);
 }
 
 MpiHandle::~MpiHandle() {
