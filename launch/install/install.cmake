@@ -25,7 +25,7 @@ endif()
 install(FILES ${here}/completion.bash RENAME strake
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES LICENSE README.md TYPE DOC)
 
 install(EXPORT strake NAMESPACE strake:: FILE strake-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(strake-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -27,7 +27,7 @@ expect() {
 # Commits the working tree to a new repository, repository/.
 make_repository() {
   mkdir repository
-  cp -r "$root"/{CMakeLists.txt,README.md,.gitignore,kernels,core,dist,launch,tests,docs} repository
+  cp -r "$root"/{CMakeLists.txt,LICENSE,README.md,.gitignore,kernels,core,dist,launch,tests,docs} repository
   git -C repository init -q -b main
   git -C repository add .
   git -C repository -c user.name=test -c user.email=test@example.invalid commit -q -m test

@@ -16,6 +16,7 @@ for source in ./repository/launch/python "git+file://$scratch/repository#subdire
   venv/bin/pip uninstall -q -y strake
   venv/bin/pip install -q "$source"
   venv/bin/python "$root/docs/examples/poisson.py" | grep -x 'converged, x\[0\] = 50'
+  cmp "$root/LICENSE" venv/lib/python*/site-packages/strake-*.dist-info/licenses/LICENSE
 done
 rm -rf repository
 
