@@ -54,6 +54,15 @@ void copy_in(ReadView<T> from, std::string_view name, DistVectors<Native<T>>& to
 template <class T>
 void copy_out(const DistVectors<Native<T>>& from, DenseView<T> to, std::string_view name);
 
+/// The same for arrays in double precision, which `to` keeps beside the rounded values. A value
+/// that T cannot hold is refused as one of `role`.
+template <class T>
+void copy_in_from_double(ReadView<DoubleOf<T>> from, std::string_view name, std::string_view role,
+                         DistVectors<Native<T>>& to);
+template <class T>
+void copy_out_to_double(const DistVectors<Native<T>>& from, DenseView<DoubleOf<T>> to,
+                        std::string_view name);
+
 void require_workspace(Runtime& runtime, Memory memory, std::span<std::byte> workspace,
                        std::size_t needed, std::size_t alignment = 16);
 

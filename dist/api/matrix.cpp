@@ -1,7 +1,9 @@
 #include "dist/api/callers_arrays.hpp"
 #include "dist/io/load_matrix.hpp"
 #include "dist/io/matrix_files.hpp"
+#include "dist/matrix/global_rows.hpp"
 #include "dist/matrix/inspect.hpp"
+#include "dist/matrix/value_range.hpp"
 #include "kernels/stopwatch.hpp"
 
 namespace strake {
@@ -96,6 +98,17 @@ CompressedRows<T> host_rows(const Context& context, std::int64_t cols,
   });
 }
 
+template <class State, class V>
+void take_values(State& state, const char* call, std::span<const V> values, Memory memory) {
+  state.require_idle();
+  state.runtime->enter(call, [&] {
+    const Index count = size_of(std::ssize(values), "entries");
+    state.plan.require_count(state.matrix, count);
+    const OnDevice given(*state.runtime, memory, values.data(), count, sizeof(V), "values");
+    state.plan.set_values(state.matrix, given.data<Native<V>>());
+  });
+}
+
 }  // namespace
 
 template <class T>
@@ -112,19 +125,42 @@ Matrix<T>::Matrix(const Context& context, std::int64_t cols, std::span<const std
     : Matrix(context, host_rows(context, cols, offsets, columns, values)) {}
 
 template <class T>
+Matrix<T> Matrix<T>::from_double(const Matrix<DoubleOf<T>>& given) {
+  using N = Native<T>;
+  if constexpr (kIsSingle<N>) {
+    const auto& wide = Access::state(given);
+    Runtime& runtime = *wide.runtime;
+    return Matrix(runtime.enter("rounding a matrix", [&] {
+      const Stopwatch clock;
+      GlobalRows<Wide<N>> rows = rows_of(wide.matrix);
+      if (!is_in_single_range(runtime.device(), rows.values))
+        require_single_range(rows, wide.matrix.first_row());
+      DistMatrix<N> matrix(
+          DistMatrix<Wide<N>>(runtime, wide.matrix.rows, wide.matrix.columns, std::move(rows)));
+      AssemblyPlan plan = wide.plan.copy(runtime.device());
+      return std::make_shared<State>(State{wide.runtime, std::move(matrix), wide.partition,
+                                           wide.read_seconds + seconds_on_all(runtime, clock),
+                                           wide.was_dense, std::move(plan)});
+    }));
+  } else {
+    return given;
+  }
+}
+
+template <class T>
 void Matrix<T>::set_values(std::span<const T> values, Memory memory) {
-  State& state = Access::state(*this);
-  state.runtime->enter("setting values", [&] {
-    const Index count = size_of(std::ssize(values), "entries");
-    state.plan.require_count(state.matrix, count);
-    const OnDevice given(*state.runtime, memory, values.data(), count, sizeof(T), "values");
-    state.plan.set_values(state.matrix, given.data<Native<T>>());
-  });
+  take_values(Access::state(*this), "setting values", values, memory);
+}
+
+template <class T>
+void Matrix<T>::set_values_from_double(std::span<const DoubleOf<T>> values, Memory memory) {
+  take_values(Access::state(*this), "setting values from double precision", values, memory);
 }
 
 template <class T>
 void Matrix<T>::set_values(const Matrix& other) {
   State& state = Access::state(*this);
+  state.require_idle();
   state.runtime->enter("copying values",
                        [&] { state.matrix.copy_values(Access::state(other).matrix); });
 }

@@ -80,6 +80,14 @@ struct Matrix<T>::State {
   double read_seconds;
   bool was_dense = false;  ///< It, or what it was made from, came from a dense file.
   detail::AssemblyPlan plan{};
+  int running_solvers = 0;
+
+  /// Local, since a callback may run on one rank alone.
+  void require_idle() const {
+    if (running_solvers == 0) return;
+    detail::fail(ErrorCode::invalid_argument,
+                 "a matrix cannot get new values from a callback of its own solver");
+  }
 };
 
 template <class T>

@@ -1,6 +1,7 @@
 #include "dist/api/callers_arrays.hpp"
 #include "dist/io/vector_files.hpp"
 #include "dist/matrix/dist_product.hpp"
+#include "dist/matrix/value_range.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake {
@@ -93,7 +94,21 @@ template <class T>
 Vectors<T> Vectors<T>::copy_of(const Matrix<T>& matrix, ReadView<T> view, Along along) {
   return Vectors(filled<State>(
       "copying vectors", matrix, view.columns,
-      [&](auto& vectors, const auto& /*matrix*/) { copy_in<T>(view, "the array", vectors); },
+      [&](auto& vectors, const auto& /*matrix*/) {
+        copy_in<T>(view, "the array", vectors);
+        VectorCheck(vectors.runtime.device()).require_finite(vectors, "the vectors");
+      },
+      along));
+}
+
+template <class T>
+Vectors<T> Vectors<T>::from_double(const Matrix<T>& matrix, ReadView<DoubleOf<T>> view,
+                                   Along along) {
+  return Vectors(filled<State>(
+      "copying vectors", matrix, view.columns,
+      [&](auto& vectors, const auto& /*matrix*/) {
+        copy_in_from_double<T>(view, "the array", "the vectors", vectors);
+      },
       along));
 }
 

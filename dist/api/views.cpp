@@ -1,5 +1,6 @@
 // Copies between a caller's dense arrays and distributed vectors.
 #include "dist/api/callers_arrays.hpp"
+#include "dist/matrix/value_range.hpp"
 
 namespace strake::detail {
 namespace {
@@ -63,9 +64,41 @@ void copy_out(const DistVectors<Native<T>>& from, DenseView<T> to, std::string_v
   copy_elements(own, packed<const N>(room.data(), target.rows), target, from.columns);
 }
 
-#define STRAKE_INSTANTIATE(T)                                                       \
-  template void copy_in<T>(ReadView<T>, std::string_view, DistVectors<Native<T>>&); \
-  template void copy_out(const DistVectors<Native<T>>&, DenseView<T>, std::string_view);
+template <class T>
+void copy_in_from_double(ReadView<DoubleOf<T>> from, std::string_view name, std::string_view role,
+                         DistVectors<Native<T>>& to) {
+  DistVectors<Wide<Native<T>>> given(to.runtime, to.rows, to.columns);
+  copy_in<DoubleOf<T>>(from, name, given);
+  VectorCheck check(to.runtime.device());
+  if constexpr (kIsSingle<Native<T>>) {
+    check.require_single_range(given, role);
+  } else {
+    check.require_finite(given, role);
+  }
+  to.adopt(std::move(given.values));
+}
+
+template <class T>
+void copy_out_to_double(const DistVectors<Native<T>>& from, DenseView<DoubleOf<T>> to,
+                        std::string_view name) {
+  using N = Native<T>;
+  if constexpr (kIsSingle<N>) {
+    DistVectors<Wide<N>> wide(from.runtime, from.rows, from.columns);
+    for_each(from.runtime.device(), from.values.size(),
+             Widen<N>{from.values.data(), wide.values.data()});
+    copy_out(wide, to, name);
+  } else {
+    copy_out(from, to, name);
+  }
+}
+
+#define STRAKE_INSTANTIATE(T)                                                                     \
+  template void copy_in<T>(ReadView<T>, std::string_view, DistVectors<Native<T>>&);               \
+  template void copy_out(const DistVectors<Native<T>>&, DenseView<T>, std::string_view);          \
+  template void copy_in_from_double<T>(ReadView<DoubleOf<T>>, std::string_view, std::string_view, \
+                                       DistVectors<Native<T>>&);                                  \
+  template void copy_out_to_double<T>(const DistVectors<Native<T>>&, DenseView<DoubleOf<T>>,      \
+                                      std::string_view);
 STRAKE_EACH_PUBLIC_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

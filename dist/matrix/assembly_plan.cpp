@@ -2,6 +2,7 @@
 
 #include "core/toolbox/check.hpp"
 #include "core/toolbox/global_rows.hpp"
+#include "dist/matrix/value_range.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/primitives.hpp"
@@ -42,6 +43,46 @@ void refuse_values(Device& device, const GlobalRows<T>& rows, Count first_row,
   require_sound(judge_rows(device, {offsets.data(), rows.rows(), rows.view().entries},
                            rows.columns.data(), rows.values.data(), first_row, total_columns,
                            {.allows_duplicates = true}));
+}
+
+/// The matrix's pattern with other values.
+template <class T, class V>
+GlobalRows<V> with_values(const DistMatrix<T>& matrix, const Buffer<V>& values) {
+  Device& device = matrix.runtime.device();
+  GlobalRows<T> rows = joined(device, matrix.split, matrix.first_column());
+  return {std::move(rows.offsets),
+          std::move(rows.columns),
+          Buffer<V>::copy_of(device, values.data(), values.size()),
+          {}};
+}
+
+/// Deals the values of whole rows to arrays that lie as the matrix's local and halo blocks do.
+template <class T>
+void split_values(const DistMatrix<T>& matrix, const Buffer<T>& values, T* local, T* halo) {
+  Device& device = matrix.runtime.device();
+  const SplitRows<T>& split = matrix.split;
+  if (split.halo.entries() == 0)
+    return device.copy(local, values.data(), values.bytes(), Stream::main);
+  for_each(device, matrix.local_rows(),
+           SplitValues<T>{values.data(), split.local.offsets.data(), split.halo.view(),
+                          split.halo_columns.data(), matrix.first_column(), local, halo});
+}
+
+/// Collective. The matrix changes only once no rank can fail. `remainders` may be empty.
+template <class T>
+void store_values(DistMatrix<T>& matrix, const Buffer<T>& values, const Buffer<T>& remainders) {
+  Device& device = matrix.runtime.device();
+  SplitRows<T>& split = matrix.split;
+  const bool has_remainders = remainders.size() > 0;
+  Buffer<T> local(device, has_remainders ? split.local.entries() : 0);
+  Buffer<T> halo(device, has_remainders ? split.halo.entries() : 0);
+  matrix.runtime.team().agree();
+  split_values(matrix, values, split.local.values.data(), split.halo.values.data());
+  if (has_remainders) split_values(matrix, remainders, local.data(), halo.data());
+  matrix.local_remainders = std::move(local);
+  matrix.halo_remainders = std::move(halo);
+  ++matrix.revision;
+  device.wait();
 }
 
 }  // namespace
@@ -184,29 +225,34 @@ GlobalRows<T> AssemblyPlan::take_coordinates(Runtime& runtime, const Partition& 
   return result;
 }
 
-template <class T>
-void AssemblyPlan::set_values(DistMatrix<T>& matrix, const T* values) const {
+template <class T, class V>
+void AssemblyPlan::set_values(DistMatrix<T>& matrix, const V* values) const {
   Device& device = matrix.runtime.device();
-  SplitRows<T>& split = matrix.split;
-  Buffer<T> sums(device, split.entries());
-  if (!sum_terms(matrix.runtime, values, sums)) {
-    GlobalRows<T> rows = joined(device, split, matrix.first_column());
-    rows.values = std::exchange(sums, {});
-    refuse_values(device, rows, matrix.first_row(), matrix.columns.total());
-  }
-  matrix.runtime.team().agree();
-  if (split.halo.entries() == 0) {
-    device.copy(split.local.values.data(), sums.data(), sums.bytes(), Stream::main);
+  Buffer<V> sums(device, matrix.split.entries());
+  if (!sum_terms(matrix.runtime, values, sums))
+    refuse_values(device, with_values(matrix, sums), matrix.first_row(), matrix.columns.total());
+  if constexpr (std::is_same_v<T, V>) {
+    store_values(matrix, sums, {});
   } else {
-    for_each(device, matrix.local_rows(),
-             SplitValues<T>{sums.data(), split.local.offsets.data(), split.halo.view(),
-                            split.halo_columns.data(), matrix.first_column(),
-                            split.local.values.data(), split.halo.values.data()});
+    if (!is_in_single_range(device, sums))
+      require_single_range(with_values(matrix, sums), matrix.first_row());
+    Buffer<T> rounded(device, sums.size());
+    Buffer<T> remainders(device, sums.size());
+    const Round<T> round{sums.data(), rounded.data(), remainders.data()};
+    if (reduce_to_host(device, sums.size(), round)[0] == 0) remainders = {};
+    store_values(matrix, rounded, remainders);
   }
-  matrix.local_remainders = {};
-  matrix.halo_remainders = {};
-  ++matrix.revision;
-  device.wait();
+}
+
+AssemblyPlan AssemblyPlan::copy(Device& device) const {
+  AssemblyPlan plan;
+  plan.given_count_ = given_count_;
+  plan.travels_ = travels_;
+  plan.routes_ = routes_;
+  for (const auto part :
+       {&AssemblyPlan::by_destination_, &AssemblyPlan::origins_, &AssemblyPlan::starts_})
+    plan.*part = Buffer<Index>::copy_of(device, (this->*part).data(), (this->*part).size());
+  return plan;
 }
 
 #define STRAKE_INSTANTIATE(T)                                                       \
@@ -216,5 +262,7 @@ void AssemblyPlan::set_values(DistMatrix<T>& matrix, const T* values) const {
                                                         const GivenEntries<T>&);    \
   template void AssemblyPlan::set_values(DistMatrix<T>&, const T*) const;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+template void AssemblyPlan::set_values(DistMatrix<float>&, const double*) const;
+template void AssemblyPlan::set_values(DistMatrix<Complex<float>>&, const Complex<double>*) const;
 
 }  // namespace strake::detail

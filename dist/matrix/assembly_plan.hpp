@@ -35,9 +35,13 @@ class AssemblyPlan {
     if (count != expected)
       fail(ErrorCode::invalid_argument, "{} values were given for {} entries", count, expected);
   }
-  /// In place, and only once every rank's values are found finite.
-  template <class T>
-  void set_values(DistMatrix<T>& matrix, const T* values) const;
+  /// In place, and only once every rank's values are found finite. V is T or Wide<T>; the matrix
+  /// keeps what rounding takes from the latter.
+  template <class T, class V>
+  void set_values(DistMatrix<T>& matrix, const V* values) const;
+
+  /// Local. For another matrix with the same pattern.
+  [[nodiscard]] AssemblyPlan copy(Device& device) const;
 
  private:
   void plan_routes(Runtime& runtime, Buffer<Index> destinations);

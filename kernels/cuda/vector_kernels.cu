@@ -3,6 +3,7 @@
 #include "kernels/vector/elementwise.hpp"
 #include "kernels/vector/interleaving.hpp"
 #include "kernels/vector/precision.hpp"
+#include "kernels/vector/range.hpp"
 #include "kernels/vector/reductions.hpp"
 
 namespace strake::detail::cuda {
@@ -20,6 +21,7 @@ STRAKE_SINGLE_SCALARS(STRAKE_FOR_EACH, Widen)
 STRAKE_SINGLE_SCALARS(STRAKE_REDUCE, Round)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, Dot)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, NormSquares)
+STRAKE_ALL_SCALARS(STRAKE_REDUCE, CountOutOfRange)
 STRAKE_REDUCE(CountUnequal)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, PackMessage)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, UnpackMessage)

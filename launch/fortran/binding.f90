@@ -66,6 +66,11 @@ module strake_binding
       import
       type(c_ptr), value :: context, stream
     end function
+    integer(c_int) function c_to_single(matrix, single) bind(c, name="strake_matrix_to_single")
+      import
+      type(c_ptr), value :: matrix
+      type(c_ptr) :: single
+    end function
     integer(c_int) function c_set_values(matrix, scalar, memory, entries, values) &
       bind(c, name="strake_matrix_set_values")
       import
@@ -139,6 +144,12 @@ module strake_binding
       integer(c_int64_t) :: iterations
       real(c_double) :: residual
       type(c_ptr) :: json
+    end function
+    integer(c_int) function c_accuracy(solver, backward_error, error_estimate) &
+      bind(c, name="strake_solver_accuracy")
+      import
+      type(c_ptr), value :: solver
+      real(c_double) :: backward_error, error_estimate
     end function
   end interface
 

@@ -106,6 +106,13 @@ contains
     call conclude(c_set_stream(context%handle, stream), stat)
   end subroutine
 
+  subroutine strake_to_single(single, matrix, stat)
+    type(strake_matrix), intent(out) :: single
+    type(strake_matrix), intent(in) :: matrix
+    integer, intent(out), optional :: stat
+    call conclude(c_to_single(matrix%handle, single%handle), stat)
+  end subroutine
+
   subroutine create_solver(solver, matrix, options, stat)
     type(strake_solver), intent(out) :: solver
     type(strake_matrix), intent(in) :: matrix
@@ -178,6 +185,19 @@ contains
     if (present(iterations)) iterations = int(min(steps, int(huge(0), c_int64_t)))
     if (present(residual)) residual = reached
     if (present(json)) json = from_c(text)
+  end subroutine
+
+  subroutine strake_accuracy(solver, backward_error, error_estimate, stat)
+    type(strake_solver), intent(in) :: solver
+    real(c_double), intent(out), optional :: backward_error, error_estimate
+    integer, intent(out), optional :: stat
+    integer(c_int) :: status
+    real(c_double) :: backward, estimate
+    status = c_accuracy(solver%handle, backward, estimate)
+    call conclude(status, stat)
+    if (status /= STRAKE_OK) return
+    if (present(backward_error)) backward_error = backward
+    if (present(error_estimate)) error_estimate = estimate
   end subroutine
 
   subroutine destroy_options(options)

@@ -143,5 +143,105 @@ TEST_F(CInterface, CallbacksStopOrFailASolve) {
   strake_solver_destroy(free);
 }
 
+TEST_F(CInterface, AFailedSolveLeavesNoReport) {
+  expect_solves(a);
+  double backward_error = -1;
+  double estimate = -1;
+  const char* json = nullptr;
+  EXPECT_EQ(strake_solver_accuracy(solver, &backward_error, &estimate), STRAKE_OK);
+  EXPECT_EQ(strake_solver_report(solver, nullptr, nullptr, &json), STRAKE_OK);
+  const auto number_of = [text = std::string(json)](const std::string& key) {
+    const std::string rest = text.substr(text.find('"' + key) + key.size() + 4);
+    return rest.starts_with("null") ? -2 : std::stod(rest);
+  };
+  EXPECT_EQ(backward_error, number_of("backward_error"));
+  EXPECT_EQ(std::isnan(estimate) ? -2 : estimate, number_of("error_estimate"));
+
+  if (is_odd) b[0] = NAN;
+  expect_shared(solve(solver), STRAKE_INVALID_INPUT, "row 1 of the right-hand side is NaN");
+  expect_shared(strake_solver_report(solver, nullptr, nullptr, &json), STRAKE_INVALID_ARGUMENT,
+                "no solve");
+  expect_shared(strake_solver_accuracy(solver, nullptr, nullptr), STRAKE_INVALID_ARGUMENT,
+                "no solve");
+}
+
+TEST_F(CInterface, ASingleSolverIsJudgedOnDoubles) {
+  strake_matrix* single = nullptr;
+  strake_solver* rounding = nullptr;
+  EXPECT_EQ(strake_matrix_to_single(matrix, &single), STRAKE_OK);
+  EXPECT_EQ(strake_solver_create(single, options, &rounding), STRAKE_OK);
+  for (double& value : own.values) value /= 3;
+  EXPECT_EQ(strake_matrix_set_values(single, STRAKE_DOUBLE, STRAKE_HOST, std::ssize(own.values),
+                                     own.values.data()),
+            STRAKE_OK);
+  EXPECT_EQ(solve(rounding), STRAKE_OK);
+  double residual = 1;
+  EXPECT_EQ(strake_solver_report(rounding, nullptr, &residual, nullptr), STRAKE_OK);
+  EXPECT_NEAR(residual, a.scaled(1 / 3.0L).residual(Column(12, 1), gather(exact(x))), 1e-13);
+  b.assign(rows, 1e-55);
+  EXPECT_EQ(solve(rounding), STRAKE_NOT_CONVERGED);
+  strake_solver_destroy(rounding);
+  strake_matrix_destroy(single);
+}
+
+/// A monitor and an identity that first call `meddle`.
+struct Meddler {
+  static int monitor(void* user, int64_t /*iteration*/, double /*residual*/) {
+    static_cast<Meddler*>(user)->meddle();
+    return 0;
+  }
+  static int identity(void* user, const void* in, void* out) {
+    std::memcpy(out, in, static_cast<Meddler*>(user)->rows * sizeof(double));
+    return monitor(user, 0, 0);
+  }
+
+  Count rows;
+  std::function<void()> meddle;
+};
+
+TEST_F(CInterface, CallbacksCannotEnterTheirSolverOrChangeItsMatrix) {
+  int calls = 0;
+  Meddler meddler{rows, [&] {
+                    if (!is_odd) return;
+                    ++calls;
+                    EXPECT_EQ(strake_solve(solver, STRAKE_DOUBLE, STRAKE_HOST, 1, rows, b.data(),
+                                           rows, b.data()),
+                              STRAKE_INVALID_ARGUMENT);
+                    EXPECT_EQ(strake_solver_set_up(solver), STRAKE_INVALID_ARGUMENT);
+                    EXPECT_EQ(strake_matrix_set_values(matrix, STRAKE_DOUBLE, STRAKE_HOST,
+                                                       std::ssize(own.values), own.values.data()),
+                              STRAKE_INVALID_ARGUMENT);
+                    EXPECT_CONTAINS(strake_message(), "a callback of its own solver");
+                  }};
+  EXPECT_EQ(strake_solver_set_preconditioner(solver, STRAKE_HOST, Meddler::identity, &meddler),
+            STRAKE_OK);
+  EXPECT_EQ(strake_solver_set_monitor(solver, Meddler::monitor, &meddler), STRAKE_OK);
+  expect_solves(a);
+  EXPECT_EQ(calls > 0, is_odd);
+}
+
+TEST_F(CInterface, ACallbackMayDestroyEverything) {
+  strake_solver* doomed = nullptr;
+  int calls = 0;
+  Meddler meddler{rows, [&] {
+                    ++calls;
+                    strake_solver_destroy(doomed);
+                  }};
+  EXPECT_EQ(strake_solver_create_matrix_free(on, STRAKE_DOUBLE, STRAKE_HOST, rows,
+                                             Meddler::identity, &meddler, nullptr, &doomed),
+            STRAKE_OK);
+  expect_shared(strake_solver_set_up(doomed), STRAKE_CALLBACK, "destroyed by its own callback");
+
+  meddler.meddle = [&] {
+    ++calls;
+    strake_solver_destroy(std::exchange(solver, nullptr));
+    strake_matrix_destroy(std::exchange(matrix, nullptr));
+    strake_context_destroy(std::exchange(on, nullptr));
+  };
+  EXPECT_EQ(strake_solver_set_monitor(solver, Meddler::monitor, &meddler), STRAKE_OK);
+  expect_shared(solve(solver), STRAKE_CALLBACK, "destroyed by its own callback");
+  EXPECT_EQ(calls, 2);
+}
+
 }  // namespace
 }  // namespace strake::test

@@ -67,6 +67,53 @@ TEST_F(Failure, BadVectorsAreRefused) {
   EXPECT_CONTAINS(refusal(distribute(matrix, {Column(8, 1e308)})), "overflows");
 }
 
+TEST_F(Failure, ACallersArraysWithNanOrInfinityNameTheRow) {
+  const auto matrix = distribute<double>(small);
+  Solver<double> solver(matrix);
+  const Count rows = matrix.local_rows();
+  const auto own = [&](long double sixth) {
+    Column whole(8);
+    whole[5] = sixth;
+    return rounded<double>(part_of(whole, matrix.first_row(), rows));
+  };
+  const auto refusal = [&](const std::vector<double>& b, std::vector<double> x) {
+    return shared_error_of([&] {
+      return solver.solve({.data = b.data(), .rows = rows}, {.data = x.data(), .rows = rows});
+    });
+  };
+  EXPECT_CONTAINS(refusal(own(NAN), own(0)), "invalid_input: row 6 of the right-hand side is NaN");
+  EXPECT_CONTAINS(refusal(own(0), own(INFINITY)), "row 6 of the initial guess is infinite");
+  EXPECT_CONTAINS(shared_error_of([&] {
+                    return Vectors<double>::copy_of(matrix, {own(NAN).data(), Memory::host, rows});
+                  }),
+                  "row 6 of the vectors is NaN");
+}
+
+TEST_F(Failure, AMonitorThatMisusesItsOwnObjects) {
+  auto matrix = distribute<double>(small);
+  std::optional<Solver<double>> solver(std::in_place, matrix, options_for("cg", "none"));
+  const auto b = Vectors<double>::ones(matrix);
+  auto x = Vectors<double>::zeros(matrix);
+  const auto error_with = [&](const std::function<void()>& misuse) {
+    solver->set_monitor([&](const Progress&) { return misuse(), false; });
+    x = Vectors<double>::zeros(matrix);
+    return shared_error_of([&] { return solver->solve(b, x); });
+  };
+  EXPECT_CONTAINS(error_with([&] {
+                    if (is_culprit) static_cast<void>(solver->solve(b, x));
+                  }),
+                  "from its own callback");
+  EXPECT_CONTAINS(error_with([&] {
+                    if (is_culprit) matrix.set_values(matrix);
+                  }),
+                  "a callback of its own solver");
+  int calls = 0;
+  EXPECT_EQ(error_with([&] { solver->set_monitor({}), ++calls; }), "no error");
+  EXPECT_EQ(calls, 1);
+  EXPECT_EQ(error_with([&] { solver.reset(); }), "no error");
+  EXPECT_LE(small.residual(Column(8, 1), gather(x)), 1e-8);
+}
+
 TEST_F(Failure, RanksThatMakeDifferentCallsAreTold) {
   if (team().size() == 1) GTEST_SKIP() << "one rank agrees with itself";
   const auto matrix = distribute<double>(small);

@@ -1,6 +1,7 @@
 ! The Fortran module, with the handles of the module mpi. The example has those of mpi_f08.
 module doubling
   use, intrinsic :: iso_c_binding
+  use strake, only: strake_solver, strake_destroy
   implicit none
 contains
   integer(c_int) function twice(user, x, y) bind(c)
@@ -20,22 +21,33 @@ contains
     real(c_double), value :: residual
     stop_at_once = merge(1, 0, iteration == 0 .and. residual == 1 .and. .not. c_associated(user))
   end function
+
+  integer(c_int) function destroy_solver(user, iteration, residual) bind(c)
+    type(c_ptr), value :: user
+    integer(c_int64_t), value :: iteration
+    real(c_double), value :: residual
+    type(strake_solver), pointer :: solver
+    call c_f_pointer(user, solver)
+    if (iteration == 0 .and. residual > 0) call strake_destroy(solver)
+    destroy_solver = 0
+  end function
 end module
 
 program fortran_test
+  use, intrinsic :: ieee_arithmetic
   use doubling
   use mpi
   use strake
   implicit none
   type(strake_options) :: options
   type(strake_context) :: context
-  type(strake_matrix) :: a
-  type(strake_solver) :: solver
+  type(strake_matrix) :: a, single
+  type(strake_solver), target :: solver
   integer :: rank, stat, iterations
   integer, target :: rows
   complex(c_double) :: b(2, 3), x(2, 3)
   real(c_float) :: wide(6)
-  real(c_double) :: y(2)
+  real(c_double) :: y(2), residual, backward_error, error_estimate
   character(:), allocatable :: json
 
   call MPI_Init(stat)
@@ -76,6 +88,33 @@ program fortran_test
   call expect(all(wide(:2) == 1), "precondition")
   call strake_destroy(solver)
   call strake_destroy(a)
+
+  ! A single solver is judged on the doubles.
+  call strake_from_csr(a, context, 4, [1, 2, 3], [2*rank + 1, 2*rank + 2], [0.1d0, 0.1d0])
+  call strake_to_single(single, a)
+  call strake_destroy(a)
+  call strake_create(solver, single)
+  y = 0
+  call strake_solve(solver, [0.7d0, 0.7d0], y)
+  call strake_report(solver, residual=residual)
+  call expect(abs(residual - abs(0.7d0 - 0.1d0*y(1))/0.7d0) < 1d-14, "the residual as given")
+  backward_error = -1
+  error_estimate = -1
+  call strake_accuracy(solver, backward_error, error_estimate)
+  call expect(backward_error >= 0 .and. backward_error <= 1d-2, "the backward error")
+  call expect(ieee_is_nan(error_estimate) .or. abs(error_estimate) <= 0.1d0, "the estimate")
+  y = 0
+  call strake_solve(solver, [1d-55, 1d-55], y, stat=stat)
+  call expect(stat == STRAKE_NOT_CONVERGED, "underflow")
+  call strake_solve(solver, [1d0, merge(ieee_value(1d0, ieee_quiet_nan), 1d0, rank == 1)], y, &
+                    stat=stat)
+  call expect(index(strake_message(), "row 4 of the right-hand side is NaN") > 0, "NaN")
+  call strake_report(solver, iterations, stat=stat)
+  call expect(stat == STRAKE_INVALID_ARGUMENT, "no stale report")
+  call strake_set_monitor(solver, destroy_solver, c_loc(solver))
+  call strake_solve(solver, [1d0, 1d0], y, stat=stat)
+  call expect(stat == STRAKE_CALLBACK, "destroyed by its monitor")
+  call strake_destroy(single)
 
   rows = 2
   call strake_create(solver, context, STRAKE_DOUBLE, rows, twice, c_loc(rows))

@@ -53,6 +53,14 @@ void require_scalar(int scalar, std::size_t place) {
   fail(ErrorCode::invalid_argument, "the values must be {}, as the matrix's are", kNames.at(place));
 }
 
+bool is_double_for(int scalar, std::size_t place) {
+  const int own = STRAKE_FLOAT + static_cast<int>(place);
+  if (own == STRAKE_FLOAT && scalar == STRAKE_DOUBLE) return true;
+  if (own == STRAKE_COMPLEX_FLOAT && scalar == STRAKE_COMPLEX_DOUBLE) return true;
+  require_scalar(scalar, place);
+  return false;
+}
+
 }  // namespace strake::detail
 
 using namespace strake::detail;

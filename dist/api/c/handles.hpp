@@ -78,6 +78,8 @@ inline Options options_or_defaults(const strake_options* options) {
 Memory memory_of(int memory);
 /// Refuses a scalar that is not the one at that place in AnyScalar.
 void require_scalar(int scalar, std::size_t place);
+/// The same, but it also takes that type in double precision, and then returns true.
+bool is_double_for(int scalar, std::size_t place);
 
 /// Collective. body(T{})
 template <class Body>

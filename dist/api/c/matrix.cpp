@@ -51,16 +51,37 @@ strake_status strake_matrix_from_coo(strake_context* context, int scalar, int me
                                   local_rows, cols, entries, rows, columns, values, matrix);
 }
 
+strake_status strake_matrix_to_single(strake_matrix* matrix, strake_matrix** single) {
+  return make_together(matrix, "strake_matrix_to_single", single, [](strake_matrix& handle) {
+    const auto rounded = [&]<class T>(const Matrix<T>& typed) -> std::unique_ptr<strake_matrix> {
+      if constexpr (kIsSingle<Native<T>>) {
+        fail(ErrorCode::invalid_argument, "the matrix has single precision already");
+      } else {
+        using S = std::conditional_t<std::is_floating_point_v<T>, float, std::complex<float>>;
+        return std::make_unique<strake_matrix>(
+            strake_matrix{handle.context, Matrix<S>::from_double(typed)});
+      }
+    };
+    return std::visit(rounded, handle.matrix);
+  });
+}
+
 strake_status strake_matrix_set_values(strake_matrix* matrix, int scalar, int memory,
                                        int64_t entries, const void* values) {
+  const strake_status idle = locally([&] {
+    std::visit([](const auto& typed) { Access::state(typed).require_idle(); },
+               required(matrix, "the handle").matrix);
+  });
+  if (idle != STRAKE_OK) return idle;
   return together(matrix, "strake_matrix_set_values", [&](strake_matrix& handle) {
-    require_scalar(scalar, handle.matrix.index());
+    const bool is_double = is_double_for(scalar, handle.matrix.index());
     const auto count = static_cast<std::size_t>(size_of(entries, "entries"));
-    std::visit(
-        [&]<class T>(Matrix<T>& typed) {
-          typed.set_values({static_cast<const T*>(values), count}, memory_of(memory));
-        },
-        handle.matrix);
+    const Memory where = memory_of(memory);
+    const auto set = [&]<class T>(Matrix<T>& typed) {
+      if (!is_double) return typed.set_values({static_cast<const T*>(values), count}, where);
+      typed.set_values_from_double({static_cast<const DoubleOf<T>*>(values), count}, where);
+    };
+    std::visit(set, handle.matrix);
   });
 }
 

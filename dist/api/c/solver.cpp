@@ -30,16 +30,6 @@ struct Parts {
   }
 };
 
-template <class T>
-Callback<T> callback_of(strake_apply apply, void* user, int memory) {
-  if (apply == nullptr) fail(ErrorCode::invalid_argument, "the callback is a null pointer");
-  return {[apply, user](const T* x, T* y) {
-            if (const int code = apply(user, x, y); code != 0)
-              throw std::runtime_error(fmt::format("it returned {}", code));
-          },
-          memory_of(memory)};
-}
-
 [[noreturn]] void refuse_both() {
   fail(ErrorCode::invalid_argument, "near-null vectors are for amg, and do not go with callbacks");
 }
@@ -50,10 +40,48 @@ struct strake_solver {
   Context context;
   Options options;
   AnyScalar<Parts> parts;
-  std::function<bool(const Progress&)> monitor{};
+  strake_monitor monitor = nullptr;
+  void* monitors_user = nullptr;
   bool keeps_preconditioner = false;
   std::optional<Report> report{};
   std::string json{};
+  bool is_busy = false;
+  bool is_destroyed = false;  ///< By a callback, so the running call must delete it.
+
+  /// Ends the running call before another callback gets data that its owner may have freed.
+  void require_not_destroyed() const {
+    if (is_destroyed) fail(ErrorCode::callback, "a solver was destroyed by its own callback");
+  }
+
+  template <class T>
+  Callback<T> callback_of(strake_apply apply, void* user, int memory) const {
+    if (apply == nullptr) fail(ErrorCode::invalid_argument, "the callback is a null pointer");
+    return {[this, apply, user](const T* x, T* y) {
+              const int code = apply(user, x, y);
+              require_not_destroyed();
+              if (code != 0) throw std::runtime_error(fmt::format("it returned {}", code));
+            },
+            memory_of(memory)};
+  }
+
+  /// It follows a monitor that a callback replaces or takes away.
+  [[nodiscard]] std::function<bool(const Progress&)> latest_monitor() const {
+    if (monitor == nullptr) return {};
+    return [this](const Progress& now) {
+      const int code = monitor != nullptr ? monitor(monitors_user, now.iteration, now.residual) : 0;
+      require_not_destroyed();
+      if (code < 0) throw std::runtime_error(fmt::format("it returned {}", code));
+      return code > 0;
+    };
+  }
+
+  [[nodiscard]] const Report& last_report() const {
+    if (!report) {
+      fail(ErrorCode::invalid_argument,
+           "there is no solve to report on: none has ended, or the last one failed");
+    }
+    return *report;
+  }
 
   /// body(solver), once it is set up.
   template <class Body>
@@ -67,6 +95,24 @@ struct strake_solver {
         parts);
   }
 };
+
+namespace {
+
+/// As together, but the solver's callbacks can neither enter it again nor free it meanwhile.
+template <class Body>
+strake_status exclusively(strake_solver* solver, const char* call, Body body) noexcept {
+  if (solver == nullptr) return failure(STRAKE_INVALID_ARGUMENT, "the handle is a null pointer");
+  // This is local, since a callback may run on one rank alone.
+  if (solver->is_busy)
+    return failure(STRAKE_INVALID_ARGUMENT, "a solver was called from its own callback");
+  solver->is_busy = true;
+  const strake_status status = together(solver, call, body);
+  solver->is_busy = false;
+  if (solver->is_destroyed) delete solver;
+  return status;
+}
+
+}  // namespace
 
 strake_status strake_solver_create(strake_matrix* matrix, const strake_options* options,
                                    strake_solver** solver) {
@@ -87,16 +133,17 @@ strake_status strake_solver_create_matrix_free(strake_context* context, int scal
   return make_together(
       context, "strake_solver_create_matrix_free", solver, [&](strake_context& on) {
         return with_scalar(on.context, scalar, [&]<class T>(T /*zero*/) {
-          return std::make_unique<strake_solver>(
-              strake_solver{on.context, options_or_defaults(options),
-                            Parts<T>{{}, local_rows, callback_of<T>(product, user, memory)}});
+          auto made = std::make_unique<strake_solver>(
+              strake_solver{on.context, options_or_defaults(options), Parts<T>{{}, local_rows}});
+          std::get<Parts<T>>(made->parts).product = made->callback_of<T>(product, user, memory);
+          return made;
         });
       });
 }
 
 strake_status strake_solver_set_near_nullspace(strake_solver* solver, int scalar, int memory,
                                                int64_t columns, int64_t rows, const void* vectors) {
-  return together(solver, "strake_solver_set_near_nullspace", [&](strake_solver& handle) {
+  return exclusively(solver, "strake_solver_set_near_nullspace", [&](strake_solver& handle) {
     require_scalar(scalar, handle.parts.index());
     const auto set = [&]<class T>(Parts<T>& parts) {
       parts.require_not_set_up();
@@ -110,11 +157,11 @@ strake_status strake_solver_set_near_nullspace(strake_solver* solver, int scalar
 
 strake_status strake_solver_set_preconditioner(strake_solver* solver, int memory,
                                                strake_apply preconditioner, void* user) {
-  return together(solver, "strake_solver_set_preconditioner", [&](strake_solver& handle) {
+  return exclusively(solver, "strake_solver_set_preconditioner", [&](strake_solver& handle) {
     const auto set = [&]<class T>(Parts<T>& parts) {
       parts.require_not_set_up();
       if (parts.near_nullspace) refuse_both();
-      Callback<T> callback = callback_of<T>(preconditioner, user, memory);
+      Callback<T> callback = handle.callback_of<T>(preconditioner, user, memory);
       Access::state(handle.context).team().agree();
       parts.preconditioner = std::move(callback);
     };
@@ -123,19 +170,15 @@ strake_status strake_solver_set_preconditioner(strake_solver* solver, int memory
 }
 
 strake_status strake_solver_set_up(strake_solver* solver) {
-  return together(solver, "strake_solver_set_up",
-                  [](strake_solver& handle) { handle.use([](auto& /*solver*/) {}); });
+  return exclusively(solver, "strake_solver_set_up",
+                     [](strake_solver& handle) { handle.use([](auto& /*solver*/) {}); });
 }
 
 strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor monitor, void* user) {
   return locally([&] {
-    auto& kept = required(solver, "the handle").monitor = nullptr;
-    if (monitor == nullptr) return;
-    kept = [=](const Progress& now) {
-      const int code = monitor(user, now.iteration, now.residual);
-      if (code < 0) throw std::runtime_error(fmt::format("it returned {}", code));
-      return code > 0;
-    };
+    strake_solver& handle = required(solver, "the handle");
+    handle.monitor = monitor;
+    handle.monitors_user = user;
   });
 }
 
@@ -145,17 +188,22 @@ strake_status strake_solver_keep_preconditioner(strake_solver* solver, int keep)
 
 strake_status strake_solve(strake_solver* solver, int scalar, int memory, int64_t columns,
                            int64_t b_rows, const void* b, int64_t x_rows, void* x) {
+  if (solver != nullptr && !solver->is_busy) solver->report.reset();
   std::string why_not;
-  const strake_status status = together(solver, "strake_solve", [&](strake_solver& handle) {
-    require_scalar(scalar, handle.parts.index());
+  const strake_status status = exclusively(solver, "strake_solve", [&](strake_solver& handle) {
+    const bool is_double = is_double_for(scalar, handle.parts.index());
     const Memory where = memory_of(memory);
     handle.use([&]<class T>(Solver<T>& typed) {
-      typed.set_monitor(handle.monitor);
-      const Report& report =
-          handle.report.emplace(typed.solve({static_cast<const T*>(b), where, b_rows, columns},
-                                            {static_cast<T*>(x), where, x_rows, columns}));
+      using D = DoubleOf<T>;
+      typed.set_monitor(handle.latest_monitor());
+      Report report =
+          is_double ? typed.solve_from_double({static_cast<const D*>(b), where, b_rows, columns},
+                                              {static_cast<D*>(x), where, x_rows, columns})
+                    : typed.solve({static_cast<const T*>(b), where, b_rows, columns},
+                                  {static_cast<T*>(x), where, x_rows, columns});
       if (report.status != Status::converged)
         why_not = fmt::format("{}: {}", to_string(report.status), report.message);
+      handle.report = std::move(report);
     });
     handle.json.clear();
   });
@@ -165,7 +213,7 @@ strake_status strake_solve(strake_solver* solver, int scalar, int memory, int64_
 
 strake_status strake_precondition(strake_solver* solver, int scalar, int memory, int64_t columns,
                                   int64_t rows, const void* x, void* y) {
-  return together(solver, "strake_precondition", [&](strake_solver& handle) {
+  return exclusively(solver, "strake_precondition", [&](strake_solver& handle) {
     require_scalar(scalar, handle.parts.index());
     const Memory where = memory_of(memory);
     handle.use([&]<class T>(Solver<T>& typed) {
@@ -179,13 +227,28 @@ strake_status strake_solver_report(strake_solver* solver, int64_t* iterations, d
                                    const char** json) {
   return locally([&] {
     strake_solver& handle = required(solver, "the handle");
-    if (!handle.report) fail(ErrorCode::invalid_argument, "there has been no solve to report on");
-    if (iterations != nullptr) *iterations = handle.report->iterations;
-    if (residual != nullptr) *residual = handle.report->residual;
+    const Report& report = handle.last_report();
+    if (iterations != nullptr) *iterations = report.iterations;
+    if (residual != nullptr) *residual = report.residual;
     if (json == nullptr) return;
-    if (handle.json.empty()) handle.json = to_json(*handle.report);
+    if (handle.json.empty()) handle.json = to_json(report);
     *json = handle.json.c_str();
   });
 }
 
-void strake_solver_destroy(strake_solver* solver) { delete solver; }
+strake_status strake_solver_accuracy(strake_solver* solver, double* backward_error,
+                                     double* error_estimate) {
+  return locally([&] {
+    const Report& report = required(solver, "the handle").last_report();
+    if (backward_error != nullptr) *backward_error = report.backward_error;
+    if (error_estimate != nullptr) *error_estimate = report.error_estimate;
+  });
+}
+
+void strake_solver_destroy(strake_solver* solver) {
+  if (solver != nullptr && solver->is_busy) {
+    solver->is_destroyed = true;
+  } else {
+    delete solver;
+  }
+}

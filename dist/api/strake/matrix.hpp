@@ -4,16 +4,22 @@
 #include <strake/context.hpp>
 #include <strake/input.hpp>
 
+#include <complex>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 namespace strake {
 
 template <class T>
 class LocalMatrix;
+
+/// T in double precision.
+template <class T>
+using DoubleOf = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
 
 /// Later releases may add members.
 struct MatrixInfo {
@@ -80,9 +86,16 @@ class Matrix {
   /// Reads or generates it. Reads the option partition.
   explicit Matrix(Input input, const Options& options = {});
 
+  /// Rounds a copy to T, and keeps what rounding took, so that solves are judged on the matrix as
+  /// given. If T has double precision, it is the same matrix.
+  static Matrix from_double(const Matrix<DoubleOf<T>>& given);
+
   /// New values for the entries that this rank gave, in that order. If it gave no arrays, they are
-  /// those of its own rows, by ascending column. After an Error the old ones stand.
+  /// those of its own rows, by ascending column. After an Error the old ones stand. The callbacks
+  /// of its own solvers may not set any.
   void set_values(std::span<const T> values, Memory memory = Memory::host);
+  /// The same from double precision, as from_double takes it.
+  void set_values_from_double(std::span<const DoubleOf<T>> values, Memory memory = Memory::host);
   /// Those of a matrix with the same pattern and partition.
   void set_values(const Matrix& other);
 

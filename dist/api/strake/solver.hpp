@@ -21,7 +21,8 @@ struct Callback {
   Memory memory = Memory::host;
 };
 
-/// One set-up for any number of solves. It follows the matrix's new values by itself.
+/// One set-up for any number of solves. It follows the matrix's new values by itself. Its own
+/// callbacks may not solve with it. If one destroys it, it lasts until the running call returns.
 template <class T>
 class Solver {
  public:
@@ -39,10 +40,12 @@ class Solver {
   ~Solver();
 
   /// x holds the initial guess, and gets the best iterate found. A solve that does not converge
-  /// throws nothing: look at the report.
+  /// throws nothing: the report says whether x passed the tests of docs/accuracy.md.
   [[nodiscard]] Report solve(const Vectors<T>& b, Vectors<T>& x);
   /// The same on this rank's rows of the caller's arrays. After an Error, x is as it was.
   [[nodiscard]] Report solve(ReadView<T> b, DenseView<T> x);
+  /// The same on arrays in double precision. x is rounded to T, and is judged on b as given.
+  [[nodiscard]] Report solve_from_double(ReadView<DoubleOf<T>> b, DenseView<DoubleOf<T>> x);
 
   /// y = M⁻¹x, by the preconditioner alone.
   void precondition(ReadView<T> x, DenseView<T> y);

@@ -3,7 +3,10 @@
  * A call that takes or makes a context, a matrix or a solver is collective unless it says local,
  * and returns the same status on every rank. Its objects stay usable after a failure. The one
  * exception is a null handle to work on, which leaves no way to tell the other ranks. Arrays are
- * copied, or used only during the call. Null options stand for the defaults. */
+ * copied, or used only during the call. Null options stand for the defaults.
+ *
+ * A callback may use other objects. Its own solver refuses collective calls from it, and that
+ * solver's matrix refuses new values. */
 #ifndef STRAKE_STRAKE_H
 #define STRAKE_STRAKE_H
 
@@ -86,7 +89,11 @@ strake_status strake_matrix_from_coo(strake_context* context, int scalar, int me
                                      int base, int64_t local_rows, int64_t cols, int64_t entries,
                                      const void* rows, const void* columns, const void* values,
                                      strake_matrix** matrix);
-/* New values, in the order of the first ones. Solvers follow by themselves. */
+/* A copy of a matrix of doubles, rounded to single precision. It keeps what rounding took, so that
+ * solves are judged on the values as given. */
+strake_status strake_matrix_to_single(strake_matrix* matrix, strake_matrix** single);
+/* New values, in the order of the first ones. Solvers follow by themselves. A matrix in single
+ * precision takes doubles too, and keeps what rounding takes. */
 strake_status strake_matrix_set_values(strake_matrix* matrix, int scalar, int memory,
                                        int64_t entries, const void* values);
 void strake_matrix_destroy(strake_matrix* matrix);
@@ -110,16 +117,22 @@ strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor mo
 /* Local, and the same on all ranks. While it is on, new values leave the preconditioner alone. */
 strake_status strake_solver_keep_preconditioner(strake_solver* solver, int keep);
 
-/* x holds the initial guess. STRAKE_OK means that its recomputed residual meets the tolerance. */
+/* x holds the initial guess. STRAKE_OK means that the result passed the tests of docs/accuracy.md.
+ * A solver in single precision takes doubles too, and then judges x on b as given. */
 strake_status strake_solve(strake_solver* solver, int scalar, int memory, int64_t columns,
                            int64_t b_rows, const void* b, int64_t x_rows, void* x);
 /* Applies the preconditioner alone. */
 strake_status strake_precondition(strake_solver* solver, int scalar, int memory, int64_t columns,
                                   int64_t rows, const void* x, void* y);
-/* Local. Of the last solve; any place may be null. The JSON is the command line's, and lasts until
- * the next solve. */
+/* Local. Of the last solve, if that returned STRAKE_OK or STRAKE_NOT_CONVERGED; any place may be
+ * null. The JSON is the command line's, and lasts until the next solve. */
 strake_status strake_solver_report(strake_solver* solver, int64_t* iterations, double* residual,
                                    const char** json);
+/* Local. Two more of that report's numbers. The estimate is NaN if none was made. */
+strake_status strake_solver_accuracy(strake_solver* solver, double* backward_error,
+                                     double* error_estimate);
+/* From its own callback, it fails the running call with STRAKE_CALLBACK, and goes when that ends.
+ */
 void strake_solver_destroy(strake_solver* solver);
 
 #ifdef __cplusplus

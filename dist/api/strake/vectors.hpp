@@ -32,6 +32,9 @@ class Vectors {
                            std::int64_t columns = 1, Along along = Along::rows);
   /// Of this rank's rows, on the host or the device.
   static Vectors copy_of(const Matrix<T>& matrix, ReadView<T> view, Along along = Along::rows);
+  /// The same from double precision. As a right-hand side, it is judged as given.
+  static Vectors from_double(const Matrix<T>& matrix, ReadView<DoubleOf<T>> view,
+                             Along along = Along::rows);
   /// From Matrix Market, or a plain list of numbers.
   static Vectors read(const Matrix<T>& matrix, Input input, Along along = Along::rows);
 
