@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "listener.hpp"
+
 namespace strake::cli {
 
 bool Body::refuse(int status, const char* message) {
@@ -34,6 +36,7 @@ void Body::read(const httplib::Request& http, const httplib::ContentReader& read
                 const std::string& plain_field, bool is_raw) {
   const auto take = [&](const char* data, std::size_t count) {
     if (count == 0) return true;
+    Listener::note_activity();
     if (parts_.empty()) {  // No matrix file starts as JSON does, and curl's -d names no type.
       const bool is_json = plain_field.empty() || (*data == '{' && !is_raw) ||
                            http.get_header_value("Content-Type").starts_with("application/json");

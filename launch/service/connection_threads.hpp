@@ -7,6 +7,8 @@
 #include <list>
 #include <system_error>
 
+#include "listener.hpp"
+
 namespace strake::cli {
 
 /// A thread for each connection, which ends with it. A pool's threads take turns, and each gathers
@@ -16,9 +18,12 @@ class ConnectionThreads final : public httplib::TaskQueue {
   /// void or bool, by the library's version.
   using Accepted = decltype(std::declval<TaskQueue&>().enqueue({}));
 
-  /// Past the limit, clients wait in the socket's backlog.
+  /// Past the limit, a new client takes the place of a silent one.
   Accepted enqueue(std::function<void()> serve) override {
-    while (count_running() >= kMostConnections) threads_.front().wait_for(kPause);
+    while (count_running() >= Listener::kMostConnections) {
+      Listener::make_room();
+      threads_.front().wait_for(kPause);
+    }
     try {
       threads_.push_back(std::async(std::launch::async, serve));
     } catch (const std::system_error&) {  // The job's limit on threads must not end the server.
@@ -30,8 +35,7 @@ class ConnectionThreads final : public httplib::TaskQueue {
   void shutdown() override { threads_.clear(); }
 
  private:
-  static constexpr std::size_t kMostConnections = 256;
-  static constexpr std::chrono::milliseconds kPause{10};
+  static constexpr std::chrono::milliseconds kPause{1};
 
   std::size_t count_running() {
     threads_.remove_if([](const std::future<void>& thread) {

@@ -16,6 +16,9 @@ constexpr const char* kScalarName = std::is_floating_point_v<T>
                                         ? (sizeof(T) == 4 ? "float32" : "float64")
                                         : (sizeof(T) == 8 ? "complex64" : "complex128");
 
+template <class T>
+constexpr std::int64_t kBytes = sizeof(T);
+
 /// The request's, unless they differ from what the server's context has settled.
 Options options_of(const Job& job, const Order& order) {
   const Options asked = Options().set_from_json(order.find("options").value_or("{}"));
@@ -56,7 +59,8 @@ class TypedSystem final : public HeldSystem {
   Reply solve(const Order& order, const Circumstances& circumstances) override {
     const Vectors<T> b = right_hand_side(order);
     const bool returns_x = order.find("solution") != "false";
-    if (returns_x && matrix_.cols() * b.columns() > kMostBodyBytes / kBytes)
+    const std::int64_t bytes_each = order.is_raw_double() ? kBytes<Double> : kBytes<T>;
+    if (returns_x && matrix_.cols() * b.columns() > kMostBodyBytes / bytes_each)
       throw Refusal(413, ErrorCode::invalid_argument, "the solution would be 2 GiB or more");
     std::vector<Progress> history;
     const int rounds = std::stoi(order.find("repeat").value_or("1"));
@@ -70,7 +74,8 @@ class TypedSystem final : public HeldSystem {
       Reply reply{200, Json::parse(to_json(report))};
       if (const auto form = order.find("history"))
         reply.body["history"] = (form == "svg" ? history_svg : history_csv)(history, report);
-      if (returns_x && order.is_raw()) reply.raw = as_raw(x);
+      if (returns_x && order.is_raw())
+        reply.raw = order.is_raw_double() ? as_raw<Double>(x) : as_raw<T>(x);
       if (returns_x && !order.is_raw()) reply.body["solution"] = as_market(x);
       return reply;
     }
@@ -79,11 +84,15 @@ class TypedSystem final : public HeldSystem {
   void set_values(const Order& order) override {
     const std::string path = order.find("values").value_or("");
     if (!order.is_raw()) return matrix_.set_values(Matrix<T>(Input(job_.context, path), options_));
-    matrix_.set_values(scattered(path, matrix_.nnz(), matrix_.local_nnz(), false).first);
+    const std::int64_t own = matrix_.local_nnz();
+    if (order.is_raw_double())
+      return matrix_.set_values_from_double(
+          scattered<Double>(path, matrix_.nnz(), own, false).first);
+    matrix_.set_values(scattered<T>(path, matrix_.nnz(), own, false).first);
   }
 
  private:
-  static constexpr std::int64_t kBytes = sizeof(T);
+  using Double = DoubleOf<T>;
 
   Solver<T>& solver() {
     if (solver_) return *solver_;
@@ -111,21 +120,22 @@ class TypedSystem final : public HeldSystem {
   }
 
   /// This rank's part of each of the raw columns in a file, and their number.
-  std::pair<std::vector<T>, std::int64_t> scattered(const std::string& path, std::int64_t length,
+  template <class V>
+  std::pair<std::vector<V>, std::int64_t> scattered(const std::string& path, std::int64_t length,
                                                     std::int64_t own, bool may_be_many) const {
     std::int64_t size = 0;
     job_.ranks.on_first([&] { size = size_of_file(path); });
     size = std::stoll(job_.ranks.broadcast(std::to_string(size)));
     if (size > kMostBodyBytes)
       throw Refusal(413, ErrorCode::invalid_argument, path + " is 2 GiB or more");
-    const std::int64_t columns = may_be_many && length > 0 ? size / (length * kBytes) : 1;
-    if (columns == 0 || columns * length * kBytes != size) {
+    const std::int64_t columns = may_be_many && length > 0 ? size / (length * kBytes<V>) : 1;
+    if (columns == 0 || columns * length * kBytes<V> != size) {
       throw Error(ErrorCode::invalid_input,
                   fmt::format("{} has {} bytes, but {} values of {} have {}", path, size, length,
-                              kScalarName<T>, length * kBytes));
+                              kScalarName<V>, length * kBytes<V>));
     }
     std::string bytes;
-    std::vector<T> values;
+    std::vector<V> values;
     job_.ranks.together([&] {
       values.resize(columns * own);
       if (job_.ranks.rank() != 0) return;
@@ -135,18 +145,22 @@ class TypedSystem final : public HeldSystem {
     });
     for (std::int64_t j = 0; j < columns; ++j) {
       const std::string_view column =
-          std::string_view(bytes).substr(bytes.empty() ? 0 : j * length * kBytes);
-      job_.ranks.scatter(column, own * kBytes)
-          .copy(reinterpret_cast<char*>(values.data() + j * own), own * kBytes);
+          std::string_view(bytes).substr(bytes.empty() ? 0 : j * length * kBytes<V>);
+      job_.ranks.scatter(column, own * kBytes<V>)
+          .copy(reinterpret_cast<char*>(values.data() + j * own), own * kBytes<V>);
     }
     return {std::move(values), columns};
   }
 
   Vectors<T> vectors(const Order& order, const std::string& path, Along along) const {
     if (!order.is_raw()) return Vectors<T>::read(matrix_, Input(job_.context, path), along);
-    const auto [values, columns] =
-        along == Along::rows ? scattered(path, matrix_.rows(), matrix_.local_rows(), true)
-                             : scattered(path, matrix_.cols(), matrix_.local_cols(), true);
+    const std::int64_t length = along == Along::rows ? matrix_.rows() : matrix_.cols();
+    const std::int64_t own = along == Along::rows ? matrix_.local_rows() : matrix_.local_cols();
+    if (order.is_raw_double()) {
+      const auto [values, columns] = scattered<Double>(path, length, own, true);
+      return Vectors<T>::from_double(matrix_, {values.data(), Memory::host, own, columns}, along);
+    }
+    const auto [values, columns] = scattered<T>(path, length, own, true);
     return Vectors<T>::from_host(matrix_, values, columns, along);
   }
 
@@ -155,14 +169,16 @@ class TypedSystem final : public HeldSystem {
     return names_rhs_file(rhs) ? vectors(order, rhs, Along::rows) : generated_rhs(matrix_, rhs);
   }
 
+  template <class V>
   std::string as_raw(const Vectors<T>& x) const {
-    std::vector<T> own;
+    std::vector<V> own;
     std::string bytes;
     job_.ranks.together([&] {
-      own = x.to_host();
-      if (job_.ranks.rank() == 0) bytes.reserve(matrix_.cols() * x.columns() * kBytes);
+      const std::vector<T> values = x.to_host();
+      own.assign(values.begin(), values.end());
+      if (job_.ranks.rank() == 0) bytes.reserve(matrix_.cols() * x.columns() * kBytes<V>);
     });
-    const std::size_t length = matrix_.local_cols() * sizeof(T);
+    const std::size_t length = matrix_.local_cols() * sizeof(V);
     for (std::int64_t j = 0; j < x.columns(); ++j)
       bytes += job_.ranks.gather({reinterpret_cast<const char*>(own.data()) + j * length, length});
     return bytes;

@@ -5,8 +5,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <map>
 #include <mutex>
-#include <set>
 
 namespace strake::cli {
 
@@ -26,6 +29,10 @@ class Listener final : public httplib::Server {
   static void close_after(httplib::Response& response) {
     response.set_header("Connection", "close");
   }
+  /// These versions hide their sockets, so none can be closed to make room, and none has to be.
+  static constexpr std::size_t kMostConnections = std::numeric_limits<std::size_t>::max();
+  static void make_room() {}
+  static void note_activity() {}
   static void protect_reply() {}
   static void end_connections() {}
 #else
@@ -38,14 +45,36 @@ class Listener final : public httplib::Server {
     response.set_header("Connection", "close");
     connection_.is_over = true;
   }
-  /// Spares this handler's connection from end_connections.
-  static void protect_reply() { note(connection_.socket, false); }
+
+  static constexpr std::size_t kMostConnections = 512;
+  /// Ends the connection that has been silent longest, once that has lasted a second.
+  static void make_room() {
+    const std::scoped_lock lock(mutex_);
+    const auto oldest = std::ranges::min_element(
+        silent_since_, [](const auto& a, const auto& b) { return a.second < b.second; });
+    if (oldest == silent_since_.end() || Clock::now() - oldest->second < std::chrono::seconds(1))
+      return;
+    pollfd watched{oldest->first, POLLIN, 0};
+    if (poll(&watched, 1, 0) == 0) shutdown(oldest->first, SHUT_RD);
+  }
+  /// Notes that this handler's client has just been heard from, and is waited for again.
+  static void note_activity() {
+    const std::scoped_lock lock(mutex_);
+    silent_since_[connection_.socket] = Clock::now();
+  }
+  /// Spares this handler's connection from make_room and end_connections.
+  static void protect_reply() {
+    const std::scoped_lock lock(mutex_);
+    silent_since_.erase(connection_.socket);
+  }
   static void end_connections() {
     const std::scoped_lock lock(mutex_);
-    for (const int open : sockets_) shutdown(open, SHUT_RD);
+    for (const auto& [open, since] : silent_since_) shutdown(open, SHUT_RD);
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   struct Connection {
     int socket;
     bool is_over;
@@ -56,8 +85,9 @@ class Listener final : public httplib::Server {
     connection_ = {client, false};
     pollfd watched{client, POLLIN, 0};
     while (!connection_.is_over) {
-      note(client, true);
+      note_activity();
       if (svr_sock_ == INVALID_SOCKET || poll(&watched, 1, 1000 * kIdleSeconds) == 0) break;
+      note_activity();
       bool is_closed = false;
       const bool is_served = httplib::detail::process_client_socket(
           client, kStallSeconds, 0, kStallSeconds, 0, [&](httplib::Stream& stream) {
@@ -65,22 +95,14 @@ class Listener final : public httplib::Server {
           });
       if (!is_served || is_closed) break;
     }
-    note(client, false);
+    protect_reply();
     return close(client) == 0;
-  }
-
-  static void note(int client, bool is_reading) {
-    const std::scoped_lock lock(mutex_);
-    if (is_reading) {
-      sockets_.insert(client);
-    } else {
-      sockets_.erase(client);
-    }
   }
 
   static inline thread_local Connection connection_{};
   static inline std::mutex mutex_;
-  static inline std::set<int> sockets_;
+  /// By socket, for the connections that wait for their client.
+  static inline std::map<int, Clock::time_point> silent_since_;
 #endif
 };
 

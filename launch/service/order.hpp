@@ -26,7 +26,8 @@ struct Order {
     const auto found = fields.find(field);
     return found != fields.end() ? std::optional(found->second) : std::nullopt;
   }
-  [[nodiscard]] bool is_raw() const { return find("encoding") == "raw"; }
+  [[nodiscard]] bool is_raw() const { return find("encoding") == "raw" || is_raw_double(); }
+  [[nodiscard]] bool is_raw_double() const { return find("encoding") == "raw-double"; }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, action, id, fields, name, identity)
 

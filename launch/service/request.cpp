@@ -1,6 +1,7 @@
 #include "request.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strake/options.hpp>
 
 #include <charconv>
@@ -68,15 +69,14 @@ std::vector<std::string> fields_of(Action action) {
 }
 
 void check_choices(const Order& order) {
-  const std::map<std::string, std::pair<std::string, std::string>> choices{
+  const std::map<std::string, std::vector<std::string>> choices{
       {"complex", {"true", "false"}},
       {"solution", {"true", "false"}},
-      {"encoding", {"market", "raw"}},
+      {"encoding", {"market", "raw", "raw-double"}},
       {"history", {"csv", "svg"}}};
-  for (const auto& [field, pair] : choices) {
-    const std::string value = order.find(field).value_or(pair.first);
-    if (value != pair.first && value != pair.second)
-      refuse(fmt::format("{} is {} or {}", field, pair.first, pair.second));
+  for (const auto& [field, words] : choices) {
+    if (std::ranges::count(words, order.find(field).value_or(words.front())) == 0)
+      refuse(fmt::format("{} is {}", field, fmt::join(words, " or ")));
   }
   const std::string text = order.find("repeat").value_or("1");
   int repeat = 0;
@@ -89,7 +89,9 @@ void check_choices(const Order& order) {
 
 }  // namespace
 
-Request::Request(const httplib::Request& http) : order_(route(http.method, http.path)) {
+Request::Request(const httplib::Request& http)
+    : order_(route(http.method, http.path)),
+      declares_body_(http.has_header("Content-Type") || http.has_header("Transfer-Encoding")) {
   for (const auto& [field, value] : http.params) set(field, value);
   const std::string length = http.get_header_value("Content-Length");
   std::uint64_t bytes = 0;
@@ -174,7 +176,20 @@ std::string Request::identity_of(const std::string& field) const {
   return fmt::format("{} bytes, {}\n", bytes.size(), std::hash<std::string>()(bytes));
 }
 
+/// curl sends an empty body for a file that it cannot read, and no default may stand in for that.
+void Request::check_body_is_not_empty() const {
+  const std::vector<std::string> fields = fields_of(order_.action);
+  if (!declares_body_ || !body_.parts().empty() || fields.empty()) return;
+  const std::string wanted = order_.action == Action::solve_once ? "rhs" : fields.front();
+  if (order_.find(wanted)) return;
+  throw Error(ErrorCode::invalid_input,
+              fmt::format("the body is empty, and the query names no {}; was the file to be "
+                          "sent missing or empty?",
+                          order_.find(fields.front()) ? wanted : fields.front()));
+}
+
 const Order& Request::complete() {
+  check_body_is_not_empty();
   gather_options();
   check_choices(order_);
   for (const char* field : {"matrix", "near_nullspace", "rhs", "x0", "values"}) check_file(field);

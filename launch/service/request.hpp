@@ -21,10 +21,12 @@ class Request {
   void set(const std::string& field, std::string value);
   void take_json(const std::string& text);
   void gather_options();
+  void check_body_is_not_empty() const;
   void check_file(const std::string& field) const;
   [[nodiscard]] std::string identity_of(const std::string& field) const;
 
   Order order_;
+  bool declares_body_;
   Body body_;
 };
 

@@ -1,7 +1,6 @@
 """Clients that misbehave, limits, sockets, and lost ranks."""
 
 import os
-import select
 import signal
 import socket
 import stat
@@ -53,17 +52,16 @@ def test_clients_that_stall_vanish_or_babble(server):
         connection.close()
 
 
-def test_a_client_past_the_256th_waits_its_turn_and_threads_end(serve):
-    with serve() as process:
+@pytest.mark.parametrize("sent", [b"", b"POST /v1/sy", request(*SMALL)[:-3]])
+def test_silent_clients_keep_nobody_out_and_threads_end(serve, sent):
+    with serve() as process, strake.Client(process.path) as client:
         threads = Path(f"/proc/{ranks_of(process)[0]}/task")
         at_rest = len(os.listdir(threads))
-        idle = [connect(process.path) for _ in range(256)]
-        late = connect(process.path, request("GET", "/v1/status"))
-        until(lambda: len(os.listdir(threads)) == at_rest + 256)
-        assert select.select([late], [], [], 0.2)[0] == []
-        idle.pop().close()
-        assert answer(late)[0] == 200
-        for connection in idle:
+        system = client.add("laplace2d:2")
+        silent = [connect(process.path, sent) for _ in range(700)]
+        assert run("status", "--server", process.path)[1]["status"] == "serving"
+        np.testing.assert_allclose(system.solve(np.ones(4)), 0.5)
+        for connection in [*silent, client]:
             connection.close()
         until(lambda: len(os.listdir(threads)) == at_rest)
 
