@@ -47,3 +47,17 @@ def test_callbacks_stay_on_the_gpu():
 def test_the_cpu_refuses_them():
     with pytest.raises(strake.InputError, match="need the device cuda"):
         strake.solve(A, cp.ones(500), device="cpu")
+
+
+def test_doubles_on_the_gpu_reach_a_single_solver_unrounded():
+    matrix = sparse.csr_matrix(A / 3)
+    with strake.Solver(matrix, precision="single", precond="jacobi") as solver:
+        solver.set_values(2 * matrix.data)
+        x = solver.solve(cp.ones(500, cp.int64))
+        np.testing.assert_allclose(x.get(), 1.5 * EXACT, 1e-3)
+        z = solver.precondition(cp.full(500, 1e-60))
+        np.testing.assert_allclose(z.get(), 3e-60 / 16, 1e-6)
+        with pytest.raises(strake.NotConverged):
+            solver.solve(cp.full(500, 1e-60))
+        with pytest.raises(strake.InputError, match="row 1 of the right-hand side"):
+            solver.solve(cp.full(500, np.nan))

@@ -68,3 +68,20 @@ def test_one_ranks_failure_is_everyones():
             lambda: strake.Solver(own, comm=comm, **({"x": 1} if IS_LAST else {})),
         )
         np.testing.assert_allclose(solver.solve(B), EXACT[OWN])
+
+
+def test_ranks_may_give_different_precisions_to_a_single_solver():
+    dtype = np.float64 if IS_LAST else np.float32
+    own = A[OWN].astype(dtype)
+    with strake.Solver(own, comm=comm, precision="single", precond="jacobi") as solver:
+        solver.set_values(2 * own.data)
+        np.testing.assert_allclose(solver.solve(B.astype(dtype)), EXACT[OWN] / 2, 1e-3)
+        np.testing.assert_allclose(solver.precondition(B.astype(dtype)), B / 16)
+
+
+def test_one_ranks_monitor_cannot_close_or_enter_the_solver():
+    with strake.Solver(A[OWN], comm=comm) as solver:
+        for misuse in (lambda *_: solver.close(), lambda *_: solver.solve(B)):
+            with pytest.raises(strake.Error, match="monitor failed"):
+                solver.solve(B, monitor=misuse if IS_LAST else None)
+        np.testing.assert_allclose(solver.solve(B), EXACT[OWN])

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import scipy.io
 import strake
-from jobs import ask, laplacian, residual
+from jobs import answer, ask, connect, laplacian, residual
 
 A = laplacian(6)
 
@@ -78,6 +78,95 @@ def test_the_python_client(server):
         client.add("laplace2d:6", max_iterations=1).solve(np.ones(36))
     with pytest.raises(strake.Error, match="no answer"):
         strake.Client("nothing").status()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64", "int8", "longdouble"])
+def test_the_client_sends_any_type_exactly(server, dtype):
+    matrix = (A * 10.1 / (3 if dtype != "longdouble" else 1)).astype(dtype)
+    exact = matrix.astype(complex)
+    for given in (matrix, matrix.toarray()):
+        system = strake.Client(server).add(given)
+        assert residual(exact, system.solve(np.ones(36)), np.ones(36)) <= 1e-8
+        system.delete()
+
+
+def test_a_single_system_is_judged_on_the_clients_doubles(server):
+    system = strake.Client(server).add(A, precision="single")
+    assert system.solve(np.ones(36)).dtype == np.float32
+    assert {"backward_error", "error_estimate"} <= system.report.keys()
+    with pytest.raises(strake.NotConverged):
+        system.solve(np.full(36, 1e-60))
+    values = f"/v1/systems/{system.id}/values?encoding=raw-double"
+    A.sort_indices()
+    assert ask(server, "PUT", values, (A.data / 3).tobytes())[0] == 200
+    reached = residual(A / 3, system.solve(np.ones(36)), np.ones(36))
+    assert system.report["residual"] == pytest.approx(reached, abs=1e-12)
+    system.delete()
+
+
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_the_client_refuses_what_it_cannot_send(server, precision):
+    client = strake.Client(server)
+    system = client.add(A, precision=precision)
+    b = np.ones(36)
+    nan = np.where(np.arange(36) == 30, np.nan, 1)
+    for cause, use in [
+        ("row 31", lambda: system.solve(nan)),
+        ("row 31", lambda: system.solve(b, nan)),
+        ("masked", lambda: system.solve(np.ma.masked_invalid(nan))),
+        ("complex", lambda: system.solve(1j * b)),
+        ("double precision cannot", lambda: system.solve(np.full(36, 2**53 + 1))),
+    ]:
+        system.solve(b)
+        with pytest.raises(strake.InputError, match=cause):
+            use()
+        assert system.report == {}
+    for cause, use in [
+        ("row 31", lambda: system.set_values(A.multiply(nan[:, None]))),
+        ("complex", lambda: system.set_values(1j * A)),
+        ("masked", lambda: client.add(np.ma.masked_equal(A.toarray(), 4))),
+        ("double precision cannot", lambda: client.add(np.array([[2**53 + 1]]))),
+    ]:
+        with pytest.raises(strake.InputError, match=cause):
+            use()
+    system.delete()
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"Content-Type: application/x-www-form-urlencoded\r\nContent-Length: 0\r\n\r\n",
+        b"Content-Type: application/json\r\n\r\n",
+        b"Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
+    ],
+)
+def test_an_empty_body_stands_for_no_default(server, rest):
+    def send(line):
+        return answer(connect(server, f"{line} HTTP/1.1\r\n".encode() + rest))
+
+    system = strake.Client(server).add(A)
+    route = f"/v1/systems/{system.id}"
+    for line in (
+        f"POST {route}/solve",
+        f"POST {route}/solve?encoding=raw",
+        f"PUT {route}/values",
+        "POST /v1/systems",
+        "POST /v1/solve?matrix=laplace2d:3",
+    ):
+        status, reply = send(line)
+        assert (status, "body is empty" in reply["error"]["message"]) == (422, True)
+    assert send(f"POST {route}/solve?rhs=ones")[1]["status"] == "converged"
+    system.delete()
+
+
+@pytest.mark.parametrize(
+    "field", ["rhs=@empty", "rhs=<empty", "x0=@empty", "x0=<empty"]
+)
+def test_an_empty_field_stands_for_no_default(server, field):
+    Path("empty").touch()
+    form = ["-F", "matrix=laplace2d:3", "-F", field, "http://localhost/v1/solve"]
+    curl = ["curl", "-so", "reply", "-w", "%{http_code}", "--unix-socket", server]
+    assert subprocess.check_output([*curl, *form], timeout=60) == b"422"
 
 
 BAD = [

@@ -21,38 +21,19 @@ def module_for(thing: Any) -> Any:
     return importlib.import_module("cupy") if is_on_gpu(thing) else np
 
 
+def moved_to(thing: Any, array: Any) -> Any:
+    """The array, in the memory where `thing` lies."""
+    if is_on_gpu(array) and not is_on_gpu(thing):
+        return array.get()
+    return module_for(thing).asarray(array)
+
+
 def memory_of(thing: Any) -> int:
     return DEVICE if is_on_gpu(thing) else HOST
 
 
 def address(array: Any) -> int:
     return int(array.data.ptr if is_on_gpu(array) else array.ctypes.data)
-
-
-def scalar_type(dtypes: list[Any], precision: str | None) -> np.dtype[Any]:
-    """Single precision only where it is asked for, or where all are single."""
-    common = np.result_type(*dtypes)
-    if common.kind not in "biufc":
-        raise TypeError(f"the values are of type {common}, and must be numbers")
-    is_single = common.name in ("float32", "complex64")
-    if precision is not None:
-        is_single = precision.lower() == "single"
-    if common.kind == "c":
-        return np.dtype(np.complex64 if is_single else np.complex128)
-    return np.dtype(np.float32 if is_single else np.float64)
-
-
-def as_columns(given: Any, dtype: np.dtype[Any], name: str) -> Any:
-    """Without a copy, if it has that type and lies by column."""
-    if hasattr(given, "toarray"):
-        given = given.toarray()
-    arrays = module_for(given)
-    array = arrays.asarray(given)
-    if not np.can_cast(array.dtype, dtype, "same_kind"):
-        raise TypeError(f"{name} is of type {array.dtype}, but the solver of {dtype}")
-    if array.ndim not in (1, 2):
-        raise ValueError(f"{name} has {array.ndim} dimensions, and must have 1 or 2")
-    return arrays.asarray(array, dtype=dtype, order="F")
 
 
 def width(array: Any) -> int:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ._arrays import view
-from ._errors import Error
-from ._library import Apply, Monitor
+from ._errors import Error, InputError
+from ._library import Apply, Monitor, locked
+from ._scalars import as_array
 
 
 class Callbacks:
@@ -20,6 +21,7 @@ class Callbacks:
         self._alive: list[Any] = []
         self._raised: BaseException | None = None
         self._is_interrupted = False
+        self._is_running = False
 
     def linear_map(
         self, given: Any, arrays: Any, size: int, dtype: np.dtype[Any]
@@ -32,7 +34,8 @@ class Callbacks:
             try:
                 operand = view(arrays, x, size, dtype).copy()
                 result = given(operand) if callable(given) else given @ operand
-                arrays.copyto(view(arrays, y, size, dtype), result.reshape(size))
+                result = as_array(result, "the callback's result").reshape(size)
+                arrays.copyto(view(arrays, y, size, dtype), result)
             except BaseException as error:  # noqa: BLE001 - none may cross into C
                 self._raised = error
                 return 1
@@ -57,6 +60,20 @@ class Callbacks:
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
+        """Around each call of the solver, which its callbacks then cannot use or close."""
+        with locked():
+            if self._is_running:
+                message = "a solver was called from its own callback"
+                raise InputError(message, "invalid_argument")
+            try:
+                self._is_running = True
+                with self._deferring_exceptions():
+                    yield
+            finally:
+                self._is_running = False
+
+    @contextlib.contextmanager
+    def _deferring_exceptions(self) -> Iterator[None]:
         """Defers SIGINT, since ctypes would swallow it on the way into a callback."""
         is_main = threading.current_thread() is threading.main_thread()
         usual = signal.getsignal(signal.SIGINT) if is_main else None

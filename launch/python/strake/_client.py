@@ -1,17 +1,19 @@
 """A client of `strake serve`. It loads neither MPI nor CUDA."""
 
+import contextlib
 import http.client
 import io
 import json
 import os
 import socket
 import uuid
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ._arrays import as_columns
 from ._errors import Error, NotConverged, error_for
+from ._scalars import as_array, as_columns, converted, double_of
 
 
 class _UnixConnection(http.client.HTTPConnection):
@@ -24,16 +26,31 @@ class _UnixConnection(http.client.HTTPConnection):
         self.sock.connect(self._path)
 
 
-def _file_of(given: Any) -> str | bytes:
+@contextlib.contextmanager
+def _refusing_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise error_for("invalid_argument", str(error)) from error
+
+
+def _file_of(given: Any, name: str) -> str | bytes:
     """A path or a generator's name, or else the bytes of a Matrix Market file."""
     if isinstance(given, str | os.PathLike):
         return os.path.abspath(given) if os.path.exists(given) else os.fspath(given)
     import scipy.io  # type: ignore[import-untyped, import-not-found, unused-ignore]
+    import scipy.sparse  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
     text = io.BytesIO()
-    if not hasattr(given, "tocoo"):
-        given = np.asarray(given).reshape(len(given), -1)
-    scipy.io.mmwrite(text, given, precision=17, symmetry="general")
+    with _refusing_bad_input():
+        coo = given.tocoo() if hasattr(given, "tocoo") else None
+        values = as_array(given if coo is None else coo.data, name)
+        values = converted(values, double_of(values.dtype), name)
+        if coo is None:
+            matrix = values.reshape(len(values), -1)
+        else:
+            matrix = scipy.sparse.coo_matrix((values, (coo.row, coo.col)), coo.shape)
+        scipy.io.mmwrite(text, matrix, precision=17, symmetry="general")
     return text.getvalue()
 
 
@@ -65,7 +82,7 @@ class Client:
         try:
             self._connection.request(*request)
         except BrokenPipeError:
-            if was_open:  # The server closes a connection that has long been idle.
+            if was_open:  # The server may close an idle connection.
                 self.close()
                 return self._send(method, route, fields)
         return self._connection.getresponse()
@@ -96,11 +113,11 @@ class Client:
         **options: Any,
     ) -> "RemoteSystem":
         """From a path, a generator's name or a SciPy matrix. It is set up at once."""
-        fields = {"matrix": _file_of(matrix)}
+        fields = {"matrix": _file_of(matrix, "the matrix")}
         if complex:
             fields["complex"] = "true"
         if near_nullspace is not None:
-            fields["near_nullspace"] = _file_of(near_nullspace)
+            fields["near_nullspace"] = _file_of(near_nullspace, "near_nullspace")
         text = json.dumps(options, default=str)
         return RemoteSystem(
             self, self._call("POST", "systems", options=text, **fields)[0]
@@ -132,23 +149,29 @@ class RemoteSystem:
         self.dtype = np.dtype(description["scalar"])
         self.report: dict[str, Any] = {}
 
-    def _raw(self, given: Any, name: str, rows: int) -> tuple[bytes, tuple[int, ...]]:
-        try:
+    def _columns(self, given: Any, name: str, rows: int) -> Any:
+        with _refusing_bad_input():
             array = as_columns(given, self.dtype, name)
             if len(array) != rows:
                 raise ValueError(f"{name} has {len(array)} rows, and must have {rows}")
-        except (TypeError, ValueError) as error:
-            raise error_for("invalid_argument", str(error)) from error
-        return array.tobytes(order="F"), array.shape[1:]
+        return array
 
     def solve(self, b: Any, x0: Any = None) -> Any:
         """Returns x, or raises NotConverged."""
-        rhs, columns = self._raw(b, "b", self.shape[0])
-        guess = {} if x0 is None else {"x0": self._raw(x0, "x0", self.shape[1])[0]}
-        route = f"systems/{self.id}/solve?encoding=raw"
-        self.report, body = self._client._call("POST", route, rhs=rhs, **guess)
-        x = np.frombuffer(bytearray(body), self.dtype)
-        x = x.reshape((self.shape[1], *columns), order="F")
+        self.report = {}
+        given = {"rhs": self._columns(b, "b", self.shape[0])}
+        if x0 is not None:
+            given["x0"] = self._columns(x0, "x0", self.shape[1])
+        sent = np.result_type(*(array.dtype for array in given.values()))
+        fields = {
+            name: array.astype(sent, copy=False).tobytes(order="F")
+            for name, array in given.items()
+        }
+        encoding = "raw" if sent == self.dtype else "raw-double"
+        route = f"systems/{self.id}/solve?encoding={encoding}"
+        self.report, body = self._client._call("POST", route, **fields)
+        x = np.frombuffer(body, sent).astype(self.dtype)
+        x = x.reshape((self.shape[1], *given["rhs"].shape[1:]), order="F")
         if self.report["status"] != "converged":
             message = f"{self.report['status']}: {self.report['message']}"
             raise NotConverged(message, x, self.report)
@@ -156,7 +179,8 @@ class RemoteSystem:
 
     def set_values(self, matrix: Any) -> None:
         """From a path or a SciPy matrix, with the same pattern."""
-        self._client._call("PUT", f"systems/{self.id}/values", values=_file_of(matrix))
+        values = _file_of(matrix, "the matrix")
+        self._client._call("PUT", f"systems/{self.id}/values", values=values)
 
     def delete(self) -> None:
         self._client._call("DELETE", f"systems/{self.id}")

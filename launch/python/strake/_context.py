@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,6 +23,10 @@ def _context_alone(*values: Any) -> Handle:
 def free_memory() -> None:
     """Gives back the GPU memory that is kept for later solves without a `comm`."""
     _context_alone.cache_clear()
+
+
+# A forked child makes its own contexts, as another thread may have been using these.
+os.register_at_fork(after_in_child=free_memory)
 
 
 @contextlib.contextmanager

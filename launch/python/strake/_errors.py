@@ -16,7 +16,7 @@ class InputError(Error, ValueError):
 
 
 class NotConverged(Error):
-    """The residual does not meet the tolerance. `x` is the best iterate."""
+    """The best iterate, `x`, has not passed the tests of docs/accuracy.md."""
 
     def __init__(
         self, message: str, x: Any = None, report: dict[str, Any] | None = None

@@ -1,10 +1,12 @@
 """The C interface, as strake.h declares it."""
 
+import contextlib
 import ctypes
 import functools
 import os
 import threading
 import weakref
+from collections.abc import Iterator
 from ctypes import c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -42,6 +44,7 @@ _ARGUMENTS = {
     "context_destroy": "p",
     "matrix_from_csr": "piiiilllpppp",
     "matrix_from_coo": "piiiilllpppp",
+    "matrix_to_single": "pp",
     "matrix_set_values": "piilp",
     "matrix_destroy": "p",
     "solver_create": "ppp",
@@ -57,8 +60,23 @@ _ARGUMENTS = {
     "solver_destroy": "p",
 }
 
-# Solvers share contexts, which take one thread at a time.
-lock = threading.RLock()
+_lock = threading.RLock()
+
+
+@contextlib.contextmanager
+def locked() -> Iterator[None]:
+    """Solvers share contexts, which take one thread at a time."""
+    with _lock:
+        yield
+
+
+def _renew_lock() -> None:
+    """A forked child lacks the thread that may hold the lock."""
+    global _lock
+    _lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_renew_lock)
 
 
 @functools.cache
@@ -68,21 +86,28 @@ def library() -> ctypes.CDLL:
     for name, letters in _ARGUMENTS.items():
         loaded_function = getattr(loaded, f"strake_{name}")
         loaded_function.argtypes = [_TYPES[letter] for letter in letters]
+    loaded.strake_version.restype = c_char_p
     loaded.strake_message.restype = c_char_p
     loaded.strake_context_device.restype = c_char_p
     return loaded
 
 
+def version() -> str:
+    return str(library().strake_version().decode())
+
+
 def call(name: str, *arguments: Any) -> None:
-    with lock:
+    with locked():
         status = getattr(library(), f"strake_{name}")(*arguments)
         if status != 0:
             message = library().strake_message().decode(errors="replace")
             raise error_for(_CODES[status], message)
 
 
-def _destroy(kind: str, pointer: c_void_p) -> None:
-    with lock:
+def _destroy(kind: str, pointer: c_void_p, owner: int) -> None:
+    if os.getpid() != owner:  # A forked child leaves its parent's objects alone.
+        return
+    with locked():
         getattr(library(), f"strake_{kind}_destroy")(pointer)
 
 
@@ -92,7 +117,9 @@ class Handle:
     def __init__(self, kind: str, maker: str, *arguments: Any) -> None:
         self._as_parameter_ = c_void_p()
         call(f"{kind}_{maker}", *arguments, ctypes.byref(self._as_parameter_))
-        self.close = weakref.finalize(self, _destroy, kind, self._as_parameter_)
+        self.close = weakref.finalize(
+            self, _destroy, kind, self._as_parameter_, os.getpid()
+        )
 
 
 def options_handle(options: dict[str, Any]) -> Handle:
