@@ -11,10 +11,10 @@
 
 namespace strake::detail {
 
-template <class T>
-std::string array_header(Count rows, Count columns) {
-  return fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
-                     kIsComplex<T> ? "complex" : "real", rows, columns);
+inline std::string array_header(bool is_complex, Count rows, Count columns,
+                                const std::string& comments = "") {
+  return fmt::format("%%MatrixMarket matrix array {} general\n{}{} {}\n",
+                     is_complex ? "complex" : "real", comments, rows, columns);
 }
 
 /// The shortest digits that read back exactly. Single precision is written as the double it equals,

@@ -103,6 +103,10 @@ class BoeingReader final : public PieceReader<T> {
         values_(path, lines_before_values(given), given.boeing.values,
                 given.records * numbers_per_value(given), "values") {}
 
+  [[nodiscard]] Count unterminated_line() const override {
+    return last_read_->reader().unterminated_line();
+  }
+
  private:
   bool read_record() override {
     const Count record = this->records();
@@ -177,7 +181,8 @@ Header read_boeing_header(LineReader& reader) {
 
   Fields fields(reader, header_line(reader));
   const std::string kind = lower_case(fields.word());
-  if (kind.starts_with('f') || kind.starts_with('m')) ++header.last_line;
+  header.has_more_objects = kind.starts_with('f') || kind.starts_with('m');
+  if (header.has_more_objects) ++header.last_line;
   if (kind.starts_with('f') && vectors && header.field != Field::pattern) {
     header.boeing.vectors = *vectors;
     header.boeing.vector_count = read_size(reader, fields, "number of right-hand sides");

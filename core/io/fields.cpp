@@ -11,11 +11,17 @@ namespace strake::detail {
 
 namespace {
 
-/// Whether the commas in a word can only be separators: each part has a decimal point of its own.
+/// Whether a comma beside this text cannot be a decimal comma: the text is an empty cell, has a
+/// decimal point of its own, or is a word such as NaN, inf or #REF!.
+bool stands_alone(std::string_view part) {
+  return part.empty() || part == R"("")" || part.find_first_of(".nN#") != std::string_view::npos;
+}
+
+/// Whether the commas in a word can only be separators.
 bool commas_separate(std::string_view word) {
   for (;;) {
     const std::size_t comma = word.find(',');
-    if (word.substr(0, comma).find('.') == std::string_view::npos) return false;
+    if (!stands_alone(word.substr(0, comma))) return false;
     if (comma >= word.size() - 1) return true;
     word.remove_prefix(comma + 1);
   }

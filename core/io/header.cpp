@@ -8,6 +8,14 @@
 
 namespace strake::detail {
 
+std::string count_mismatch(const Header& header, const std::string& found) {
+  if (header.layout == Layout::list) {
+    return fmt::format("the matrix has {} rows, but the list has {} lines of numbers",
+                       header.records, found);
+  }
+  return fmt::format("the header promises {} entries, but the file has {}", header.records, found);
+}
+
 Header read_header(LineReader& reader) {
   const bool is_petsc = starts_as_petsc(reader.buffered());
   if (!is_petsc && !starts_as_boeing(reader.buffered())) return read_market_header(reader);
@@ -23,7 +31,7 @@ Header read_header(LineReader& reader) {
 
 Header header_of_vectors(const std::string& path, const Header& header) {
   if (header.is_boeing()) return boeing_vectors(path, header);
-  return header.petsc.vector_offset > 0 ? petsc_vector(header) : header;
+  return header.is_petsc() ? petsc_vectors(path, header) : header;
 }
 
 }  // namespace strake::detail

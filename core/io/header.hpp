@@ -3,6 +3,7 @@
 
 #include "core/io/fortran_fields.hpp"
 #include "core/io/line_reader.hpp"
+#include "core/io/scalar_guess.hpp"
 
 namespace strake::detail {
 
@@ -22,8 +23,10 @@ struct Header {
   Layout layout = Layout::list;
   Field field = Field::real;
   Symmetry symmetry = Symmetry::general;
-  bool has_one_index = false;  ///< A Matrix Market "vector".
-  Count rows = 0;              ///< Unknown for a list of several lines.
+  bool has_one_index = false;        ///< A Matrix Market "vector".
+  bool starts_with_integer = false;  ///< A list's first number has only digits.
+  bool has_more_objects = false;     ///< Something follows the first matrix or vector.
+  Count rows = 0;                    ///< Unknown for a list of several lines.
   Count columns = 0;
   Count records = 0;  ///< The entries, or the lines of a list, that must follow.
   Count last_line = 0;
@@ -32,6 +35,7 @@ struct Header {
   struct Petsc {
     int index_bytes = 0;
     int scalar_bytes = 0;
+    ScalarGuess guess = ScalarGuess::real;  ///< For values of eight bytes.
     Count vector_rows = 0;
     Count vector_offset = 0;  ///< Of the values of a vector that follows the matrix; else 0.
   };
@@ -61,10 +65,14 @@ struct Header {
   }
 };
 
+/// The message for a text file that has `found` records instead of the header's.
+std::string count_mismatch(const Header& header, const std::string& found);
+
 /// Tells the format by the file's first bytes, not by its name.
 Header read_header(LineReader& reader);
 
-/// That of the right-hand sides that the file holds after its matrix; the same if it has none.
+/// That of the right-hand sides that the file holds after its matrix, or the same if the file is
+/// nothing but columns. Refuses a PETSc or Harwell-Boeing file that has only a sparse matrix.
 Header header_of_vectors(const std::string& path, const Header& header);
 
 }  // namespace strake::detail

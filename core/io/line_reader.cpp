@@ -28,6 +28,9 @@ bool LineReader::next_after_refill(std::string_view& line) {
   const std::size_t newline = std::string_view(buffer_->data(), filled_).find('\n');
   if (newline == std::string_view::npos) {
     take(line, filled_, 0);
+    const bool ends_in_number = line.find_last_of("0123456789.") == line.size() - 1 &&
+                                line.find_first_of("%#") == std::string_view::npos;
+    if (ends_in_number) unterminated_line_ = line_number_;
   } else {
     take(line, newline, 1);
   }
@@ -56,6 +59,7 @@ void LineReader::restrict_to(Count begin, Count end, std::optional<Count> lines_
   if (begin > 0) next(partial);
   knows_line_numbers_ = lines_before.has_value();
   line_number_ = lines_before.value_or(0);
+  unterminated_line_ = 0;
 }
 
 void LineReader::refuse(std::string_view why) const {

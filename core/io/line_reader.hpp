@@ -31,6 +31,8 @@ class LineReader {
   [[nodiscard]] Count offset() const { return buffer_offset_ + static_cast<Count>(cursor_); }
   /// That of the line last read, from 1.
   [[nodiscard]] Count line_number() const { return line_number_; }
+  /// The file's last line, once read, if a number runs to its end and no newline follows; else 0.
+  [[nodiscard]] Count unterminated_line() const { return unterminated_line_; }
 
   /// The bytes ahead that have already been read.
   [[nodiscard]] std::string_view buffered() const {
@@ -78,6 +80,7 @@ class LineReader {
   std::size_t filled_ = 0;
   Count end_ = std::numeric_limits<Count>::max();
   Count line_number_ = 0;
+  Count unterminated_line_ = 0;
   bool knows_line_numbers_ = true;
 };
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/io/fields.hpp"
+#include "core/io/list_reader.hpp"
 #include "core/io/market_reader.hpp"
 #include "core/text.hpp"
 
@@ -112,16 +113,6 @@ void refuse_if_not_lines_of_text(const LineReader& reader, std::string_view line
   }
 }
 
-bool has_one_record_left(LineReader& reader) {
-  std::optional<std::string_view> rest = reader.peek_rest();
-  if (!rest) return false;
-  for (std::size_t end = 0; (end = rest->find('\n')) != std::string_view::npos;) {
-    rest->remove_prefix(end + 1);
-    if (!Fields(reader, rest->substr(0, rest->find('\n'))).at_end()) return false;
-  }
-  return true;
-}
-
 Header read_banner_or_list(LineReader& reader) {
   Header header;
   std::string_view line;
@@ -132,12 +123,7 @@ Header read_banner_or_list(LineReader& reader) {
       read_sizes(reader, header);
       break;
     }
-    for (Fields fields(reader, line); !fields.at_end(); fields.word()) ++header.columns;
-    if (header.columns > 0) {
-      reader.put_back(line);
-      if (has_one_record_left(reader)) header.rows = header.records = 1;
-      break;
-    }
+    if (!Fields(reader, line).at_end()) return read_list_header(reader, line);
   }
   return header;
 }
@@ -149,6 +135,17 @@ Header read_market_header(LineReader& reader) {
   header.last_line = reader.line_number();
   header.data_offset = reader.offset();
   return header;
+}
+
+std::string read_market_comments(LineReader& reader) {
+  std::string comments;
+  for (std::string_view line; reader.next(line);) {
+    if (after_banner_word(line)) continue;
+    line.remove_prefix(std::min(line.find_first_of("%#"), line.size()));
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    if (line.size() > 1) comments += fmt::format("%{}\n", line.substr(1));
+  }
+  return comments;
 }
 
 }  // namespace strake::detail

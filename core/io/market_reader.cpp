@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/io/fields.hpp"
+#include "core/io/list_reader.hpp"
 #include "core/text.hpp"
 #include "kernels/fail.hpp"
 
@@ -12,14 +13,6 @@ namespace {
 Count first_stored_row(const Header& header, Count column) {
   if (header.symmetry == Symmetry::general) return 0;
   return header.symmetry == Symmetry::skew ? column + 1 : column;
-}
-
-std::string count_mismatch(const Header& header, const std::string& found) {
-  if (header.layout == Layout::list) {
-    return fmt::format("the matrix has {} rows, but the list has {} lines of numbers",
-                       header.records, found);
-  }
-  return fmt::format("the header promises {} entries, but the file has {}", header.records, found);
 }
 
 template <class T>
@@ -32,6 +25,8 @@ class MarketReader final : public PieceReader<T> {
         reader_(reader),
         row_(first_stored_row(given, 0) + records_before) {}
 
+  [[nodiscard]] Count unterminated_line() const override { return reader_.unterminated_line(); }
+
  private:
   bool read_record() override {
     for (std::string_view line; reader_.next(line);) {
@@ -42,8 +37,7 @@ class MarketReader final : public PieceReader<T> {
       }
       parse_record(fields);
       if (fields.at_end()) return true;
-      refuse(fmt::format("the line has more fields than {}: {}",
-                         header().layout == Layout::list ? "the first one" : "the banner calls for",
+      refuse(fmt::format("the line has more fields than the banner calls for: {}",
                          excerpt(fields.word())));
     }
     return false;
@@ -55,12 +49,9 @@ class MarketReader final : public PieceReader<T> {
       parse_value(
           fields, row,
           header().has_one_index ? 0 : parse_index(fields, "column index", header().columns));
-    } else if (header().layout == Layout::array) {
+    } else {
       while (row_ >= header().rows) row_ += first_stored_row(header(), ++column_) - header().rows;
       parse_value(fields, row_++, column_);
-    } else {
-      for (Count column = 0; column < header().columns; ++column)
-        parse_value(fields, this->records(), column);
     }
   }
 
@@ -86,6 +77,7 @@ class MarketReader final : public PieceReader<T> {
 template <class T>
 std::unique_ptr<PieceReader<T>> open_market(LineReader& reader, const Header& header,
                                             Count records_before) {
+  if (header.layout == Layout::list) return open_list<T>(reader, header, records_before);
   return std::make_unique<MarketReader<T>>(reader, header, records_before);
 }
 

@@ -10,6 +10,9 @@ namespace strake::detail {
 /// Leaves the reader at the first line of data. A file without a banner is taken as a list.
 Header read_market_header(LineReader& reader);
 
+/// The comments in the rest of the file, each as a line that starts with '%'.
+std::string read_market_comments(LineReader& reader);
+
 /// `records_before` is how many come before the reader's position.
 template <class T>
 std::unique_ptr<PieceReader<T>> open_market(LineReader& reader, const Header& header,

@@ -9,10 +9,9 @@
 namespace strake::detail {
 namespace {
 
-constexpr Count kVectorClass = 1211214;
 /// What may follow an object: a vector, a matrix, an index set, a bag or a grid.
-constexpr std::array<Count, 5> kClasses{kVectorClass, kPetscMatrixClass, 1211218, 1211219, 1211221};
-constexpr Count kDenseMark = -1;
+constexpr std::array<Count, 5> kClasses{kPetscVectorClass, kPetscMatrixClass, 1211218, 1211219,
+                                        1211221};
 /// Far past any file, and small enough for sums of sizes.
 constexpr Count kLargestSize = Count{1} << 48U;
 
@@ -45,6 +44,17 @@ class Cursor {
     at_ += width;
     offset_ += width;
     return whole_at(buffer_.data() + at_ - width, width);
+  }
+
+  /// Only forwards, which a gzipped file does in one pass.
+  void skip_to(Count offset) {
+    if (const auto bytes = static_cast<std::size_t>(offset - offset_); bytes <= filled_ - at_) {
+      at_ += bytes;
+    } else {
+      file_.seek(offset);
+      at_ = filled_ = 0;
+    }
+    offset_ = offset;
   }
 
   double real(int width) {
@@ -86,32 +96,56 @@ Count values_offset(const Header& header) {
   return columns_offset(header) + header.records * header.petsc.index_bytes;
 }
 
-/// Whether the file, or an object in it, ends after values of this width. Notes a vector there.
-bool ends_after_values(const std::string& path, Header& header) {
+/// The header for values of this width, if the file ends or another object starts after them.
+std::optional<Header> try_scalar_width(const std::string& path, Header header, int bytes) {
+  header.petsc.scalar_bytes = bytes;
+  header.field = bytes == 16 ? Field::complex : Field::real;
   const int index_bytes = header.petsc.index_bytes;
-  Cursor after(path, values_offset(header) + header.records * header.petsc.scalar_bytes - 1);
-  if (!after.has(1)) return false;
+  Cursor after(path, values_offset(header) + header.records * bytes - 1);
+  if (!after.has(1)) return {};
   after.whole(1);
-  if (!after.has(index_bytes)) return !after.has(1);
-  const Count next_class = after.whole(index_bytes);
-  if (next_class == kVectorClass && !header.has_one_index) {
+  if (!after.has(1)) return header;
+  const Count next_class = after.has(index_bytes) ? after.whole(index_bytes) : 0;
+  if (std::count(kClasses.begin(), kClasses.end(), next_class) == 0) return {};
+  header.has_more_objects = true;
+  if (next_class == kPetscVectorClass && !header.has_one_index) {
     header.petsc.vector_rows = after.size(index_bytes, "rows");
     header.petsc.vector_offset = after.offset();
   }
-  return std::count(kClasses.begin(), kClasses.end(), next_class) > 0;
+  return header;
 }
 
-/// Eight bytes are taken as a double: complex single precision cannot be told from that.
-void find_scalar_type(const std::string& path, Header& header) {
-  for (const int bytes : {8, 4, 16}) {
-    header.petsc.scalar_bytes = bytes;
-    header.field = bytes == 16 ? Field::complex : Field::real;
-    if (ends_after_values(path, header)) return;
+/// The narrowest comes first, since singles and a vector can be just as long as doubles alone.
+Header with_scalar_width(const std::string& path, const Header& header) {
+  for (const int bytes : {4, 8, 16}) {
+    if (const auto fitting = try_scalar_width(path, header, header.records > 0 ? bytes : 8))
+      return *fitting;
   }
   fail(ErrorCode::invalid_input,
        "{}: the header promises {} entries, but the file's length fits no type of value; it is cut "
        "short or damaged",
        path, header.records);
+}
+
+/// Runs of eight-byte values from all over the first object, and the vector after it.
+std::vector<std::uint64_t> sample_values(const std::string& path, const Header& header) {
+  constexpr Count kRuns = 64;
+  constexpr Count kRunLength = 512;
+  std::vector<std::uint64_t> sample;
+  Cursor values(path, values_offset(header));
+  const auto take = [&](Count offset, Count count) {
+    const Count step = std::max(ceil_div(count, kRuns), kRunLength);
+    for (Count first = 0; first < count; first += step) {
+      values.skip_to(offset + 8 * first);
+      for (Count left = std::min(kRunLength, count - first); left > 0; --left) {
+        if (!values.has(8)) return;
+        sample.push_back(values.whole(8));
+      }
+    }
+  };
+  take(values_offset(header), header.records);
+  take(header.petsc.vector_offset, std::min(header.petsc.vector_rows, header.rows));
+  return sample;
 }
 
 template <class T>
@@ -142,8 +176,10 @@ class PetscReader final : public PieceReader<T> {
                                                    header().columns, "column index")
                              : this->records() % header().columns;
     last_read_ = &values_;
-    const double real = values_.real(std::min(header().petsc.scalar_bytes, 8));
-    this->add(row_, column, real, header().field == Field::complex ? values_.real(8) : 0);
+    const bool is_complex = header().field == Field::complex;
+    const int part_bytes = header().petsc.scalar_bytes / (is_complex ? 2 : 1);
+    const double real = values_.real(part_bytes);
+    this->add(row_, column, real, is_complex ? values_.real(part_bytes) : 0);
     return true;
   }
 
@@ -190,13 +226,14 @@ Header read_petsc_header(const std::string& path) {
   Count first_class = top.whole(4);
   const int width = header.petsc.index_bytes = first_class == 0 ? 8 : 4;
   if (width == 8) first_class = top.whole(4);
-  header.has_one_index = first_class == kVectorClass;
+  header.has_one_index = first_class == kPetscVectorClass;
   if (!header.has_one_index && first_class != kPetscMatrixClass)
     top.refuse("the first PETSc object is neither a matrix nor a vector");
   header.rows = top.size(width, "rows");
   header.columns = header.has_one_index ? 1 : top.size(width, "columns");
-  header.records = header.has_one_index ? kDenseMark : top.size(width, "entries", kDenseMark);
-  header.layout = header.records == kDenseMark ? Layout::petsc_dense : Layout::petsc_sparse;
+  header.records =
+      header.has_one_index ? kPetscDenseMark : top.size(width, "entries", kPetscDenseMark);
+  header.layout = header.records == kPetscDenseMark ? Layout::petsc_dense : Layout::petsc_sparse;
   if (header.layout == Layout::petsc_dense) {
     if (header.columns > 0 && header.rows > kLargestSize / header.columns)
       top.refuse("the dense matrix is larger than any file");
@@ -204,16 +241,42 @@ Header read_petsc_header(const std::string& path) {
   }
   if (header.rows == 0 && header.records > 0) top.refuse("the matrix has entries, but no rows");
   header.data_offset = top.offset();
-  find_scalar_type(path, header);
+  header = with_scalar_width(path, header);
+  if (header.petsc.scalar_bytes == 8)
+    header.petsc.guess = guess_scalar(sample_values(path, header));
   return header;
 }
 
-Header petsc_vector(const Header& matrix) {
-  Header header = matrix;
+std::string choose_petsc_scalar(const std::string& path, Header& header, std::string_view scalar) {
+  if (!header.is_petsc() || header.petsc.scalar_bytes != 8) return "";
+  const ScalarGuess guess = header.petsc.guess;
+  if (scalar == "auto" && guess == ScalarGuess::ambiguous) {
+    fail(ErrorCode::invalid_input,
+         "{}: a PETSc file does not name its scalar type, and these values may be real in double "
+         "precision or complex in single precision; say which with --scalar real or --scalar "
+         "complex",
+         path);
+  }
+  const bool is_complex = scalar == "auto" ? guess == ScalarGuess::complex : scalar == "complex";
+  header.field = is_complex ? Field::complex : Field::real;
+  if (guess != (is_complex ? ScalarGuess::real : ScalarGuess::complex)) return "";
+  return fmt::format("{} is read as {}, as --scalar asks, but its values look {}", path, scalar,
+                     is_complex ? "real" : "complex");
+}
+
+Header petsc_vectors(const std::string& path, const Header& first) {
+  if (first.petsc.vector_offset == 0) {
+    // By default PETSc writes a dense block of columns as a sparse matrix with every entry.
+    const bool is_block = first.columns < first.rows && first.records / first.rows == first.columns;
+    if (first.layout == Layout::petsc_dense || is_block) return first;
+    fail(ErrorCode::invalid_input, "{} holds a sparse matrix of {} x {}, and no vector follows it",
+         path, first.rows, first.columns);
+  }
+  Header header = first;
   header.layout = Layout::petsc_dense;
-  header.rows = header.records = matrix.petsc.vector_rows;
+  header.rows = header.records = first.petsc.vector_rows;
   header.columns = 1;
-  header.data_offset = matrix.petsc.vector_offset;
+  header.data_offset = first.petsc.vector_offset;
   return header;
 }
 

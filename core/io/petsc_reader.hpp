@@ -10,11 +10,18 @@
 namespace strake::detail {
 
 constexpr Count kPetscMatrixClass = 1211216;
+constexpr Count kPetscVectorClass = 1211214;
+/// In place of the number of entries, it marks a dense matrix, whose values follow by rows.
+constexpr Count kPetscDenseMark = -1;
 
 bool starts_as_petsc(std::string_view bytes);
+/// Values of eight bytes are real doubles until choose_petsc_scalar says otherwise.
 Header read_petsc_header(const std::string& path);
-/// That of the vector after the matrix.
-Header petsc_vector(const Header& matrix);
+/// `scalar` is that option's value. Refuses "auto" where the values leave a doubt. Returns a
+/// warning if they contradict the option, and else nothing.
+std::string choose_petsc_scalar(const std::string& path, Header& header, std::string_view scalar);
+/// That of the vector after the matrix, or of the first object if that is dense.
+Header petsc_vectors(const std::string& path, const Header& first);
 
 /// The entries in the rows [first_row, end_row), or a number past the file's if their lengths are.
 Count count_petsc_entries(const std::string& path, const Header& header, Count first_row,

@@ -40,6 +40,8 @@ class PieceReader {
 
   /// The records so far, with those before the start.
   [[nodiscard]] Count records() const { return records_; }
+  /// The line in whose last number the file ended, so that digits may be missing; else 0.
+  [[nodiscard]] virtual Count unterminated_line() const { return 0; }
 
  protected:
   PieceReader(const Header& header, Count records_before)

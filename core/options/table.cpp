@@ -74,6 +74,8 @@ const std::vector<OptionSpec>& option_table() {
        "The precision of amg's cycle; auto is single, unless convergence would suffer"},
       {"precision", choice, "double", {"single", "double"}, 0, 0,
        "The precision of the matrix and the vectors"},
+      {"scalar", choice, "auto", {"auto", "real", "complex"}, 0, 0,
+       "Whether a PETSc file's values of eight bytes are real doubles or complex singles"},
       {"device", choice, "auto", {"auto", "cpu", "cuda"}, 0, 0,
        "Where to compute; auto is cuda if every rank has a GPU"},
       {"gpu", integer, "auto", {"auto"}, 0, 1023,

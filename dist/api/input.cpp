@@ -4,9 +4,11 @@ namespace strake {
 
 using detail::Access;
 
-Input::Input(const Context& context, const std::string& name)
+Input::Input(const Context& context, const std::string& name, const Options& options,
+             WarningHandler on_warning)
     : state_(Access::state(context).enter("opening an input", [&] {
-        return std::make_unique<detail::Source>(Access::pointer(context), name);
+        return std::make_unique<detail::Source>(Access::pointer(context), name,
+                                                options.get("scalar"), std::move(on_warning));
       })) {}
 
 Input::Input(Input&& other) noexcept = default;

@@ -160,12 +160,12 @@ MatrixInfo Matrix<T>::info() const {
 }
 
 template <class T>
-void Matrix<T>::write(const std::string& path, int index_bits) const {
+void Matrix<T>::write(const std::string& path, int index_bits, const std::string& comments) const {
   const auto& matrix = Access::state(*this).matrix;
   matrix.runtime.enter("writing a matrix", [&] {
     matrix.runtime.team().require_same(fmt::format("{} with {} bits", path, index_bits),
                                        "the output");
-    write_matrix(matrix, path, index_bits, state_->was_dense);
+    write_matrix(matrix, path, index_bits, state_->was_dense, comments);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <filesystem>
 #include <numeric>
+#include <strake/files.hpp>
 
 #include "core/io/input_file.hpp"
 #include "dist/io/shared_file.hpp"
@@ -66,6 +67,7 @@ template <class T>
 Checkpoint<T>::Checkpoint(std::string path, const DistMatrix<T>& matrix, const DistVectors<T>& b)
     : path_(std::move(path)), matrix_(matrix), b_(b), team_(matrix.runtime.team()) {
   namespace fs = std::filesystem;
+  format_for(Output::checkpoint, path_);
   std::error_code ignored;
   const fs::file_status found = team_.rank() == 0 ? fs::status(path_, ignored) : fs::file_status();
   if (fs::exists(found) && !fs::is_regular_file(found))

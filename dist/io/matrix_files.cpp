@@ -1,11 +1,12 @@
 #include "dist/io/matrix_files.hpp"
 
-#include <endian.h>
+#include <strake/files.hpp>
 
+#include <algorithm>
 #include <bit>
-#include <filesystem>
 
 #include "core/io/array_text.hpp"
+#include "core/io/big_endian.hpp"
 #include "core/io/petsc_reader.hpp"
 #include "core/text.hpp"
 #include "dist/io/shared_file.hpp"
@@ -14,22 +15,21 @@
 namespace strake::detail {
 namespace {
 
-bool names_petsc(const std::string& path) {
-  std::filesystem::path name = lower_case(path);
-  if (name.extension() == ".gz") name = name.stem();
-  const std::string extension = name.extension();
-  if (extension != ".petsc" && extension != ".mtx" && !extension.empty()) {
-    fail(ErrorCode::invalid_argument,
-         "cannot tell what to write to {}: give a name that ends in .mtx, .mtx.gz or .petsc", path);
-  }
-  return extension == ".petsc";
+void require_comment_lines(const std::string& path, bool is_petsc, const std::string& comments) {
+  if (comments.empty()) return;
+  if (is_petsc)
+    fail(ErrorCode::invalid_argument, "{} is a PETSc file, which has no comments", path);
+  const auto is_comment = [](std::string_view line) { return line.empty() || line.front() == '%'; };
+  if (!comments.ends_with('\n') || !std::ranges::all_of(split_at(comments, '\n'), is_comment))
+    fail(ErrorCode::invalid_argument, "comments must be whole lines that start with '%'");
 }
 
 template <class T>
-void write_market(SharedFile& file, const DistMatrix<T>& a, const GlobalRows<T>& rows) {
-  file.append(fmt::format("%%MatrixMarket matrix coordinate {} general\n{} {} {}\n",
-                          kIsComplex<T> ? "complex" : "real", a.rows.total(), a.columns.total(),
-                          a.entries));
+void write_market(SharedFile& file, const DistMatrix<T>& a, const GlobalRows<T>& rows,
+                  const std::string& comments) {
+  file.append(fmt::format("%%MatrixMarket matrix coordinate {} general\n{}{} {} {}\n",
+                          kIsComplex<T> ? "complex" : "real", comments, a.rows.total(),
+                          a.columns.total(), a.entries));
   const std::vector<Index> offsets = rows.offsets.to_host();
   Count row = 0;
   file.append(rows.entries(), [&](Count first, Count count) {
@@ -44,16 +44,6 @@ void write_market(SharedFile& file, const DistMatrix<T>& a, const GlobalRows<T>&
     }
     return fmt::to_string(text);
   });
-}
-
-/// The low `width` bytes of each, the highest first.
-std::string big_endian(const std::vector<Count>& numbers, std::size_t width) {
-  std::string bytes(numbers.size() * width, '\0');
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    const std::uint64_t bits = htobe64(static_cast<std::uint64_t>(numbers[i]) << (64 - 8 * width));
-    std::memcpy(&bytes[i * width], &bits, width);
-  }
-  return bytes;
 }
 
 /// Values are always doubles: the file does not say which they are, and most builds of PETSc expect
@@ -84,8 +74,9 @@ void write_petsc(SharedFile& file, const DistMatrix<T>& a, const GlobalRows<T>& 
 
 template <class T>
 void write_matrix(const DistMatrix<T>& a, const std::string& path, int index_bits,
-                  bool prefers_array) {
-  const bool is_petsc = names_petsc(path);
+                  bool prefers_array, const std::string& comments) {
+  const bool is_petsc = format_for(Output::matrix, path) == FileFormat::petsc;
+  require_comment_lines(path, is_petsc, comments);
   const bool needs_64 =
       std::max({a.rows.total(), a.columns.total(), a.entries}) > std::numeric_limits<Index>::max();
   if (index_bits != 0 && index_bits != 64 && (index_bits != 32 || needs_64)) {
@@ -97,18 +88,19 @@ void write_matrix(const DistMatrix<T>& a, const std::string& path, int index_bit
     write_petsc(file, a, rows_of(a), needs_64 || index_bits == 64 ? 8 : 4);
   } else if (prefers_array && a.entries > 0 && a.entries / a.columns.total() == a.rows.total()) {
     const Buffer<T> by_column = transposed_rows(a, false).values;
-    file.append(array_header<T>(a.rows.total(), a.columns.total()));
+    file.append(array_header(kIsComplex<T>, a.rows.total(), a.columns.total(), comments));
     file.append(by_column.size(), [&](Count first, Count count) {
       return array_lines<T>(by_column.to_host(first, count));
     });
   } else {
-    write_market(file, a, rows_of(a));
+    write_market(file, a, rows_of(a), comments);
   }
   file.commit();
 }
 
-#define STRAKE_INSTANTIATE(T) \
-  template void write_matrix(const DistMatrix<T>&, const std::string&, int, bool);
+#define STRAKE_INSTANTIATE(T)                                                     \
+  template void write_matrix(const DistMatrix<T>&, const std::string&, int, bool, \
+                             const std::string&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -9,8 +9,9 @@
 
 namespace strake::detail {
 
-Source::Source(std::shared_ptr<Runtime> runtime, std::string name)
-    : runtime_(std::move(runtime)), name_(std::move(name)) {
+Source::Source(std::shared_ptr<Runtime> runtime, std::string name, const std::string& scalar,
+               std::function<void(const std::string&)> on_warning)
+    : runtime_(std::move(runtime)), name_(std::move(name)), on_warning_(std::move(on_warning)) {
   Team& team = runtime_->team();
   team.require_same(name_, "the input");
   std::error_code unreachable;
@@ -28,6 +29,9 @@ Source::Source(std::shared_ptr<Runtime> runtime, std::string name)
   }
   header_ = team.broadcast(header_);
   seekable_size_ = team.broadcast(seekable_size_);
+  team.require_same(scalar, "the scalar");
+  if (const std::string doubt = choose_petsc_scalar(name_, header_, scalar); !doubt.empty())
+    warn(doubt);
 }
 
 void Source::require_matrix() const {
@@ -108,10 +112,16 @@ std::unique_ptr<PieceReader<T>> Source::open_pieces() {
   return open_market<T>(reader, header_, records_before);
 }
 
-void Source::require_complete(Count records) {
+template <class T>
+void Source::require_complete(const PieceReader<T>* pieces) {
   Team& team = runtime_->team();
-  records = team.max(records);
+  const Count records = team.max(pieces ? pieces->records() : 0);
   check_complete(name_, header_, records, team.max(reader_ ? reader_->line_number() : 0));
+  const Count line = team.max(pieces ? pieces->unterminated_line() : 0);
+  if (line == 0 || records == 0) return;
+  warn(fmt::format(
+      "{}, line {}: the file ends without a newline, so its last number may be cut short", name_,
+      line));
 }
 
 template <class T>
@@ -124,12 +134,13 @@ EntryPieces<T> Source::read_entries(const Partition& rows, bool transposed) {
     }
     return piece;
   });
-  require_complete(parser ? parser->records() : 0);
+  require_complete(parser.get());
   return pieces;
 }
 
 #define STRAKE_INSTANTIATE(T)                                     \
   template std::unique_ptr<PieceReader<T>> Source::open_pieces(); \
+  template void Source::require_complete(const PieceReader<T>*);  \
   template EntryPieces<T> Source::read_entries(const Partition&, bool);
 STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,13 +15,18 @@ namespace strake::detail {
 /// What stands behind an Input: a model problem, or a file whose header every rank knows.
 class Source {
  public:
-  /// Collective.
-  Source(std::shared_ptr<Runtime> runtime, std::string name);
+  /// Collective. `scalar` is that option's value, and `on_warning` may be empty.
+  Source(std::shared_ptr<Runtime> runtime, std::string name, const std::string& scalar,
+         std::function<void(const std::string&)> on_warning);
 
   [[nodiscard]] const std::shared_ptr<Runtime>& runtime() const { return runtime_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::optional<Problem>& problem() const { return problem_; }
   [[nodiscard]] const Header& header() const { return header_; }
+
+  void warn(const std::string& warning) const {
+    if (on_warning_) on_warning_(warning);
+  }
 
   /// A list has no sizes of its own.
   void expect_lines(Count lines) { header_.rows = header_.records = lines; }
@@ -46,8 +52,10 @@ class Source {
   /// first rank streams any other, and the rest get null.
   template <class T>
   std::unique_ptr<PieceReader<T>> open_pieces();
-  /// Collective. Refuses a file that ended early; `records` is what this rank's reader counted.
-  void require_complete(Count records);
+  /// Collective. Refuses a file that ended early, and warns of one that may have. `pieces` is
+  /// this rank's reader, at its end, or null.
+  template <class T>
+  void require_complete(const PieceReader<T>* pieces);
 
  private:
   void require_same_file(const InputFile& file) const;
@@ -58,6 +66,7 @@ class Source {
 
   std::shared_ptr<Runtime> runtime_;
   std::string name_;
+  std::function<void(const std::string&)> on_warning_;
   std::optional<Problem> problem_;
   std::optional<LineReader> reader_;
   Header header_;

@@ -1,10 +1,80 @@
 #include "dist/io/vector_files.hpp"
 
-#include "core/io/array_text.hpp"
+#include <algorithm>
+
+#include "core/io/vector_encoder.hpp"
 #include "dist/io/shared_file.hpp"
 
 namespace strake::detail {
 namespace {
+
+/// A square sparse file is far likelier the matrix than as many vectors, which take n² values.
+void check_not_a_matrix(const Source& source) {
+  constexpr Count kLargestOrder = 1000;
+  const Header& header = source.header();
+  if (header.layout != Layout::coordinate || header.rows < 2 || header.columns != header.rows)
+    return;
+  const std::string doubt = fmt::format("{} holds a square sparse matrix", source.name());
+  if (header.rows > kLargestOrder) {
+    fail(ErrorCode::invalid_input,
+         "{}; if its {} columns are meant as vectors, save them as a Matrix Market array", doubt,
+         header.columns);
+  }
+  source.warn(fmt::format("{}, whose {} columns are taken as vectors", doubt, header.columns));
+}
+
+/// Collective. Programs that export tables often number the rows in a first column. `host` has
+/// this rank's rows, column after column.
+template <class T>
+void check_not_numbered(const Source& source, const Partition& rows, const std::vector<T>& host) {
+  const Header& header = source.header();
+  if (header.layout != Layout::list || header.rows < 2 || header.columns < 2) return;
+  Team& team = source.runtime()->team();
+  const auto counts_from = [&](Count base) {
+    bool differs = false;
+    for (Count i = 0; i < rows.size(team.rank()) && !differs; ++i)
+      differs = real_part(host[i]) != static_cast<double>(base + rows.first(team.rank()) + i);
+    return !team.any(differs);
+  };
+  const Count base = counts_from(0) ? 0 : 1;
+  if (base == 1 && !counts_from(1)) return;
+  const std::string doubt =
+      fmt::format("{}: the first column counts from {} to {}, so it may be an index of the rows",
+                  source.name(), base, base + header.rows - 1);
+  // In a tiny table of integers, a column can count by chance.
+  const bool has_fractions = team.any(std::ranges::any_of(
+      host, [](T value) { return real_part(value) != std::floor(real_part(value)); }));
+  if (header.starts_with_integer && (header.rows > 3 || has_fractions)) {
+    fail(ErrorCode::invalid_input,
+         "{}; remove it or, if it is a vector, write its numbers with a decimal point", doubt);
+  }
+  source.warn(doubt + "; it is taken as a vector");
+}
+
+/// The real part of each value, followed by any imaginary part.
+template <class T>
+std::vector<double> parts_of(const std::vector<T>& values) {
+  std::vector<double> parts;
+  parts.reserve(values.size() * kParts<T>);
+  for (const T value : values) {
+    parts.push_back(real_part(widen(value)));
+    if (kIsComplex<T>) parts.push_back(imaginary_part(widen(value)));
+  }
+  return parts;
+}
+
+/// This rank's values [first, first + count), counted row after row.
+template <class T>
+std::vector<T> by_row(const DistVectors<T>& vectors, Count first, Count count) {
+  const Count columns = vectors.columns;
+  std::vector<T> values(count);
+  for (Count start = 0; start < std::min(columns, count); ++start) {
+    const Count at = (first + start) % columns * vectors.local_rows() + (first + start) / columns;
+    const std::vector<T> run = vectors.values.to_host(at, ceil_div(count - start, columns));
+    for (Count i = 0; i < std::ssize(run); ++i) values[start + i * columns] = run[i];
+  }
+  return values;
+}
 
 template <class T>
 DistVectors<T> read_unrounded(Source& source, const Partition& rows) {
@@ -20,6 +90,7 @@ DistVectors<T> read_unrounded(Source& source, const Partition& rows) {
   }
   if (header.columns == 0 && header.layout != Layout::list)
     fail(ErrorCode::invalid_input, "{} holds no vector", source.name());
+  check_not_a_matrix(source);
   const EntryPieces<T> pieces = source.read_entries<T>(rows, transposed);
 
   DistVectors<T> vectors(*source.runtime(), rows, transposed ? 1 : header.columns);
@@ -32,6 +103,7 @@ DistVectors<T> read_unrounded(Source& source, const Partition& rows) {
       value = value == T{} ? entry.value : value + entry.value;  // Keeps the sign of a zero.
     }
   }
+  check_not_numbered(source, rows, host);
   vectors.assign(host, header.keeps_non_finite);
   return vectors;
 }
@@ -53,23 +125,29 @@ DistVectors<T> read_vectors(Source& source, const Partition& rows) {
 
 template <class T>
 void write_vectors(const DistVectors<T>& vectors, const std::string& path) {
+  const VectorEncoder encoder(path, vectors.rows.total(), vectors.columns, kIsComplex<T>);
   SharedFile file(vectors.runtime.team(), path);
-  file.append(array_header<T>(vectors.rows.total(), vectors.columns));
+  file.append(encoder.header());
   const Count rows = vectors.local_rows();
-  for (Count column = 0; column < vectors.columns; ++column) {
-    file.append(rows, [&](Count first, Count count) {
-      return array_lines<T>(vectors.values.to_host(column * rows + first, count));
+  if (encoder.is_by_row()) {
+    file.append(rows * vectors.columns, [&](Count first, Count count) {
+      return encoder.encode(parts_of(by_row(vectors, first, count)), first);
     });
+  } else {
+    for (Count column = 0; column < vectors.columns; ++column) {
+      file.append(rows, [&](Count first, Count count) {
+        return encoder.encode(parts_of(vectors.values.to_host(column * rows + first, count)),
+                              first);
+      });
+    }
   }
   file.commit();
 }
 
 template <class T>
 void probe_vector_file(const DistVectors<T>& vectors, const std::string& path) {
-  if (vectors.runtime.team().rank() != 0) return;
-  const Count rows = vectors.rows.total();
-  const auto header_bytes = static_cast<Count>(array_header<T>(rows, vectors.columns).size());
-  OutputFile::probe(path, header_bytes + rows * vectors.columns * kParts<T> * 2);  // "0\n" each
+  const VectorEncoder encoder(path, vectors.rows.total(), vectors.columns, kIsComplex<T>);
+  if (vectors.runtime.team().rank() == 0) OutputFile::probe(path, encoder.fewest_bytes());
 }
 
 #define STRAKE_INSTANTIATE(T)                                             \

@@ -1,9 +1,10 @@
 #include "dist/toolbox/display.hpp"
 
+#include <strake/files.hpp>
+
 #include "core/formats/assembly.hpp"
 #include "core/io/output_file.hpp"
 #include "core/io/spy_image.hpp"
-#include "core/text.hpp"
 #include "dist/toolbox/operations.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
@@ -91,9 +92,7 @@ std::string matrix_text(const DistMatrix<T>& a) {
 
 template <class T>
 void draw_pattern(const DistMatrix<T>& a, const std::string& path) {
-  if (!lower_case(path).ends_with(".png"))
-    fail(ErrorCode::invalid_argument,
-         "the picture is a PNG, so its name must end in .png, unlike {}", path);
+  format_for(Output::picture, path);
   Device& device = a.runtime.device();
   const Count longer = std::max(a.rows.total(), a.columns.total());
   const SpyAxis rows(a.rows.total(), longer);

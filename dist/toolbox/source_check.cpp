@@ -95,7 +95,7 @@ class FileCheck {
       records_.insert(records_.end(), arrived.front().begin(), arrived.front().end());
     }
     if (team_.any(seen_.fault == Fault::invalid_offset)) return seen_;
-    source_.require_complete(reader ? reader->records() : 0);
+    source_.require_complete(reader.get());
     const Found found = judge_records();
     const bool seen_is_first =
         found.fault == Fault::ok ||

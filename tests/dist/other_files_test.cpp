@@ -30,8 +30,18 @@ std::string boeing(const std::string& type, const std::string& pointers = " 1 3 
       "A title", 9, 9, 9, 9, type, 2, 2, 3, 0, "(3I2)", "(3I1)", "(1P,2D10.3)", pointers);
 }
 
-Reference read(const std::string& bytes) {
-  return reference_of(Matrix<std::complex<double>>(Input(context(), write_file("other", bytes))));
+Reference read(const std::string& bytes, const char* scalar = "auto") {
+  return reference_of(Matrix<std::complex<double>>(
+      Input(context(), write_file("other", bytes), Options().set("scalar", scalar))));
+}
+
+std::string warnings_about(const std::string& bytes, const char* name = "other",
+                           const char* scalar = "auto") {
+  std::string warnings;
+  const Matrix<std::complex<double>> matrix(
+      Input(context(), write_file(name, bytes), Options().set("scalar", scalar),
+            [&](const std::string& warning) { warnings += warning; }));
+  return warnings;
 }
 
 std::string refusal(const std::string& bytes) {
@@ -45,6 +55,76 @@ TEST(PetscFiles, AreReadInEveryWidth) {
   EXPECT_EQ(read(petsc_pattern<Index>() + big_endian<float>({1, 2, 3})), a);
   a.at(1, 1) = {3, -4};
   EXPECT_EQ(read(petsc_pattern<Count>() + big_endian<double>({1, 0, 2, 0, 3, -4})), a);
+}
+
+TEST(PetscFiles, AreComplexSinglesWhereTheValuesShowIt) {
+  const std::string singles = big_endian<float>({1.5, 0.25, -7, 3, 10, -5});
+  Reference a = from_dense({{1, 0, 1}, {0, 1, 0}});
+  a.at(0, 0) = {1.5, 0.25};
+  a.at(0, 2) = {-7, 3};
+  a.at(1, 1) = {10, -5};
+  EXPECT_EQ(read(petsc_pattern<Index>() + singles), a);
+  EXPECT_EQ(read(petsc_pattern<Count>() + singles), a);
+  EXPECT_CONTAINS(warnings_about(petsc_pattern<Index>() + singles, "other.gz", "real"),
+                  "is read as real, as --scalar asks, but its values look complex");
+
+  // The vector's own values would leave a doubt.
+  const std::string ones = big_endian<Index>({1211214, 2}) + big_endian<float>({1, 0, 1, 0});
+  const auto matrix = distribute<std::complex<double>>(a);
+  const auto vector_in = [&](const std::string& bytes, const char* scalar) {
+    return gather(Vectors<std::complex<double>>::read(
+        matrix, Input(context(), write_file("vector", bytes), Options().set("scalar", scalar))));
+  };
+  EXPECT_EQ(vector_in(petsc_pattern<Index>() + singles + ones, "auto"), Column({1, 1}));
+  EXPECT_CONTAINS(shared_error_of([&] { return vector_in(ones, "auto"); }), "--scalar complex");
+  EXPECT_EQ(vector_in(ones, "complex"), Column({1, 1}));
+}
+
+TEST(PetscFiles, NeedTheScalarNamedWhereTheValuesLeaveADoubt) {
+  const std::string bytes = petsc_pattern<Index>() + big_endian<float>({4, 0, -1, 0, 4, 0});
+  EXPECT_CONTAINS(refusal(bytes), "say which with --scalar real or --scalar complex");
+  EXPECT_EQ(read(bytes, "complex"), from_dense({{4, 0, -1}, {0, 4, 0}}));
+  EXPECT_EQ(read(bytes, "real"), from_dense({{512, 0, -1.0 / 128}, {0, 512, 0}}));
+  EXPECT_EQ(warnings_about(bytes, "other", "complex"), "");
+}
+
+TEST(PetscFiles, OfSinglesWithAVectorAreNotTakenForDoubles) {
+  const std::string bytes = big_endian<Index>({1211216, 1, 3, 3, 3, 0, 1, 2}) +
+                            big_endian<float>({1, 2, 3}) + big_endian<Index>({1211214, 1}) +
+                            big_endian<float>({4});
+  EXPECT_EQ(read(bytes), from_dense({{1, 2, 3}}));
+}
+
+TEST(PetscFiles, GiveNoVectorsFromASparseMatrix) {
+  const auto matrix = distribute<double>(tridiagonal(3, 0, 1, 0));
+  const auto read_as_vectors = [&](const Reference& a) {
+    const std::string path = scratch_path("rhs.petsc");
+    distribute<double>(a).write(path);
+    return Vectors<double>::read(matrix, Input(context(), path));
+  };
+  for (const Reference& a : {tridiagonal(3, 1, 2, 1), from_dense({{1, 0}, {2, 3}, {4, 5}}),
+                             from_dense({{1, 2, 3}, {4, 5, 6}, {7, 8, 9}})}) {
+    EXPECT_CONTAINS(shared_error_of([&] { return read_as_vectors(a); }), "no vector follows it");
+  }
+  EXPECT_EQ(gather(read_as_vectors(from_dense({{1, 2}, {3, 4}, {5, 6}})), 1), Column({2, 4, 6}));
+}
+
+TEST(PetscFiles, AreRefusedWithTheRowOfANan) {
+  constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  for (const std::string& values :
+       {big_endian<double>({1, 2, kNan}), big_endian<float>({1, 2, -kInfinity}),
+        big_endian<double>({1, 0, 2, 0, 3, kNan})}) {
+    EXPECT_CONTAINS(refusal(petsc_pattern<Index>() + values), "row 2, column 2 is NaN");
+  }
+  const std::string singles = petsc_pattern<Index>() + big_endian<float>({1, 1, 2, 1, 3, kNan});
+  EXPECT_CONTAINS(shared_error_of([&] { return read(singles, "complex"); }), "row 2, column 2");
+  const auto matrix = distribute<double>(tridiagonal(2, 0, 1, 0));
+  const std::string vector =
+      write_file("vector", big_endian<Index>({1211214, 2}) + big_endian<double>({5, kInfinity}));
+  EXPECT_CONTAINS(
+      shared_error_of([&] { return Vectors<double>::read(matrix, Input(context(), vector)); }),
+      "row 2, column 1 is NaN");
 }
 
 TEST(PetscFiles, AreWrittenToTheByte) {
@@ -87,6 +167,17 @@ std::string verdict(const std::string& bytes, const CheckOptions& options = {},
 std::string market(const std::string& entries) {
   return fmt::format("%%MatrixMarket matrix coordinate real general\n4 4 {}\n{}",
                      std::count(entries.begin(), entries.end(), '\n'), entries);
+}
+
+TEST(TextFiles, WarnOfALastNumberThatMayBeCutShort) {
+  const auto cut = [](const std::string& text) { return text.substr(0, text.size() - 2); };
+  const std::string whole = market("1 1 1\n2 2 1\n3 3 1\n4 4 1.00000000000000000000000000025\n");
+  for (const char* name : {"a.mtx", "a.mtx.gz"}) {
+    EXPECT_CONTAINS(warnings_about(cut(whole), name), "line 6: the file ends without a newline");
+    EXPECT_EQ(warnings_about(whole, name), "");
+  }
+  EXPECT_CONTAINS(warnings_about(cut(boeing("RUA"))), "line 8: the file ends without a newline");
+  EXPECT_EQ(warnings_about(boeing("RUA")), "");
 }
 
 TEST(FileCheck, FindsTheFirstFaultInTheFormatsOrder) {

@@ -8,8 +8,8 @@ add_compile_options(-O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-rec
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
-set(sources boeing_reader fields fortran_fields header input_file line_reader market_header
-  market_reader numbers petsc_reader ../text)
+set(sources boeing_reader fields fortran_fields header input_file line_reader list_reader
+  market_header market_reader numbers petsc_reader scalar_guess ../text)
 list(TRANSFORM sources REPLACE "(.+)" "${root}/core/io/\\1.cpp")
 add_library(readers STATIC ${sources})
 target_include_directories(readers PUBLIC ${root} ${root}/kernels/api)

@@ -18,6 +18,7 @@ std::string_view reader_for(std::string_view bytes) {
 void read_all(const std::string& path, bool as_stored, bool as_vectors) {
   LineReader reader(path);
   Header header = read_header(reader);
+  choose_petsc_scalar(path, header, header.rows % 2 == 0 ? "real" : "complex");
   if (as_vectors) header = header_of_vectors(path, header);
   if (header.layout == Layout::list) header.rows = header.records = 16;
   header.as_stored = as_stored;

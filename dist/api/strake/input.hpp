@@ -3,6 +3,7 @@
 #include <strake/check.hpp>
 #include <strake/context.hpp>
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -15,8 +16,14 @@ class Source;
 /// A file or a generator, opened so that its scalar type is known before it is loaded, once.
 class Input {
  public:
-  /// `name` is a path, or a generator such as "poisson7:64". An existing file wins.
-  Input(const Context& context, const std::string& name);
+  /// Is told, on every rank, of a doubt about a file that is read even so. The text starts with
+  /// the file's name.
+  using WarningHandler = std::function<void(const std::string&)>;
+
+  /// `name` is a path, or a generator such as "poisson7:64". An existing file wins. Reads the
+  /// option scalar.
+  Input(const Context& context, const std::string& name, const Options& options = {},
+        WarningHandler on_warning = {});
   Input(Input&& other) noexcept;
   Input& operator=(Input&& other) noexcept;
   ~Input();

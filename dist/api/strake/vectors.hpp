@@ -32,7 +32,7 @@ class Vectors {
                            std::int64_t columns = 1, Along along = Along::rows);
   /// Of this rank's rows, on the host or the device.
   static Vectors copy_of(const Matrix<T>& matrix, ReadView<T> view, Along along = Along::rows);
-  /// From Matrix Market, or a plain list of numbers.
+  /// From Matrix Market, PETSc or Harwell-Boeing, or a plain list of numbers.
   static Vectors read(const Matrix<T>& matrix, Input input, Along along = Along::rows);
 
   Vectors(Vectors&& other) noexcept;
@@ -44,7 +44,8 @@ class Vectors {
   /// Local. Laid out as from_host takes it.
   [[nodiscard]] std::vector<T> to_host() const;
 
-  /// Writes a Matrix Market array, gzipped if the name ends in .gz, whole or not at all.
+  /// Writes PETSc binary (.petsc), a table (.csv, .tsv) or else a Matrix Market array, gzipped if
+  /// the name ends in .gz, whole or not at all. Refuses a name that promises another format.
   void write(const std::string& path) const;
   /// Throws now what write() is sure to throw later, and touches no file.
   void check_writable(const std::string& path) const;

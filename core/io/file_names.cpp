@@ -1,0 +1,81 @@
+// What the ending of an output's name promises.
+#include <strake/files.hpp>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "core/text.hpp"
+#include "kernels/fail.hpp"
+
+namespace strake {
+namespace {
+
+using detail::fail;
+
+/// In lower case and with its dot, before any .gz.
+std::string ending_of(const std::string& path) {
+  std::filesystem::path name = detail::lower_case(path);
+  if (name.extension() == ".gz") name = name.stem();
+  return name.extension();
+}
+
+/// Other endings, such as .txt, .out or .1, promise nothing.
+bool promises_a_format(const std::string& ending) {
+  constexpr std::string_view kEndings =
+      ".mtx .mm .petsc .csv .tsv .bin .raw "
+      ".hb .rb .rua .rsa .rza .rra .cua .csa .cha .cza .cra .pua .psa "
+      ".npy .npz .pkl .pickle .py .pt .pth .safetensors .mat .m .jld .jld2 .rds .rda .rdata "
+      ".h5 .hdf .hdf5 .nc .fits .parquet .feather .arrow .sqlite .db .xls .xlsx .xlsm .ods "
+      ".json .jsonl .xml .yaml .yml .toml .html .vtk .vtu .vti .vtp .xdmf .exo "
+      ".svg .svgz .png .jpg .jpeg .gif .bmp .tif .tiff .webp .pdf .eps .ps "
+      ".gz .z .bz2 .xz .lzma .zst .zstd .lz4 .zip .7z .rar .tar .tgz";
+  return std::ranges::count(detail::split_at(kEndings, ' '), ending) > 0;
+}
+
+/// `usual` is for a name that promises nothing.
+FileFormat choose(const std::string& path, const std::map<std::string, FileFormat>& written,
+                  FileFormat usual, std::string_view advice) {
+  const std::string ending = ending_of(path);
+  if (const auto found = written.find(ending); found != written.end()) return found->second;
+  if (!promises_a_format(ending)) return usual;
+  fail(ErrorCode::invalid_argument, "cannot write {} in the format that {} stands for; {}", path,
+       ending, advice);
+}
+
+}  // namespace
+
+FileFormat format_for(Output output, const std::string& path) {
+  using enum FileFormat;
+  const std::string ending = ending_of(path);
+  switch (output) {
+    case Output::matrix:
+      if (ending == ".petsc") return petsc;
+      if (ending == ".mtx" || ending.empty()) return matrix_market;
+      fail(ErrorCode::invalid_argument,
+           "cannot tell what to write to {}: give a name that ends in .mtx, .mtx.gz or .petsc",
+           path);
+    case Output::vectors:
+      return choose(path,
+                    {{".mtx", matrix_market},
+                     {".mm", matrix_market},
+                     {".petsc", petsc},
+                     {".csv", csv},
+                     {".tsv", tsv}},
+                    matrix_market,
+                    "give a name that ends in .mtx, .petsc, .csv or .tsv, with .gz if you like");
+    case Output::history:
+      return choose(path, {{".csv", csv}, {".tsv", tsv}, {".svg", svg}}, csv,
+                    "give the history a name that ends in .csv, .tsv or .svg");
+    case Output::checkpoint:
+      return choose(path, {{".bin", checkpoint}, {".raw", checkpoint}}, checkpoint,
+                    "a checkpoint has a format of its own, so end its name in .checkpoint");
+    case Output::picture:
+      break;
+  }
+  if (ending == ".png") return png;
+  fail(ErrorCode::invalid_argument, "the picture is a PNG, so its name must end in .png, unlike {}",
+       path);
+}
+
+}  // namespace strake
