@@ -77,12 +77,11 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     refuse("give a MATRIX: a file, or a generator such as poisson7:64");
   if (std::isnan(arguments.diff.tolerance) || arguments.diff.tolerance < 0)
     refuse("--tolerance must be 0 or more");
-  if (arguments.output == "-" && command.get_name() != "slice") arguments.output = "/dev/stdout";
+  if (arguments.output == "-") arguments.output = "/dev/stdout";
   if (arguments.solve.history == "-") arguments.solve.history = "/dev/stdout";
-  if ((arguments.output == "/dev/stdout" || arguments.solve.history == "/dev/stdout") &&
-      app.count("--json") + command.count("--json") > 0) {
-    refuse("with --json, standard output holds the report alone; give the output a file");
-  }
+  if (arguments.solve.checkpoint == "-") refuse("--checkpoint needs a file, not standard output");
+  if (arguments.output == "/dev/stdout" && command.get_name() == "slice")
+    refuse("a slice is three files, so -o needs a prefix for their names, not standard output");
   arguments.command = command.get_name();
   return arguments;
 }

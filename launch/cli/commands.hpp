@@ -23,7 +23,10 @@ struct Job {
   Context context;
   Ranks ranks;
 
-  [[nodiscard]] Input open_matrix() const { return {context, arguments.matrix}; }
+  [[nodiscard]] Input open(const std::string& name) const {
+    return {context, name, options, [this](const std::string& text) { printer.warning(text); }};
+  }
+  [[nodiscard]] Input open_matrix() const { return open(arguments.matrix); }
 };
 
 /// For a failure that the other ranks may not know of, so that they cannot be waited for.

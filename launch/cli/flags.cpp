@@ -10,11 +10,23 @@
 namespace strake::cli {
 namespace {
 
-CLI::Option* add_text(CLI::App& command, const std::string& flag, const std::string& values,
-                      std::optional<std::string>& text, const std::string& help) {
+/// The parser gives a flag the next word whatever it is, so a forgotten name would swallow a flag.
+CLI::Validator no_flag() {
+  const auto judge = [](const std::string& word) {
+    const bool is_flag = word.starts_with("--") || (word.size() == 2 && word.front() == '-');
+    if (!is_flag) return std::string();
+    return fmt::format("a file's name is missing before '{0}'; write ./{0} for a file of that name",
+                       word);
+  };
+  return {judge, ""};
+}
+
+CLI::Option* add_path(CLI::App& command, const std::string& flag, const std::string& values,
+                      std::optional<std::string>& path, const std::string& help) {
   return command
       .add_option_function<std::string>(
-          flag, [&text](const std::string& value) { text = value; }, help)
+          flag, [&path](const std::string& value) { path = value; }, help)
+      ->check(no_flag())
       ->type_name(values);
 }
 
@@ -36,7 +48,7 @@ CLI::App& add_matrix(CLI::App& command, Arguments& arguments) {
 
 /// Those named in `only`, or all if it is empty.
 CLI::App& add_options(CLI::App& command, Arguments& arguments, const std::set<std::string>& only) {
-  add_text(command, "--config", "FILE", arguments.config, "Options as JSON; flags override them");
+  add_path(command, "--config", "FILE", arguments.config, "Options as JSON; flags override them");
   for (const Options::Description& option : Options::describe()) {
     if (!only.empty() && !only.contains(option.name)) continue;
     const auto note = [&arguments, key = option.name](const std::string& value) {
@@ -53,21 +65,22 @@ CLI::App& add_options(CLI::App& command, Arguments& arguments, const std::set<st
 
 void add_rhs_flag(CLI::App& command, Arguments& arguments) {
   command.add_option("--rhs", arguments.solve.rhs, "The right-hand side, one column or many")
+      ->check(no_flag())
       ->type_name("FILE|ones|row-sums|random [ones]");
 }
 
 void add_solve_flags(CLI::App& solve, Arguments& arguments) {
   add_rhs_flag(solve, arguments);
-  add_text(solve, "--x0", "FILE", arguments.solve.x0, "The initial guess; zero without it");
-  add_text(solve, "--near-nullspace", "FILE", arguments.solve.near_nullspace,
+  add_path(solve, "--x0", "FILE", arguments.solve.x0, "The initial guess; zero without it");
+  add_path(solve, "--near-nullspace", "FILE", arguments.solve.near_nullspace,
            "Columns that the matrix nearly annuls, such as rigid-body modes, for amg");
-  add_text(solve, "-o,--output", "FILE", arguments.output,
-           "Write the solution, or the best iterate, as a Matrix Market array");
-  add_text(solve, "--history", "FILE", arguments.solve.history,
-           "Write each iteration's residual: as a plot if the name ends in .svg, else as CSV");
-  add_text(solve, "--checkpoint", "FILE", arguments.solve.checkpoint,
+  add_path(solve, "-o,--output", "FILE", arguments.output,
+           "Write the solution, or the best iterate: .mtx, .petsc, .csv or .tsv");
+  add_path(solve, "--history", "FILE", arguments.solve.history,
+           "Write each iteration's residual: .csv, .tsv, or .svg for a plot");
+  add_path(solve, "--checkpoint", "FILE", arguments.solve.checkpoint,
            "Save progress there, and resume from it if it exists");
-  add_text(solve, "--server", "SOCKET", arguments.server, "Have a running 'strake serve' do it");
+  add_path(solve, "--server", "SOCKET", arguments.server, "Have a running 'strake serve' do it");
   solve.add_option("--repeat", arguments.solve.repeat, "Set up and solve N times; report the last")
       ->type_name("N")
       ->check(CLI::Range(1, kMostRepeats).description(""));
@@ -95,7 +108,7 @@ void add_check_flags(CLI::App& check, Arguments::Check& asked) {
 
 void add_convert_flags(CLI::App& convert, Arguments& arguments) {
   std::vector<Step>& steps = arguments.convert.steps;
-  add_text(convert, "OUT", "", arguments.output, "A name that ends in .mtx, .mtx.gz or .petsc")
+  add_path(convert, "OUT", "", arguments.output, "A name that ends in .mtx, .mtx.gz or .petsc")
       ->required();
   convert
       .add_option("--index-bits", arguments.convert.index_bits,
@@ -122,7 +135,8 @@ void add_convert_flags(CLI::App& convert, Arguments& arguments) {
   add_step("conjugate-transpose", "", "The same, and conjugate");
   add_step("lower", "", "Keep the lower triangle with the diagonal");
   add_step("upper", "", "Keep the upper triangle with the diagonal");
-  add_step("merge-upper", "FILE", "Keep the strict lower part, and add that file's upper triangle");
+  add_step("merge-upper", "FILE", "Keep the strict lower part, and add that file's upper triangle")
+      ->check(no_flag());
   add_step("drop-zeros", "", "Remove the entries that are exactly zero");
   add_step("scale", "unit-row|unit-col|unit-row-col|unit-diag",
            "Scale the rows, the columns or both")
@@ -154,7 +168,7 @@ void add_slice_flags(CLI::App& slice, Arguments& arguments) {
       ->transform(decimal)
       ->type_name("S")
       ->required();
-  add_text(slice, "-o,--output", "PREFIX", arguments.output,
+  add_path(slice, "-o,--output", "PREFIX", arguments.output,
            "Write PREFIX.padded.mtx, PREFIX.local.mtx and PREFIX.nonlocal.mtx")
       ->required();
 }
@@ -166,8 +180,8 @@ void add_triangle_flags(CLI::App& command, Arguments& arguments, const std::stri
       ->required();
   command.add_flag("--unit-diagonal", arguments.triangular.unit_diagonal,
                    "Take the diagonal to be ones");
-  add_text(command, "-o,--output", "FILE", arguments.output,
-           "Write " + result + " as a Matrix Market array")
+  add_path(command, "-o,--output", "FILE", arguments.output,
+           "Write " + result + ": .mtx, .petsc, .csv or .tsv")
       ->required();
 }
 
@@ -213,12 +227,13 @@ void add_commands(CLI::App& app, Arguments& arguments) {
                                          "peer_timeout"};
   const auto add = [&](const std::string& name, const std::string& help) -> CLI::App& {
     std::set<std::string> options = of_context;
+    options.insert("scalar");
     if (name != "check") options.insert({"precision", "partition"});
     if (name == "solve") options.clear();
     return add_options(add_matrix(add_command(app, name, help), arguments), arguments, options);
   };
   add_solve_flags(add("solve", "Solve Ax = b"), arguments);
-  add_text(add("info", "Describe a matrix"), "--spy", "FILE.png", arguments.output,
+  add_path(add("info", "Describe a matrix"), "--spy", "FILE.png", arguments.output,
            "Draw its pattern");
   add("print", "Show a matrix's entries, or those in its corners");
   add_check_flags(add("check", "Find the first fault in the entries as stored"), arguments.check);
@@ -230,11 +245,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_options(add_command(app, "serve", "Stay resident, and solve for clients"), arguments,
               of_context)
       .add_option("--socket", arguments.socket, "The Unix socket to listen on")
+      ->check(no_flag())
       ->type_name("PATH")
       ->required();
   for (const auto& [name, help] : {std::pair("status", "Ask a server what it holds"),
                                    std::pair("stop", "End a server, after its current request")}) {
-    add_text(add_command(app, name, help), "--server", "SOCKET", arguments.server, "Its socket")
+    add_path(add_command(app, name, help), "--server", "SOCKET", arguments.server, "Its socket")
         ->required();
   }
   add_options(

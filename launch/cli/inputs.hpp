@@ -19,7 +19,6 @@ struct Inputs {
   }
 };
 
-/// Checks the outputs first.
 Inputs open_inputs(const Job& job);
 
 template <class T>

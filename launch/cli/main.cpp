@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "errors.hpp"
+#include "paths.hpp"
 #include "service.hpp"
 #include "signals.hpp"
 
@@ -31,6 +32,7 @@ ExitStatus run_command(const Arguments& arguments, Printer& printer) {
   if (arguments.command == "doctor") return run_doctor(options, printer);
   const Job job{arguments, printer, options, Context(MPI_COMM_WORLD, options), Ranks(options)};
   printer.warnings(job.context);
+  job.ranks.on_first([&] { check_paths(arguments, printer); });
   return commands.at(arguments.command)(job);
 }
 

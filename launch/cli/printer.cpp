@@ -34,7 +34,7 @@ bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
 }  // namespace
 
 void Printer::text(const std::string& text) const {
-  if (is_first_) std::fputs(text.c_str(), stdout);
+  if (is_first_) std::fputs(text.c_str(), keeps_off_stdout_ ? stderr : stdout);
 }
 
 void Printer::either(const std::string& json, const std::string& plain) const {
@@ -45,8 +45,10 @@ void Printer::note(const std::string& text) const {
   if (is_first_) to_stderr(fmt::format("strake: {}\n", text));
 }
 
+void Printer::warning(const std::string& text) const { note("warning: " + text); }
+
 void Printer::warnings(const Context& context) const {
-  for (const std::string& warning : context.warnings()) note("warning: " + warning);
+  for (const std::string& text : context.warnings()) warning(text);
 }
 
 void Printer::report(const std::string& json) {

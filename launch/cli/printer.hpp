@@ -13,11 +13,16 @@ class Printer {
  public:
   Printer(int rank, bool json) : is_first_(rank == 0), json_(json) {}
 
+  [[nodiscard]] bool is_json() const { return json_; }
+  /// For when a result goes to standard output. All else then goes to standard error.
+  void keep_off_stdout() { keeps_off_stdout_ = true; }
+
   void text(const std::string& text) const;
   /// Whichever was asked for.
   void either(const std::string& json, const std::string& plain) const;
   /// On standard error.
   void note(const std::string& text) const;
+  void warning(const std::string& text) const;
   void warnings(const Context& context) const;
   void report(const std::string& json);
   void info(const MatrixInfo& info) const;
@@ -41,6 +46,7 @@ class Printer {
 
   bool is_first_;
   bool json_;
+  bool keeps_off_stdout_ = false;
   bool progress_is_on_screen_ = false;
   std::chrono::steady_clock::time_point next_progress_;
 };

@@ -5,11 +5,6 @@
 namespace strake::cli {
 namespace {
 
-void write_history(const std::optional<std::string>& path, const std::vector<Progress>& history,
-                   const Report& report) {
-  if (path) write_file(*path, (names_plot(*path) ? history_svg : history_csv)(history, report));
-}
-
 template <class T>
 ExitStatus solve(const Job& job, Inputs& inputs) {
   const Arguments& arguments = job.arguments;
@@ -43,7 +38,10 @@ ExitStatus solve(const Job& job, Inputs& inputs) {
   }
   write_results(to_string(report.status), report.residual, report.checkpoint_error, printer, [&] {
     if (arguments.output) x.write(*arguments.output);
-    job.ranks.on_first([&] { write_history(arguments.solve.history, history, report); });
+    job.ranks.on_first([&] {
+      if (const std::optional<std::string>& path = arguments.solve.history)
+        write_history(*path, (names_plot(*path) ? history_svg : history_csv)(history, report));
+    });
   });
   printer.report(to_json(report));
   return report.status == Status::converged ? kDone : kAnswerIsNo;

@@ -1,8 +1,10 @@
 // The commands that inspect, convert and split matrices.
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "commands.hpp"
+#include "paths.hpp"
 
 namespace strake::cli {
 namespace {
@@ -69,10 +71,16 @@ ExitStatus run_check(const Job& job) {
 
 ExitStatus run_convert(const Job& job) {
   const Arguments::Convert& asked = job.arguments.convert;
+  const std::string output = job.arguments.output.value_or("");
   Input input = job.open_matrix();
+  std::string comments;  // A file that replaces its input keeps them.
+  job.ranks.on_first([&] {
+    if (is_same_file(job.arguments.matrix, output) && std::filesystem::exists(output))
+      comments = read_comments(output);
+  });
   std::vector<Input> uppers;
   for (const Step& step : asked.steps) {
-    if (step.name == "merge-upper") uppers.emplace_back(job.context, step.value);
+    if (step.name == "merge-upper") uppers.push_back(job.open(step.value));
   }
   const bool any_is_complex = std::any_of(uppers.begin(), uppers.end(),
                                           [](const Input& upper) { return upper.is_complex(); });
@@ -83,15 +91,15 @@ ExitStatus run_convert(const Job& job) {
                    ? merge(matrix, Matrix<T>(std::move(*upper++), job.options))
                    : after_step(matrix, step);
     }
-    matrix.write(job.arguments.output.value_or(""), asked.index_bits);
-    if (job.arguments.output != "/dev/stdout") job.printer.info(matrix.info());
+    matrix.write(output, asked.index_bits, comments);
+    if (output != "/dev/stdout") job.printer.info(matrix.info());
     return kDone;
   });
 }
 
 ExitStatus run_diff(const Job& job) {
   Input first = job.open_matrix();
-  Input second(job.context, job.arguments.diff.other);
+  Input second = job.open(job.arguments.diff.other);
   return with_matrix(job, std::move(first), second.is_complex(),
                      [&]<class T>(const Matrix<T>& matrix) {
                        const double norm = diff(matrix, Matrix<T>(std::move(second), job.options));
@@ -101,12 +109,12 @@ ExitStatus run_diff(const Job& job) {
 }
 
 ExitStatus run_slice(const Job& job) {
-  const std::string prefix = job.arguments.output.value_or("");
+  const std::vector<std::string> paths = slice_paths(job.arguments.output.value_or(""));
   return with_matrix(job, [&](const auto& matrix) {
     const auto parts = slice(matrix, job.arguments.slice.slices, job.arguments.slice.index);
-    parts.padded.write(prefix + ".padded.mtx");
-    parts.local.write(prefix + ".local.mtx");
-    parts.nonlocal.write(prefix + ".nonlocal.mtx");
+    parts.padded.write(paths[0]);
+    parts.local.write(paths[1]);
+    parts.nonlocal.write(paths[2]);
     job.printer.slice(parts.start, parts.end, parts.halo, parts.halo_weight);
     return kDone;
   });

@@ -6,6 +6,7 @@
 
 #include "order.hpp"
 #include "outputs.hpp"
+#include "paths.hpp"
 #include "service.hpp"
 #include "socket_file.hpp"
 #include "whole_files.hpp"
@@ -117,18 +118,20 @@ Json solve_with_matrix(Connection& server, Form form, const std::string& matrix)
 }
 
 ExitStatus solve(Connection& server, const Arguments& arguments, Printer& printer) {
-  check_outputs(arguments);
-  if (arguments.output) check_writable(*arguments.output);
+  check_paths(arguments, printer);
   Json report = solve_with_matrix(server, form_for(arguments), arguments.matrix);
+  for (const Json& warning : report.value("warnings", Json::array())) printer.warning(warning);
   write_results(report.at("status").get<std::string>(), report.at("residual"),
                 report.at("checkpoint_error"), printer, [&] {
                   if (arguments.output)
-                    write_file(*arguments.output, report.at("solution").get_ref<std::string&>());
+                    write_array(*arguments.output, report.at("solution").get_ref<std::string&>());
                   if (arguments.solve.history)
-                    write_file(*arguments.solve.history, report.at("history").get<std::string>());
+                    write_history(*arguments.solve.history,
+                                  report.at("history").get<std::string>());
                 });
   report.erase("solution");
   report.erase("history");
+  report.erase("warnings");
   printer.report(compact(report));
   return report.at("status") == "converged" ? kDone : kAnswerIsNo;
 }

@@ -53,6 +53,10 @@ void answer(Queue& queue, const httplib::Request& http, httplib::Response& respo
       Reply reply = await(queue, request.complete(), http);
       if (reply.body.contains("error"))
         request.body().rename_uploads(reply.body["error"]["message"].get_ref<std::string&>());
+      if (reply.body.contains("warnings")) {
+        for (Json& warning : reply.body["warnings"])
+          request.body().rename_uploads(warning.get_ref<std::string&>());
+      }
       send(std::move(reply), response);
     }
   } catch (const Error& error) {  // A copy would lose a Refusal's status.

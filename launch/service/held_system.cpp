@@ -78,7 +78,7 @@ class TypedSystem final : public HeldSystem {
 
   void set_values(const Order& order) override {
     const std::string path = order.find("values").value_or("");
-    if (!order.is_raw()) return matrix_.set_values(Matrix<T>(Input(job_.context, path), options_));
+    if (!order.is_raw()) return matrix_.set_values(Matrix<T>(open(path), options_));
     matrix_.set_values(scattered(path, matrix_.nnz(), matrix_.local_nnz(), false).first);
   }
 
@@ -89,6 +89,11 @@ class TypedSystem final : public HeldSystem {
     if (solver_) return *solver_;
     return modes_ ? solver_.emplace(matrix_, options_, *modes_)
                   : solver_.emplace(matrix_, options_);
+  }
+
+  Input open(const std::string& path) {
+    return {job_.context, path, options_,
+            [this](const std::string& warning) { request_warnings.insert(warning); }};
   }
 
   Report run(const Order& order, const Circumstances& circumstances, const Vectors<T>& b,
@@ -142,15 +147,15 @@ class TypedSystem final : public HeldSystem {
     return {std::move(values), columns};
   }
 
-  Vectors<T> vectors(const Order& order, const std::string& path, Along along) const {
-    if (!order.is_raw()) return Vectors<T>::read(matrix_, Input(job_.context, path), along);
+  Vectors<T> vectors(const Order& order, const std::string& path, Along along) {
+    if (!order.is_raw()) return Vectors<T>::read(matrix_, open(path), along);
     const auto [values, columns] =
         along == Along::rows ? scattered(path, matrix_.rows(), matrix_.local_rows(), true)
                              : scattered(path, matrix_.cols(), matrix_.local_cols(), true);
     return Vectors<T>::from_host(matrix_, values, columns, along);
   }
 
-  Vectors<T> right_hand_side(const Order& order) const {
+  Vectors<T> right_hand_side(const Order& order) {
     const std::string rhs = order.find("rhs").value_or("ones");
     return names_rhs_file(rhs) ? vectors(order, rhs, Along::rows) : generated_rhs(matrix_, rhs);
   }
@@ -190,13 +195,23 @@ class TypedSystem final : public HeldSystem {
 
 std::unique_ptr<HeldSystem> HeldSystem::load(const Job& job, const Order& order, bool is_complex) {
   const Options options = options_of(job, order);
-  Input matrix(job.context, order.find("matrix").value_or(""));
+  std::set<std::string> warnings;
+  const auto open = [&](const std::string& path, const std::string& name) {
+    // A warning starts with its file's path, which for an upload means nothing to later requests.
+    return Input(job.context, path, options, [&warnings, path, name](const std::string& warning) {
+      warnings.insert(name + warning.substr(path.size()));
+    });
+  };
+  Input matrix = open(order.find("matrix").value_or(""), order.name);
   std::optional<Input> modes;
-  if (const auto path = order.find("near_nullspace")) modes.emplace(job.context, *path);
+  if (const auto path = order.find("near_nullspace")) modes = open(*path, "near_nullspace");
   is_complex = is_complex || matrix.is_complex() || (modes && modes->is_complex());
-  return with_scalar(options, is_complex, [&]<class T>(T /*zero*/) -> std::unique_ptr<HeldSystem> {
-    return std::make_unique<TypedSystem<T>>(job, options, std::move(matrix), std::move(modes));
-  });
+  auto system =
+      with_scalar(options, is_complex, [&]<class T>(T /*zero*/) -> std::unique_ptr<HeldSystem> {
+        return std::make_unique<TypedSystem<T>>(job, options, std::move(matrix), std::move(modes));
+      });
+  system->own_warnings = std::move(warnings);
+  return system;
 }
 
 }  // namespace strake::cli

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 
 #include "commands.hpp"
 #include "order.hpp"
@@ -35,6 +36,9 @@ class HeldSystem {
   /// Whether it has the scalar type that real, or complex, vectors call for.
   [[nodiscard]] virtual bool suits(bool has_complex_vectors) const = 0;
   [[nodiscard]] virtual Json describe() const = 0;
+
+  std::set<std::string> own_warnings;      ///< About the files that it was made from.
+  std::set<std::string> request_warnings;  ///< About those of the current request.
 };
 
 }  // namespace strake::cli

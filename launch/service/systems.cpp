@@ -10,6 +10,11 @@ namespace {
 constexpr std::ptrdiff_t kMostOwned = 256;
 constexpr std::ptrdiff_t kMostCached = 16;
 
+Reply with_warnings(Reply reply, const std::set<std::string>& warnings) {
+  if (!warnings.empty()) reply.body["warnings"] = warnings;
+  return reply;
+}
+
 }  // namespace
 
 Json Systems::Held::describe() const {
@@ -68,8 +73,9 @@ Systems::Held& Systems::add(const Order& order, bool is_complex) {
 }
 
 Systems::Held& Systems::find_or_add(const Order& order) {
+  const Options options = Options().set_from_json(order.find("options").value_or("{}"));
   const auto is_complex_file = [&](const std::optional<std::string>& path) {
-    return path && !order.is_raw() && Input(job_.context, *path).is_complex();
+    return path && !order.is_raw() && Input(job_.context, *path, options).is_complex();
   };
   const std::string rhs = order.find("rhs").value_or("ones");
   const bool is_complex = order.find("complex") == "true" || is_complex_file(order.find("x0")) ||
@@ -82,24 +88,29 @@ Systems::Held& Systems::find_or_add(const Order& order) {
 
 Reply Systems::carry_out(const Order& order, const std::function<bool()>& is_cancelled) {
   if (order.action == Action::create) {
-    Reply reply{201, add(order, order.find("complex") == "true").describe()};
+    const Held& made = add(order, order.find("complex") == "true");
+    Reply reply = with_warnings({201, made.describe()}, made.system->own_warnings);
     if (job_.ranks.broadcast(is_cancelled() ? "cancelled" : "").empty()) return reply;
     held_.pop_back();  // Nobody would know its id.
     throw Refusal(503, ErrorCode::unavailable, "the request was cancelled");
   }
   Held& held = order.action == Action::solve_once ? find_or_add(order) : find(order.id);
+  std::set<std::string>& warnings = held.system->request_warnings;
+  warnings.clear();
+  if (order.action == Action::solve_once) warnings = held.system->own_warnings;
   if (order.action == Action::solve || order.action == Action::solve_once) {
-    return with_room(&held, [&] {
+    Reply reply = with_room(&held, [&] {
       return held.system->solve(order, {is_cancelled, next_to_give_way(&held) != held_.end()});
     });
+    return with_warnings(std::move(reply), warnings);
   }
   if (order.action == Action::remove) {
     held_.pop_back();
-  } else {
-    with_room(&held, [&] { held.system->set_values(order); });
-    held.identity.clear();  // It is no longer what its file holds.
+    return {200, {{"status", "ok"}}};
   }
-  return {200, {{"status", "ok"}}};
+  with_room(&held, [&] { held.system->set_values(order); });
+  held.identity.clear();  // It is no longer what its file holds.
+  return with_warnings({200, {{"status", "ok"}}}, warnings);
 }
 
 }  // namespace strake::cli

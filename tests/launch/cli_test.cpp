@@ -60,8 +60,7 @@ TEST_F(CommandLine, WritesTheSolutionForEachKindOfRightHandSide) {
 TEST_F(CommandLine, AppendsTheSolutionToARedirectedOutput) {
   write("log", "earlier\n");
   EXPECT_EQ(strake("solve a.mtx -o - >>log").status, 0);
-  EXPECT_CONTAINS(read("log"),
-                  "earlier\n%%MatrixMarket matrix array real general\n2 1\n0.5\n0.25\nstatus");
+  EXPECT_EQ(read("log"), "earlier\n%%MatrixMarket matrix array real general\n2 1\n0.5\n0.25\n");
   expect_error("solve a.mtx -o /dev/stdout", 2, "holds the report alone");
 }
 

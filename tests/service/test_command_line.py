@@ -1,12 +1,13 @@
 """`strake solve --server`, against the same command without it."""
 
+import struct
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 import scipy.io
-from jobs import DEVICE, laplacian, residual, run
+from jobs import DEVICE, laplacian, residual, run, start
 
 A = laplacian(8)
 
@@ -35,6 +36,11 @@ def files(in_own_folder):
             "x.mtx",
         ],
         ["laplace2d:8", "--rhs", "row-sums", "--max-iterations", 2, "-o", "x.mtx"],
+        ["a.mtx", "--rhs", "b é.mtx", "--history", "h.tsv", "-o", "x.csv"],
+        ["a.mtx", "--rhs", "b é.mtx", "-o", "x.petsc"],
+        ["a.mtx", "--rhs", "z.mtx", "-o", "x.tsv.gz"],
+        ["a.mtx", "-o", "x.npy"],
+        ["a.mtx", "--rhs", "a.mtx"],
         ["a.mtx", "--rhs", "bad.txt"],
         ["a.mtx", "--x0", "b é.mtx"],
         ["missing.mtx"],
@@ -78,6 +84,26 @@ def test_the_set_up_lasts_while_the_file_and_the_options_do(server):
     scipy.io.mmwrite("a.mtx", 2 * A)
     assert not is_reused()
     assert residual(2 * A, scipy.io.mmread("x.mtx")[:, 0], np.ones(64)) <= 1e-8
+
+
+def test_warnings_reach_the_client_each_time(server):
+    Path("cut.mtx").write_text(Path("a.mtx").read_text().rstrip())
+    Path("cut.txt").write_text("1\n" * 63 + "1.2")
+    for _ in range(2):
+        arguments = ["cut.mtx", "--rhs", "cut.txt", "-o", "-", "--server", server]
+        out, err = start("solve", *arguments).communicate(timeout=60)
+        assert len(out.splitlines()) == 2 + 64
+        assert b"cut.mtx, line " in err
+        assert b"warning: cut.txt, line 64: the file ends without a newline" in err
+    assert run("solve", "cut.mtx", "--server", server)[1].get("warnings") is None
+
+
+def test_the_scalar_reaches_the_server(server):
+    Path("b.petsc").write_bytes(struct.pack(">2i128f", 1211214, 64, *[1, 0] * 64))
+    solve = ["solve", "a.mtx", "--rhs", "b.petsc", "-o", "x.mtx", "--server", server]
+    assert "--scalar" in run(*solve)[1]["error"]["message"]
+    assert run(*solve, "--scalar", "complex")[0] == 0
+    assert residual(A, scipy.io.mmread("x.mtx")[:, 0], np.ones(64)) <= 1e-8
 
 
 def test_a_pipe_is_uploaded(server):
