@@ -247,15 +247,21 @@ Header read_petsc_header(const std::string& path) {
   return header;
 }
 
+void require_petsc_scalar(const std::string& path, const Header& header) {
+  if (!header.is_petsc() || header.petsc.guess != ScalarGuess::ambiguous) return;
+  fail(ErrorCode::invalid_input,
+       "{}: a PETSc file does not name its scalar type, and these values may be real in double "
+       "precision or complex in single precision; say which with --scalar real or --scalar complex",
+       path);
+}
+
 std::string choose_petsc_scalar(const std::string& path, Header& header, std::string_view scalar) {
   if (!header.is_petsc() || header.petsc.scalar_bytes != 8) return "";
   const ScalarGuess guess = header.petsc.guess;
-  if (scalar == "auto" && guess == ScalarGuess::ambiguous) {
-    fail(ErrorCode::invalid_input,
-         "{}: a PETSc file does not name its scalar type, and these values may be real in double "
-         "precision or complex in single precision; say which with --scalar real or --scalar "
-         "complex",
-         path);
+  if (scalar != "auto") {
+    header.petsc.guess = ScalarGuess::likely_real;
+  } else if (!header.has_one_index) {
+    require_petsc_scalar(path, header);
   }
   const bool is_complex = scalar == "auto" ? guess == ScalarGuess::complex : scalar == "complex";
   header.field = is_complex ? Field::complex : Field::real;

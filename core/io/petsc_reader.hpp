@@ -17,9 +17,12 @@ constexpr Count kPetscDenseMark = -1;
 bool starts_as_petsc(std::string_view bytes);
 /// Values of eight bytes are real doubles until choose_petsc_scalar says otherwise.
 Header read_petsc_header(const std::string& path);
-/// `scalar` is that option's value. Refuses "auto" where the values leave a doubt. Returns a
-/// warning if they contradict the option, and else nothing.
+/// `scalar` is that option's value. Refuses "auto" where a matrix's values leave a doubt; that of a
+/// lone vector waits for the system it is read for. Returns a warning if the values contradict the
+/// option, and else nothing.
 std::string choose_petsc_scalar(const std::string& path, Header& header, std::string_view scalar);
+/// Refuses a file whose scalar is still in doubt.
+void require_petsc_scalar(const std::string& path, const Header& header);
 /// That of the vector after the matrix, or of the first object if that is dense.
 Header petsc_vectors(const std::string& path, const Header& first);
 

@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "dist/matrix/global_rows.hpp"
 #include "dist/matrix/routing.hpp"
+#include "dist/matrix/value_range.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/trace_range.hpp"
 
@@ -72,8 +74,15 @@ DistMatrix<T> load_matrix(Source& source, std::string& partition) {
   const TraceRange range("read");
   const std::optional<Problem>& problem = source.problem();
   if (kIsSingle<T>) source.limit_to_single_precision();
-  return DistMatrix<T>(problem ? generate<Wide<T>>(*source.runtime(), *problem, partition)
-                               : read<Wide<T>>(source, partition));
+  DistMatrix<Wide<T>> given = problem ? generate<Wide<T>>(*source.runtime(), *problem, partition)
+                                      : read<Wide<T>>(source, partition);
+  if constexpr (kIsSingle<T>) {
+    Device& device = given.runtime.device();
+    if (!is_in_single_range(device, given.split.local.values) ||
+        !is_in_single_range(device, given.split.halo.values))
+      require_single_range(rows_of(given), given.first_row());
+  }
+  return DistMatrix<T>(std::move(given));
 }
 
 #define STRAKE_INSTANTIATE(T) template DistMatrix<T> load_matrix(Source&, std::string&);

@@ -43,6 +43,7 @@ void Source::require_matrix() const {
          header_.data_offset + header_.columns == 0 ? "the file is empty"
                                                     : "there is no Matrix Market banner");
   }
+  require_petsc_scalar(name_, header_);
   const int ranks = runtime_->team().size();
   to_index(ceil_div(header_.rows, ranks), "rows of " + name_);
   to_index(ceil_div(header_.columns, ranks), "columns of " + name_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/io/petsc_reader.hpp"
 #include "core/io/vector_encoder.hpp"
 #include "dist/io/shared_file.hpp"
 
@@ -91,6 +92,13 @@ DistVectors<T> read_unrounded(Source& source, const Partition& rows) {
   if (header.columns == 0 && header.layout != Layout::list)
     fail(ErrorCode::invalid_input, "{} holds no vector", source.name());
   check_not_a_matrix(source);
+  // A build of PETSc has one scalar type, so a real system's vector is real too.
+  if (kIsComplex<T>) require_petsc_scalar(source.name(), header);
+  if (header.is_petsc() && header.petsc.guess == ScalarGuess::ambiguous) {
+    source.warn(fmt::format(
+        "{} is read as real, as the matrix is; if it holds complex singles, give --scalar complex",
+        source.name()));
+  }
   const EntryPieces<T> pieces = source.read_entries<T>(rows, transposed);
 
   DistVectors<T> vectors(*source.runtime(), rows, transposed ? 1 : header.columns);

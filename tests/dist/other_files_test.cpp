@@ -78,6 +78,10 @@ TEST(PetscFiles, AreComplexSinglesWhereTheValuesShowIt) {
   EXPECT_EQ(vector_in(petsc_pattern<Index>() + singles + ones, "auto"), Column({1, 1}));
   EXPECT_CONTAINS(shared_error_of([&] { return vector_in(ones, "auto"); }), "--scalar complex");
   EXPECT_EQ(vector_in(ones, "complex"), Column({1, 1}));
+  // The same bytes, for a real matrix.
+  EXPECT_EQ(gather(Vectors<double>::read(distribute<double>(a),
+                                         Input(context(), write_file("vector", ones)))),
+            Column(2, 1.0 / 128));
 }
 
 TEST(PetscFiles, NeedTheScalarNamedWhereTheValuesLeaveADoubt) {

@@ -101,7 +101,8 @@ def test_warnings_reach_the_client_each_time(server):
 def test_the_scalar_reaches_the_server(server):
     Path("b.petsc").write_bytes(struct.pack(">2i128f", 1211214, 64, *[1, 0] * 64))
     solve = ["solve", "a.mtx", "--rhs", "b.petsc", "-o", "x.mtx", "--server", server]
-    assert "--scalar" in run(*solve)[1]["error"]["message"]
+    assert run(*solve)[0] == 0
+    assert residual(A, scipy.io.mmread("x.mtx")[:, 0], np.ones(64) / 128) <= 1e-8
     assert run(*solve, "--scalar", "complex")[0] == 0
     assert residual(A, scipy.io.mmread("x.mtx")[:, 0], np.ones(64)) <= 1e-8
 

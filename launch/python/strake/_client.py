@@ -7,6 +7,7 @@ import json
 import os
 import socket
 import uuid
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -102,6 +103,8 @@ class Client:
         answer = json.loads(response.getheader("Strake-Report") or body)
         if "error" in answer:
             raise error_for(answer["error"]["code"], answer["error"]["message"])
+        for warning in answer.get("warnings", []):
+            warnings.warn(warning, stacklevel=3)
         return answer, body
 
     def add(

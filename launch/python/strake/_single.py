@@ -37,6 +37,10 @@ def judge_in_double(
     misfits, sizes = _norms(residuals, comm), _norms(b, comm)
     misfits, sizes = misfits[sizes > 0], sizes[sizes > 0]
     options = report["options"]
+    if options["rtol"] == "auto":
+        # The residual is at its rounding floor, and x has passed by its error.
+        report["residual"] = float((misfits / sizes).max(initial=0))
+        return
     tolerances = np.maximum(options["rtol"], options["atol"] / sizes)
     seemed_met = report["residual"] <= tolerances.max(initial=0)
     report["residual"] = float((misfits / sizes).max(initial=0))
