@@ -13,7 +13,8 @@ if(STRAKE_SANITIZE)
   list(APPEND test_environment ASAN_OPTIONS=detect_leaks=0)
 endif()
 
-add_library(strake_references STATIC support/meshes.cpp support/reference.cpp)
+add_library(strake_references STATIC
+  support/boundary_values.cpp support/meshes.cpp support/reference.cpp)
 target_include_directories(strake_references PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(strake_references PRIVATE -O1)
 

@@ -21,20 +21,6 @@ bool is_recordable(const Operator<T>& matrix, const Operator<T>* preconditioner)
   return matrix.is_recordable() && (preconditioner == nullptr || preconditioner->is_recordable());
 }
 
-/// Keeps an interruption, or the first failure that another method might mend, or else the first.
-void merge(Outcome& all, Outcome column) {
-  const Count iterations = std::max(all.iterations, column.iterations);
-  const double residual = std::max(all.residual, column.residual);
-  const auto weight = [](const Outcome& outcome) {
-    if (outcome.status == Status::interrupted) return 3;
-    if (outcome.status == Status::converged) return 0;
-    return outcome.method_failed ? 2 : 1;
-  };
-  if (weight(column) > weight(all)) all = std::move(column);
-  all.iterations = iterations;
-  all.residual = residual;
-}
-
 }  // namespace
 
 template <class T>
@@ -43,7 +29,8 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
                   const LeastSquares<T>* least_squares)
     : space_(space),
       unknowns_(least_squares != nullptr ? least_squares->unknowns : space),
-      matrix_(matrix),
+      matrix_(&matrix),
+      preconditioner_(preconditioner),
       least_squares_(least_squares),
       patience_(settings.patience),
       batch_(settings.batch.value_or(
@@ -57,12 +44,19 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
       rhs_(space.device(), space.size(), settings.width),
       correction_(space.device(), unknowns_.size(), settings.width),
       gradient_(space.device(), least_squares != nullptr ? unknowns_.size() : 0) {
-  matrix.reserve(settings.width);
-  if (preconditioner != nullptr) preconditioner->reserve(settings.width);
+  if (settings.weights) {
+    weighted_matrix_ = std::make_unique<WeightedMatrix<T>>(space, matrix, *settings.weights);
+    weighted_preconditioner_ =
+        std::make_unique<WeightedPreconditioner<T>>(space, preconditioner, *settings.weights);
+    matrix_ = weighted_matrix_.get();
+    preconditioner_ = weighted_preconditioner_.get();
+  }
+  matrix_->reserve(settings.width);
+  if (preconditioner_ != nullptr) preconditioner_->reserve(settings.width);
   if (least_squares != nullptr) least_squares->adjoint.reserve(settings.width);
   const auto restart =
       static_cast<int>(std::clamp<Count>(settings.global_rows, 1, settings.restart));
-  method_ = make_method({space, matrix, preconditioner, least_squares, controls_.data(),
+  method_ = make_method({space, *matrix_, preconditioner_, least_squares, controls_.data(),
                          totals_.data(), rhs_, correction_, settings.first_row, restart});
   space.communicator().agree();
   if (space.communicator().is_recordable() && is_recordable(matrix, preconditioner)) {
@@ -106,7 +100,7 @@ void Driver<T>::run(Call& call, const std::vector<Column*>& columns) {
     for (const Column* column : running)
       call.show(column->stopping.progress(column->index, controls[column->place]));
     const std::optional<Status> why = reason_to_stop(call);
-    if (call.saver != nullptr) offer_iterate(call, columns, why.has_value());
+    if (call.observers.saver != nullptr) offer_iterate(call, columns, why.has_value());
     if (why) {
       for (Column* column : columns) column->stopping.cut_short(*why);
       break;
@@ -115,6 +109,8 @@ void Driver<T>::run(Call& call, const std::vector<Column*>& columns) {
                   [&](Column* column) { return controls[column->place].halt() != Halt::running; });
   }
   method_->conclude();
+  if (!weighted_matrix_) return;
+  for (const Column* column : columns) weighted_matrix_->restore_units(correction_[column->place]);
 }
 
 template <class T>
@@ -123,32 +119,49 @@ void Driver<T>::offer_iterate(const Call& call, const std::vector<Column*>& colu
   const auto halt_of = [&](const Column* column) {
     return host_controls_.data()[column->place].halt();
   };
-  const bool is_last =
-      is_cut_short || (std::ranges::count(columns, Halt::running, halt_of) == 0 &&
-                       std::ranges::count(columns, Halt::out_of_steps, halt_of) > 0);
+  const auto is_at_limit = [&](const Column* column) {
+    return halt_of(column) == Halt::out_of_steps &&
+           column->stopping.is_out_of_iterations(host_controls_.data()[column->place]);
+  };
+  const bool is_last = is_cut_short || (std::ranges::count(columns, Halt::running, halt_of) == 0 &&
+                                        std::ranges::any_of(columns, is_at_limit));
+  Saver<T>& saver = *call.observers.saver;
+  const Block<const T> x = call.observers.x;
   // Otherwise the solve's own result is the one to keep.
-  if (is_last ? !method_->always_descends() : !space_.communicator().any(call.saver->is_due()))
-    return;
-  Columns<T> iterate(space_.device(), unknowns_.size(), call.x.columns);
+  if (is_last ? !method_->always_descends() : !space_.communicator().any(saver.is_due())) return;
+  Columns<T> iterate(space_.device(), unknowns_.size(), x.columns);
   space_.communicator().agree();
-  for (Count j = 0; j < call.x.columns; ++j) unknowns_.each(Copy<T>{call.x[j], iterate[j]});
+  iterate.zero();
+  for (const Column& column : call.columns)
+    unknowns_.each(Copy<T>{column.d, iterate[column.index]});
   for (const Column* column : columns) {
     T* latest = iterate[column->index];
     Wide<T>* residual = residual_[column->place];  // Unused until the run's check.
     unknowns_.each(Copy<T>{correction_[column->place], latest});
-    unknowns_.each(ApplyCorrection<T>{column->stopping.scale(), column->x, latest});
-    matrix_.residual(column->b, latest, residual);
+    if (weighted_matrix_) weighted_matrix_->restore_units(latest);
+    unknowns_.each(ApplyCorrection<T>{column->stopping.scale(), column->d, latest});
+    matrix_->residual(column->r, latest, residual);
     constexpr double kMostRise = 1e6;
     const double rise = space_.norm(residual) / column->stopping.residual();
     const bool descends = method_->always_descends() && halt_of(column) != Halt::indefinite;
-    if (!(rise < (descends ? kMostRise : 1))) unknowns_.each(Copy<T>{column->x, latest});
+    if (!(rise < (descends ? kMostRise : 1))) unknowns_.each(Copy<T>{column->d, latest});
   }
-  call.saver->take(iterate, is_last);
+  for (Count j = 0; j < x.columns; ++j) unknowns_.each(ApplyCorrection<T>{1, x[j], iterate[j]});
+  saver.take(iterate, is_last);
 }
 
 template <class T>
-Misfit Driver<T>::measure(int place, const Wide<T>* b, const T* x) {
-  matrix_.residual(b, x, residual_[place]);
+Misfit Driver<T>::start_from(int place, const Wide<T>* r) {
+  if (weighted_matrix_) {
+    weighted_matrix_->weigh(r, residual_[place]);
+  } else {
+    space_.each(Copy<Wide<T>>{r, residual_[place]});
+  }
+  return measure(place);
+}
+
+template <class T>
+Misfit Driver<T>::measure(int place) {
   const double norm = space_.norm(residual_[place]);
   if (least_squares_ == nullptr || !(norm > 0) || !std::isfinite(norm)) return {norm};
   const double scale = scale_to_one(norm);
@@ -164,14 +177,14 @@ void Driver<T>::check(Column& column) {
   Stopping& stopping = column.stopping;
   const int c = column.place;
   T* candidate = correction_[c];
-  unknowns_.each(ApplyCorrection<T>{stopping.scale(), column.x, candidate});
-  const bool is_better =
-      stopping.end_run(host_controls_.data()[c], measure(c, column.b, candidate));
-  if (is_better) unknowns_.each(Copy<T>{candidate, column.x});
+  unknowns_.each(ApplyCorrection<T>{stopping.scale(), column.d, candidate});
+  matrix_->residual(column.r, candidate, residual_[c]);
+  if (stopping.end_run(host_controls_.data()[c], measure(c)))
+    unknowns_.each(Copy<T>{candidate, column.d});
   if (stopping.wants_floor()) {
-    matrix_.apply_magnitudes(column.x, residual_[c]);
+    matrix_->apply_magnitudes(column.d, residual_[c]);
     stopping.note_floor(kEpsilon<T> / 2 * space_.norm(residual_[c]));
-    matrix_.residual(column.b, column.x, residual_[c]);
+    matrix_->residual(column.r, column.d, residual_[c]);
   }
 }
 
@@ -184,58 +197,65 @@ std::optional<Status> Driver<T>::reason_to_stop(const Call& call) {
 }
 
 template <class T>
-auto Driver<T>::admit(Call& call, Block<const Wide<T>> b, Block<T> x, Count first)
-    -> std::vector<Column> {
+void Driver<T>::admit(Call& call, std::span<const Correction<T>> corrections) {
   const Goal goal = least_squares_ == nullptr   ? Goal::system
                     : least_squares_->is_square ? Goal::system_by_least_squares
                                                 : Goal::least_squares;
-  std::vector<Column> columns;
-  for (Count j = first; j < std::min(first + width(), b.columns); ++j) {
-    const double rhs_norm = space_.norm(b[j]);
-    if (rhs_norm == 0) {
-      unknowns_.each(Fill<T>{T{}, x[j]});
-      continue;
-    }
-    const auto place = static_cast<int>(j - first);
-    const Misfit misfit = measure(place, b[j], x[j]);
-    if (!std::isfinite(rhs_norm) || !std::isfinite(misfit.residual)) {
-      fail(ErrorCode::invalid_input,
-           "the norm of {} overflows or is NaN in column {}; scale the system",
-           std::isfinite(rhs_norm) ? "the initial residual" : "the right-hand side", j + 1);
-    }
-    columns.push_back(
-        {j, place, b[j], x[j], {call.limits, goal, patience_, kEpsilon<T>, rhs_norm, misfit}});
-    call.show({j, call.limits.spent_iterations, misfit.residual / rhs_norm});
+  std::vector<Column>& columns = call.columns;
+  for (const auto& [index, r, d, limits, target, is_first] : corrections) {
+    const auto place = static_cast<int>(columns.size());
+    unknowns_.each(Fill<T>{T{}, d});
+    const Misfit misfit = start_from(place, r);
+    columns.push_back({index, place, r, d, {limits, target, goal, patience_, kEpsilon<T>, misfit}});
+    if (is_first) call.show({index, limits.spent_iterations, misfit.residual / target.reference});
     if (const std::optional<Status> why = reason_to_stop(call))
       columns.back().stopping.cut_short(*why);
   }
-  return columns;
 }
 
 template <class T>
-Outcome Driver<T>::solve(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
-                         const Monitor& monitor, Saver<T>* saver) {
-  Call call{limits, monitor, saver, x, space_.communicator().any(monitor || limits.seconds), {}};
-  Outcome all;
-  for (Count first = 0; first < b.columns; first += width()) {
-    std::vector<Column> columns = admit(call, b, x, first);
-    for (;;) {
-      std::vector<Column*> open;
-      for (Column& column : columns) {
-        if (column.stopping.wants_run()) open.push_back(&column);
-      }
-      if (open.empty()) break;
-      run(call, open);
-      for (Column* column : open) check(*column);
+std::vector<Outcome> Driver<T>::solve(std::span<const Correction<T>> corrections,
+                                      const Observers<T>& observers) {
+  const Limits& limits = corrections.front().limits;
+  Call call{limits, observers, space_.communicator().any(observers.monitor || limits.seconds), {}};
+  admit(call, corrections);
+  std::vector<Column>& columns = call.columns;
+  for (;;) {
+    std::vector<Column*> open;
+    for (Column& column : columns) {
+      if (column.stopping.wants_run()) open.push_back(&column);
     }
-    for (const Column& column : columns) {
-      Outcome outcome = column.stopping.outcome();
-      if (b.columns > 1) outcome.message.insert(0, fmt::format("column {}: ", column.index + 1));
-      merge(all, std::move(outcome));
-    }
+    if (open.empty()) break;
+    run(call, open);
+    for (Column* column : open) check(*column);
   }
-  space_.device().wait();
-  return all;
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(columns.size());
+  for (const Column& column : columns) outcomes.push_back(column.stopping.outcome());
+  return outcomes;
+}
+
+template <class T>
+Outcome Driver<T>::solve(const Wide<T>* r, T* d, double reduction, Count max_iterations) {
+  const double norm = misfit_of(r).residual;
+  const Correction<T> only{0, r, d, {max_iterations}, {reduction, norm > 0 ? norm : 1, reduction}};
+  return solve({&only, 1}, {}).front();
+}
+
+template <class T>
+void Driver<T>::precondition(std::span<const Correction<T>> corrections) {
+  const auto count = static_cast<int>(corrections.size());
+  std::array<double, kWidestBlock> scales{};
+  if (count < width()) rhs_.zero();
+  for (int c = 0; c < count; ++c) {
+    scales[c] = scale_to_one(start_from(c, corrections[c].r).residual);
+    space_.each(ScaleResidual<T>{scales[c], residual_[c], rhs_[c]});
+  }
+  preconditioner_->apply(rhs_, correction_);
+  for (int c = 0; c < count; ++c) {
+    if (weighted_matrix_) weighted_matrix_->restore_units(correction_[c]);
+    space_.each(UnscaleCorrection<T>{scales[c], correction_[c], corrections[c].d});
+  }
 }
 
 #define STRAKE_INSTANTIATE(T) template class Driver<T>;

@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/krylov/methods.hpp"
 #include "core/krylov/stopping.hpp"
+#include "core/krylov/weighted.hpp"
 #include "kernels/stopwatch.hpp"
 
 namespace strake::detail {
@@ -32,10 +34,30 @@ struct DriverSettings {
   Count patience;  ///< See patience_for.
   Count first_row = 0;
   int width = 1;  ///< The right-hand sides that it takes together.
+  std::optional<RowWeights> weights = {};
 };
 
-/// Runs any method. A solve is a sequence of runs: each solves for a correction to x in batches of
-/// steps that never wait for the host, and then has its result checked against the true residual.
+/// The equation A·d = r for a correction to one column of the solution.
+template <class T>
+struct Correction {
+  Count column;
+  const Wide<T>* r;
+  T* d;
+  Limits limits;
+  Target target;
+  bool is_first = true;  ///< The monitor has not yet seen where this column starts.
+};
+
+/// Who follows a solve.
+template <class T>
+struct Observers {
+  Monitor monitor = {};
+  Saver<T>* saver = nullptr;
+  Block<const T> x{nullptr};  ///< What the saver gets, once the corrections are added to it.
+};
+
+/// Runs any method. A solve is a sequence of runs: each takes batches of steps that never wait for
+/// the host, and then has its result checked against the true residual.
 template <class T>
 class Driver {
  public:
@@ -47,45 +69,58 @@ class Driver {
 
   [[nodiscard]] int width() const { return static_cast<int>(rhs_.columns); }
 
-  /// Collective. x holds the guess, and is only ever replaced by a better iterate.
-  Outcome solve(Block<const Wide<T>> b, Block<T> x, const Limits& limits, const Monitor& monitor,
-                Saver<T>* saver = nullptr);
+  /// Collective. Solves up to width() equations together, each from d = 0, and leaves in each d
+  /// the iterate with the least residual.
+  std::vector<Outcome> solve(std::span<const Correction<T>> corrections,
+                             const Observers<T>& observers);
+  /// Collective. One equation, until its residual has fallen by the factor `reduction`.
+  Outcome solve(const Wide<T>* r, T* d, double reduction, Count max_iterations);
+  /// Collective. d = M⁻¹r for each, by the preconditioner alone, which must not be null.
+  void precondition(std::span<const Correction<T>> corrections);
+  /// Collective. Of a residual that has no weights yet.
+  Misfit misfit_of(const Wide<T>* r) { return start_from(0, r); }
 
  private:
-  /// What one solve() shares among its columns.
-  struct Call {
-    const Limits& limits;
-    const Monitor& monitor;
-    Saver<T>* saver;
-    Block<const T> x;
-    bool is_watched;  ///< Some rank has a monitor or a time limit.
-    Stopwatch clock;
-    bool is_cancelled = false;  ///< On this rank.
-
-    void show(const Progress& now) { is_cancelled = (monitor && monitor(now)) || is_cancelled; }
-  };
   /// A right-hand side while it has a place in the block.
   struct Column {
     Count index;
     int place;
-    const Wide<T>* b;
-    T* x;
+    const Wide<T>* r;
+    T* d;
     Stopping stopping;
   };
+  /// What one solve() shares among its columns.
+  struct Call {
+    const Limits& limits;
+    const Observers<T>& observers;
+    bool is_watched;  ///< Some rank has a monitor or a time limit.
+    Stopwatch clock;
+    bool is_cancelled = false;  ///< On this rank.
+    std::vector<Column> columns = {};
 
-  std::vector<Column> admit(Call& call, Block<const Wide<T>> b, Block<T> x, Count first);
+    void show(const Progress& now) {
+      is_cancelled = (observers.monitor && observers.monitor(now)) || is_cancelled;
+    }
+  };
+
+  void admit(Call& call, std::span<const Correction<T>> corrections);
   /// Leaves the corrections in correction_, and how each ended in host_controls_.
   void run(Call& call, const std::vector<Column*>& columns);
   void offer_iterate(const Call& call, const std::vector<Column*>& columns, bool is_cut_short);
   void check(Column& column);
   void enqueue_batch();
-  /// Leaves the residual in its place.
-  Misfit measure(int place, const Wide<T>* b, const T* x);
+  /// Puts r in a place as its residual.
+  Misfit start_from(int place, const Wide<T>* r);
+  /// Of the residual in that place.
+  Misfit measure(int place);
   std::optional<Status> reason_to_stop(const Call& call);
 
   VectorSpace& space_;
   VectorSpace& unknowns_;
-  SystemOperator<T>& matrix_;
+  std::unique_ptr<WeightedMatrix<T>> weighted_matrix_;  ///< Both are null without weights.
+  std::unique_ptr<WeightedPreconditioner<T>> weighted_preconditioner_;
+  SystemOperator<T>* matrix_;
+  Preconditioner<T>* preconditioner_;
   const LeastSquares<T>* least_squares_;
   Count patience_;
   int batch_;

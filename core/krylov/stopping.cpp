@@ -24,15 +24,16 @@ Count patience_for(Count rows, bool has_plateaus) {
   return has_plateaus ? std::max(usual, rows) : usual;
 }
 
-Stopping::Stopping(const Limits& limits, Goal goal, Count patience, double epsilon, double rhs_norm,
-                   Misfit first)
+Stopping::Stopping(const Limits& limits, const Target& target, Goal goal, Count patience,
+                   double epsilon, Misfit first)
     : limits_(limits),
+      most_iterations_(target.most_iterations),
       goal_(goal),
       patience_(patience),
       epsilon_(epsilon),
-      rhs_norm_(rhs_norm),
-      tolerance_(std::max(limits.rtol * rhs_norm, limits.atol)),
-      gradient_tolerance_(goal == Goal::least_squares ? limits.rtol : 4 * epsilon),
+      reference_(target.reference),
+      tolerance_(target.residual * target.reference),
+      gradient_tolerance_(goal == Goal::least_squares ? target.gradient : 4 * epsilon),
       first_residual_(first.residual),
       residual_(first.residual),
       gradient_(first.gradient),
@@ -59,7 +60,7 @@ void Stopping::set_pace(Control& control) const {
 }
 
 Control Stopping::next_run() const {
-  // Once the recurrence has flattered, aim low enough for a gain to show.
+  // If the recurrence has underestimated the true residual, the next run gets a tighter target.
   const auto aim = [&](double tolerance, double now) {
     return std::max(fell_short_ ? std::min(tolerance / 2, now / 4) : tolerance, epsilon_ * now);
   };
@@ -67,8 +68,10 @@ Control Stopping::next_run() const {
   Control control{};
   control.at_best = true;
   control.step_limit = limits_.iterations_left() - iterations_;
+  if (most_iterations_)
+    control.step_limit = std::min(control.step_limit, *most_iterations_ - iterations_);
   control.patience = patience_;
-  control.milestone = control.estimate = control.best = start;
+  control.start = control.progress = control.milestone = control.estimate = control.best = start;
   control.target = aim(tolerance_ * scale(), start);
   control.ceiling = start / epsilon_;
   control.gradient_milestone = gradient_;
@@ -79,12 +82,14 @@ Control Stopping::next_run() const {
 
 Progress Stopping::progress(Count column, const Control& control) const {
   return {column, limits_.spent_iterations + iterations_ + control.steps,
-          control.estimate / scale() / rhs_norm_};
+          control.estimate / scale() / reference_};
 }
 
 bool Stopping::end_run(const Control& control, Misfit candidate) {
   iterations_ += control.steps;
   last_halt_ = control.halt();
+  if (iterations_ == most_iterations_ && iterations_ < limits_.iterations_left())
+    last_halt_ = Halt::too_slow;
   fell_short_ = fell_short_ || last_halt_ == Halt::on_target;
   // Near its least value the residual changes by less than rounding, and the gradient must tell.
   const bool is_level = candidate.residual <= (1 + 16 * epsilon_) * residual_;
@@ -111,7 +116,7 @@ bool Stopping::wants_floor() const {
 }
 
 void Stopping::note_floor(double floor) {
-  floor_ = std::max(floor, epsilon_ / 2 * rhs_norm_);
+  floor_ = std::max(floor, epsilon_ / 2 * first_residual_);
   // Rounding x moves r by the floor, which hides any gradient below that.
   if (goal_ == Goal::system_by_least_squares)
     gradient_tolerance_ = std::min(4 * (epsilon_ + floor_ / residual_), std::pow(epsilon_, 0.75));
@@ -122,17 +127,18 @@ void Stopping::note_floor(double floor) {
 std::string Stopping::why_failed() const {
   if (last_halt_ == Halt::too_slow) {
     return fmt::format("it was not on course to converge within {} iterations",
-                       limits_.budget.value_or(0));
+                       most_iterations_.value_or(limits_.budget.value_or(0)));
   }
   if (goal_ == Goal::least_squares) {
-    return fmt::format("|A'r| / (|A| |r|) has stopped falling at {:.1e}, above the rtol of {:.1e}",
-                       gradient_, gradient_tolerance_);
+    return fmt::format(
+        "|A'r| / (|A| |r|) has stopped falling at {:.1e}, above its target of {:.1e}", gradient_,
+        gradient_tolerance_);
   }
   if (last_halt_ == Halt::on_target) {
     return fmt::format(
         "rounding in the iteration keeps the residual at {:.1e}; the floor for this system is "
         "about {:.1e}",
-        residual_ / rhs_norm_, floor_ / rhs_norm_);
+        residual_ / reference_, floor_ / reference_);
   }
   std::string why = "the residual has stopped falling";
   if (last_halt_ == Halt::indefinite) why = "the matrix does not act as a definite one";
@@ -140,16 +146,17 @@ std::string Stopping::why_failed() const {
   if (last_halt_ == Halt::diverged) why = "the iteration diverged from its best residual";
   if (tolerance_ >= floor_) return why;
   return fmt::format("{} (and the tolerance is below the rounding floor of {:.1e} or more)", why,
-                     floor_ / rhs_norm_);
+                     floor_ / reference_);
 }
 
 Outcome Stopping::why_stuck() const {
-  Outcome outcome{Status::stagnated, iterations_, residual_ / rhs_norm_, ""};
+  Outcome outcome{Status::stagnated, iterations_, residual_ / reference_, ""};
+  outcome.gradient = gradient_;
   if (residual_ <= 4 * floor_) {
     outcome.message = fmt::format(
         "rounding keeps the residual at {:.1e}, above the tolerance of {:.1e}; the floor for this "
         "system is about {:.1e}",
-        outcome.residual, tolerance_ / rhs_norm_, std::max(floor_, residual_) / rhs_norm_);
+        outcome.residual, tolerance_ / reference_, std::max(floor_, residual_) / reference_);
   } else if (is_least()) {
     outcome.status = Status::singular;
     outcome.message = fmt::format(
@@ -171,7 +178,8 @@ Outcome Stopping::why_stuck() const {
 
 Outcome Stopping::outcome() const {
   if ((stuck_ || is_least()) && !has_converged()) return why_stuck();
-  Outcome outcome{Status::converged, iterations_, residual_ / rhs_norm_, ""};
+  Outcome outcome{Status::converged, iterations_, residual_ / reference_, ""};
+  outcome.gradient = gradient_;
   if (has_converged()) return outcome;
   if (iterations_ >= limits_.iterations_left()) {
     outcome.status = Status::iteration_limit;

@@ -1,5 +1,5 @@
-// The host's side of stopping: what each run aims for, and whether another is worth it. It sees
-// only recomputed residuals, and does the same on every rank.
+// When the driver stops: what each run aims for, and whether another is worth it. It sees only
+// recomputed residuals, and does the same on every rank.
 #pragma once
 
 #include <strake/report.hpp>
@@ -12,17 +12,24 @@
 namespace strake::detail {
 
 struct Limits {
-  double rtol;
-  double atol;
   Count max_iterations;
-  std::optional<double> seconds;
+  std::optional<double> seconds = {};
   /// A solve that is not on course to converge within so many iterations is given up.
   std::optional<Count> budget = {};
-  // By earlier attempts.
+  // By earlier solves.
   Count spent_iterations = 0;
   double spent_seconds = 0;
 
   [[nodiscard]] Count iterations_left() const { return max_iterations - spent_iterations; }
+};
+
+/// What one solve of the driver aims for. Residuals are in the driver's norm.
+struct Target {
+  double residual;  ///< Relative to `reference`, as all residuals that the driver reports are.
+  double reference;
+  double gradient = 0;  ///< For least squares; see Misfit.
+  /// A solve that takes more is given up as too slow, whatever its progress.
+  std::optional<Count> most_iterations = {};
 };
 
 enum class Goal {
@@ -44,6 +51,7 @@ struct Outcome {
   std::string message;
   bool method_failed = false;  ///< Neither a limit nor rounding ended it.
   bool was_too_slow = false;   ///< For its budget.
+  double gradient = 1;         ///< See Misfit.
 };
 
 /// The most iterations without progress. With `has_plateaus`, as in CG, the residual can stay level
@@ -53,7 +61,7 @@ Count patience_for(Count rows, bool has_plateaus);
 /// Follows one right-hand side through its runs.
 class Stopping {
  public:
-  Stopping(const Limits& limits, Goal goal, Count patience, double epsilon, double rhs_norm,
+  Stopping(const Limits& limits, const Target& target, Goal goal, Count patience, double epsilon,
            Misfit first);
 
   [[nodiscard]] bool wants_run() const;
@@ -62,6 +70,11 @@ class Stopping {
   [[nodiscard]] double scale() const;
   [[nodiscard]] Control next_run() const;
   [[nodiscard]] Progress progress(Count column, const Control& control) const;
+
+  /// Whether the run has used up the iterations that the limits allow.
+  [[nodiscard]] bool is_out_of_iterations(const Control& control) const {
+    return iterations_ + control.steps >= limits_.iterations_left();
+  }
 
   /// Takes in how a run ended, and its candidate's misfit. True if the candidate is better.
   bool end_run(const Control& control, Misfit candidate);
@@ -87,10 +100,11 @@ class Stopping {
   [[nodiscard]] Outcome why_stuck() const;
 
   Limits limits_;
+  std::optional<Count> most_iterations_;
   Goal goal_;
   Count patience_;
   double epsilon_;
-  double rhs_norm_;
+  double reference_;
   double tolerance_;
   double gradient_tolerance_;
   double first_residual_;

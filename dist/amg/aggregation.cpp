@@ -77,14 +77,23 @@ Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, 
   Device& device = pattern.device();
   const NodeLayout& layout = pattern.layout;
   const Halo& halo = pattern.columns;
-  const Count first_node = halo.numbering().first;
+  NodeSeeds seeds{halo.numbering().first, nullptr};
+  Buffer<Index> free_places;
+  if (level.fixed) {
+    Team& team = pattern.runtime().team();
+    free_places = {device, layout.rows + 1};
+    for_each(device, layout.rows,
+             MarkFreeNodes{level.scales.data(), layout.width, free_places.data()});
+    const Count free = counts_to_offsets(device, free_places);
+    seeds = {Partition::from_sizes(team.gather_all(free)).first(team.rank()), free_places.data()};
+  }
   Aggregates found{{device, layout.entries}, halo.nodes(), {}, {}, {}, {}};
   const StrongLinks links{layout, found.strengths.data()};
 
   Buffer<Standing> standings(device, halo.size());
   pattern.each_row(FindStrongLinks<W>{
       layout, level.values.data, level.mirrored.data(), level.scales.data(), level.twists(),
-      threshold, level.longest_row, first_node, found.strengths.data(), standings.data()});
+      threshold, level.longest_row, seeds, found.strengths.data(), standings.data()});
   elect_roots(pattern, links, standings);
   Buffer<Count> aggregates = number_roots(pattern, links, standings, found.nodes);
 
@@ -93,7 +102,7 @@ Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, 
   Buffer<Count> joined(device, halo.size());
   for (const bool is_second_ring : {false, true}) {
     for_each_group(device, layout.rows, lanes_for_links(layout),
-                   JoinAggregates{links, halo.numbering(), is_second_ring, aggregates.data(),
+                   JoinAggregates{links, halo.numbering(), seeds, is_second_ring, aggregates.data(),
                                   joined.data(), found.parents.data()});
     halo.fill(joined.data());
     std::swap(aggregates, joined);

@@ -180,6 +180,11 @@ class Balancer {
              ChooseScales<W>{measures_.data(), level_.left ? level_.left->data() : nullptr,
                              level_.right ? level_.right->data() : nullptr, level_.is_finest,
                              level_.masses.data(), scales});
+    // Their eigenvalue would otherwise be taken for the end of the smoother's spectrum.
+    if (level_.fixed) {
+      for_each(device_, std::ssize(*level_.fixed),
+               ZeroFixedRows<double>{level_.fixed->data(), scales + level_.first_fixed});
+    }
     pattern_.columns.fill(scales, size);
   }
 

@@ -2,10 +2,15 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "dist/amg/node_pattern.hpp"
+#include "kernels/sparse/fixed_unknowns.hpp"
 
 namespace strake::detail {
+
+/// Marks this rank's rows of fixed unknowns. There is none on any rank, or one on every rank.
+using FixedRows = std::optional<std::span<const Mark>>;
 
 /// A level as the system, or the level above, hands it over. Arrays are for the own rows.
 template <class W>
@@ -17,6 +22,9 @@ struct GivenLevel {
   int mode_count = 1;
   std::optional<Buffer<W>> modes;  ///< Near-null vectors, by row. A scalar level may have none.
   Buffer<double> masses;           ///< See ChooseScales.
+  /// Marks rows to leave out, from the row `first_fixed` on. Only the finest level has any.
+  FixedRows fixed = {};
+  Index first_fixed = 0;
 
   [[nodiscard]] bool twists() const { return is_twisted.value_or(false); }
 };

@@ -48,15 +48,26 @@ auto DenseInverse::values(const BalancedLevel<W>& level) const -> Values<W> {
   for_each_group(device, halo.size(), {kWarpSize},
                  ScatterDensely<W>{whole_.layout(), sparse.all, halo.numbering(), whole_.columns(),
                                    scales.data, order, dense.data()});
+  Buffer<double> noise(device, order);
+  for_each(device, order,
+           EstimateNoise{order, halo.numbering(), size, scales.data, masses.data, noise.data()});
+  Buffer<PivotPlaces> places(device, order);
+  Buffer<PivotPlaces> next_places(device, order);
+  places.fill_bytes(0xff);
+  // A GPU has a warp for each row. The CPU searches for the pivot once.
+  const Index rows_per_group = device.backend() == Backend::cpu ? std::max(order, 1) : 1;
   for (Index step = 0; step < order; ++step) {
-    for_each_group(device, order, {kWarpSize},
-                   EliminateDensely<W>{order, step, halo.numbering(), size, scales.data,
-                                       masses.data, dense.data(), next.data(), null_pivots.data()});
+    for_each_group(
+        device, order / rows_per_group, {kWarpSize},
+        EliminateDensely<W>{order, rows_per_group, noise.data(), dense.data(), places.data(),
+                            next.data(), next_places.data(), null_pivots.data()});
     std::swap(dense, next);
+    std::swap(places, next_places);
   }
   Buffer<W> rows = pattern_.value_room<W>();
-  for_each(device, rows.size(),
-           TakeDenseRows<W>{halo.numbering(), size, order, dense.data(), rows.data()});
+  for_each(
+      device, rows.size(),
+      TakeDenseRows<W>{halo.numbering(), size, order, dense.data(), places.data(), rows.data()});
   return {std::move(rows), pattern_.runtime().team().max(Count{null_pivots.to_host().front()})};
 }
 

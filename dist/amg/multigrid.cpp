@@ -14,8 +14,9 @@ class SmoothedAggregation final : public Multigrid<T> {
   using W = Wide<T>;
 
   SmoothedAggregation(const DistMatrix<T>& matrix, bool is_hermitian,
-                      const DistVectors<T>* near_nullspace, const Options& options)
+                      const DistVectors<T>* near_nullspace, FixedRows fixed, const Options& options)
       : matrix_(matrix),
+        fixed_(fixed),
         may_widen_(!kIsSingle<T> && options.get("amg_precision") == "auto"),
         is_wide_(!kIsSingle<T> && options.get("amg_precision") == "double"),
         is_hermitian_(is_hermitian),
@@ -26,6 +27,11 @@ class SmoothedAggregation final : public Multigrid<T> {
     if (near_nullspace != nullptr || mode_count_ > 1) {
       modes_ = finest_.modes(near_nullspace != nullptr ? near_nullspace->values.data() : nullptr,
                              mode_count_);
+    }
+    if (modes_ && fixed) {
+      for_each(matrix.runtime.device(), std::ssize(*fixed) * mode_count_,
+               ZeroFixedModes<W>{fixed->data(), mode_count_,
+                                 modes_->data() + Count{finest_.padding().before} * mode_count_});
     }
     set_up();
     description_.levels = hierarchy_.describe();
@@ -80,6 +86,8 @@ class SmoothedAggregation final : public Multigrid<T> {
     Team& team = matrix_.runtime.team();
     if (!cycle) cycle = std::make_unique<Cycle<S>>(finest_.padding());
     GivenLevel<W> given{finest_.values(), is_hermitian_, true, {}, mode_count_, {}, {}};
+    given.fixed = fixed_;
+    given.first_fixed = finest_.padding().before;
     if (modes_)
       given.modes = Buffer<W>::copy_of(matrix_.runtime.device(), modes_->data(), modes_->size());
     Report::Multigrid::Seconds& seconds = description_.seconds;
@@ -89,6 +97,7 @@ class SmoothedAggregation final : public Multigrid<T> {
   }
 
   const DistMatrix<T>& matrix_;
+  FixedRows fixed_;
   bool may_widen_;
   bool is_wide_;
   bool is_hermitian_;
@@ -130,7 +139,7 @@ void check_near_nullspace(const DistMatrix<T>& matrix, const DistVectors<T>* vec
 
 template <class T>
 std::unique_ptr<Multigrid<T>> make_multigrid(const DistMatrix<T>& matrix, bool is_hermitian,
-                                             const DistVectors<T>* near_nullspace,
+                                             const DistVectors<T>* near_nullspace, FixedRows fixed,
                                              const Options& options) {
   const int node_size = whole_option(options, "block_size");
   if (node_size > kLargestNode)
@@ -140,13 +149,14 @@ std::unique_ptr<Multigrid<T>> make_multigrid(const DistMatrix<T>& matrix, bool i
     fail(ErrorCode::invalid_argument, "the block_size {} does not divide the {} rows", node_size,
          matrix.rows.total());
   }
-  return std::make_unique<SmoothedAggregation<T>>(matrix, is_hermitian, near_nullspace, options);
+  return std::make_unique<SmoothedAggregation<T>>(matrix, is_hermitian, near_nullspace, fixed,
+                                                  options);
 }
 
-#define STRAKE_INSTANTIATE(T)                                                       \
-  template void check_near_nullspace(const DistMatrix<T>&, const DistVectors<T>*);  \
-  template std::unique_ptr<Multigrid<T>> make_multigrid(const DistMatrix<T>&, bool, \
-                                                        const DistVectors<T>*, const Options&);
+#define STRAKE_INSTANTIATE(T)                                                      \
+  template void check_near_nullspace(const DistMatrix<T>&, const DistVectors<T>*); \
+  template std::unique_ptr<Multigrid<T>> make_multigrid(                           \
+      const DistMatrix<T>&, bool, const DistVectors<T>*, FixedRows, const Options&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -7,6 +7,7 @@
 
 #include <strake/report.hpp>
 #include "core/operator.hpp"
+#include "dist/amg/balancing.hpp"
 #include "dist/matrix/dist_matrix.hpp"
 #include "dist/matrix/dist_vectors.hpp"
 
@@ -39,10 +40,11 @@ template <class T>
 void check_near_nullspace(const DistMatrix<T>& matrix, const DistVectors<T>* vectors);
 
 /// Collective. The matrix must outlive it, and have no zero on its diagonal. `near_nullspace` may
-/// be null. In the options, block_size is resolved.
+/// be null. In the options, block_size is resolved. `fixed` marks the decoupled rows
+/// that the cycle is to leave at zero; it must outlive the result too.
 template <class T>
 std::unique_ptr<Multigrid<T>> make_multigrid(const DistMatrix<T>& matrix, bool is_hermitian,
-                                             const DistVectors<T>* near_nullspace,
+                                             const DistVectors<T>* near_nullspace, FixedRows fixed,
                                              const Options& options);
 
 }  // namespace strake::detail

@@ -92,15 +92,11 @@ double frobenius_norm(const DistMatrix<T>& matrix) {
 }
 
 template <class T>
-Dominance dominance_of(const DistMatrix<T>& matrix, SystemOperator<T>& product,
-                       const Buffer<T>& diagonal) {
-  Device& device = matrix.runtime.device();
-  Buffer<T> ones(device, diagonal.size());
-  Buffer<Wide<T>> sizes(device, diagonal.size());
-  VectorSpace space(device, matrix.runtime.communicator(), diagonal.size());
-  space.each(Fill<T>{T(1), ones.data()});
-  product.apply_magnitudes(ones.data(), sizes.data());
-  const auto counts = space.totals(CountDominance<T>{diagonal.data(), sizes.data()});
+Dominance dominance_of(const DistMatrix<T>& matrix, const Buffer<T>& diagonal,
+                       const Buffer<Wide<T>>& row_sizes) {
+  auto counts = reduce_to_host(matrix.runtime.device(), diagonal.size(),
+                               CountDominance<T>{diagonal.data(), row_sizes.data()});
+  matrix.runtime.team().sum_each(counts);
   return {static_cast<Count>(counts[0]), static_cast<Count>(counts[1])};
 }
 
@@ -153,14 +149,14 @@ bool acts_hermitian(VectorSpace& space, Operator<T>& map, Count first_row) {
   return skew <= kSlack * space.norm(probes.image.data());
 }
 
-#define STRAKE_INSTANTIATE(T)                                                                  \
-  template MatrixDiagonal<T> diagonal_of(const DistMatrix<T>&);                                \
-  template double frobenius_norm(const DistMatrix<T>&);                                        \
-  template Dominance dominance_of(const DistMatrix<T>&, SystemOperator<T>&, const Buffer<T>&); \
-  template bool annuls_constants(const DistMatrix<T>&, SystemOperator<T>&);                    \
-  template bool annuls_translation(const DistMatrix<T>&, SystemOperator<T>&, int);             \
-  template ExactSymmetry exact_symmetry(const DistMatrix<T>&);                                 \
-  template bool acts_hermitian(VectorSpace&, Operator<T>&, Count);                             \
+#define STRAKE_INSTANTIATE(T)                                                                      \
+  template MatrixDiagonal<T> diagonal_of(const DistMatrix<T>&);                                    \
+  template double frobenius_norm(const DistMatrix<T>&);                                            \
+  template Dominance dominance_of(const DistMatrix<T>&, const Buffer<T>&, const Buffer<Wide<T>>&); \
+  template bool annuls_constants(const DistMatrix<T>&, SystemOperator<T>&);                        \
+  template bool annuls_translation(const DistMatrix<T>&, SystemOperator<T>&, int);                 \
+  template ExactSymmetry exact_symmetry(const DistMatrix<T>&);                                     \
+  template bool acts_hermitian(VectorSpace&, Operator<T>&, Count);                                 \
   template bool is_nearly_hermitian(const DistMatrix<T>&, Operator<T>&, const Buffer<T>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

@@ -28,8 +28,8 @@ struct Dominance {
 };
 
 template <class T>
-Dominance dominance_of(const DistMatrix<T>& matrix, SystemOperator<T>& product,
-                       const Buffer<T>& diagonal);
+Dominance dominance_of(const DistMatrix<T>& matrix, const Buffer<T>& diagonal,
+                       const Buffer<Wide<T>>& row_sizes);
 
 /// Whether A·1 is zero but for rounding, as it is under pure Neumann conditions.
 template <class T>

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/krylov/driver.hpp"
+#include "dist/solve/outer_loop.hpp"
 #include "dist/solve/plan_set_up.hpp"
 
 namespace strake::detail {
@@ -12,22 +12,24 @@ namespace strake::detail {
 template <class T>
 class Attempt {
  public:
-  /// Resolves what is left of "auto" in the plan. It lets the inspection go before it iterates.
-  Attempt(System<T>& system, Options plan, std::unique_ptr<Inspection<T>> inspection);
+  /// Resolves what is left of "auto" in the plan.
+  Attempt(System<T>& system, Options plan);
 
   /// Takes up new values of the matrix, on the same pattern.
   void refresh();
-  Outcome solve(Block<const Wide<T>> b, Block<T> x, Limits limits, const Monitor& monitor,
-                Saver<T>* saver = nullptr);
-  /// The same from zero, which sheds what earlier attempts have left of a null space. A column of x
-  /// stays as it is if that is better.
-  Outcome solve_afresh(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
-                       const Monitor& monitor);
+  /// Local. Notes that the matrix has new values, which the set-up has not seen.
+  void mark_stale() { is_stale_ = true; }
+  [[nodiscard]] bool is_stale() const { return is_stale_; }
+
+  Result solve(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> request);
+  /// The same from zero, which sheds what earlier attempts have left of a null space. Unless that
+  /// converges, a column of x stays as it is if its residual is smaller.
+  Result solve_afresh(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> request);
 
   /// Factors of a singular matrix can pile up null vectors in x. If they have, it sets x to zero
-  /// and makes the outcome a failure.
-  void reject_if_bloated(Block<const Wide<T>> b, Block<T> x, const Limits& limits,
-                         Outcome& outcome);
+  /// and makes the result a failure.
+  void reject_if_bloated(Block<const Wide<T>> b, Block<T> x, const Tolerances& tolerances,
+                         Result& result);
   /// y = M⁻¹x. It overwrites x too.
   void apply_preconditioner(Block<T> x, Block<T> y);
   /// Of the solve that the report describes.
@@ -35,10 +37,18 @@ class Attempt {
   [[nodiscard]] const PlanSetUp<T>& set_up() const { return set_up_; }
 
  private:
-  void build(std::unique_ptr<Inspection<T>> inspection);
+  void build();
+  void choose_weights();
   void build_driver(int width);
+  void drop_driver();
   /// For as many columns as fit together.
   void fit_driver(Count columns);
+  [[nodiscard]] FixedUnknowns<T>* fixed() const;
+  Result refine(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request);
+  [[nodiscard]] double cycle_margin();
+  [[nodiscard]] bool has_singular_factors() const;
+  bool is_singular(const T* x, Count iterations);
+  void move_fixed_columns(T* r, T* room);
 
   System<T>& system_;
   Runtime& runtime_;
@@ -46,7 +56,12 @@ class Attempt {
   const NamedMethod<T>& method_;
   PlanSetUp<T> set_up_;
   int widest_;
+  bool is_stale_ = false;
+  double cycle_margin_ = 0;
+  std::optional<Buffer<double>> weights_;
+  Buffer<T> image_;
   std::unique_ptr<Driver<T>> driver_;
+  std::unique_ptr<OuterLoop<T>> outer_loop_;
 };
 
 }  // namespace strake::detail

@@ -1,5 +1,6 @@
 #include "dist/solve/callbacks.hpp"
 
+#include "kernels/sparse/row_sizes.hpp"
 #include "kernels/vector/elementwise.hpp"
 #include "kernels/vector/precision.hpp"
 
@@ -41,7 +42,8 @@ CallersOperator<T>::CallersOperator(Runtime& runtime, VectorSpace& space, Count 
       space_(space),
       first_row_(first_row),
       operand_(space.vector<T>()),
-      narrow_(space.device(), kIsSingle<T> ? space.size() : 0) {}
+      narrow_(space.device(), kIsSingle<T> ? space.size() : 0),
+      image_(space.vector<Wide<T>>()) {}
 
 template <class T>
 void CallersOperator<T>::apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w,
@@ -67,12 +69,16 @@ void CallersOperator<T>::residual(const Wide<T>* b, const T* x, Wide<T>* r) {
   space_.each(Axpy<Wide<T>>{Wide<T>(1), b, r});
 }
 
-/// Random factors keep the terms of a row from cancelling.
+/// Random factors keep the terms of a row from cancelling, and it is rare that they do so thrice.
 template <class T>
 void CallersOperator<T>::apply_magnitudes(const T* x, Wide<T>* y) {
-  space_.each(FillRandom<T>{3, first_row_, operand_.data()});
-  space_.each(MultiplyElements<T>{x, operand_.data(), operand_.data()});
-  apply_wide(operand_.data(), y);
+  space_.each(Fill<Wide<T>>{Wide<T>{}, y});
+  for (const std::uint64_t seed : {5, 6, 7}) {
+    space_.each(FillRandom<T>{seed, first_row_, operand_.data()});
+    space_.each(MultiplyElements<T>{x, operand_.data(), operand_.data()});
+    apply_wide(operand_.data(), image_.data());
+    space_.each(AddMagnitudes<Wide<T>>{image_.data(), y});
+  }
 }
 
 #define STRAKE_INSTANTIATE(T)   \

@@ -72,7 +72,7 @@ class CallersOperator final : public SystemOperator<T> {
   [[nodiscard]] bool is_recordable() const override { return false; }
   void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) override;
   void residual(const Wide<T>* b, const T* x, Wide<T>* r) override;
-  /// Only the norm of y is right, and roughly.
+  /// An estimate from a few products, which is right to a small factor in most rows.
   void apply_magnitudes(const T* x, Wide<T>* y) override;
 
  private:
@@ -83,6 +83,7 @@ class CallersOperator final : public SystemOperator<T> {
   Count first_row_;
   Buffer<T> operand_;
   Buffer<T> narrow_;
+  Buffer<Wide<T>> image_;
 };
 
 }  // namespace strake::detail

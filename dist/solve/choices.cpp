@@ -80,8 +80,7 @@ Count unknowns_at_a_node(Inspection<T>& inspection) {
 template <class T>
 int node_size_of(System<T>& system, const Options& options) {
   if (options.get("block_size") != "auto") return whole_option(options, "block_size");
-  Inspection<T> inspection(system.matrix, system.product);
-  return static_cast<int>(unknowns_at_a_node(inspection));
+  return static_cast<int>(unknowns_at_a_node(system.given()));
 }
 
 /// Where ranks have rows enough to be worth it, and receive over half as many elements.

@@ -6,12 +6,6 @@
 #include "dist/solve/diagnosis.hpp"
 
 namespace strake::detail {
-namespace {
-
-/// A floor this high may be the fault of a wild iterate, and another plan may get below it.
-constexpr double kHighestTrustedFloor = 1e-4;
-
-}  // namespace
 
 std::optional<Count> Climb::budget() const {
   const bool is_only_hope =
@@ -19,7 +13,7 @@ std::optional<Count> Climb::budget() const {
   return is_resumed_ || is_only_hope ? std::nullopt : plans_[current_.value_or(0)].budget;
 }
 
-void Climb::end_attempt(const Outcome& outcome) {
+void Climb::end_attempt(const Result& outcome) {
   const Plan& plan = plans_[current_.value_or(0)];
   const double before = has_failed_before() ? last_.residual : 1;
   iterations_ += outcome.iterations;
@@ -27,9 +21,9 @@ void Climb::end_attempt(const Outcome& outcome) {
   const bool is_at_floor = outcome.status == Status::stagnated && !outcome.method_failed;
   if (outcome.status == Status::singular) singular_ = outcome.message;
   if (is_at_floor) at_floor_ = outcome.message;
-  if (is_at_floor && outcome.residual < kSuspect) singular_.reset();
-  if (!outcome.method_failed &&
-      !(is_at_floor && (outcome.residual > kHighestTrustedFloor || seems_singular()))) {
+  if (outcome.is_at_floor) singular_.reset();
+  // Only the verdict can tell that no plan would do better than an iterate at the floor.
+  if (outcome.is_at_floor || (!outcome.method_failed && !is_at_floor)) {
     current_.reset();
     return;
   }
@@ -81,6 +75,9 @@ std::string Climb::advice(const Options& options) const {
 void Climb::conclude(Report& report) const {
   report.iterations = iterations_;
   report.residual = last_.residual;
+  report.backward_error = last_.backward_error;
+  if (last_.error_estimate < kUnknown) report.error_estimate = last_.error_estimate;
+  report.checks = last_.checks;
   report.status = last_.status;
   report.message = last_.message;
   if (last_.status == Status::converged || last_.status == Status::interrupted ||

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/krylov/stopping.hpp"
 #include "dist/solve/ladder.hpp"
+#include "dist/solve/verdict.hpp"
 
 namespace strake::detail {
 
@@ -24,17 +24,21 @@ class Climb {
   [[nodiscard]] Count iterations() const { return iterations_; }
   [[nodiscard]] bool has_failed_before() const { return last_.status != Status::converged; }
 
-  void end_attempt(const Outcome& outcome);
-  /// In place of that, once the plans have been made anew.
-  void start_over(const Outcome& outcome) {
+  void end_attempt(const Result& outcome);
+  /// In place of that, if the same plan is to be tried again.
+  void repeat(const Result& outcome) {
     iterations_ += outcome.iterations;
     last_ = outcome;
+  }
+  /// The same, once the plans have been made anew.
+  void start_over(const Result& outcome) {
+    repeat(outcome);
     current_ = 0;
   }
   /// For a plan that does not fit in memory.
   void pass_over() { advance(); }
 
-  /// Fills in the status, the message, the iterations and the residual, given the attempts.
+  /// Fills in the status, the message, the iterations and the measures of x, given the attempts.
   void conclude(Report& report) const;
 
  private:
@@ -52,7 +56,7 @@ class Climb {
   std::optional<std::size_t> most_promising_;  ///< Of those that were merely too slow.
   double best_pace_ = 0;
   Count iterations_ = 0;
-  Outcome last_;
+  Result last_;
   // Messages that say more than that a plan has failed.
   std::optional<std::string> singular_;
   std::optional<std::string> at_floor_;

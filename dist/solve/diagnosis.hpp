@@ -7,6 +7,7 @@
 
 #include "core/krylov/driver.hpp"
 #include "dist/solve/system.hpp"
+#include "dist/solve/verdict.hpp"
 
 namespace strake::detail {
 
@@ -15,10 +16,6 @@ std::string singular_to_rounding() {
   return kIsSingle<T> ? "the matrix is singular to single precision; try the precision double"
                       : "the matrix is singular to double precision";
 }
-
-/// Rounding can leave a singular matrix just regular enough to pass the set-up. A residual or a
-/// rate of refinement above this gives it away.
-constexpr double kSuspect = 0.01;
 
 /// What two steps of refinement leave of a random error e.
 struct RefinedError {
@@ -32,6 +29,11 @@ struct RefinedError {
 template <class T>
 RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterations);
 
+/// Collective. Whether solves of so many iterations find a vector that is null but for rounding. x
+/// is an approximate solution, which shows the units of the unknowns.
+template <class T>
+bool finds_null_vector(System<T>& system, Driver<T>& driver, const T* x, Count iterations);
+
 /// What a set-up has seen of the matrix.
 struct Evidence {
   /// Why there can be no iteration.
@@ -43,12 +45,22 @@ struct Evidence {
 
 /// Collective. Whether x is so large that plain rounding in b − A·x would pass the tolerance.
 template <class T>
-bool is_bloated(System<T>& system, Block<const Wide<T>> b, Block<const T> x, const Limits& limits);
+bool is_bloated(System<T>& system, Block<const Wide<T>> b, Block<const T> x,
+                const Tolerances& tolerances);
+
+/// Collective. A result with only the residual and the backward error of x.
+template <class T>
+Result measures_of(System<T>& system, Block<const Wide<T>> b, Block<const T> x);
+
+/// Collective. The end of a solve, if b is not zero in empty rows and so no x meets the tolerance.
+template <class T>
+std::optional<Result> inconsistent_empty_row(System<T>& system, Block<const Wide<T>> b,
+                                             Block<const T> x, const Tolerances& tolerances);
 
 /// Collective. Sharpens the status and the message of an outcome. It stays `method_failed` unless
 /// no other plan could do better.
 template <class T>
 void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
-              Block<const Wide<T>> b, const Limits& limits, Outcome& outcome);
+              Block<const Wide<T>> b, const Tolerances& tolerances, Outcome& outcome);
 
 }  // namespace strake::detail

@@ -8,12 +8,6 @@
 namespace strake::detail {
 namespace {
 
-Limits limits_of(const Options& options) {
-  return {number_option(options, "rtol").value_or(0), number_option(options, "atol").value_or(0),
-          static_cast<Count>(number_option(options, "max_iterations").value_or(0)),
-          number_option(options, "time_limit")};
-}
-
 Monitor numbered(const Monitor& monitor, std::size_t attempt, Device& device) {
   if (!monitor) return {};
   return [&monitor, &device, attempt](Progress now) {
@@ -29,7 +23,11 @@ Monitor numbered(const Monitor& monitor, std::size_t attempt, Device& device) {
 template <class T>
 DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
                           const Extras<T>& extras)
-    : given_(matrix), runtime_(matrix.runtime), options_(settle_options(matrix, options)) {
+    : given_(matrix),
+      runtime_(matrix.runtime),
+      options_(settle_options(matrix, options)),
+      is_rtol_named_(options.get("rtol") != "auto"),
+      is_plan_open_(options.get("method") == "auto" && options.get("precond") == "auto") {
   const Stopwatch clock;
   check_near_nullspace(matrix, extras.near_nullspace);
   if (extras.near_nullspace != nullptr && options_.get("preprocess") != "auto" &&
@@ -49,7 +47,8 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
     system_->given_row = [this](Count row) { return repartition_->given_row(row); };
   }
   adopt(extras);
-  require_attempt();
+  // With empty rows, b may show at once that no set-up is worth making.
+  if (!has_empty_rows()) require_attempt();
   setup_seconds_ = runtime_.team().max(clock.seconds());
 }
 
@@ -62,10 +61,7 @@ void DistSolver<T>::adopt(const Extras<T>& extras) {
     system_->near_nullspace.emplace(runtime_, given_.rows, modes->columns).values =
         Buffer<T>::copy_of(runtime_.device(), modes->values.data(), modes->values.size());
   }
-  if (extras.product.apply) {
-    system_->callers_product = std::make_unique<CallersOperator<T>>(
-        runtime_, system_->space, given_.first_row(), extras.product);
-  }
+  if (extras.product.apply) system_->replace_product(extras.product);
   if (extras.preconditioner.apply) {
     system_->callers_preconditioner = std::make_unique<CallersPreconditioner<T>>(
         runtime_, given_.local_rows(), extras.preconditioner);
@@ -73,14 +69,19 @@ void DistSolver<T>::adopt(const Extras<T>& extras) {
 }
 
 template <class T>
-std::unique_ptr<Inspection<T>> DistSolver<T>::make_plans() {
+bool DistSolver<T>::has_empty_rows() {
+  return options_.get("method") != "lsqr" && !system_->is_matrix_free() &&
+         system_->sizes().has_empty_row;
+}
+
+template <class T>
+void DistSolver<T>::make_plans() {
   attempt_.reset();
-  auto inspection = std::make_unique<Inspection<T>>(system_->matrix, system_->product);
+  if (options_.get("method") != "lsqr") system_->find_fixed_unknowns();
   plans_ = system_->has_callbacks()
                ? plans_for(*system_, options_)
-               : plans_for(*inspection, options_, system_->near_nullspace.has_value());
+               : plans_for(system_->remaining(), options_, system_->near_nullspace.has_value());
   revisions_.plans = revisions_.system;
-  return inspection;
 }
 
 template <class T>
@@ -89,29 +90,24 @@ void DistSolver<T>::require_attempt() {
   const Stopwatch clock;
   passed_over_.clear();
   Climb start(plans_, 0);
-  set_up(start, make_plans(), passed_over_);
+  make_plans();
+  set_up(start, passed_over_);
   setup_seconds_ = setup_seconds_.value_or(0) + runtime_.team().max(clock.seconds());
 }
 
 template <class T>
-void DistSolver<T>::set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspection,
-                           std::vector<Report::Attempt>& attempts) {
+void DistSolver<T>::set_up(Climb& climb, std::vector<Report::Attempt>& attempts) {
   attempt_.reset();
   while (const std::optional<std::size_t> plan = climb.plan()) {
     const Stopwatch clock;
     const Options& options = plans_[*plan].options;
     try {
-      runtime_.team().collectively([&] {
-        if (!inspection)
-          inspection = std::make_unique<Inspection<T>>(system_->matrix, system_->product);
-        attempt_ = std::make_unique<Attempt<T>>(*system_, options, std::move(inspection));
-      });
+      runtime_.team().collectively(
+          [&] { attempt_ = std::make_unique<Attempt<T>>(*system_, options); });
       plan_ = *plan;
-      revisions_.attempt = revisions_.system;
       return;
     } catch (const Error& error) {
       attempt_.reset();
-      inspection.reset();
       // Before any iteration, only multigrid has a plan after it that needs less.
       const bool has_fallback = climb.has_failed_before() || (options_.get("precond") == "auto" &&
                                                               options.get("precond") == "amg");
@@ -131,27 +127,49 @@ void DistSolver<T>::set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspecti
 
 template <class T>
 void DistSolver<T>::catch_up(bool keeps_preconditioner) {
-  const bool renews_attempt = attempt_ && revisions_.attempt != given_.revision &&
+  const bool has_new_values = revisions_.system != given_.revision;
+  const bool renews_attempt = attempt_ && (has_new_values || attempt_->is_stale()) &&
                               !(keeps_preconditioner && attempt_->set_up().can_be_kept());
-  if (!renews_attempt && revisions_.system == given_.revision) return;
+  if (!renews_attempt && !has_new_values) return;
   const Stopwatch clock;
   std::unique_ptr<Attempt<T>> attempt = std::move(attempt_);  // It is lost if this fails.
   runtime_.team().collectively([&] {
-    if (revisions_.system != given_.revision) {
+    if (has_new_values) {
+      augmented_solver_.reset();
       if (repartition_) repartition_->take_values(given_);
-      system_->product.refresh();
+      const bool fixes_the_same = system_->take_new_values();
+      if (!fixes_the_same && options_.get("method") != "lsqr") attempt.reset();
+      if (attempt) attempt->mark_stale();
     }
-    if (renews_attempt) attempt->refresh();
+    if (attempt && renews_attempt) attempt->refresh();
   });
   revisions_.system = given_.revision;
-  if (renews_attempt) revisions_.attempt = given_.revision;
   attempt_ = std::move(attempt);
   setup_seconds_ = setup_seconds_.value_or(0) + runtime_.team().max(clock.seconds());
 }
 
 template <class T>
-Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor,
-                            Saver<T>* saver) {
+void DistSolver<T>::move_on(Climb& climb, const Result& result,
+                            std::vector<Report::Attempt>& attempts) {
+  const bool has_failed =
+      result.method_failed || (result.status == Status::stagnated && !result.is_at_floor);
+  if (has_failed && attempt_->is_stale()) {
+    climb.repeat(result);  // The kept preconditioner no longer suits the matrix.
+    std::unique_ptr<Attempt<T>> attempt = std::move(attempt_);
+    runtime_.team().collectively([&] { attempt->refresh(); });
+    attempt_ = std::move(attempt);
+  } else if (result.method_failed && plans_.size() > 1 && revisions_.plans != revisions_.system) {
+    climb.start_over(result);  // The plans were made for other values.
+    make_plans();
+    set_up(climb, attempts);
+  } else {
+    climb.end_attempt(result);
+    if (climb.plan() && climb.plan() != plan_) set_up(climb, attempts);
+  }
+}
+
+template <class T>
+Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request) {
   Team& team = runtime_.team();
   require_attempt();
   const Stopwatch clock;
@@ -161,33 +179,31 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& m
   Climb climb(plans_, plan_);
   while (climb.plan()) {
     const Stopwatch solving;
-    Limits limits = limits_of(options_);
-    limits.budget = climb.budget();
-    limits.spent_iterations = climb.iterations();
-    limits.spent_seconds = clock.seconds();
-    const Monitor watch = numbered(monitor, report.attempts.size(), runtime_.device());
-    Outcome outcome = plans_[plan_].turn == Turn::last
-                          ? attempt_->solve_afresh(b, x, limits, watch)
-                          : attempt_->solve(b, x, limits, watch, saver);
-    if (outcome.status == Status::converged && plans_.back().turn == Turn::last)
-      attempt_->reject_if_bloated(b, x, limits, outcome);
+    SolveRequest<T> now = request;
+    now.tolerances.is_guess = request.tolerances.is_guess && climb.iterations() == 0;
+    now.limits.budget = climb.budget();
+    now.limits.spent_iterations += climb.iterations();
+    now.limits.spent_seconds += clock.seconds();
+    now.monitor = numbered(request.monitor, report.attempts.size(), runtime_.device());
+    Result result = plans_[plan_].turn == Turn::last ? attempt_->solve_afresh(b, x, now)
+                                                     : attempt_->solve(b, x, now);
+    const bool may_be_bloated = result.status == Status::converged ||
+                                (result.status == Status::singular && result.method_failed);
+    if (may_be_bloated && plans_.back().turn == Turn::last)
+      attempt_->reject_if_bloated(b, x, now.tolerances, result);
     attempt_->set_up().describe(report);
+    // A named rtol would not give way to rounding, and the options must reproduce the result.
+    if (result.is_at_floor && !is_rtol_named_) report.options.set("rtol", "auto");
     report.seconds.solve = team.max(solving.seconds());
     report.attempts.push_back({report.method,
                                report.precond,
                                attempt_->set_up().details(),
-                               outcome.iterations,
-                               outcome.residual,
+                               result.iterations,
+                               result.residual,
                                {setup_seconds, report.seconds.solve},
-                               outcome.message});
+                               result.status == Status::converged ? "" : result.message});
     const Stopwatch setting_up;
-    if (outcome.method_failed && plans_.size() > 1 && revisions_.plans != revisions_.system) {
-      climb.start_over(outcome);  // The plans were made for other values.
-      set_up(climb, make_plans(), report.attempts);
-    } else {
-      climb.end_attempt(outcome);
-      if (climb.plan() && climb.plan() != plan_) set_up(climb, nullptr, report.attempts);
-    }
+    move_on(climb, result, report.attempts);
     setup_seconds = team.max(setting_up.seconds());
   }
   climb.conclude(report);
@@ -199,6 +215,83 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const Monitor& m
     report.profile = attempt_->profile(report);
   // A later b may suit an earlier plan, and must not start from the last resort.
   if (has_moved && report.status != Status::converged) attempt_.reset();
+  return report;
+}
+
+template <class T>
+void DistSolver<T>::solve_augmented(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> request,
+                                    Report& report) {
+  const Stopwatch clock;
+  if (!augmented_solver_) {
+    augmented_ = std::make_unique<AugmentedSystem<T>>(*system_);
+    augmented_solver_ = std::make_unique<DistSolver>(
+        augmented_->matrix(),
+        Options(options_).set("method", "auto").set("precond", "auto").set("partition", "rows"));
+  }
+  const DistVectors<Wide<T>> rhs = augmented_->right_hand_side(b);
+  DistVectors<T> solution(runtime_, rhs.rows, b.columns);
+  request.tolerances.atol = 0;
+  request.limits.spent_iterations = report.iterations;
+  request.limits.spent_seconds = report.seconds.solve;
+  request.saver = nullptr;
+  if (const Monitor given = request.monitor) {
+    request.monitor = [given, before = static_cast<int>(report.attempts.size())](Progress now) {
+      now.attempt += before;
+      return given(now);
+    };
+  }
+  runtime_.team().agree();
+  Report square = augmented_solver_->solve_in_order(rhs.block(), solution.block(), request);
+
+  for (Report::Attempt& attempt : square.attempts) {
+    attempt.details.insert(0, attempt.details.empty() ? "augmented system" : "augmented system, ");
+    report.attempts.push_back(attempt);
+  }
+  square.iterations = report.iterations += square.iterations;
+  square.seconds.setup = report.seconds.setup +=
+      report.seconds.solve + runtime_.team().max(clock.seconds()) - square.seconds.solve;
+  report.seconds.solve = square.seconds.solve;
+  if (square.status == Status::interrupted) report.status = square.status;
+  if (square.status != Status::converged) return;
+  augmented_->extract(solution.block(), x);
+  square.attempts = std::move(report.attempts);
+  square.options = Options(report.options).set("method", "auto").set("precond", "auto");
+  square.checks += ", all in the augmented system";
+  square.residual = measures_of<T>(*system_, b, x).residual;
+  report = std::move(square);
+}
+
+/// b and x are in the order of the system's rows.
+template <class T>
+Report DistSolver<T>::solve_in_order(Block<const Wide<T>> b, Block<T> x,
+                                     const SolveRequest<T>& request) {
+  const Stopwatch clock;
+  system_->begin_solve();
+  const std::optional<Result> hopeless =
+      has_empty_rows() ? inconsistent_empty_row<T>(*system_, b, x, request.tolerances)
+                       : std::nullopt;
+  if (!hopeless) {
+    Report report = climb(b, x, request);
+    const bool is_stuck = report.status == Status::stagnated || report.status == Status::breakdown;
+    if (is_stuck && is_plan_open_ && !system_->is_square()) solve_augmented(b, x, request, report);
+    return report;
+  }
+  Report report;
+  report.options = options_;
+  report.method = options_.get("method");
+  report.precond = options_.get("precond");
+  report.seconds.setup = std::exchange(setup_seconds_, std::nullopt).value_or(0);
+  report.seconds.solve = runtime_.team().max(clock.seconds());
+  report.attempts.push_back({report.method,
+                             report.precond,
+                             "",
+                             0,
+                             hopeless->residual,
+                             {report.seconds.setup, report.seconds.solve},
+                             hopeless->message});
+  Climb none(plans_, 0);
+  none.repeat(*hopeless);
+  none.conclude(report);
   return report;
 }
 
@@ -215,17 +308,25 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
                                          number_option(options_, "checkpoint_interval"));
   }
   const bool is_resumed = saving && saving->resume(x);
+  const auto number = [&](const char* name) { return number_option(options_, name).value_or(0); };
+  const SolveRequest<T> request{
+      .tolerances = {number("rtol"), number("atol"), is_rtol_named_, !is_resumed},
+      .limits = {static_cast<Count>(number("max_iterations")),
+                 number_option(options_, "time_limit")},
+      .monitor = monitor,
+      .saver = saving.get()};
   Report report;
   if (repartition_) {
     const DistVectors<Wide<T>> moved_b = repartition_->brought(rhs);
     DistVectors<T> moved_x = repartition_->brought(std::as_const(x).block());
-    report = climb(moved_b.block(), moved_x.block(), monitor, saving.get());
+    report = solve_in_order(moved_b.block(), moved_x.block(), request);
     repartition_->send_back(moved_x.block(), x.block());
   } else {
-    report = climb(rhs, x.block(), monitor, saving.get());
+    report = solve_in_order(rhs, x.block(), request);
   }
   if (saving) report.checkpoint_error = saving->finish(x, report.status);
   report.resumed = is_resumed;
+  report.columns = b.columns;
   describe(report);
   return report;
 }
@@ -235,6 +336,12 @@ void DistSolver<T>::describe(Report& report) const {
   Team& team = runtime_.team();
   report.rows = given_.rows.total();
   report.nnz = given_.entries;
+  report.fixed_unknowns = system_->fixed() != nullptr ? system_->fixed()->count() : 0;
+  if (system_->is_matrix_free()) {
+    report.checks +=
+        "; with no matrix, the rows' sizes are estimated and the residual is as exact as the "
+        "product";
+  }
   report.ranks = team.size();
   report.halo = total_halo(system_->matrix);
   report.device = options_.get("device");

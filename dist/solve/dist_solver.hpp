@@ -5,6 +5,7 @@
 
 #include "dist/matrix/repartition.hpp"
 #include "dist/solve/attempt.hpp"
+#include "dist/solve/augmented_system.hpp"
 #include "dist/solve/climb.hpp"
 
 namespace strake::detail {
@@ -36,18 +37,25 @@ class DistSolver {
 
  private:
   void adopt(const Extras<T>& extras);
-  std::unique_ptr<Inspection<T>> make_plans();
+  void make_plans();
   /// The climb's plan, or the first after it that fits in memory. Notes the others in `attempts`.
-  void set_up(Climb& climb, std::unique_ptr<Inspection<T>> inspection,
-              std::vector<Report::Attempt>& attempts);
+  void set_up(Climb& climb, std::vector<Report::Attempt>& attempts);
   void require_attempt();
-  Report climb(Block<const Wide<T>> b, Block<T> x, const Monitor& monitor, Saver<T>* saver);
+  [[nodiscard]] bool has_empty_rows();
+  Report solve_in_order(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request);
+  Report climb(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request);
+  /// Takes over from a least-squares solve that has failed, and amends its report.
+  void solve_augmented(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> request, Report& report);
+  /// Sets up what follows an attempt, if anything does.
+  void move_on(Climb& climb, const Result& result, std::vector<Report::Attempt>& attempts);
   /// What does not depend on the plan.
   void describe(Report& report) const;
 
   const DistMatrix<T>& given_;
   Runtime& runtime_;
   Options options_;
+  bool is_rtol_named_;
+  bool is_plan_open_;  ///< Neither the method nor the preconditioner is named.
   std::unique_ptr<Repartition<T>> repartition_;
   std::unique_ptr<System<T>> system_;
   std::vector<Plan> plans_;
@@ -58,8 +66,9 @@ class DistSolver {
   struct {
     Count system;
     Count plans;
-    Count attempt;
   } revisions_{};
+  std::unique_ptr<AugmentedSystem<T>> augmented_;
+  std::unique_ptr<DistSolver> augmented_solver_;
   std::vector<Report::Attempt> passed_over_;
   std::optional<double> setup_seconds_;  ///< Since the last solve; none if nothing was set up.
   Buffer<Wide<T>> wide_rhs_;

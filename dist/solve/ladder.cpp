@@ -62,7 +62,7 @@ constexpr auto kLadder = std::to_array<Rung>({
 template <class T>
 bool multigrid_pays(Inspection<T>& inspection) {
   constexpr Count kFewestRows = 2000;
-  const Count rows = inspection.matrix.rows.total();
+  const Count rows = inspection.free_rows();
   if (rows < kFewestRows) return false;
   if (100 * (rows - inspection.dominance().clearly_dominant) < rows) return false;
   return inspection.is_nearly_dominant() || inspection.may_be_definite();

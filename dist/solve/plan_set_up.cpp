@@ -18,13 +18,14 @@ double share_of_entries(Count entries, const DistMatrix<T>& matrix) {
 }  // namespace
 
 template <class T>
-void PlanSetUp<T>::build(std::unique_ptr<Inspection<T>> inspection) {
+void PlanSetUp<T>::build() {
   const std::string preprocess = options_.get("preprocess");
-  const auto invert = [&] {
-    return is_factorisation(method_.name) ? factorise(*inspection)
-                                          : make_preconditioner(*inspection);
+  const bool factorises = is_factorisation(method_.name);
+  const auto invert = [&](Inspection<T>& inspection) {
+    return factorises ? factorise(inspection) : make_preconditioner(inspection);
   };
   evidence = {};
+  around_fixed_.reset();
   if (multigrid_ == nullptr || preprocess != "none") {
     multigrid_ = nullptr;
     preconditioner_.reset();
@@ -33,16 +34,22 @@ void PlanSetUp<T>::build(std::unique_ptr<Inspection<T>> inspection) {
     least_squares_.reset();
     least_squares_ =
         std::make_unique<LeastSquaresRoom<T>>(system_.matrix, options_.get("precond") == "jacobi");
-  } else if (preprocess == "none") {
-    if (auto inverse = invert()) preconditioner_ = std::move(inverse);
+    return;
+  }
+  // Whole factors take the matrix as it is given, so that they are exact for a penalty too.
+  const bool decouples = system_.fixed() != nullptr && !factorises && !system_.has_callbacks();
+  Inspection<T>& inspection = decouples ? system_.remaining() : system_.given();
+  if (preprocess == "none") {
+    if (auto inverse = invert(inspection)) preconditioner_ = std::move(inverse);
   } else {
     auto outer = std::make_unique<Preprocessed<T>>(
-        Preprocessed<T>::prepare(system_.matrix, preprocess == "match"));
+        Preprocessed<T>::prepare(inspection.matrix, preprocess == "match"));
     evidence.unmatched = outer->parts.unmatched;
-    inspection = std::make_unique<Inspection<T>>(outer->parts.matrix, outer->product);
-    outer->wrap(invert());
+    Inspection<T> preprocessed(outer->parts.matrix, outer->product);
+    outer->wrap(invert(preprocessed));
     preconditioner_ = std::move(outer);
   }
+  if (decouples) around_fixed_ = system_.fixed()->around(preconditioner_.get());
 }
 
 /// Null for the identity, after a zero pivot, and where the one at hand has been refreshed.
@@ -54,9 +61,11 @@ std::unique_ptr<Preconditioner<T>> PlanSetUp<T>::make_preconditioner(Inspection<
       multigrid_->refresh(inspection.may_be_definite());
       return nullptr;
     }
-    const std::optional<DistVectors<T>>& modes = system_.near_nullspace;
-    auto made =
-        make_multigrid(matrix, inspection.may_be_definite(), modes ? &*modes : nullptr, options_);
+    const DistVectors<T>* modes = system_.near_nullspace ? &*system_.near_nullspace : nullptr;
+    FixedRows fixed;
+    if (system_.fixed() != nullptr)
+      fixed = std::span(system_.fixed()->marks(), matrix.local_rows());
+    auto made = make_multigrid(matrix, inspection.may_be_definite(), modes, fixed, options_);
     multigrid_ = made.get();
     return made;
   };
@@ -105,7 +114,8 @@ std::unique_ptr<Preconditioner<T>> PlanSetUp<T>::factorise(Inspection<T>& inspec
 template <class T>
 Preconditioner<T>* PlanSetUp<T>::inverse() const {
   if (system_.callers_preconditioner) return system_.callers_preconditioner.get();
-  return evidence.obstacle ? nullptr : preconditioner_.get();
+  if (evidence.obstacle) return nullptr;
+  return around_fixed_ ? around_fixed_.get() : preconditioner_.get();
 }
 
 template <class T>

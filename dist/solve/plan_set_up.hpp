@@ -18,7 +18,7 @@ class PlanSetUp {
       : system_(system), options_(plan), method_(method_named<T>(plan.get("method"))) {}
 
   /// Again for new values, where multigrid keeps its patterns.
-  void build(std::unique_ptr<Inspection<T>> inspection);
+  void build();
 
   /// Null for the identity.
   [[nodiscard]] Preconditioner<T>* inverse() const;
@@ -27,6 +27,8 @@ class PlanSetUp {
   [[nodiscard]] const LeastSquares<T>* least_squares() const {
     return least_squares_ ? &least_squares_->problem() : nullptr;
   }
+  /// Whether it was built for the matrix with its fixed unknowns decoupled.
+  [[nodiscard]] bool keeps_fixed_apart() const { return around_fixed_ != nullptr; }
   /// Whether it can serve a matrix with other values.
   [[nodiscard]] bool can_be_kept() const;
 
@@ -46,6 +48,7 @@ class PlanSetUp {
   const NamedMethod<T>& method_;
   std::unique_ptr<LeastSquaresRoom<T>> least_squares_;
   std::unique_ptr<Preconditioner<T>> preconditioner_;
+  std::unique_ptr<Preconditioner<T>> around_fixed_;
   Multigrid<T>* multigrid_ = nullptr;
   struct {
     double shift = 0;

@@ -1,4 +1,4 @@
-// A matrix as the plans see it. All calls are collective.
+// A matrix as the plans see it. Calls that change it are collective.
 #pragma once
 
 #include <functional>
@@ -6,65 +6,57 @@
 
 #include "dist/matrix/dist_product.hpp"
 #include "dist/matrix/dist_vectors.hpp"
-#include "dist/matrix/inspect.hpp"
 #include "dist/solve/callbacks.hpp"
+#include "dist/solve/fixed_unknowns.hpp"
 
 namespace strake::detail {
 
 /// What all attempts share.
 template <class T>
-struct System {
-  explicit System(const DistMatrix<T>& a)
-      : matrix(a),
-        product(a, StorageChoice::csr),
-        space(a.runtime.device(), a.runtime.communicator(), a.local_rows()) {}
+class System {
+ public:
+  explicit System(const DistMatrix<T>& a);
+
+  /// Makes it matrix-free: the caller's function stands for the matrix, which has no entries.
+  void replace_product(CallersFunction<T> function);
+  /// It voids every attempt on this system.
+  void find_fixed_unknowns();
+  /// Takes up the matrix's new values. False if they fix other unknowns than the old ones did.
+  bool take_new_values();
+  /// A caller's product may have changed since the last solve, so its rows are measured anew.
+  void begin_solve();
 
   SystemOperator<T>& solved() {
-    if (callers_product) return *callers_product;
+    if (callers_product_) return *callers_product_;
     return product;
   }
-  [[nodiscard]] bool has_callbacks() const { return callers_product || callers_preconditioner; }
+  [[nodiscard]] bool is_square() const { return matrix.rows.total() == matrix.columns.total(); }
+  [[nodiscard]] bool is_matrix_free() const { return callers_product_ != nullptr; }
+  [[nodiscard]] bool has_callbacks() const { return is_matrix_free() || callers_preconditioner; }
+
+  Inspection<T>& given() { return *inspection_; }
+  /// What is left to solve once any fixed unknowns have been set.
+  Inspection<T>& remaining() { return fixed_ ? fixed_->decoupled() : given(); }
+  /// Null if there are none.
+  [[nodiscard]] FixedUnknowns<T>* fixed() const { return fixed_.get(); }
+  /// Of the given rows. Without a matrix they are estimates.
+  const RowSizes<T>& sizes() { return is_matrix_free() ? *estimated_sizes_ : given().sizes(); }
 
   const DistMatrix<T>& matrix;
   DistProduct<T> product;
   VectorSpace space;
   std::optional<DistVectors<T>> near_nullspace;
-  std::unique_ptr<CallersOperator<T>> callers_product;
   std::unique_ptr<CallersPreconditioner<T>> callers_preconditioner;
+  bool is_known_singular = false;  ///< An attempt has proved it for the present values.
   /// The number by which the user knows a row.
   std::function<Count(Count)> given_row = std::identity();
-};
-
-/// What one set-up has learnt of a square matrix.
-template <class T>
-class Inspection {
- public:
-  Inspection(const DistMatrix<T>& inspected, SystemOperator<T>& its_product)
-      : matrix(inspected), product(its_product), diagonal(diagonal_of(inspected)) {}
-
-  /// Whether the matrix is Hermitian to rounding, with a diagonal of one sign.
-  bool may_be_definite() {
-    if (!may_be_definite_) {
-      may_be_definite_ =
-          diagonal.has_one_sign && is_nearly_hermitian(matrix, product, diagonal.entries);
-    }
-    return *may_be_definite_;
-  }
-
-  const Dominance& dominance() {
-    if (!dominance_) dominance_ = dominance_of(matrix, product, diagonal.entries);
-    return *dominance_;
-  }
-  /// As diffusion and upwinding leave a matrix.
-  bool is_nearly_dominant() { return 10 * dominance().not_dominant < matrix.rows.total(); }
-
-  const DistMatrix<T>& matrix;
-  SystemOperator<T>& product;
-  MatrixDiagonal<T> diagonal;
 
  private:
-  std::optional<bool> may_be_definite_;
-  std::optional<Dominance> dominance_;
+  std::unique_ptr<Inspection<T>> inspection_;
+  std::unique_ptr<FixedUnknowns<T>> fixed_;
+  std::unique_ptr<CallersOperator<T>> callers_product_;
+  std::unique_ptr<RowSizes<T>> estimated_sizes_;
+  Buffer<T> ones_;
 };
 
 }  // namespace strake::detail

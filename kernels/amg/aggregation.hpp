@@ -34,6 +34,29 @@ constexpr Standing kRoot = 0xffffffffU;
 
 STRAKE_HD bool is_candidate(Standing standing) { return standing > kBeaten && standing < kRoot; }
 
+/// What a node's random priorities are drawn from: its global number or, where there are fixed
+/// unknowns, the number that it would have with those eliminated.
+struct NodeSeeds {
+  Count first;
+  const Index* places;  ///< Among this rank's free nodes. Null if all are free.
+
+  STRAKE_HD Count operator[](Index node) const {
+    return first + (places != nullptr ? places[node] : node);
+  }
+};
+
+/// A node is free if one of its rows has a scale.
+struct MarkFreeNodes {
+  const double* scales;
+  int size;
+  Index* marks;
+
+  STRAKE_HD void operator()(Count node) const {
+    marks[node] = 0;
+    for (int r = 0; r < size; ++r) marks[node] |= scales[node * size + r] > 0 ? 1 : 0;
+  }
+};
+
 template <class W>
 struct FindStrongLinks {
   /// The smoother alone deals with a row whose links are a smaller share of its size.
@@ -46,7 +69,7 @@ struct FindStrongLinks {
   bool is_twisted;
   double threshold;
   Index longest_row;
-  Count first_node;
+  NodeSeeds seeds;
   Strength* strengths;
   Standing* standings;
 
@@ -92,7 +115,7 @@ struct FindStrongLinks {
       strengths[entry] = share > least ? static_cast<Strength>(1.25 + 254 * share) : 0;
     }
     // The lot depends on the global number alone, so every partition elects the same roots.
-    const auto lot = static_cast<Standing>(splitmix64(first_node + node) >> 33U) + kBeaten + 1;
+    const auto lot = static_cast<Standing>(splitmix64(seeds[node]) >> 33U) + kBeaten + 1;
     if (group.lane() == 0) standings[node] = takes_part ? lot : kAloof;
   }
 };
@@ -171,6 +194,7 @@ struct NumberRoots {
 struct JoinAggregates {
   StrongLinks links;
   Numbering nodes;
+  NodeSeeds seeds;
   bool adds_links;  ///< Several may lead to one aggregate.
   const Count* aggregates;
   Count* joined;
@@ -198,7 +222,7 @@ struct JoinAggregates {
         const std::uint64_t strength =
             adds_links ? strength_towards(node, aggregate) : links.strengths[entry];
         const Count rival = parents != nullptr ? nodes.global(other) : aggregate;
-        const std::uint64_t lot = splitmix64(rival + nodes.first + node) >> (64 - kLotBits);
+        const std::uint64_t lot = splitmix64(rival + seeds[node]) >> (64 - kLotBits);
         best = std::max(best, (strength << kLotBits | lot) << kLinkBits | (entry - begin));
       });
     }

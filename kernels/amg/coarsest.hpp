@@ -27,54 +27,133 @@ struct ScatterDensely {
   }
 };
 
-/// A step of Gauss-Jordan elimination. A pivot that is zero but for rounding becomes 1: the result
-/// is then regular, and still solves a singular system wherever that has a solution.
+/// For one index of a matrix under elimination: where the pivots of its row and its column lie.
+struct PivotPlaces {
+  Index column;  ///< Of the pivot in this row; −1 until there is one.
+  Index row;     ///< Of the pivot in this column, likewise.
+};
+
+/// A step of Gauss-Jordan elimination. The pivot's column is that of the largest diagonal entry
+/// left, which reveals the rank of a semidefinite matrix. Its row is chosen by threshold pivoting.
+/// Once only rounding is left, the pivots become 1: the result is then regular, and still solves a
+/// singular system wherever that has a solution.
 template <class W>
 struct EliminateDensely {
   Index order;
-  Index step;
+  Index rows_per_group;  ///< Each group finds the pivot for itself.
+  const double* noise;   ///< Rounding may have left noise[i]·noise[j] in the entry (i, j).
+  const W* before;
+  const PivotPlaces* places_before;
+  W* after;
+  PivotPlaces* places_after;
+  Index* null_pivots;
+
+  struct Pivot {
+    Index row;
+    Index column;
+    bool is_null;
+  };
+
+  /// Orders entries by their magnitude, and then by their place from the first. It is 0 for one
+  /// that is zero but for rounding, or whose row or column has a pivot.
+  [[nodiscard]] STRAKE_HD std::uint64_t merit(Index row, Index column, double bias = 1) const {
+    const double size = magnitude(before[row * order + column]);
+    if (places_before[row].column >= 0 || places_before[column].row >= 0 ||
+        !(size > noise[row] * noise[column]))
+      return 0;
+    const auto rounded = static_cast<float>(bias * size);
+    std::uint32_t bits = 0;
+    memcpy(&bits, &rounded, sizeof(bits));
+    return std::uint64_t{bits} << 32U | ~static_cast<std::uint32_t>(row * order + column);
+  }
+
+  /// The largest of value(i) for i in [0, count).
+  template <class Group, class Value>
+  static STRAKE_HD std::uint64_t best_of(Index count, Group group, Value value) {
+    std::uint64_t best = 0;
+    for (Index i = group.lane(); i < count; i += group.lanes()) best = std::max(best, value(i));
+    return group.max(best);
+  }
+
+  template <class Group>
+  [[nodiscard]] STRAKE_HD Pivot choose_pivot(Group group) const {
+    constexpr double kDiagonalBias = 10;
+    const auto place_of = [](std::uint64_t best) {
+      return static_cast<Index>(~static_cast<std::uint32_t>(best));
+    };
+    std::uint64_t best = best_of(order, group, [&](Index i) { return merit(i, i); });
+    if (best > 0) {
+      const Index column = place_of(best) % order;
+      best = best_of(order, group,
+                     [&](Index i) { return merit(i, column, i == column ? kDiagonalBias : 1); });
+    } else {
+      for (Index row = 0; row < order && best == 0; ++row) {
+        if (places_before[row].column < 0)
+          best = best_of(order, group, [&](Index j) { return merit(row, j); });
+      }
+    }
+    if (best > 0) return {place_of(best) / order, place_of(best) % order, false};
+    const auto first_without = [&](Index PivotPlaces::*place) {
+      return order - static_cast<Index>(best_of(order, group, [&](Index i) -> std::uint64_t {
+               return places_before[i].*place < 0 ? order - i : 0;
+             }));
+    };
+    return {first_without(&PivotPlaces::column), first_without(&PivotPlaces::row), true};
+  }
+
+  template <class Group>
+  STRAKE_HD void operator()(Index part, Group group) const {
+    const Pivot at = choose_pivot(group);
+    const W* pivot_row = before + at.row * order;
+    const W pivot = at.is_null ? W(1) : pivot_row[at.column];
+    if (at.is_null && part == 0 && group.lane() == 0 && noise[at.row] > 0) ++*null_pivots;
+    for (Index row = part * rows_per_group; row < std::min((part + 1) * rows_per_group, order);
+         ++row) {
+      const W* old = before + row * order;
+      const W factor = (row == at.row ? W(1) : -old[at.column]) / pivot;
+      const double kept = row == at.row ? 0 : 1;
+      W* next = after + row * order;
+      for (Index column = group.lane(); column < order; column += group.lanes())
+        next[column] = kept * read_only(old + column) + factor * read_only(pivot_row + column);
+      if (group.lane() != at.column % group.lanes()) continue;
+      next[at.column] = factor;
+      places_after[row] = {row == at.row ? at.column : places_before[row].column,
+                           row == at.column ? at.row : places_before[row].row};
+    }
+  }
+};
+
+/// The noise of EliminateDensely, in global order. It is zero for a row that is only padding.
+struct EstimateNoise {
+  Index order;
   Numbering rows;
   int size;
   const double* scales;
   const double* masses;
-  const W* before;
-  W* after;
-  Index* null_pivots;
+  double* noise;
 
-  template <class Group>
-  STRAKE_HD void operator()(Index row, Group group) const {
-    const Index own = rows.local(step / size) * size + step % size;
-    const double noise = 16 * kEpsilon<double> * order * masses[own] * scales[own] * scales[own];
-    W pivot = before[step * order + step];
-    if (!(magnitude(pivot) > noise)) {
-      pivot = W(1);
-      if (row == 0 && group.lane() == 0 && scales[own] > 0) ++*null_pivots;
-    }
-    const W* pivot_row = before + step * order;
-    const W* old = before + row * order;
-    const W factor = (row == step ? W(1) : -old[step]) / pivot;
-    const double kept = row == step ? 0 : 1;
-    W* next = after + row * order;
-    for (Index column = group.lane(); column < order; column += group.lanes())
-      next[column] = kept * read_only(old + column) + factor * read_only(pivot_row + column);
-    if (group.lane() == step % group.lanes()) next[step] = factor;
+  STRAKE_HD void operator()(Count i) const {
+    const Index own = rows.local(i / size) * size + static_cast<Index>(i % size);
+    noise[i] = std::sqrt(16 * kEpsilon<double> * order * masses[own]) * scales[own];
   }
 };
 
-/// This rank's rows of the inverse, with their columns in the order of `nodes`.
+/// This rank's rows of the inverse, with their columns in the order of `nodes`. Elimination has
+/// left the inverse's row j in the row of column j's pivot, and its columns likewise.
 template <class W>
 struct TakeDenseRows {
   Numbering nodes;
   int size;
   Index order;
   const W* dense;
+  const PivotPlaces* places;
   W* values;
 
   STRAKE_HD void operator()(Count i) const {
-    const Index row = static_cast<Index>(i) / order;
-    const Index column = static_cast<Index>(i) % order;
-    values[i] = dense[(nodes.first * size + row) * order + nodes.global(column / size) * size +
-                      column % size];
+    const Count row = nodes.first * size + static_cast<Index>(i) / order;
+    const Index local = static_cast<Index>(i) % order;
+    const Count column = nodes.global(local / size) * size + local % size;
+    values[i] = dense[places[row].row * order + places[column].column];
   }
 };
 

@@ -9,6 +9,7 @@ namespace strake::detail::cuda {
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH_GROUP, FindStrongLinks)
 STRAKE_FOR_EACH_GROUP(SpreadStandings)
 STRAKE_FOR_EACH_GROUP(ElectRoots)
+STRAKE_FOR_EACH(MarkFreeNodes)
 STRAKE_FOR_EACH(MarkRoots)
 STRAKE_FOR_EACH(NumberRoots)
 STRAKE_FOR_EACH_GROUP(JoinAggregates)

@@ -10,6 +10,7 @@ struct CgScalars {
   double rho;  ///< rᴴz
   double alpha;
   double beta;
+  double energy;  ///< xᴴAx, the sum of all steps' alpha·rho
 
   STRAKE_HD void turn(double next_rho) {
     beta = rho == 0 ? 0 : next_rho / rho;
@@ -132,6 +133,11 @@ struct CgResidual {
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
     scalars->alpha = alpha;
+    // CG minimises the error's A-norm, and its residual may rise for long meanwhile. A step takes
+    // alpha·rho off the square of that norm (Hestenes and Stiefel), which estimates what is left.
+    const double gain = std::fabs(alpha * scalars->rho);
+    scalars->energy += gain;
+    if (gain > 0) control->note_share_left(std::sqrt(gain / scalars->energy));
     if (gives_rho) scalars->turn(sums[1]);
     control->end_step(std::sqrt(sums[0]), alpha == 0 ? Halt::indefinite : Halt::running);
   }

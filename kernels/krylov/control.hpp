@@ -35,7 +35,11 @@ struct Control {
   double best;
   double target;
   double ceiling;
-  double allowed;  ///< The best residual must keep below it, while it shrinks by `pace` each step.
+  double start;
+  /// The least residual so far or, if that is less, `start` times the method's own measure of
+  /// error.
+  double progress;
+  double allowed;  ///< `progress` must keep below it, while it shrinks by `pace` each step.
   double pace;
   double gradient_milestone;  ///< These two are for least squares; see Misfit.
   double gradient_target;
@@ -50,6 +54,11 @@ struct Control {
 
   [[nodiscard]] STRAKE_HD Halt halt() const { return static_cast<Halt>(gate); }
 
+  /// For a method that minimises something other than the residual: the share of it that is left.
+  STRAKE_HD void note_share_left(double share) {
+    if (share * start < progress) progress = share * start;
+  }
+
   /// Ends a step. `trouble` is what would keep the method from taking another.
   STRAKE_HD void end_step(double residual, Halt trouble = Halt::running) {
     ++steps;
@@ -58,6 +67,7 @@ struct Control {
     just_left_best = at_best && !improved;
     at_best = improved;
     if (improved) best = residual;
+    if (best < progress) progress = best;
     if (residual < kProgressFactor * milestone) {
       milestone = residual;
       milestone_step = steps;
@@ -79,7 +89,7 @@ struct Control {
     if (trouble != Halt::running) return trouble;
     if (!(estimate < ceiling)) return Halt::diverged;
     if (steps >= step_limit) return Halt::out_of_steps;
-    if (best > allowed) return Halt::too_slow;
+    if (progress > allowed) return Halt::too_slow;
     return steps - milestone_step >= patience ? Halt::no_progress : Halt::running;
   }
 };

@@ -35,6 +35,29 @@ struct ApplyCorrection {
   }
 };
 
+/// x += d, except where that would overflow.
+template <class T>
+struct AddCorrection {
+  const T* d;
+  T* x;
+
+  STRAKE_HD void operator()(Count i) const {
+    if (const T sum = x[i] + d[i]; is_finite(sum)) x[i] = sum;
+  }
+};
+
+/// d = scaled / scale
+template <class T>
+struct UnscaleCorrection {
+  double scale;
+  const T* scaled;
+  T* d;
+
+  STRAKE_HD void operator()(Count i) const {
+    d[i] = static_cast<T>((1 / scale) * widen(scaled[i]));
+  }
+};
+
 /// The gate of what a block's columns share.
 struct CloseOnceAllHalt {
   const Control* controls;

@@ -64,6 +64,28 @@ std::string text_of_profile(const Json& profile) {
   return text;
 }
 
+std::string text_of_accuracy(const Json& report) {
+  const Json& error = report.at("error_estimate");
+  std::string text = fmt::format(
+      "accuracy    backward error {:.1e}, error estimate {}\n"
+      "checked     {}\n",
+      real(report, "backward_error"),
+      error.is_null() ? "none" : fmt::format("{:.1e}", error.get<double>()),
+      word(report, "checks"));
+  if (word(report, "status") == "converged" && !word(report, "message").empty())
+    text += fmt::format("note        {}\n", word(report, "message"));
+  return text;
+}
+
+std::string text_of_extras(const Json& report) {
+  std::string text;
+  if (const std::int64_t fixed = whole(report, "fixed_unknowns"); fixed > 0)
+    text += fmt::format(", {} fixed unknown{}", fixed, fixed == 1 ? "" : "s");
+  if (whole(report, "columns") > 1)
+    text += fmt::format("\ncolumns     {}", whole(report, "columns"));
+  return text;
+}
+
 std::string text_of_plan(const Json& report) {
   if (!word(report, "factorisation").empty()) {
     return fmt::format("{}, {} by {}", word(report, "method"), word(report, "factorisation"),
@@ -85,17 +107,18 @@ std::string text_of_report(const Json& report) {
   return fmt::format(
       "status      {}{}\n"
       "iterations  {}\n"
-      "residual    {:.3e}\n"
-      "matrix      {} rows, {} entries, stored as {}\n"
+      "residual    {:.3e}\n{}"
+      "matrix      {} rows, {} entries, stored as {}{}\n"
       "method      {}\n"
       "ran on      {} rank{}, device {}, transport {}, partition {}, halo {}\n"
       "seconds     read {:.4f}, setup {:.4f}{}, solve {:.4f}\n{}{}",
       word(report, "status"), report.at("resumed") ? ", resumed from the checkpoint" : "",
-      whole(report, "iterations"), real(report, "residual"), whole(report, "rows"),
-      whole(report, "nnz"), word(report, "storage"), text_of_plan(report), whole(report, "ranks"),
-      whole(report, "ranks") == 1 ? "" : "s", word(report, "device"), word(report, "transport"),
-      word(report.at("options"), "partition"), whole(report, "halo"), real(seconds, "read"),
-      real(seconds, "setup"), report.at("reused_setup") ? " (reused)" : "", real(seconds, "solve"),
+      whole(report, "iterations"), real(report, "residual"), text_of_accuracy(report),
+      whole(report, "rows"), whole(report, "nnz"), word(report, "storage"), text_of_extras(report),
+      text_of_plan(report), whole(report, "ranks"), whole(report, "ranks") == 1 ? "" : "s",
+      word(report, "device"), word(report, "transport"), word(report.at("options"), "partition"),
+      whole(report, "halo"), real(seconds, "read"), real(seconds, "setup"),
+      report.at("reused_setup") ? " (reused)" : "", real(seconds, "solve"),
       text_of_attempts(report.at("attempts")),
       text_of_multigrid(report) + text_of_profile(report.at("profile")));
 }

@@ -1,56 +1,124 @@
-// A solve for b = A·1 with no options, against its winning plan run directly.
+// Solves with no options: their error, and their time against the winning plan run directly.
 #include <filesystem>
 
 #include "core/options/table.hpp"
-
+#include "dist/direct/mumps.hpp"
+#include "dist/matrix/dist_product.hpp"
+#include "kernels/vector/elementwise.hpp"
 #include "tests/bench/matrices.hpp"
 #include "tests/bench/timing.hpp"
+#include "tests/support/exact_solution.hpp"
 
 namespace strake::bench {
 namespace {
 
 template <class T>
-Row time_plans(const Session& session, const Matrix<T>& matrix) {
-  const auto b = Vectors<T>::row_sums(matrix);
-  std::vector<Native<T>> solution;
-  const auto time = [&](const Options& options, Report& report) {
-    return median_of_runs(session.repeats(3), [&] {
-      auto x = Vectors<T>::zeros(matrix, 1, Along::columns);
-      report = Solver<T>(matrix, options).solve(b, x);
-      solution = Access::state(x).vectors.values.to_host();
+class PlanBench {
+ public:
+  /// Only a square matrix from a file is factorised for a reference.
+  PlanBench(const Session& session, const Matrix<T>& matrix, bool is_file)
+      : session_(session), matrix_(matrix), host_(Access::state(matrix).matrix) {
+    if (is_file && kMumpsBuilt && matrix.rows() == matrix.cols()) exact_.emplace(matrix);
+  }
+
+  Row run(const std::filesystem::path& own_rhs) {
+    const Vectors<T> b = product_with_random();
+    Row row;
+    row.ok = true;
+    Report report;
+    row.seconds = time(b, session_.settings.options, report);
+    row.variant = report.method + "+" + report.precond;
+    row.notes = {{"attempts", report.attempts.size()},
+                 {"iterations", report.attempts.back().iterations},
+                 {"estimate", report.error_estimate}};
+    judge("random", b, report, row);
+
+    Report direct;
+    const double plan_seconds = time(b, report.options, direct);
+    row.ok = row.ok && direct.status == Status::converged;
+    row.notes.insert(row.notes.end(),
+                     {{"plan_ms", 1e3 * plan_seconds}, {"over_plan", row.seconds / plan_seconds}});
+
+    const auto ones = Vectors<T>::row_sums(matrix_);
+    judge("ones", ones, solve(ones, session_.settings.options), row);
+    if (std::filesystem::is_regular_file(own_rhs)) {
+      const auto own = Vectors<T>::read(matrix_, Input(session_.context, own_rhs));
+      judge("own", own, solve(own, session_.settings.options), row);
+    }
+    return row;
+  }
+
+ private:
+  [[nodiscard]] Vectors<T> product_with_random() const {
+    const DistMatrix<Native<T>>& a = host_.source;
+    DistVectors<Native<T>> x(a.runtime, a.columns, 1);
+    for_each(a.runtime.device(), a.local_columns(),
+             FillRandom<Native<T>>{1, a.first_column(), x.values.data()});
+    auto b = Vectors<T>::zeros(matrix_);
+    DistProduct<Native<T>>(a, StorageChoice::csr)
+        .apply(x.block(), Access::state(b).vectors.block());
+    a.runtime.device().wait();
+    return b;
+  }
+
+  Report solve(const Vectors<T>& b, const Options& options) {
+    auto x = Vectors<T>::zeros(matrix_, b.columns(), Along::columns);
+    Report report = Solver<T>(matrix_, options).solve(b, x);
+    solution_ = x.to_host();
+    solution_.resize(host_.source.local_columns());
+    return report;
+  }
+
+  double time(const Vectors<T>& b, const Options& options, Report& report) {
+    return median_of_runs(session_.repeats(3), [&] {
+      report = solve(b, options);
       return report.seconds.setup + report.seconds.solve;
     });
-  };
-  Report report;
-  Row row;
-  row.seconds = time(session.settings.options, report);
-  const HostMatrix<Native<T>> host(Access::state(matrix).matrix);
-  const std::vector<Native<T>> rhs = Access::state(b).vectors.values.to_host();
-  const double size = host.distance_from_product(std::vector<Native<T>>(solution.size()), rhs);
-  row.error = size > 0 ? host.distance_from_product(solution, rhs) / size : 0;
-  row.ok = report.status == Status::converged &&
-           row.error <= number_option(report.options, "rtol").value_or(0);
-  row.variant = report.method + "+" + report.precond;
+  }
 
-  Report direct;
-  const double plan_seconds = time(report.options, direct);
-  row.ok = row.ok && direct.status == Status::converged;
-  row.notes = {{"attempts", report.attempts.size()},
-               {"iterations", report.attempts.back().iterations},
-               {"plan_ms", 1e3 * plan_seconds},
-               {"over_plan", row.seconds / plan_seconds}};
-  return row;
-}
+  /// By the error in the first column of x or, with no reference, by the host's residual.
+  void judge(const std::string& name, const Vectors<T>& b, const Report& report, Row& row) {
+    std::vector<T> rhs = b.to_host();
+    rhs.resize(matrix_.local_rows());
+    const double rtol = kIsSingle<Native<T>> ? 1e-4 : 1e-8;
+    const double tolerance = number_option(session_.settings.options, "rtol").value_or(rtol);
+    row.ok = row.ok && report.status == Status::converged;
+    if (const auto exact = exact_ ? exact_->solve(rhs) : std::nullopt) {
+      const double error = test::largest_error(session_.runtime().team(), solution_, *exact);
+      row.ok = row.ok && error <= 1000 * tolerance;
+      row.error = std::max(row.error, error);
+      row.notes.emplace_back("error_" + name, error);
+      return;
+    }
+    const auto native = [](const std::vector<T>& v) { return copy_as<Native<T>, T>(v); };
+    const double size =
+        host_.distance_from_product(std::vector<Native<T>>(solution_.size()), native(rhs));
+    const double residual = host_.distance_from_product(native(solution_), native(rhs)) / size;
+    // An inconsistent least-squares problem keeps a residual, which must be the one reported.
+    row.ok = row.ok && residual <= std::max(tolerance, 1.001 * report.residual);
+    row.notes.emplace_back("residual_" + name, residual);
+  }
+
+  const Session& session_;
+  const Matrix<T>& matrix_;
+  HostMatrix<Native<T>> host_;
+  std::optional<test::ExactSolver<T>> exact_;
+  std::vector<T> solution_;
+};
 
 }  // namespace
 
 Row bench_auto(const Session& session, char type, const std::string& input) {
-  const bool is_file = std::filesystem::is_regular_file(input);
+  const std::filesystem::path path = input;
+  const bool is_file = std::filesystem::is_regular_file(path);
   if (is_file && Input(session.context, input).is_complex())
     type = type == 's' || type == 'c' ? 'c' : 'z';
-  Row row = with_matrix(session, type, input,
-                        [&](const auto& matrix) { return time_plans(session, matrix); });
-  if (is_file) row.input = std::filesystem::path(input).filename();
+  std::string own_rhs = path.filename();
+  own_rhs.insert(std::min(own_rhs.find('.'), own_rhs.size()), "_b");
+  Row row = with_matrix(session, type, input, [&](const auto& matrix) {
+    return PlanBench(session, matrix, is_file).run(path.parent_path() / own_rhs);
+  });
+  if (is_file) row.input = path.filename();
   return row;
 }
 

@@ -208,9 +208,8 @@ PeerSolution<T> solve_with_cusparse_factors(const DistMatrix<T>& a, const Option
                      {a.rows.total(), whole_option(options, "restart"), 1,
                       patience_for(a.rows.total(), method.needs_hermitian())});
     const auto number = [&](const char* name) { return number_option(options, name).value_or(0); };
-    outcome =
-        driver.solve({b.data()}, {x.data()},
-                     {number("rtol"), 0, static_cast<Count>(number("max_iterations")), {}}, {});
+    outcome = driver.solve(b.data(), x.data(), number("rtol"),
+                           static_cast<Count>(number("max_iterations")));
   });
   return {outcome.iterations, seconds, x.to_host()};
 }

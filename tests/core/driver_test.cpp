@@ -42,7 +42,7 @@ class DriverTest : public testing::Test {
     const DistVectors<double>& given = Access::state(rhs).vectors;
     auto x = Vectors<double>::zeros(matrix);
     Outcome outcome =
-        driver.solve(given.block(), Access::state(x).vectors.block(), {1e-8, 0, 100, {}}, {});
+        driver.solve(given.block()[0], Access::state(x).vectors.block()[0], 1e-8, 100);
     EXPECT_EQ(to_string(outcome.status), "converged");
     EXPECT_LE(a.residual(b, gather(x)), 1e-8);
     return outcome;

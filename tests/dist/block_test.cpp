@@ -141,8 +141,16 @@ TEST(Blocks, ShareTheirSumsAndTheirPreconditioningLong) {
                           {144, 30, 1, 1000, inside.first_row(), width});
     const auto b = distribute(matrix, std::vector(width, Random(4, false).column(144)));
     auto x = Vectors<double>::zeros(matrix, width);
-    driver.solve(Access::state(b).vectors.block(), Access::state(x).vectors.block(),
-                 {0, 0, steps, {}}, {});
+    std::vector<Correction<double>> columns;
+    columns.reserve(width);
+    for (int j = 0; j < width; ++j) {
+      columns.push_back({j,
+                         Access::state(b).vectors.block()[j],
+                         Access::state(x).vectors.block()[j],
+                         {steps},
+                         {0, 1}});
+    }
+    driver.solve(columns, {});
     return std::array{communicator.sums, identity.uses, identity.uses_during_a_sum};
   };
   const auto cost_of_a_step = [&](MakeMethod<double>* method, int width) {

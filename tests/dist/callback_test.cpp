@@ -59,8 +59,8 @@ TEST(Callbacks, AnExactPreconditionerTakesOneStepWithEveryMethod) {
   const Column b = Random(2, false).column(20);
   for (const auto& method : kMethods<double>) {
     if (method.name == "lsqr") continue;
-    Solver<double> solver(distribute<double>(free.a), Options().set("method", method.name),
-                          inverse);
+    Solver<double> solver(distribute<double>(free.a),
+                          residual_only(Options().set("method", method.name), b), inverse);
     const Solved solved = free.solve(solver, b);
     expect_converged(free.a, b, solved);
     EXPECT_EQ(solved.report.iterations, 1) << method.name;
@@ -76,7 +76,8 @@ TEST(Callbacks, MayUseAnotherSolversPreconditionerLong) {
         multigrid.precondition({x, Memory::device, free.size()}, {y, Memory::device, free.size()});
       },
       Memory::device};
-  Solver<double> solver(context(), free.size(), free.product(), {}, cycle);
+  Solver<double> solver(context(), free.size(), free.product(), residual_only({}, Column(900, 1)),
+                        cycle);
   const Solved solved = free.solve(solver, Column(900, 1));
   EXPECT_LE(free.a.residual(Column(900, 1), solved.x), 1e-8);
   EXPECT_EQ(solved.report.method, "fcg");

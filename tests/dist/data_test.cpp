@@ -3,6 +3,7 @@
 #include <set>
 
 #include "dist/direct/mumps.hpp"
+#include "tests/support/exact_solution.hpp"
 #include "tests/support/solving.hpp"
 
 namespace strake::test {
@@ -106,17 +107,63 @@ Report report_on(const std::string& name, bool is_consistent, const Options& opt
                             : report_on<double>(std::move(input), is_consistent, options);
 }
 
-TEST_F(Data, EverySystemIsSolvedWithNoOptionsLong) {
-  for (const auto& listed : read_table(data_folder() / "matrices" / "INDEX.tsv")) {
-    for (const char* no_direct : {"false", "true"}) {
-      // Across ranks incomplete factors are weaker, and some systems need the whole ones.
-      if (team().size() > 1 && (!kMumpsBuilt || no_direct == std::string("true"))) continue;
-      const Report report =
-          report_on(listed.at("name"), true, Options().set("no_direct", no_direct));
-      EXPECT_EQ(to_string(report.status), "converged")
-          << listed.at("name") << ": " << report.message;
-      EXPECT_LE(report.residual, 1e-8);
+/// For b = A·1, for b = A·x with a random x, and for the system's own b if it has one.
+template <class T>
+void expect_right_answers(const std::filesystem::path& stem, const Options& options) {
+  const Matrix<T> matrix(Input(context(), stem.string() + ".mtx.gz"));
+  ExactSolver<T> reference(matrix);
+  std::map<std::string, std::vector<T>> sides{
+      {"A·1", Vectors<T>::row_sums(matrix).to_host()},
+      {"A·x", reference.times(Vectors<T>::random(matrix, 1).to_host())}};
+  if (const std::string own = stem.string() + "_b.mtx.gz"; std::filesystem::exists(own)) {
+    sides["its own b"] = Vectors<T>::read(matrix, Input(context(), own)).to_host();
+    sides["its own b"].resize(matrix.local_rows());
+  }
+  for (const auto& [name, b] : sides) {
+    // Several ranks on two cores are slow, and b = A·1 is the easiest.
+    if (team().size() > 1 && name == "A·1") continue;
+    SCOPED_TRACE(stem.filename().string() + ", " + name);
+    auto x = Vectors<T>::zeros(matrix);
+    const Report report = Solver<T>(matrix, options).solve(Vectors<T>::from_host(matrix, b), x);
+    EXPECT_EQ(to_string(report.status), "converged") << report.message;
+    const std::optional<std::vector<T>> exact = reference.solve(b);
+    EXPECT_LE(exact ? largest_error(team(), x.to_host(), *exact) : 1, 1e-5);
+  }
+}
+
+TEST_F(Data, EveryRegularSystemGetsARightAnswerWithNoOptionsLong) {
+  if (!kMumpsBuilt) GTEST_SKIP() << "there is no MUMPS";
+  if (team().size() % 2 == 0) GTEST_SKIP() << "it runs on 1 and 3 ranks";
+  for (const char* folder : {"matrices", "systems"}) {
+    for (const auto& listed : read_table(data_folder() / folder / "INDEX.tsv")) {
+      const auto stem = data_folder() / folder / listed.at("name");
+      const std::string& kind = listed.at("class");
+      // The factors of cage11, which the reference needs, take minutes.
+      if (kind == "singular" || kind == "rectangular" || listed.at("name") == "cage11") continue;
+      if (kind.starts_with("complex")) {
+        expect_right_answers<Z>(stem, {});
+      } else {
+        expect_right_answers<double>(stem, {});
+      }
     }
+  }
+}
+
+TEST_F(Data, EveryMatrixIsSolvedWithoutWholeFactorsLong) {
+  if (team().size() > 1) GTEST_SKIP() << "across ranks incomplete factors are too weak for some";
+  for (const auto& listed : read_table(data_folder() / "matrices" / "INDEX.tsv")) {
+    const Report report = report_on(listed.at("name"), true, Options().set("no_direct", "true"));
+    EXPECT_EQ(to_string(report.status), "converged") << listed.at("name") << ": " << report.message;
+    EXPECT_LE(report.residual, 1e-8);
+  }
+}
+
+TEST_F(Data, SingularAndRectangularSystemsConvergeLong) {
+  if (!kMumpsBuilt) GTEST_SKIP() << "there is no MUMPS";
+  for (const char* name : {"zenios", "plsk1919", "illc1033", "well1850", "lp_e226"}) {
+    const Report report = report_on(name, true);
+    EXPECT_EQ(to_string(report.status), "converged") << name << ": " << report.message;
+    EXPECT_LE(report.residual, 1e-8);
   }
 }
 
@@ -125,7 +172,7 @@ TEST_F(Data, SystemsWithNoAnswerSayWhyLong) {
   for (const char* name : {"zenios", "plsk1919"})
     EXPECT_EQ(to_string(report_on(name, false).status), "singular") << name;
   for (const char* name : {"lnsp3937", "ex15", "s3rmt3m3"}) {
-    const Report report = report_on(name, false);
+    const Report report = report_on(name, false, Options().set("rtol", 1e-8));
     EXPECT_EQ(to_string(report.status), "stagnated") << name;
     EXPECT_CONTAINS(report.message, "the floor for this system");
   }

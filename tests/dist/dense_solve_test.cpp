@@ -51,7 +51,7 @@ TEST(DenseSolve, RefinesWhatPivotGrowthSpoils) {
   const Column b = exact(rounded<double>(scaled(Random(2, false).column(kOrder), 0.1L)));
   const Solved solved = solve_densely(a, b, Options().set("rtol", 1e-14));
   expect_converged(a, b, solved, 1e-14);
-  EXPECT_EQ(solved.report.iterations, 2);
+  EXPECT_EQ(solved.report.iterations, 3);  // One solves, one mends, and one confirms.
 }
 
 TEST(DenseSolve, SolvesManyColumnsOfABadlyScaledMatrix) {

@@ -116,12 +116,16 @@ TEST(HardCase, SinglePrecisionIsJudgedOnTheSystemAsGiven) {
   check(from_dense({{1, 1}, {1, 1 + 1e-7}}), {0, 0x1p-23},
         false);                                                // Rounded, x = (−1, 1) is exact.
   check(from_dense({{2, 1}, {1, 2}}), {1e-50, 1e-50}, false);  // Rounded, b is zero.
+  EXPECT_CONTAINS(shared_error_of([&] {
+                    check(from_dense({{2, 1}, {1e-44, 3e-44}}), {1, 0}, false);
+                  }),
+                  "the entries in row 2 are too small for single precision");
 }
 
 TEST(HardCase, AGuessThatSolvesItIsLeftAlone) {
   const Reference a = laplace2d(6);
   const auto matrix = distribute<double>(a);
-  const Column guess(36, 1 + 0x1p-40);
+  const Column guess(36, 1 + 0x1p-51);
   for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
     auto x = distribute(matrix, {guess});
     const Report report =

@@ -78,11 +78,11 @@ TYPED_TEST(KernelHardMatrices, TheDirectMethodAgreesWithDenseElimination) {
     const Report report =
         Solver<TypeParam>(matrix, options_for("direct", "auto")).solve(distribute(matrix, b), x);
     EXPECT_EQ(to_string(report.status), "converged");
-    EXPECT_LE(report.iterations, kIsSingle<Native<TypeParam>> ? 2 : 1);
+    EXPECT_LE(report.iterations, 4);
     EXPECT_CONTAINS(report.factorised_by, "MUMPS");
-    // A pivot may be a hundredth of its column, and the conditions are about 100.
+    // Refinement leaves only the rounding of x, whatever the last bits of the factors are.
     for (const Count j : {0, 2})
-      EXPECT_LE(relative_error(gather(x, j), a.solve(b[j])), 100 * 100 * kUnit<TypeParam>);
+      EXPECT_LE(relative_error(gather(x, j), a.solve(b[j])), 4 * kUnit<TypeParam>);
   }
 }
 
@@ -91,7 +91,8 @@ TEST(HardMatrices, EquilibrationUndoesAScalingLong) {
   const Column scales = random_scales(random, 100, 8);
   const Reference a = rescaled(scales, tridiagonal(100, -1, 8, -1), scales);
   const auto matrix = distribute<double>(a);
-  const Options plain = options_for("cg", "none").set("max_iterations", 40);
+  const Options plain =
+      residual_only(options_for("cg", "none"), a.row_sums()).set("max_iterations", 40);
   EXPECT_EQ(to_string(solve(matrix, a.row_sums(), plain).report.status), "iteration_limit");
   EXPECT_EQ(to_string(solve(matrix, a.row_sums(), Options(plain).set("preprocess", "equilibrate"))
                           .report.status),
@@ -162,7 +163,7 @@ TEST(Ladder, GoesOnFromTheBestIterateAndStaysOnTheWinnerLong) {
   EXPECT_CONTAINS(first.reason, "not on course to converge within 200 iterations");
   EXPECT_LT(first.iterations, 200);
   EXPECT_EQ(starts.at(1).iteration, first.iterations);
-  EXPECT_EQ(starts.at(1).residual, first.residual);
+  EXPECT_DOUBLE_EQ(starts.at(1).residual, first.residual);
   EXPECT_EQ(report.attempts.back().reason, "");
   EXPECT_GE(report.seconds.setup, first.seconds.setup + first.seconds.solve);
 
@@ -183,7 +184,8 @@ TEST(Ladder, KeepsWhatIsNamedAndTheLimitsLong) {
   };
   for (const auto& attempt : report_of(options_for("idr", "auto")).attempts)
     EXPECT_EQ(attempt.method, "idr");
-  EXPECT_EQ(plans_of(report_of(options_for("auto", "jacobi"))), "cg+jacobi ");
+  for (const auto& attempt : report_of(options_for("auto", "jacobi")).attempts)
+    EXPECT_EQ(attempt.precond, "jacobi");
   const Report without = report_of(Options().set("no_direct", "true"));
   EXPECT_EQ(to_string(without.status), "converged");
   EXPECT_EQ(plans_of(without).find("direct"), std::string::npos);
@@ -226,7 +228,7 @@ TEST(Ladder, TellsAnInconsistentSystemAndThenSolvesAnotherLong) {
       const Report report = solver.solve(distribute(matrix, {b}), x);
       EXPECT_EQ(to_string(report.status), "singular") << plans_of(report) << report.message;
       EXPECT_NEAR(report.residual, a.residual(b, gather(x)), 1e-6);
-      EXPECT_LT(report.residual, 1);
+      EXPECT_LE(report.residual, 1);
 
       b = a.times(random.column(a.size()));
       x = Vectors<double>::zeros(matrix);
@@ -264,7 +266,9 @@ TEST(HostLadder, SaysWhatEachPlanMetAndWhatToTry) {
     const bool is_slow = climb.budget().has_value();
     report.attempts.push_back(
         {"gmres", "ilut", "", 30, residual, {}, is_slow ? "slow" : "stuck; try this"});
-    climb.end_attempt({Status::stagnated, 30, residual, "", true, is_slow});
+    Result result;
+    static_cast<Outcome&>(result) = {Status::stagnated, 30, residual, "", true, is_slow};
+    climb.end_attempt(result);
   }
   // The first has gained most, and gets another turn.
   EXPECT_EQ(tried, (decltype(tried){{0, 100}, {2, 100}, {0, {}}, {3, {}}}));

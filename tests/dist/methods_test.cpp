@@ -5,7 +5,7 @@ namespace strake::test {
 namespace {
 
 Count iterations_of(const Reference& a, const Column& b, const Options& options) {
-  const Solved solved = solve(distribute<double>(a), b, options);
+  const Solved solved = solve(distribute<double>(a), b, residual_only(options, b));
   expect_converged(a, b, solved);
   return solved.report.iterations;
 }

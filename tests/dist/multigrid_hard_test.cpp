@@ -103,6 +103,17 @@ TEST(HardMultigrid, SeveralFreeBodiesLong) {
   EXPECT_EQ(to_string(solve(matrix, unbalanced, amg()).report.status), "singular");
 }
 
+TEST(KernelCoarsestLevel, PivotsPastAZeroLeadingMinor) {
+  // Every 2 × 2 block on the diagonal is singular, but the matrix is not.
+  for (const Reference& a : {tridiagonal(9, 1, 1, 1), tridiagonal(9, 2, 1, 0.5)}) {
+    const Column b = Random(5, false).column(9);
+    const Solved solved =
+        solve(distribute<double>(a), b, options_for("gmres", "amg").set("atol", 1e-12));
+    EXPECT_LE(largest_error(solved.x, a.solve(b)), 1e-12);
+    EXPECT_EQ(solved.report.iterations, 1);
+  }
+}
+
 TEST(HardMultigrid, TheIdentityNeedsNoHierarchy) {
   Reference a(200'000, 200'000);
   for (Count i = 0; i < a.size(); ++i) a.at(i, i) = 1;

@@ -23,9 +23,10 @@ std::vector<Count> starts_of(const Partition& rows) {
   return starts;
 }
 
-/// Barely dominant, so that every dropped entry shows in the result.
+/// Barely dominant, so that every dropped entry shows in the result. No unknown is fixed.
 Reference weakly_dominant(Random& random, Count n, int longest, bool is_hermitian) {
   Reference a = random.sparse(n, n, longest, n);
+  for (Count i = 0; i < n; ++i) a.at(i, (i + n / 2) % n) = 1;
   for (Count i = 0; i < n && is_hermitian; ++i) {
     for (const auto& [j, value] : std::map(a.rows[i])) a.at(j, i) = std::conj(value);
   }
@@ -137,9 +138,10 @@ TEST(Preconditioners, PivotWithinABlockAndFindItsSize) {
 
 TEST(Preconditioners, AreExactWithAllTheFillAndOverlap) {
   const Reference a = laplace2d(7);
-  const Solved solved =
-      solve(distribute<double>(a), a.row_sums(),
-            options_for("gmres", "ilu").set("fill_level", 100).set("overlap", 100));
+  const Solved solved = solve(distribute<double>(a), a.row_sums(),
+                              residual_only(options_for("gmres", "ilu"), a.row_sums())
+                                  .set("fill_level", 100)
+                                  .set("overlap", 100));
   expect_converged(a, a.row_sums(), solved, 1e-14);
   EXPECT_EQ(solved.report.iterations, 1);
 }
@@ -184,9 +186,10 @@ TEST(Preconditioners, ShiftPastABadPivotAndSaySo) {
 TEST(Preconditioners, NameARowThatNoShiftMends) {
   Reference a = tridiagonal(9, 0, 4, 0);
   a.at(4, 5) = a.at(5, 4) = 1;
+  a.at(3, 6) = 1;
   a.rows[6].clear();
   for (const char* precond : {"ilu", "ic", "fsai"}) {
-    const Report report = solve(distribute<double>(a), Column(9, 1),
+    const Report report = solve(distribute<double>(a), a.row_sums(),
                                 options_for("gmres", precond).set("ordering", "multicolour"))
                               .report;
     EXPECT_EQ(to_string(report.status), "zero_pivot");
@@ -226,7 +229,7 @@ TEST(Preconditioners, SaveIterationsLong) {
   const auto matrix = distribute<double>(a);
   const Column b = Random(6, false).column(a.size());
   const auto iterations = [&](const char* precond) {
-    const Solved solved = solve(matrix, b, options_for("auto", precond));
+    const Solved solved = solve(matrix, b, residual_only(options_for("auto", precond), b));
     expect_converged(a, b, solved);
     return static_cast<double>(solved.report.iterations);
   };

@@ -45,8 +45,9 @@ TEST(Solvers, KeepGmresOrthogonalOnAnIllConditionedMatrixLong) {
   Reference a(80, 80);
   for (Count i = 0; i < 80; ++i) a.at(i, i) = std::pow(10.0, -static_cast<double>(i) / 10);
   const Column b(80, 1);
-  const Solved solved = solve(distribute<double>(a), b,
-                              options_for("gmres", "none").set("restart", 80).set("rtol", 1e-6));
+  const Solved solved =
+      solve(distribute<double>(a), b,
+            residual_only(options_for("gmres", "none"), b, 1e-6).set("restart", 80));
   expect_converged(a, b, solved, 1e-6);
   EXPECT_LE(solved.report.iterations, 80);
 }
@@ -55,8 +56,12 @@ TEST(Solvers, TakeTheTextbookNumberOfIterationsLong) {
   // SciPy's cg and gmres(restart=30) take these on the same system.
   const Reference a = laplace2d(24);
   const auto matrix = distribute<double>(a);
-  EXPECT_EQ(solve(matrix, a.row_sums(), options_for("cg", "none")).report.iterations, 46);
-  EXPECT_EQ(solve(matrix, a.row_sums(), options_for("gmres", "none")).report.iterations, 85);
+  EXPECT_EQ(solve(matrix, a.row_sums(), residual_only(options_for("cg", "none"), a.row_sums()))
+                .report.iterations,
+            46);
+  EXPECT_EQ(solve(matrix, a.row_sums(), residual_only(options_for("gmres", "none"), a.row_sums()))
+                .report.iterations,
+            85);
 }
 
 TEST(Solvers, StartFromTheGuessAndReuseTheSetUp) {

@@ -133,12 +133,14 @@ Reference diffusion_on_rectangles(Count n, const std::function<double(double)>& 
   return a;
 }
 
-ElasticBody cantilever(std::array<Count, 3> cubes) {
-  const Count rows = 3 * cubes[0] * (cubes[1] + 1) * (cubes[2] + 1);
+ElasticBody elastic_block(std::array<Count, 3> cubes, bool is_clamped) {
+  const Count first = is_clamped ? 1 : 0;
+  const Count length = cubes[0] + 1 - first;
+  const Count rows = 3 * length * (cubes[1] + 1) * (cubes[2] + 1);
   ElasticBody body{{rows, rows}, std::vector<Column>(6, Column(rows))};
   const auto corner_at = [&](std::array<Count, 3> at) {
     const Corner corner{
-        at[0] > 0 ? at[0] - 1 + cubes[0] * (at[1] + (cubes[1] + 1) * at[2]) : -1,
+        at[0] >= first ? at[0] - first + length * (at[1] + (cubes[1] + 1) * at[2]) : -1,
         {static_cast<double>(at[0]), static_cast<double>(at[1]), static_cast<double>(at[2])}};
     for (int d = 0; d < 3 && corner.node >= 0; ++d) {
       body.rigid_modes[d][3 * corner.node + d] = 1;

@@ -24,8 +24,11 @@ struct ElasticBody {
   std::vector<Column> rigid_modes;
 };
 
-/// Cubes of six linear tetrahedra each, with ν = 0.3, clamped at one end.
-ElasticBody cantilever(std::array<std::int64_t, 3> cubes);
+/// Cubes of six linear tetrahedra each, with ν = 0.3, clamped at one end or free.
+ElasticBody elastic_block(std::array<std::int64_t, 3> cubes, bool is_clamped);
+inline ElasticBody cantilever(std::array<std::int64_t, 3> cubes) {
+  return elastic_block(cubes, true);
+}
 
 /// Under a random symmetric permutation.
 Reference shuffled(Random& random, const Reference& a);

@@ -34,6 +34,11 @@ void for_each_solver(Body body) {
   }
 }
 
+/// Asks for the residual test alone, so that the iterations are those of the textbook method.
+inline Options residual_only(Options options, const Column& b, double rtol = 1e-8) {
+  return options.set("rtol", rtol).set("atol", rtol * static_cast<double>(norm(b)));
+}
+
 struct Solved {
   Report report;
   Column x;
@@ -53,6 +58,24 @@ inline void expect_converged(const Reference& a, const Column& b, const Solved& 
   const double residual = a.residual(b, solved.x);
   EXPECT_LE(residual, rtol);
   EXPECT_NEAR(solved.report.residual, residual, 1e-14);
+}
+
+/// The largest error over the largest value.
+inline double largest_error(const Column& x, const Column& expected) {
+  long double error = 0;
+  long double value = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    error = std::max(error, std::abs(x.at(i) - expected[i]));
+    value = std::max(value, std::abs(expected[i]));
+  }
+  return static_cast<double>(error / value);
+}
+
+/// The report must say converged, and x must be as accurate as that promises.
+inline void expect_right(const Column& expected, const Solved& solved, double tolerance = 1e-5) {
+  EXPECT_EQ(to_string(solved.report.status), "converged") << solved.report.message;
+  EXPECT_LE(largest_error(solved.x, expected), tolerance) << solved.report.checks;
+  EXPECT_LE(solved.report.error_estimate, std::max(tolerance, 1e-5));
 }
 
 }  // namespace strake::test

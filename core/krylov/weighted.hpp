@@ -1,0 +1,103 @@
+// A method sees only the rows that make up the residual's norm. Where the rows' sizes differ by
+// many orders of magnitude, it therefore runs on W·A, or on W·A·W if it needs a Hermitian matrix,
+// for a diagonal W that evens them out. The preconditioner is wrapped to match, so the
+// preconditioned matrix keeps its spectrum and only the norm changes.
+#pragma once
+
+#include "core/operator.hpp"
+#include "core/vector_space.hpp"
+#include "kernels/sparse/row_sizes.hpp"
+
+namespace strake::detail {
+
+struct RowWeights {
+  const double* values;
+  bool scales_columns;  ///< A method then solves for W⁻¹x.
+};
+
+template <class T>
+class WeightedMatrix final : public SystemOperator<T> {
+ public:
+  WeightedMatrix(VectorSpace& space, SystemOperator<T>& matrix, RowWeights weights)
+      : space_(space), matrix_(matrix), weights_(weights) {}
+
+  void reserve(int columns) override {
+    matrix_.reserve(columns);
+    if (weights_.scales_columns) operand_ = {space_.device(), space_.size(), columns};
+  }
+  [[nodiscard]] bool is_recordable() const override { return matrix_.is_recordable(); }
+
+  void apply(Block<const T> x, Block<T> y) override {
+    for (Count j = 0; j < x.columns && weights_.scales_columns; ++j) weigh(x[j], operand_[j]);
+    matrix_.apply(weights_.scales_columns ? Block<const T>(operand_) : x, y);
+    for (Count j = 0; j < x.columns; ++j) weigh(y[j], y[j]);
+  }
+  void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) override {
+    apply(x, y);
+    for (Count j = 0; j < x.columns; ++j)
+      reduce(space_.device(), space_.size(), Dot<T>{w[j], y[j]}, dots + j * kParts<T>);
+  }
+
+  // These two take b and x as they were given, and weigh only their result.
+  void residual(const Wide<T>* b, const T* x, Wide<T>* r) override {
+    matrix_.residual(b, x, r);
+    weigh(r, r);
+  }
+  void apply_magnitudes(const T* x, Wide<T>* y) override {
+    matrix_.apply_magnitudes(x, y);
+    weigh(y, y);
+  }
+
+  /// y = W·x
+  template <class V>
+  void weigh(const V* x, V* y) {
+    space_.each(ScaleRows<V>{weights_.values, false, x, y});
+  }
+  /// Turns what a method has solved for into the system's own unknowns.
+  void restore_units(T* x) {
+    if (weights_.scales_columns) weigh(x, x);
+  }
+
+ private:
+  VectorSpace& space_;
+  SystemOperator<T>& matrix_;
+  RowWeights weights_;
+  Columns<T> operand_;
+};
+
+/// M⁻¹·W⁻¹, or W⁻¹·M⁻¹·W⁻¹. A null `inner` stands for the identity.
+template <class T>
+class WeightedPreconditioner final : public Preconditioner<T> {
+ public:
+  WeightedPreconditioner(VectorSpace& space, Preconditioner<T>* inner, RowWeights weights)
+      : space_(space), inner_(inner), weights_(weights) {}
+
+  void reserve(int columns) override {
+    if (inner_ == nullptr) return;
+    inner_->reserve(columns);
+    operand_ = {space_.device(), space_.size(), columns};
+  }
+  [[nodiscard]] bool is_recordable() const override {
+    return inner_ == nullptr || inner_->is_recordable();
+  }
+  [[nodiscard]] bool is_heavy() const override { return inner_ != nullptr && inner_->is_heavy(); }
+
+  void apply(Block<const T> x, Block<T> y) override {
+    divide(x, inner_ != nullptr ? Block<T>(operand_) : y);
+    if (inner_ != nullptr) inner_->apply(operand_, y);
+    if (weights_.scales_columns) divide(y, y);
+  }
+
+ private:
+  void divide(Block<const T> x, Block<T> y) {
+    for (Count j = 0; j < x.columns; ++j)
+      space_.each(ScaleRows<T>{weights_.values, true, x[j], y[j]});
+  }
+
+  VectorSpace& space_;
+  Preconditioner<T>* inner_;
+  RowWeights weights_;
+  Columns<T> operand_;
+};
+
+}  // namespace strake::detail

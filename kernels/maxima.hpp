@@ -1,0 +1,28 @@
+// What the kernels share that find the largest of values that are not negative.
+#pragma once
+
+#include <array>
+#include <limits>
+
+#include "kernels/kernel.hpp"
+
+namespace strake::detail {
+
+template <int N>
+using Maxima = std::array<double, N>;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// A NaN counts as infinite, so that no test passes because of one.
+STRAKE_HD void raise_to(double& most, double value) {
+  if (!(value <= most)) most = value > most ? value : kInfinity;
+}
+
+namespace cuda {
+
+template <class K>
+void find_maxima(Device& device, Count n, const K& kernel, double* out);
+
+}  // namespace cuda
+
+}  // namespace strake::detail
