@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/block.hpp"
 #include "core/communicator.hpp"
+#include "core/multivector.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/vector/interleaving.hpp"
 
@@ -25,13 +25,13 @@ class BlockExchange {
                                      incoming_.data());
   }
 
-  void start(Block<const T> x) {
+  void start(MultiVectorView<const T> x) {
     layout_.stride = x.stride;
     for_each(*device_, outgoing_.size(), PackMessage<T>{layout_, x.data, outgoing_.data()});
     if (exchange_) exchange_->start();
   }
 
-  void finish(Block<T> arrivals) {
+  void finish(MultiVectorView<T> arrivals) {
     if (exchange_) exchange_->finish();
     const Interleaving layout{nullptr, layout_.node_size, layout_.columns, arrivals.stride};
     for_each(*device_, incoming_.size(), UnpackMessage<T>{layout, incoming_.data(), arrivals.data});

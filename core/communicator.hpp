@@ -67,7 +67,7 @@ class Communicator {
   /// On the host: whether `flag` is set on any rank. Throws if a rank has failed, so it must stand
   /// between the last allocation and the first sum or exchange.
   virtual bool any(bool flag) = 0;
-  void agree() { any(false); }
+  void check_errors() { any(false); }
 };
 
 /// The communicator of one rank, which has nobody to talk to.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/block.hpp"
+#include "core/multivector.hpp"
 
 /// Of a method or a preconditioner, whose type is Signature<T>.
 #define STRAKE_INSTANTIATE_FACTORY(Signature, factory)        \
@@ -23,7 +23,7 @@ class Operator {
   /// Collective. Makes room for blocks of that width, which is all that apply() then takes, and
   /// voids any recording. The ranks must agree before they use it.
   virtual void reserve(int /*columns*/) {}
-  virtual void apply(Block<const T> x, Block<T> y) = 0;
+  virtual void apply(MultiVectorView<const T> x, MultiVectorView<T> y) = 0;
   /// False for a caller's own code, which may do either.
   [[nodiscard]] virtual bool is_recordable() const { return true; }
 };
@@ -34,7 +34,8 @@ template <class T>
 class SystemOperator : public Operator<T> {
  public:
   /// y = A·x, and this rank's part of each column's wᴴy in `dots`.
-  virtual void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) = 0;
+  virtual void apply_and_dot(MultiVectorView<const T> x, MultiVectorView<T> y,
+                             MultiVectorView<const T> w, double* dots) = 0;
   /// r = b − A·x for A as it was given, free of cancellation: "converged" rests on this.
   virtual void residual(const Wide<T>* b, const T* x, Wide<T>* r) = 0;
   /// y = |A|·|x|

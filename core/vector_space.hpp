@@ -15,7 +15,7 @@ class VectorSpace {
         communicator_(communicator),
         size_(local_size),
         totals_(device, kMostTotals) {
-    communicator_.agree();
+    communicator_.check_errors();
   }
 
   [[nodiscard]] Device& device() const { return device_; }

@@ -75,7 +75,7 @@ class Device {
   Recording record(const std::function<void()>& enqueue);
 
   /// Kernels enqueued now return at once if this device word is non-zero when they start.
-  [[nodiscard]] const int* gate() const { return gate_; }
+  [[nodiscard]] const int* stop_flag() const { return stop_flag_; }
 
   [[nodiscard]] const DeviceCounters& counters() const { return counters_; }
   void reset_peak() { counters_.peak_bytes = counters_.live_bytes; }
@@ -93,25 +93,25 @@ class Device {
   virtual Recording capture(const std::function<void()>& enqueue) = 0;
 
  private:
-  friend class Gated;
+  friend class StopFlagScope;
 
   Backend backend_;
   DeviceCounters counters_;
   std::size_t budget_ = std::numeric_limits<std::size_t>::max();
   std::function<void(double)> watchdog_;
-  const int* gate_ = nullptr;
+  const int* stop_flag_ = nullptr;
   bool poison_ = false;
   bool recording_ = false;
 };
 
 /// Puts the kernels enqueued during its life behind a gate.
-class Gated {
+class StopFlagScope {
  public:
-  Gated(Device& device, const int* gate)
-      : device_(device), outer_(std::exchange(device.gate_, gate)) {}
-  Gated(const Gated&) = delete;
-  Gated& operator=(const Gated&) = delete;
-  ~Gated() { device_.gate_ = outer_; }
+  StopFlagScope(Device& device, const int* stop_flag)
+      : device_(device), outer_(std::exchange(device.stop_flag_, stop_flag)) {}
+  StopFlagScope(const StopFlagScope&) = delete;
+  StopFlagScope& operator=(const StopFlagScope&) = delete;
+  ~StopFlagScope() { device_.stop_flag_ = outer_; }
 
  private:
   Device& device_;

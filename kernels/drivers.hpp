@@ -37,7 +37,7 @@ template <class K>
 void for_each_group(Device& device, Index n, GroupShape shape, const K& kernel) {
   static_assert(!Prepares<K> && !PreparesGroup<K>);
   if (n == 0) return;
-  const Gated ungated(device, nullptr);
+  const StopFlagScope unstoppable(device, nullptr);
   STRAKE_ON_BACKEND(for_each_group, device, n, shape, kernel);
 }
 
@@ -66,7 +66,7 @@ void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
 template <class Storage, class Make>
 void for_each_row(Device& device, const Storage& matrix, Count columns, Make make) {
   if (columns == 1) return for_each_row(device, matrix, make(0));
-  Together<decltype(make(0))> together{};
+  MultiColumnKernel<decltype(make(0))> together{};
   for (Count first = 0; first < columns; first += together.kWidth) {
     together.count = static_cast<int>(std::min<Count>(columns - first, together.kWidth));
     for (int c = 0; c < together.kWidth; ++c)

@@ -61,9 +61,9 @@ concept LoadsAhead = requires(const K kernel) {
 
 /// Lets a kernel read its scalars from the device. False means that it has nothing to do.
 template <class K>
-STRAKE_HD bool begin_kernel(K& kernel, const int* gate, [[maybe_unused]] int group = 0) {
+STRAKE_HD bool begin_kernel(K& kernel, const int* stop_flag, [[maybe_unused]] int group = 0) {
   // Prepared before the gate is tested, so that the two loads overlap.
-  const bool open = gate == nullptr || *gate == 0;
+  const bool open = stop_flag == nullptr || *stop_flag == 0;
   if constexpr (PreparesGroup<K>) {
     return kernel.prepare(group) && open;
   } else if constexpr (Prepares<K>) {

@@ -16,63 +16,63 @@ namespace {
 template <class T>
 class Bicgstab final : public Method {
  public:
-  explicit Bicgstab(const Workbench<T>& bench)
-      : bench_(bench),
-        scalars_(bench.template scalars<BicgstabScalars<T>>()),
-        dots_(bench.template scalars<double>(kParts<T>)),
-        shadow_(bench.vectors()),
-        p_(bench.vectors()),
-        v_(bench.vectors()),
-        s_(bench.vectors()),
-        t_(bench.vectors()),
-        best_(bench.vectors()),
-        preconditioned_p_(bench.preconditioned_vectors()),
-        preconditioned_s_(bench.preconditioned_vectors()) {}
+  explicit Bicgstab(const KrylovWorkspace<T>& work)
+      : work_(work),
+        scalars_(work.template scalars<BicgstabScalars<T>>()),
+        dots_(work.template scalars<double>(kParts<T>)),
+        shadow_(work.vectors()),
+        p_(work.vectors()),
+        v_(work.vectors()),
+        s_(work.vectors()),
+        t_(work.vectors()),
+        best_(work.vectors()),
+        preconditioned_p_(work.preconditioned_vectors()),
+        preconditioned_s_(work.preconditioned_vectors()) {}
 
   void start() override {
-    bench_.reduce_and_finish([&](int c) { return BicgstabStart<T>{scalars(c), bench_.r[c]}; });
+    work_.reduce_and_finish([&](int c) { return BicgstabStart<T>{scalars(c), work_.r[c]}; });
   }
 
   void step() override {
-    const Block<T> r = bench_.r;
-    bench_.each([&](int c) {
-      return BicgstabDirection<T>{update(c), bench_.iterate(c, best_), r[c], v_[c], shadow_[c],
+    const MultiVectorView<T> r = work_.r;
+    work_.each([&](int c) {
+      return BicgstabDirection<T>{update(c), work_.iterate(c, best_), r[c], v_[c], shadow_[c],
                                   p_[c]};
     });
-    bench_.multiply_and_dot(bench_.precondition(p_, preconditioned_p_), v_, shadow_, dots_.data());
-    bench_.each([&](int c) { return BicgstabHalfStep<T>{scalars(c), dot(c), r[c], v_[c], s_[c]}; });
-    bench_.matrix.apply(bench_.precondition(s_, preconditioned_s_), t_);
-    bench_.reduce_and_finish([&](int c) {
+    work_.multiply_and_dot(work_.precondition(p_, preconditioned_p_), v_, shadow_, dots_.data());
+    work_.each([&](int c) { return BicgstabHalfStep<T>{scalars(c), dot(c), r[c], v_[c], s_[c]}; });
+    work_.matrix.apply(work_.precondition(s_, preconditioned_s_), t_);
+    work_.reduce_and_finish([&](int c) {
       return BicgstabOmega<T>{scalars(c), dot(c), s_[c], t_[c]};
     });
-    bench_.reduce_and_finish([&](int c) {
-      return BicgstabResidual<T>{scalars(c), bench_.controls + c, s_[c], t_[c], shadow_[c], r[c]};
+    work_.reduce_and_finish([&](int c) {
+      return BicgstabResidual<T>{scalars(c), work_.controls + c, s_[c], t_[c], shadow_[c], r[c]};
     });
   }
 
   void conclude() override {
-    bench_.each([&](int c) { return BicgstabConclude<T>{update(c), bench_.iterate(c, best_)}; });
+    work_.each([&](int c) { return BicgstabConclude<T>{update(c), work_.iterate(c, best_)}; });
   }
 
  private:
   BicgstabScalars<T>* scalars(int c) { return scalars_.data() + c; }
   const double* dot(int c) { return dots_.data() + c * kParts<T>; }
   BicgstabUpdate<T> update(int c) {
-    return {scalars(c), bench_.preconditioned(p_, preconditioned_p_)[c],
-            bench_.preconditioned(s_, preconditioned_s_)[c]};
+    return {scalars(c), work_.preconditioned(p_, preconditioned_p_)[c],
+            work_.preconditioned(s_, preconditioned_s_)[c]};
   }
 
-  Workbench<T> bench_;
+  KrylovWorkspace<T> work_;
   Buffer<BicgstabScalars<T>> scalars_;
   Buffer<double> dots_;
-  Columns<T> shadow_;
-  Columns<T> p_;
-  Columns<T> v_;
-  Columns<T> s_;
-  Columns<T> t_;
-  Columns<T> best_;
-  Columns<T> preconditioned_p_;
-  Columns<T> preconditioned_s_;
+  MultiVector<T> shadow_;
+  MultiVector<T> p_;
+  MultiVector<T> v_;
+  MultiVector<T> s_;
+  MultiVector<T> t_;
+  MultiVector<T> best_;
+  MultiVector<T> preconditioned_p_;
+  MultiVector<T> preconditioned_s_;
 };
 
 }  // namespace

@@ -16,17 +16,17 @@ namespace {
 template <class T>
 class Cg final : public Method {
  public:
-  Cg(const Workbench<T>& bench, bool flexible)
-      : bench_(bench),
-        fused_(bench.preconditioner == nullptr || bench.preconditioner->is_diagonal()),
+  Cg(const KrylovWorkspace<T>& work, bool flexible)
+      : work_(work),
+        fused_(work.preconditioner == nullptr || work.preconditioner->is_diagonal()),
         flexible_(flexible && !fused_),
-        diagonal_(bench.preconditioner != nullptr ? bench.preconditioner->diagonal() : nullptr),
-        scalars_(bench.template scalars<CgScalars>()),
-        curvatures_(bench.template scalars<double>(kParts<T>)),
-        p_(bench.vectors()),
-        q_(bench.vectors()),
-        z_(flexible_ ? bench.vectors() : Columns<T>()),
-        best_(bench.vectors()) {}
+        diagonal_(work.preconditioner != nullptr ? work.preconditioner->diagonal() : nullptr),
+        scalars_(work.template scalars<CgScalars>()),
+        curvatures_(work.template scalars<double>(kParts<T>)),
+        p_(work.vectors()),
+        q_(work.vectors()),
+        z_(flexible_ ? work.vectors() : MultiVector<T>()),
+        best_(work.vectors()) {}
 
   void start() override {
     scalars_.zero();
@@ -37,23 +37,23 @@ class Cg final : public Method {
 
   void step() override {
     if (!fused_) {
-      bench_.precondition(bench_.r, stored_z());
+      work_.precondition(work_.r, stored_z());
       project();
     }
-    bench_.each([&](int c) {
-      return CgDirection<T>{scalars(c), bench_.iterate(c, best_), z(c), p_[c]};
+    work_.each([&](int c) {
+      return CgDirection<T>{scalars(c), work_.iterate(c, best_), z(c), p_[c]};
     });
-    bench_.multiply_and_dot(p_, q_, p_, curvatures_.data());
-    bench_.reduce_and_finish([&](int c) {
-      return CgResidual<T>{scalars(c), bench_.controls + c, curvatures_.data() + c * kParts<T>,
-                           q_[c],      diagonal_,           bench_.r[c],
+    work_.multiply_and_dot(p_, q_, p_, curvatures_.data());
+    work_.reduce_and_finish([&](int c) {
+      return CgResidual<T>{scalars(c), work_.controls + c, curvatures_.data() + c * kParts<T>,
+                           q_[c],      diagonal_,          work_.r[c],
                            fused_};
     });
   }
 
   void conclude() override {
-    bench_.each([&](int c) {
-      return ConcludeStep<T>{&scalars(c)->alpha, bench_.iterate(c, best_), p_[c]};
+    work_.each([&](int c) {
+      return ConcludeStep<T>{&scalars(c)->alpha, work_.iterate(c, best_), p_[c]};
     });
   }
 
@@ -61,32 +61,32 @@ class Cg final : public Method {
 
  private:
   /// It borrows q where that is free until the product.
-  [[nodiscard]] Block<T> stored_z() const { return flexible_ ? z_ : q_; }
+  [[nodiscard]] MultiVectorView<T> stored_z() const { return flexible_ ? z_ : q_; }
   [[nodiscard]] Preconditioned<T> z(int c) const {
-    return {fused_ ? bench_.r[c] : stored_z()[c], diagonal_};
+    return {fused_ ? work_.r[c] : stored_z()[c], diagonal_};
   }
   CgScalars* scalars(int c) { return scalars_.data() + c; }
 
   void project() {
     if (flexible_) {
-      bench_.reduce_and_finish([&](int c) {
-        return FlexibleCgProject<T>{scalars(c), bench_.r[c], z_[c], q_[c]};
+      work_.reduce_and_finish([&](int c) {
+        return FlexibleCgProject<T>{scalars(c), work_.r[c], z_[c], q_[c]};
       });
     } else {
-      bench_.reduce_and_finish([&](int c) { return CgProject<T>{scalars(c), bench_.r[c], z(c)}; });
+      work_.reduce_and_finish([&](int c) { return CgProject<T>{scalars(c), work_.r[c], z(c)}; });
     }
   }
 
-  Workbench<T> bench_;
+  KrylovWorkspace<T> work_;
   bool fused_;
   bool flexible_;
   const T* diagonal_;
   Buffer<CgScalars> scalars_;
   Buffer<double> curvatures_;
-  Columns<T> p_;
-  Columns<T> q_;
-  Columns<T> z_;
-  Columns<T> best_;
+  MultiVector<T> p_;
+  MultiVector<T> q_;
+  MultiVector<T> z_;
+  MultiVector<T> best_;
 };
 
 }  // namespace

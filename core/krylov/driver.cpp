@@ -39,7 +39,7 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
       controls_(space.device(), settings.width),
       host_controls_(space.device(), settings.width, Placement::pinned),
       all_halted_(space.device(), 1),
-      totals_(space.device(), Count{settings.width} * Workbench<T>::kMostTotals),
+      totals_(space.device(), Count{settings.width} * KrylovWorkspace<T>::kMostTotals),
       residual_(space.device(), space.size(), settings.width),
       rhs_(space.device(), space.size(), settings.width),
       correction_(space.device(), unknowns_.size(), settings.width),
@@ -58,7 +58,7 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
       static_cast<int>(std::clamp<Count>(settings.global_rows, 1, settings.restart));
   method_ = make_method({space, *matrix_, preconditioner_, least_squares, controls_.data(),
                          totals_.data(), rhs_, correction_, settings.first_row, restart});
-  space.communicator().agree();
+  space.communicator().check_errors();
   if (space.communicator().is_recordable() && is_recordable(matrix, preconditioner)) {
     recorded_batch_ = space.device().record([this] { enqueue_batch(); });
   }
@@ -67,7 +67,8 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
 template <class T>
 void Driver<T>::enqueue_batch() {
   Device& device = space_.device();
-  const Gated gated(device, width() == 1 ? &controls_.data()->gate : all_halted_.data());
+  const StopFlagScope scope(device,
+                            width() == 1 ? &controls_.data()->stop_flag : all_halted_.data());
   for (int step = 0; step < batch_; ++step) {
     method_->step();
     if (width() > 1)
@@ -126,11 +127,11 @@ void Driver<T>::offer_iterate(const Call& call, const std::vector<Column*>& colu
   const bool is_last = is_cut_short || (std::ranges::count(columns, Halt::running, halt_of) == 0 &&
                                         std::ranges::any_of(columns, is_at_limit));
   Saver<T>& saver = *call.observers.saver;
-  const Block<const T> x = call.observers.x;
+  const MultiVectorView<const T> x = call.observers.x;
   // Otherwise the solve's own result is the one to keep.
   if (is_last ? !method_->always_descends() : !space_.communicator().any(saver.is_due())) return;
-  Columns<T> iterate(space_.device(), unknowns_.size(), x.columns);
-  space_.communicator().agree();
+  MultiVector<T> iterate(space_.device(), unknowns_.size(), x.columns);
+  space_.communicator().check_errors();
   iterate.zero();
   for (const Column& column : call.columns)
     unknowns_.each(Copy<T>{column.d, iterate[column.index]});

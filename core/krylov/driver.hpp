@@ -24,7 +24,7 @@ class Saver {
   /// Local.
   [[nodiscard]] virtual bool is_due() const = 0;
   /// Collective. `is_last` if a limit or a monitor is ending the solve.
-  virtual void take(Block<const T> x, bool is_last) = 0;
+  virtual void take(MultiVectorView<const T> x, bool is_last) = 0;
 };
 
 struct DriverSettings {
@@ -53,7 +53,8 @@ template <class T>
 struct Observers {
   Monitor monitor = {};
   Saver<T>* saver = nullptr;
-  Block<const T> x{nullptr};  ///< What the saver gets, once the corrections are added to it.
+  MultiVectorView<const T> x{
+      nullptr};  ///< What the saver gets, once the corrections are added to it.
 };
 
 /// Runs any method. A solve is a sequence of runs: each takes batches of steps that never wait for
@@ -128,9 +129,9 @@ class Driver {
   Buffer<Control> host_controls_;
   Buffer<int> all_halted_;
   Buffer<double> totals_;
-  Columns<Wide<T>> residual_;
-  Columns<T> rhs_;
-  Columns<T> correction_;
+  MultiVector<Wide<T>> residual_;
+  MultiVector<T> rhs_;
+  MultiVector<T> correction_;
   Buffer<T> gradient_;
   std::unique_ptr<Method> method_;
   Recording recorded_batch_;

@@ -15,48 +15,48 @@ namespace {
 template <class T>
 class Gmres final : public Method {
  public:
-  Gmres(const Workbench<T>& bench, bool flexible)
-      : bench_(bench),
-        capacity_(bench.restart),
+  Gmres(const KrylovWorkspace<T>& work, bool flexible)
+      : work_(work),
+        capacity_(work.restart),
         groups_(static_cast<int>(ceil_div(capacity_, GmresProject<T>::kVectors))),
-        keeps_(flexible && bench.preconditioner != nullptr),
-        stride_(ceil_div(bench.space.size(), kWarpSize) * kWarpSize),
-        scalars_(bench.template scalars<GmresScalars>()),
-        small_(bench.template scalars<Wide<T>>(small_size())),
-        projections_(bench.template scalars<Wide<T>>(Count{groups_} * GmresProject<T>::kVectors)),
-        basis_(bench.template scalars<T>(stride_ * capacity_)),
-        kept_(bench.template scalars<T>(keeps_ ? stride_ * capacity_ : 0)),
-        v_(bench.vectors()),
-        z_(bench.preconditioned_vectors()) {}
+        keeps_(flexible && work.preconditioner != nullptr),
+        stride_(ceil_div(work.space.size(), kWarpSize) * kWarpSize),
+        scalars_(work.template scalars<GmresScalars>()),
+        small_(work.template scalars<Wide<T>>(small_size())),
+        projections_(work.template scalars<Wide<T>>(Count{groups_} * GmresProject<T>::kVectors)),
+        basis_(work.template scalars<T>(stride_ * capacity_)),
+        kept_(work.template scalars<T>(keeps_ ? stride_ * capacity_ : 0)),
+        v_(work.vectors()),
+        z_(work.preconditioned_vectors()) {}
 
   void start() override {
     projections_.zero();  // Summed over ranks whole, used or not.
-    bench_.reduce_and_finish([&](int c) { return GmresStart<T>{hessenberg(c), w(c)}; });
+    work_.reduce_and_finish([&](int c) { return GmresStart<T>{hessenberg(c), w(c)}; });
   }
 
   void step() override {
-    bench_.each([&](int c) { return GmresExtend<T>{scalars(c), basis(c), w(c), v_[c]}; });
-    const Block<const T> z = bench_.precondition(v_, z_);
-    if (keeps_) bench_.each([&](int c) { return GmresKeep<T>{scalars(c), kept(c), z[c]}; });
-    bench_.matrix.apply(z, bench_.r);
+    work_.each([&](int c) { return GmresExtend<T>{scalars(c), basis(c), w(c), v_[c]}; });
+    const MultiVectorView<const T> z = work_.precondition(v_, z_);
+    if (keeps_) work_.each([&](int c) { return GmresKeep<T>{scalars(c), kept(c), z[c]}; });
+    work_.matrix.apply(z, work_.r);
     orthogonalise(false);
     orthogonalise(true);
   }
 
   void conclude() override {
-    const bool is_direct = keeps_ || bench_.preconditioner == nullptr;
-    bench_.each(1, [&](int c) { return GmresBackSubstitute<T>{hessenberg(c)}; });
-    bench_.each([&](int c) {
+    const bool is_direct = keeps_ || work_.preconditioner == nullptr;
+    work_.each(1, [&](int c) { return GmresBackSubstitute<T>{hessenberg(c)}; });
+    work_.each([&](int c) {
       return GmresCombine<T>{hessenberg(c), keeps_ ? kept(c) : basis(c),
-                             is_direct ? bench_.x[c] : v_[c]};
+                             is_direct ? work_.x[c] : v_[c]};
     });
-    if (!is_direct) bench_.precondition(v_, bench_.x);
+    if (!is_direct) work_.precondition(v_, work_.x);
   }
 
  private:
   void orthogonalise(bool is_second_pass) {
-    VectorSpace& space = bench_.space;
-    bench_.each_column([&](int c) {
+    VectorSpace& space = work_.space;
+    work_.each_column([&](int c) {
       reduce(space.device(), space.size(),
              GmresProject<T>{scalars(c), basis(c), w(c), is_second_pass},
              reinterpret_cast<double*>(projections(c)), groups_);
@@ -65,14 +65,14 @@ class Gmres final : public Method {
                   Communicator::kMostSums);
     space.communicator().sum(reinterpret_cast<double*>(projections(0)),
                              static_cast<int>(projections_.size()) * kParts<T>);
-    bench_.reduce_and_finish([&](int c) {
-      return GmresSubtract<T>{hessenberg(c), bench_.controls + c, basis(c), projections(c),
+    work_.reduce_and_finish([&](int c) {
+      return GmresSubtract<T>{hessenberg(c), work_.controls + c, basis(c), projections(c),
                               w(c),          is_second_pass};
     });
   }
 
   [[nodiscard]] Count small_size() const { return Count{capacity_} * (capacity_ + 3) + 1; }
-  [[nodiscard]] T* w(int c) const { return bench_.r[c]; }
+  [[nodiscard]] T* w(int c) const { return work_.r[c]; }
   GmresScalars* scalars(int c) { return scalars_.data() + c; }
   Wide<T>* projections(int c) {
     return projections_.data() + c * groups_ * GmresProject<T>::kVectors;
@@ -86,7 +86,7 @@ class Gmres final : public Method {
     return {scalars(c), capacity_, triangle, cosines, sines, sines + capacity_};
   }
 
-  Workbench<T> bench_;
+  KrylovWorkspace<T> work_;
   int capacity_;
   int groups_;
   bool keeps_;
@@ -96,8 +96,8 @@ class Gmres final : public Method {
   Buffer<Wide<T>> projections_;
   Buffer<T> basis_;
   Buffer<T> kept_;
-  Columns<T> v_;
-  Columns<T> z_;
+  MultiVector<T> v_;
+  MultiVector<T> z_;
 };
 
 }  // namespace

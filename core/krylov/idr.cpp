@@ -18,51 +18,51 @@ namespace {
 template <class T>
 class Idr final : public Method {
  public:
-  explicit Idr(const Workbench<T>& bench)
-      : bench_(bench),
-        scalars_(bench.template scalars<IdrScalars<T>>()),
-        kept_g_(bench.space.device(), bench.space.size(), bench.width() * kShadows),
-        kept_u_(bench.space.device(), bench.space.size(), bench.width() * kShadows),
-        g_(bench.vectors()),
-        u_(bench.vectors()),
-        v_(bench.vectors()),
-        z_(bench.preconditioned_vectors()),
-        best_(bench.vectors()) {}
+  explicit Idr(const KrylovWorkspace<T>& work)
+      : work_(work),
+        scalars_(work.template scalars<IdrScalars<T>>()),
+        kept_g_(work.space.device(), work.space.size(), work.width() * kShadows),
+        kept_u_(work.space.device(), work.space.size(), work.width() * kShadows),
+        g_(work.vectors()),
+        u_(work.vectors()),
+        v_(work.vectors()),
+        z_(work.preconditioned_vectors()),
+        best_(work.vectors()) {}
 
   void start() override {
     scalars_.zero();
     u_.zero();
-    bench_.reduce_and_finish([&](int c) { return IdrResidual<T>{state(c), nullptr}; });
+    work_.reduce_and_finish([&](int c) { return IdrResidual<T>{state(c), nullptr}; });
   }
 
   void step() override {
-    bench_.each([&](int c) { return IdrOperand<T>{state(c), bench_.iterate(c, best_), v_[c]}; });
-    const Block<const T> z = bench_.precondition(v_, z_);
-    bench_.each([&](int c) { return IdrDirection<T>{state(c), z[c]}; });
-    bench_.matrix.apply(u_, g_);
-    bench_.reduce_and_finish([&](int c) { return IdrProject<T>{state(c)}; });
-    bench_.reduce_and_finish([&](int c) { return IdrResidual<T>{state(c), bench_.controls + c}; });
+    work_.each([&](int c) { return IdrOperand<T>{state(c), work_.iterate(c, best_), v_[c]}; });
+    const MultiVectorView<const T> z = work_.precondition(v_, z_);
+    work_.each([&](int c) { return IdrDirection<T>{state(c), z[c]}; });
+    work_.matrix.apply(u_, g_);
+    work_.reduce_and_finish([&](int c) { return IdrProject<T>{state(c)}; });
+    work_.reduce_and_finish([&](int c) { return IdrResidual<T>{state(c), work_.controls + c}; });
   }
 
   void conclude() override {
-    bench_.each([&](int c) { return IdrConclude<T>{state(c), bench_.iterate(c, best_)}; });
+    work_.each([&](int c) { return IdrConclude<T>{state(c), work_.iterate(c, best_)}; });
   }
 
  private:
   IdrState<T> state(int c) {
-    return {scalars_.data() + c,   bench_.first_row, kept_g_.stride, kept_g_[c * kShadows],
-            kept_u_[c * kShadows], bench_.r[c],      g_[c],          u_[c]};
+    return {scalars_.data() + c,   work_.first_row, kept_g_.stride, kept_g_[c * kShadows],
+            kept_u_[c * kShadows], work_.r[c],      g_[c],          u_[c]};
   }
 
-  Workbench<T> bench_;
+  KrylovWorkspace<T> work_;
   Buffer<IdrScalars<T>> scalars_;
-  Columns<T> kept_g_;
-  Columns<T> kept_u_;
-  Columns<T> g_;
-  Columns<T> u_;
-  Columns<T> v_;
-  Columns<T> z_;
-  Columns<T> best_;
+  MultiVector<T> kept_g_;
+  MultiVector<T> kept_u_;
+  MultiVector<T> g_;
+  MultiVector<T> u_;
+  MultiVector<T> v_;
+  MultiVector<T> z_;
+  MultiVector<T> best_;
 };
 
 }  // namespace

@@ -15,15 +15,15 @@ namespace {
 template <class T>
 class Lsqr final : public Method {
  public:
-  explicit Lsqr(const Workbench<T>& bench)
-      : bench_(bench),
-        problem_(*bench.least_squares),
+  explicit Lsqr(const KrylovWorkspace<T>& work)
+      : work_(work),
+        problem_(*work.least_squares),
         size_(problem_.unknowns.size()),
-        scalars_(bench.template scalars<LsqrScalars>()),
-        q_(bench.vectors()),
-        v_(bench.space.device(), size_, bench.width()),
-        z_(bench.space.device(), size_, bench.width()),
-        w_(bench.space.device(), size_, bench.width()) {}
+        scalars_(work.template scalars<LsqrScalars>()),
+        q_(work.vectors()),
+        v_(work.space.device(), size_, work.width()),
+        z_(work.space.device(), size_, work.width()),
+        w_(work.space.device(), size_, work.width()) {}
 
   void start() override {
     scalars_.zero();
@@ -34,7 +34,7 @@ class Lsqr final : public Method {
 
   void step() override {
     advance();
-    bench_.matrix.apply(z_, q_);
+    work_.matrix.apply(z_, q_);
     bidiagonalise(true);
   }
 
@@ -42,33 +42,33 @@ class Lsqr final : public Method {
 
  private:
   void advance() {
-    bench_.each(size_, [&](int c) {
-      return LsqrDirection<T>{scalars(c), problem_.scales, v_[c], z_[c], w_[c], bench_.x[c]};
+    work_.each(size_, [&](int c) {
+      return LsqrDirection<T>{scalars(c), problem_.scales, v_[c], z_[c], w_[c], work_.x[c]};
     });
   }
 
   /// u lives in r, and Aᴴu borrows z.
   void bidiagonalise(bool is_step) {
-    bench_.reduce_and_finish([&](int c) {
-      return LsqrLeft<T>{scalars(c), is_step ? q_[c] : nullptr, bench_.r[c]};
+    work_.reduce_and_finish([&](int c) {
+      return LsqrLeft<T>{scalars(c), is_step ? q_[c] : nullptr, work_.r[c]};
     });
-    problem_.adjoint.apply(bench_.r, z_);
-    bench_.reduce_and_finish(size_, [&](int c) {
-      return LsqrRight<T>{scalars(c),      is_step ? bench_.controls + c : nullptr,
+    problem_.adjoint.apply(work_.r, z_);
+    work_.reduce_and_finish(size_, [&](int c) {
+      return LsqrRight<T>{scalars(c),      is_step ? work_.controls + c : nullptr,
                           problem_.scales, problem_.frobenius_norm,
                           z_[c],           v_[c]};
     });
   }
   LsqrScalars* scalars(int c) { return scalars_.data() + c; }
 
-  Workbench<T> bench_;
+  KrylovWorkspace<T> work_;
   const LeastSquares<T>& problem_;
   Count size_;
   Buffer<LsqrScalars> scalars_;
-  Columns<T> q_;
-  Columns<T> v_;
-  Columns<T> z_;
-  Columns<T> w_;
+  MultiVector<T> q_;
+  MultiVector<T> v_;
+  MultiVector<T> z_;
+  MultiVector<T> w_;
 };
 
 }  // namespace

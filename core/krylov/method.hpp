@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/krylov/workbench.hpp"
+#include "core/krylov/workspace.hpp"
 
 namespace strake::detail {
 

@@ -11,18 +11,18 @@
 namespace strake::detail {
 
 template <class T>
-using MakeMethod = std::unique_ptr<Method>(const Workbench<T>&);
+using MakeMethod = std::unique_ptr<Method>(const KrylovWorkspace<T>&);
 
 #define STRAKE_DECLARE_METHOD(name, factory, ...) \
   template <class T>                              \
-  std::unique_ptr<Method> factory(const Workbench<T>& bench);
+  std::unique_ptr<Method> factory(const KrylovWorkspace<T>& work);
 
 /// Ends a method's file. Further arguments go to the constructor, after the workbench.
-#define STRAKE_DEFINE_METHOD(factory, Class, ...)                        \
-  template <class T>                                                     \
-  std::unique_ptr<Method> factory(const Workbench<T>& bench) {           \
-    return std::make_unique<Class<T>>(bench __VA_OPT__(, ) __VA_ARGS__); \
-  }                                                                      \
+#define STRAKE_DEFINE_METHOD(factory, Class, ...)                       \
+  template <class T>                                                    \
+  std::unique_ptr<Method> factory(const KrylovWorkspace<T>& work) {     \
+    return std::make_unique<Class<T>>(work __VA_OPT__(, ) __VA_ARGS__); \
+  }                                                                     \
   STRAKE_INSTANTIATE_FACTORY(MakeMethod, factory)
 
 /// What a method asks of the matrix.

@@ -17,68 +17,68 @@ namespace {
 template <class T>
 class Minres final : public Method {
  public:
-  explicit Minres(const Workbench<T>& bench)
-      : bench_(bench),
-        scalars_(bench.template scalars<MinresScalars>()),
-        alphas_(bench.template scalars<double>(kParts<T>)),
-        v_(bench.vectors()),
-        q_(bench.vectors()),
-        y_(bench.vectors()),
-        previous_y_(bench.vectors()),
-        z_(bench.preconditioned_vectors()),
-        w_(bench.vectors()),
-        previous_w_(bench.vectors()),
-        best_(bench.vectors()) {}
+  explicit Minres(const KrylovWorkspace<T>& work)
+      : work_(work),
+        scalars_(work.template scalars<MinresScalars>()),
+        alphas_(work.template scalars<double>(kParts<T>)),
+        v_(work.vectors()),
+        q_(work.vectors()),
+        y_(work.vectors()),
+        previous_y_(work.vectors()),
+        z_(work.preconditioned_vectors()),
+        w_(work.vectors()),
+        previous_w_(work.vectors()),
+        best_(work.vectors()) {}
 
   void start() override {
     scalars_.zero();
-    for (Columns<T>* earlier : {&previous_y_, &w_, &previous_w_}) earlier->zero();
-    bench_.each([&](int c) { return Copy<T>{bench_.r[c], y_[c]}; });
+    for (MultiVector<T>* earlier : {&previous_y_, &w_, &previous_w_}) earlier->zero();
+    work_.each([&](int c) { return Copy<T>{work_.r[c], y_[c]}; });
     project(false);
   }
 
   void step() override {
-    const Block<const T> z = bench_.preconditioned(y_, z_);
-    bench_.each([&](int c) { return MinresNormalise<T>{scalars(c), z[c], v_[c]}; });
-    bench_.multiply_and_dot(v_, q_, v_, alphas_.data());
-    bench_.each([&](int c) {
+    const MultiVectorView<const T> z = work_.preconditioned(y_, z_);
+    work_.each([&](int c) { return MinresNormalise<T>{scalars(c), z[c], v_[c]}; });
+    work_.multiply_and_dot(v_, q_, v_, alphas_.data());
+    work_.each([&](int c) {
       return MinresExtend<T>{scalars(c), alpha(c), q_[c], y_[c], previous_y_[c]};
     });
     project(true);
-    bench_.reduce_and_finish([&](int c) {
+    work_.reduce_and_finish([&](int c) {
       return MinresUpdate<T>{
-          scalars(c),     bench_.controls + c, bench_.iterate(c, best_), v_[c], y_[c], w_[c],
-          previous_w_[c], bench_.r[c]};
+          scalars(c),     work_.controls + c, work_.iterate(c, best_), v_[c], y_[c], w_[c],
+          previous_w_[c], work_.r[c]};
     });
   }
 
   void conclude() override {
-    bench_.each([&](int c) {
-      return ConcludeStep<T>{&scalars(c)->pending_step, bench_.iterate(c, best_), w_[c]};
+    work_.each([&](int c) {
+      return ConcludeStep<T>{&scalars(c)->pending_step, work_.iterate(c, best_), w_[c]};
     });
   }
 
  private:
   void project(bool has_alpha) {
-    const Block<const T> z = bench_.precondition(y_, z_);
-    bench_.reduce_and_finish([&](int c) {
+    const MultiVectorView<const T> z = work_.precondition(y_, z_);
+    work_.reduce_and_finish([&](int c) {
       return MinresProject<T>{scalars(c), has_alpha ? alpha(c) : nullptr, y_[c], z[c]};
     });
   }
   MinresScalars* scalars(int c) { return scalars_.data() + c; }
   const double* alpha(int c) { return alphas_.data() + c * kParts<T>; }
 
-  Workbench<T> bench_;
+  KrylovWorkspace<T> work_;
   Buffer<MinresScalars> scalars_;
   Buffer<double> alphas_;
-  Columns<T> v_;
-  Columns<T> q_;
-  Columns<T> y_;
-  Columns<T> previous_y_;
-  Columns<T> z_;
-  Columns<T> w_;
-  Columns<T> previous_w_;
-  Columns<T> best_;
+  MultiVector<T> v_;
+  MultiVector<T> q_;
+  MultiVector<T> y_;
+  MultiVector<T> previous_y_;
+  MultiVector<T> z_;
+  MultiVector<T> w_;
+  MultiVector<T> previous_w_;
+  MultiVector<T> best_;
 };
 
 }  // namespace

@@ -18,33 +18,33 @@ namespace {
 template <class T>
 class PipeCg final : public Method {
  public:
-  explicit PipeCg(const Workbench<T>& bench)
-      : bench_(bench),
-        scalars_(bench.template scalars<PipeCgScalars>()),
-        u_(bench.vectors()),
-        w_(bench.vectors()),
-        p_(bench.vectors()),
-        s_(bench.vectors()),
-        q_(bench.vectors()),
-        z_(bench.vectors()),
-        m_(bench.preconditioned_vectors()),
-        n_(bench.vectors()),
-        best_(bench.vectors()) {}
+  explicit PipeCg(const KrylovWorkspace<T>& work)
+      : work_(work),
+        scalars_(work.template scalars<PipeCgScalars>()),
+        u_(work.vectors()),
+        w_(work.vectors()),
+        p_(work.vectors()),
+        s_(work.vectors()),
+        q_(work.vectors()),
+        z_(work.vectors()),
+        m_(work.preconditioned_vectors()),
+        n_(work.vectors()),
+        best_(work.vectors()) {}
 
   void start() override {
     scalars_.zero();
-    for (Columns<T>* direction : {&p_, &s_, &q_, &z_}) direction->zero();
-    const Block<const T> u = bench_.precondition(bench_.r, m_);
-    bench_.each([&](int c) { return Copy<T>{u[c], u_[c]}; });
-    bench_.matrix.apply(u_, w_);
+    for (MultiVector<T>* direction : {&p_, &s_, &q_, &z_}) direction->zero();
+    const MultiVectorView<const T> u = work_.precondition(work_.r, m_);
+    work_.each([&](int c) { return Copy<T>{u[c], u_[c]}; });
+    work_.matrix.apply(u_, w_);
     advance(false);
   }
 
   void step() override { advance(true); }
 
   void conclude() override {
-    bench_.each([&](int c) {
-      return ConcludeStep<T>{&scalars_.data()[c].last.alpha, bench_.iterate(c, best_), p_[c]};
+    work_.each([&](int c) {
+      return ConcludeStep<T>{&scalars_.data()[c].last.alpha, work_.iterate(c, best_), p_[c]};
     });
   }
 
@@ -52,29 +52,29 @@ class PipeCg final : public Method {
 
  private:
   void advance(bool updates) {
-    bench_.reduce_during(
+    work_.reduce_during(
         [&](int c) {
           return PipeCgUpdate<T>{scalars_.data() + c,
-                                 updates ? bench_.controls + c : nullptr,
-                                 bench_.iterate(c, best_),
-                                 {bench_.r[c], u_[c], w_[c], p_[c], s_[c], q_[c], z_[c]},
-                                 bench_.preconditioned(w_, m_)[c],
+                                 updates ? work_.controls + c : nullptr,
+                                 work_.iterate(c, best_),
+                                 {work_.r[c], u_[c], w_[c], p_[c], s_[c], q_[c], z_[c]},
+                                 work_.preconditioned(w_, m_)[c],
                                  n_[c]};
         },
-        [&] { bench_.matrix.apply(bench_.precondition(w_, m_), n_); });
+        [&] { work_.matrix.apply(work_.precondition(w_, m_), n_); });
   }
 
-  Workbench<T> bench_;
+  KrylovWorkspace<T> work_;
   Buffer<PipeCgScalars> scalars_;
-  Columns<T> u_;
-  Columns<T> w_;
-  Columns<T> p_;
-  Columns<T> s_;
-  Columns<T> q_;
-  Columns<T> z_;
-  Columns<T> m_;
-  Columns<T> n_;
-  Columns<T> best_;
+  MultiVector<T> u_;
+  MultiVector<T> w_;
+  MultiVector<T> p_;
+  MultiVector<T> s_;
+  MultiVector<T> q_;
+  MultiVector<T> z_;
+  MultiVector<T> m_;
+  MultiVector<T> n_;
+  MultiVector<T> best_;
 };
 
 }  // namespace

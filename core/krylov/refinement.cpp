@@ -9,16 +9,16 @@ namespace {
 template <class T>
 class Refinement final : public Method {
  public:
-  explicit Refinement(const Workbench<T>& bench) : bench_(bench) {}
+  explicit Refinement(const KrylovWorkspace<T>& work) : work_(work) {}
 
-  void start() override { bench_.preconditioner->apply(bench_.r, bench_.x); }
+  void start() override { work_.preconditioner->apply(work_.r, work_.x); }
   void step() override {
-    bench_.each(1, [&](int c) { return EndRun{bench_.controls + c}; });
+    work_.each(1, [&](int c) { return EndRun{work_.controls + c}; });
   }
   void conclude() override {}
 
  private:
-  Workbench<T> bench_;
+  KrylovWorkspace<T> work_;
 };
 
 }  // namespace

@@ -18,57 +18,55 @@ namespace {
 template <class T>
 class Tfqmr final : public Method {
  public:
-  explicit Tfqmr(const Workbench<T>& bench)
-      : bench_(bench),
-        scalars_(bench.template scalars<TfqmrScalars<T>>()),
-        w_(bench.vectors()),
-        y_(bench.vectors()),
-        u_(bench.vectors()),
-        v_(bench.vectors()),
-        d_(bench.vectors()),
-        z_(bench.preconditioned_vectors()),
-        pending_(bench.vectors()),
-        best_(bench.vectors()) {}
+  explicit Tfqmr(const KrylovWorkspace<T>& work)
+      : work_(work),
+        scalars_(work.template scalars<TfqmrScalars<T>>()),
+        w_(work.vectors()),
+        y_(work.vectors()),
+        u_(work.vectors()),
+        v_(work.vectors()),
+        d_(work.vectors()),
+        z_(work.preconditioned_vectors()),
+        pending_(work.vectors()),
+        best_(work.vectors()) {}
 
   void start() override {
-    bench_.reduce_and_finish([&](int c) { return TfqmrStart<T>{state(c)}; });
+    work_.reduce_and_finish([&](int c) { return TfqmrStart<T>{state(c)}; });
   }
 
   void step() override {
-    bench_.each([&](int c) { return TfqmrDirection<T>{state(c), bench_.iterate(c, best_)}; });
+    work_.each([&](int c) { return TfqmrDirection<T>{state(c), work_.iterate(c, best_)}; });
     for (const bool is_first : {true, false}) {
-      const Block<const T> z = bench_.precondition(y_, z_);
-      bench_.matrix.apply(z, u_);
-      if (is_first) bench_.reduce_and_finish([&](int c) { return TfqmrAlpha<T>{state(c)}; });
-      bench_.reduce_and_finish([&](int c) { return TfqmrHalfStep<T>{state(c), z[c], is_first}; });
+      const MultiVectorView<const T> z = work_.precondition(y_, z_);
+      work_.matrix.apply(z, u_);
+      if (is_first) work_.reduce_and_finish([&](int c) { return TfqmrAlpha<T>{state(c)}; });
+      work_.reduce_and_finish([&](int c) { return TfqmrHalfStep<T>{state(c), z[c], is_first}; });
     }
-    bench_.reduce_and_finish([&](int c) {
-      return TfqmrResidual<T>{state(c), bench_.controls + c};
-    });
+    work_.reduce_and_finish([&](int c) { return TfqmrResidual<T>{state(c), work_.controls + c}; });
   }
 
   void conclude() override {
-    bench_.each([&](int c) {
-      return ConcludeStep<T>{nullptr, bench_.iterate(c, best_), pending_[c]};
+    work_.each([&](int c) {
+      return ConcludeStep<T>{nullptr, work_.iterate(c, best_), pending_[c]};
     });
   }
 
  private:
   TfqmrState<T> state(int c) {
-    return {scalars_.data() + c, bench_.first_row, bench_.r[c], w_[c], y_[c], u_[c], v_[c], d_[c],
+    return {scalars_.data() + c, work_.first_row, work_.r[c], w_[c], y_[c], u_[c], v_[c], d_[c],
             pending_[c]};
   }
 
-  Workbench<T> bench_;
+  KrylovWorkspace<T> work_;
   Buffer<TfqmrScalars<T>> scalars_;
-  Columns<T> w_;
-  Columns<T> y_;
-  Columns<T> u_;
-  Columns<T> v_;
-  Columns<T> d_;
-  Columns<T> z_;
-  Columns<T> pending_;
-  Columns<T> best_;
+  MultiVector<T> w_;
+  MultiVector<T> y_;
+  MultiVector<T> u_;
+  MultiVector<T> v_;
+  MultiVector<T> d_;
+  MultiVector<T> z_;
+  MultiVector<T> pending_;
+  MultiVector<T> best_;
 };
 
 }  // namespace

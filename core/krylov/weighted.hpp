@@ -27,12 +27,13 @@ class WeightedMatrix final : public SystemOperator<T> {
   }
   [[nodiscard]] bool is_recordable() const override { return matrix_.is_recordable(); }
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     for (Count j = 0; j < x.columns && weights_.scales_columns; ++j) weigh(x[j], operand_[j]);
-    matrix_.apply(weights_.scales_columns ? Block<const T>(operand_) : x, y);
+    matrix_.apply(weights_.scales_columns ? MultiVectorView<const T>(operand_) : x, y);
     for (Count j = 0; j < x.columns; ++j) weigh(y[j], y[j]);
   }
-  void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) override {
+  void apply_and_dot(MultiVectorView<const T> x, MultiVectorView<T> y, MultiVectorView<const T> w,
+                     double* dots) override {
     apply(x, y);
     for (Count j = 0; j < x.columns; ++j)
       reduce(space_.device(), space_.size(), Dot<T>{w[j], y[j]}, dots + j * kParts<T>);
@@ -62,7 +63,7 @@ class WeightedMatrix final : public SystemOperator<T> {
   VectorSpace& space_;
   SystemOperator<T>& matrix_;
   RowWeights weights_;
-  Columns<T> operand_;
+  MultiVector<T> operand_;
 };
 
 /// M⁻¹·W⁻¹, or W⁻¹·M⁻¹·W⁻¹. A null `inner` stands for the identity.
@@ -82,14 +83,14 @@ class WeightedPreconditioner final : public Preconditioner<T> {
   }
   [[nodiscard]] bool is_heavy() const override { return inner_ != nullptr && inner_->is_heavy(); }
 
-  void apply(Block<const T> x, Block<T> y) override {
-    divide(x, inner_ != nullptr ? Block<T>(operand_) : y);
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
+    divide(x, inner_ != nullptr ? MultiVectorView<T>(operand_) : y);
     if (inner_ != nullptr) inner_->apply(operand_, y);
     if (weights_.scales_columns) divide(y, y);
   }
 
  private:
-  void divide(Block<const T> x, Block<T> y) {
+  void divide(MultiVectorView<const T> x, MultiVectorView<T> y) {
     for (Count j = 0; j < x.columns; ++j)
       space_.each(ScaleRows<T>{weights_.values, true, x[j], y[j]});
   }
@@ -97,7 +98,7 @@ class WeightedPreconditioner final : public Preconditioner<T> {
   VectorSpace& space_;
   Preconditioner<T>* inner_;
   RowWeights weights_;
-  Columns<T> operand_;
+  MultiVector<T> operand_;
 };
 
 }  // namespace strake::detail

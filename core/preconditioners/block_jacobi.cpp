@@ -20,7 +20,7 @@ class BlockJacobi final : public Preconditioner<T> {
     });
   }
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     for_each(device_, blocks_.rows,
              MultiplyByBlocks<T>{blocks_, inverses_.data(), x.columns, x.data, x.stride, y.data,
                                  y.stride});

@@ -29,7 +29,7 @@ class Chebyshev final : public Preconditioner<T> {
     step_ = {space_.device(), space_.size(), columns};
   }
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     const auto step = [&](double keep, double gain, bool has_product) {
       for (Count j = 0; j < x.columns; ++j) {
         space_.each(ChebyshevStep<T>{static_cast<Real<T>>(keep), static_cast<Real<T>>(gain),
@@ -53,8 +53,8 @@ class Chebyshev final : public Preconditioner<T> {
   double centre_;
   double radius_;
   Buffer<T> inverse_diagonal_;
-  Columns<T> product_;
-  Columns<T> step_;
+  MultiVector<T> product_;
+  MultiVector<T> step_;
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ class Diagonal final : public Preconditioner<T> {
  public:
   Diagonal(Device& device, Buffer<T> entries) : device_(device), entries_(std::move(entries)) {}
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     for (Count j = 0; j < x.columns; ++j) {
       for_each(device_, entries_.size(), MultiplyElements<T>{entries_.data(), x[j], y[j]});
     }

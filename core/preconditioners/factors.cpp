@@ -50,7 +50,7 @@ void TriangularFactors<T>::reserve(int columns) {
 }
 
 template <class T>
-void TriangularFactors<T>::apply(Block<const T> x, Block<T> y) {
+void TriangularFactors<T>::apply(MultiVectorView<const T> x, MultiVectorView<T> y) {
   static_assert(kWidestBlock <= kWidestPanel);
   const auto columns = static_cast<int>(x.columns);
   solve(lower_, {x.data, operand_rows_.data(), 1, x.stride}, {}, columns, middle_.data());

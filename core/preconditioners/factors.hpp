@@ -26,7 +26,7 @@ class TriangularFactors final : public Preconditioner<T> {
   [[nodiscard]] const SparseTriangle<T>& lower() const { return lower_; }
 
   void reserve(int columns) override;
-  void apply(Block<const T> x, Block<T> y) override;
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override;
 
  private:
   void solve(const SparseTriangle<T>& factor, Panel<const T> b, Panel<T> x, int columns,

@@ -43,7 +43,8 @@ Csr<Index> with_fill(VectorSpace& space, const Csr<Index>& pattern, Index level)
          "use a lower fill_level, or more ranks",
          level, pairs, kMostPairs);
   }
-  space.communicator().agree();  // Or the other ranks would first finish a fill nearly as large.
+  space.communicator()
+      .check_errors();  // Or the other ranks would first finish a fill nearly as large.
   Buffer<Index> first_slots(device, view.entries + 1);
   for_each_entry(device, view.lines(), CountFill{elimination, level, first_slots.data()});
   return pattern_of(device, view.rows, counts_to_offsets(device, first_slots),

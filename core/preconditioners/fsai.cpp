@@ -27,7 +27,7 @@ class Fsai final : public Preconditioner<T> {
 
   void reserve(int columns) override { middle_ = {device_, g_.rows(), columns}; }
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     g_storage_.each_row(x.columns, [&](Count j) { return Product<T>{x[j], middle_[j]}; });
     adjoint_storage_.each_row(x.columns, [&](Count j) { return Product<T>{middle_[j], y[j]}; });
   }
@@ -44,7 +44,7 @@ class Fsai final : public Preconditioner<T> {
   Csr<T> adjoint_;
   Storage<T> g_storage_;
   Storage<T> adjoint_storage_;
-  Columns<T> middle_;
+  MultiVector<T> middle_;
 };
 
 /// G without its values. Returns the length of its longest row too.

@@ -33,7 +33,7 @@ class AdditiveSchwarz final : public Preconditioner<T> {
         device_, communicator_, Routes{routes_.receives, routes_.sends}, nullptr, columns);
   }
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     borrow_->start(x);
     borrow_->finish(ghosts_);
     for (Count j = 0; j < x.columns; ++j)
@@ -62,10 +62,10 @@ class AdditiveSchwarz final : public Preconditioner<T> {
   std::unique_ptr<Preconditioner<T>> inner_;
   Routes routes_;
   Buffer<Index> lent_elements_;
-  Columns<T> ghosts_;
-  Columns<T> returned_;
-  Columns<T> operand_;
-  Columns<T> result_;
+  MultiVector<T> ghosts_;
+  MultiVector<T> returned_;
+  MultiVector<T> operand_;
+  MultiVector<T> result_;
   std::unique_ptr<BlockExchange<T>> borrow_;
   std::unique_ptr<BlockExchange<T>> give_back_;
 };

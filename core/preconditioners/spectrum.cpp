@@ -45,7 +45,7 @@ Interval estimate_spectrum(VectorSpace& space, Operator<T>& matrix, const T* dia
   // The first stands before the first step, and changes nothing.
   auto steps = Buffer<LanczosStep>::from_host(space.device(),
                                               std::vector(effort.steps + 1, LanczosStep{1, 0}));
-  space.communicator().agree();
+  space.communicator().check_errors();
   current.zero();
   space.each(FillRandom<T>{3, first_row, next.data()});
   if (diagonal != nullptr) space.each(WeighByDiagonal<T>{diagonal, next.data()});

@@ -14,7 +14,7 @@ GroupShape lanes_for_links(const NodeLayout& layout) {
 void elect_roots(const NodePattern& pattern, const StrongLinks& links,
                  Buffer<Standing>& standings) {
   Device& device = pattern.device();
-  Team& team = pattern.runtime().team();
+  HostCommunicator& comm = pattern.runtime().comm();
   const Halo& halo = pattern.columns;
   Buffer<Standing> best(device, halo.size());
   best.fill_bytes(1);
@@ -22,7 +22,7 @@ void elect_roots(const NodePattern& pattern, const StrongLinks& links,
   last_open_round.zero();
   const Refill refill_standings(halo, standings.data(), sizeof(Standing));
   const Refill refill_best(halo, best.data(), sizeof(Standing));
-  team.agree();
+  comm.check_errors();
 
   // A round too many changes nothing, and costs less than a look from the host.
   constexpr Index kRoundsPerLook = 3;
@@ -39,7 +39,7 @@ void elect_roots(const NodePattern& pattern, const StrongLinks& links,
           ElectRoots{links, best.data(), standings.data(), ++round, last_open_round.data()});
       refill_standings();
     }
-  } while (team.any(last_open_round.to_host().front() == round));
+  } while (comm.any(last_open_round.to_host().front() == round));
 }
 
 /// The global aggregate of each root, and −1 elsewhere. `roots` gets the numbers that each rank
@@ -47,13 +47,13 @@ void elect_roots(const NodePattern& pattern, const StrongLinks& links,
 Buffer<Count> number_roots(const NodePattern& pattern, const StrongLinks& links,
                            const Buffer<Standing>& standings, Partition& roots) {
   Device& device = pattern.device();
-  Team& team = pattern.runtime().team();
+  HostCommunicator& comm = pattern.runtime().comm();
   Buffer<Index> places(device, links.rows + 1);
   for_each(device, links.rows, MarkRoots{links, standings.data(), places.data()});
-  roots = Partition::from_sizes(team.gather_all(Count{counts_to_offsets(device, places)}));
+  roots = Partition::from_sizes(comm.gather_all(Count{counts_to_offsets(device, places)}));
   Buffer<Count> aggregates(device, pattern.columns.size());
   for_each(device, links.rows,
-           NumberRoots{places.data(), roots.first(team.rank()), aggregates.data()});
+           NumberRoots{places.data(), roots.first(comm.rank()), aggregates.data()});
   pattern.columns.fill(aggregates.data());
   return aggregates;
 }
@@ -80,12 +80,12 @@ Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, 
   NodeSeeds seeds{halo.numbering().first, nullptr};
   Buffer<Index> free_places;
   if (level.fixed) {
-    Team& team = pattern.runtime().team();
+    HostCommunicator& comm = pattern.runtime().comm();
     free_places = {device, layout.rows + 1};
     for_each(device, layout.rows,
              MarkFreeNodes{level.scales.data(), layout.width, free_places.data()});
     const Count free = counts_to_offsets(device, free_places);
-    seeds = {Partition::from_sizes(team.gather_all(free)).first(team.rank()), free_places.data()};
+    seeds = {Partition::from_sizes(comm.gather_all(free)).first(comm.rank()), free_places.data()};
   }
   Aggregates found{{device, layout.entries}, halo.nodes(), {}, {}, {}, {}};
   const StrongLinks links{layout, found.strengths.data()};
@@ -109,7 +109,7 @@ Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, 
   }
 
   found.nodes = on_fewer_ranks(found.nodes, level.mode_count);
-  const int rank = pattern.runtime().team().rank();
+  const int rank = pattern.runtime().comm().rank();
   Numbering& numbering = found.numbering;
   numbering = {found.nodes.first(rank), static_cast<Index>(found.nodes.size(rank)), nullptr, 0};
   if (numbering.own < found.nodes.total())

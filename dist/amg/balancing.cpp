@@ -18,7 +18,7 @@ class Balancer {
   Balancer(const NodePattern& pattern, GivenLevel<W> given)
       : pattern_(pattern),
         device_(pattern.device()),
-        team_(pattern.runtime().team()),
+        comm_(pattern.runtime().comm()),
         rows_(pattern.scalar_rows()),
         level_{std::move(given), {}, {}, {}, {}},
         measures_(device_, rows_) {}
@@ -27,7 +27,7 @@ class Balancer {
     constexpr Count kShortestHub = 256;
     constexpr Count kHubOverMean = 16;
     const Count mean =
-        team_.sum(pattern_.layout.entries) / std::max<Count>(pattern_.rows.total(), 1);
+        comm_.sum(pattern_.layout.entries) / std::max<Count>(pattern_.rows.total(), 1);
     level_.longest_row =
         static_cast<Index>(std::clamp(kHubOverMean * mean, kShortestHub, Count{1} << 20U));
 
@@ -47,7 +47,7 @@ class Balancer {
   template <class K>
   Sums<K::kSums> total(const K& kernel) {
     auto sums = reduce_to_host(device_, rows_, kernel);
-    team_.sum_each(sums);
+    comm_.sum_each(sums);
     return sums;
   }
 
@@ -126,7 +126,7 @@ class Balancer {
     const std::array<Refill, 2> refills{
         {{halo, v[0].data(), sizeof(double)}, {halo, v[1].data(), sizeof(double)}}};
     const auto relax = [&](int guess, int sweeps) {
-      team_.agree();
+      comm_.check_errors();
       for_each(device_, rows_, InverseRoots<W>{measures_.data(), guess, v[0].data()});
       for (int sweep = 0; sweep < sweeps; ++sweep) {
         refills[sweep % 2]();
@@ -190,7 +190,7 @@ class Balancer {
 
   const NodePattern& pattern_;
   Device& device_;
-  Team& team_;
+  HostCommunicator& comm_;
   Index rows_;
   BalancedLevel<W> level_;
   Buffer<RowMeasure<W>> measures_;

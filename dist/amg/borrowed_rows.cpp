@@ -28,7 +28,7 @@ BorrowedRows::BorrowedRows(const NodePattern& matrix, const Halo& wanted)
       layout_(own_),
       columns_(matrix.columns.numbering()),
       lent_rows_(wanted.sent().data()) {
-  if (runtime_->team().size() == 1) return;
+  if (runtime_->comm().size() == 1) return;
   fetch_columns(matrix, fetch_lengths(wanted));
   layout_.rows = wanted.size();
   layout_.offsets = offsets_.data();
@@ -87,7 +87,7 @@ auto BorrowedRows::fetch(const W* own) const -> Values<W> {
   Device& device = runtime_->device();
   const auto own_count = static_cast<Index>(own_.value_count());
   Buffer<W> borrowed(device, layout_.value_count() - own_count);
-  if (runtime_->team().size() > 1) {
+  if (runtime_->comm().size() > 1) {
     const int size = own_.block_size();
     Buffer<W> lent(device, to_index(Count{lent_entries_} * size, "entries to lend"));
     for_each_group(

@@ -20,7 +20,7 @@ auto Cycle<S>::level_at(std::size_t depth, const NodePattern& pattern) -> Level&
 template <class S>
 bool Cycle<S>::set_scaling(const NodePattern& pattern, const BalancedLevel<W>& finest) {
   Device& device = pattern.device();
-  Team& team = pattern.runtime().team();
+  HostCommunicator& comm = pattern.runtime().comm();
   const Index rows = pattern.scalar_rows();
   bool fits = true;
   gain_ = 1;
@@ -28,12 +28,12 @@ bool Cycle<S>::set_scaling(const NodePattern& pattern, const BalancedLevel<W>& f
   const auto store = [&](const std::optional<Buffer<W>>& balance, Buffer<S>& stored) {
     const LevelScaling<W> factors{finest.scales.data(), data_or_null(balance), false};
     auto exponents = reduce_to_host(device, rows, SumExponents<W>{factors});
-    team.sum_each(exponents);
+    comm.sum_each(exponents);
     const double typical = std::exp2(std::floor(exponents[1] / std::max(exponents[0], 1.0)));
     gain_ *= typical;
     if (stored.size() == 0) stored = {device, rows};
     const StoreFactors<S> kernel{factors, 1 / typical, stored.data()};
-    fits = !team.any(reduce_to_host(device, rows, kernel)[0] > 0) && fits;
+    fits = !comm.any(reduce_to_host(device, rows, kernel)[0] > 0) && fits;
   };
   store(finest.left, inward_);
   store(finest.right, outward_);
@@ -104,7 +104,7 @@ void Cycle<S>::reserve(int columns) {
 
     level.b = {device, level.matrix.operand_size(), columns};
     if (columns == 1) level.matrix.bind(level.b.data);
-    for (Columns<S>& x : level.x) {
+    for (MultiVector<S>& x : level.x) {
       x = {device, size, columns};
       if (columns > 1) continue;
       for (CycleMatrix<S>* reader : readers) reader->bind(x.data);
@@ -138,8 +138,9 @@ void Cycle<S>::run(const Ends& ends) {
 }
 
 template <class S>
-void Cycle<S>::combine(CycleMatrix<S>& matrix, Block<S> x, double gain, Block<S> b, double feed,
-                       Block<S> old, Block<S> y, const Ends* ends) {
+void Cycle<S>::combine(CycleMatrix<S>& matrix, MultiVectorView<S> x, double gain,
+                       MultiVectorView<S> b, double feed, MultiVectorView<S> old,
+                       MultiVectorView<S> y, const Ends* ends) {
   const auto kernel = [&](Count j) {
     return Combine<S>{x[j], static_cast<Real<S>>(gain), b[j], static_cast<Real<S>>(feed), old[j],
                       y[j]};
@@ -151,16 +152,17 @@ void Cycle<S>::combine(CycleMatrix<S>& matrix, Block<S> x, double gain, Block<S>
 }
 
 template <class S>
-Block<S> Cycle<S>::descend(std::size_t depth, const Ends* ends) {
+MultiVectorView<S> Cycle<S>::descend(std::size_t depth, const Ends* ends) {
   Level& level = levels_[depth];
   const std::vector<double>& weights = level.weights;
-  const Block<S> zero{nullptr};
-  const Block<S> b = level.b;
-  Block<S> x = level.x[0];
-  Block<S> spare = level.x[1];
+  const MultiVectorView<S> zero{nullptr};
+  const MultiVectorView<S> b = level.b;
+  MultiVectorView<S> x = level.x[0];
+  MultiVectorView<S> spare = level.x[1];
   const bool is_last = depth == links_.size();
 
-  const auto step = [&](Block<S> operand, double gain, double feed, Block<S> old, bool is_final) {
+  const auto step = [&](MultiVectorView<S> operand, double gain, double feed,
+                        MultiVectorView<S> old, bool is_final) {
     combine(level.matrix, operand, gain, b, feed, old, spare, is_final ? ends : nullptr);
     std::swap(x, spare);
   };

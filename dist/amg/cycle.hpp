@@ -32,7 +32,7 @@ class Cycle {
 
   /// T is S or W. Only enqueues work.
   template <class T>
-  void apply(Block<const T> r, Block<T> z) {
+  void apply(MultiVectorView<const T> r, MultiVectorView<T> z) {
     if constexpr (std::is_same_v<T, S>) {
       run({r, z, {nullptr}, {nullptr}});
     } else {
@@ -50,8 +50,8 @@ class Cycle {
 
     CycleMatrix<S> matrix;  ///< The inverse, where there are no weights.
     std::vector<double> weights;
-    Columns<S> b;
-    std::array<Columns<S>, 2> x;
+    MultiVector<S> b;
+    std::array<MultiVector<S>, 2> x;
   };
   /// Between a level and the next.
   struct Link {
@@ -61,20 +61,21 @@ class Cycle {
 
   /// The caller's vectors, in one precision or the other.
   struct Ends {
-    Block<const S> r;
-    Block<S> z;
-    Block<const W> wide_r;
-    Block<W> wide_z;
+    MultiVectorView<const S> r;
+    MultiVectorView<S> z;
+    MultiVectorView<const W> wide_r;
+    MultiVectorView<W> wide_z;
   };
 
   Level& level_at(std::size_t depth, const NodePattern& pattern);
   void run(const Ends& ends);
   /// Solves roughly for the level's b, and returns where the result is. With `ends`, its last step
   /// goes there instead.
-  Block<S> descend(std::size_t depth, const Ends* ends);
+  MultiVectorView<S> descend(std::size_t depth, const Ends* ends);
   /// y = old + feed·b + gain·(matrix·x), or the same into `ends`. A block with no data is zero.
-  void combine(CycleMatrix<S>& matrix, Block<S> x, double gain, Block<S> b, double feed,
-               Block<S> old, Block<S> y, const Ends* ends = nullptr);
+  void combine(CycleMatrix<S>& matrix, MultiVectorView<S> x, double gain, MultiVectorView<S> b,
+               double feed, MultiVectorView<S> old, MultiVectorView<S> y,
+               const Ends* ends = nullptr);
 
   Padding padding_;
   Buffer<S> inward_;

@@ -43,7 +43,7 @@ class CycleMatrix {
   }
   /// The same with the kernel make(column) for each column of `operand`.
   template <class Make>
-  void each_row(Block<S> operand, Make make) {
+  void each_row(MultiVectorView<S> operand, Make make) {
     if (!exchange_) return each_row(make(0));
     exchange_->start(operand);
     exchange_->finish(operand.from_row(Count{pattern_->columns.own()} * pattern_->layout.width));

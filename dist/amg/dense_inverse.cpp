@@ -68,7 +68,7 @@ auto DenseInverse::values(const BalancedLevel<W>& level) const -> Values<W> {
   for_each(
       device, rows.size(),
       TakeDenseRows<W>{halo.numbering(), size, order, dense.data(), places.data(), rows.data()});
-  return {std::move(rows), pattern_.runtime().team().max(Count{null_pivots.to_host().front()})};
+  return {std::move(rows), pattern_.runtime().comm().max(Count{null_pivots.to_host().front()})};
 }
 
 #define STRAKE_INSTANTIATE(W) \

@@ -23,7 +23,7 @@ std::unique_ptr<Exchange> connect(Runtime& runtime, Routes routes, std::size_t e
 void transfer(Runtime& runtime, const Routes& routes, std::size_t element_bytes,
               const void* outgoing, void* incoming) {
   const auto exchange = connect(runtime, routes, element_bytes, outgoing, incoming);
-  runtime.team().agree();
+  runtime.comm().check_errors();
   if (!exchange) return;
   exchange->start();
   exchange->finish();
@@ -42,12 +42,12 @@ Buffer<Count> foreign_among(Device& device, const Numbering& numbering,
 Halo::Halo(Runtime& runtime, Partition nodes, Buffer<Count> ghosts)
     : runtime_(&runtime), nodes_(std::move(nodes)), ghosts_(std::move(ghosts)) {
   const Requests asked = halo_requests(ghosts_.to_host(), nodes_);
-  follow({asked, runtime.team().deal(asked)});
+  follow({asked, runtime.comm().all_to_all(asked)});
 }
 
 Halo::Halo(Runtime& runtime, Partition nodes, const Requests& offered)
     : runtime_(&runtime), nodes_(std::move(nodes)) {
-  const Requests coming = runtime.team().deal(offered);
+  const Requests coming = runtime.comm().all_to_all(offered);
   std::vector<Count> ghosts;
   for (int rank = 0; rank < nodes_.ranks(); ++rank) {
     for (const Index node : coming[rank]) ghosts.push_back(nodes_.first(rank) + node);
@@ -62,15 +62,15 @@ void Halo::follow(const HaloPlan& plan) {
 }
 
 Numbering Halo::numbering_with(const Buffer<Count>& ghosts) const {
-  const int rank = runtime_->team().rank();
+  const int rank = runtime_->comm().rank();
   return {nodes_.first(rank), static_cast<Index>(nodes_.size(rank)), ghosts.data(),
           static_cast<Index>(ghosts.size())};
 }
 
 void Halo::fill_bytes(void* elements, std::size_t node_bytes) const {
-  if (runtime_->team().size() == 1) return;
+  if (runtime_->comm().size() == 1) return;
   const Refill refill(*this, elements, node_bytes);
-  runtime_->team().agree();
+  runtime_->comm().check_errors();
   refill();
   runtime_->device().wait();
 }

@@ -55,7 +55,7 @@ class Halo {
   /// Collective. As fill, for an array with no room for the ghosts.
   template <class V>
   [[nodiscard]] Held<V> extend(const V* own_elements, int width = 1) const {
-    if (runtime_->team().size() == 1) return Held<V>(own_elements);
+    if (runtime_->comm().size() == 1) return Held<V>(own_elements);
     Device& device = runtime_->device();
     Buffer<V> extended(device, Count{size()} * width);
     device.copy(extended.data(), own_elements, sizeof(V) * width * own(), Stream::main);

@@ -103,7 +103,7 @@ class Hierarchy::Pass {
     constexpr double kMostSensitivity = 1e8;
     const CountSensitiveRows<W> count{level_.scales.data(), level_.masses.data(), inverse, order,
                                       kMostSensitivity};
-    if (pattern_->runtime().team().any(
+    if (pattern_->runtime().comm().any(
             reduce_to_host(pattern_->device(), pattern_->scalar_rows(), count)[0] > 0))
       findings_.suits_single = false;
   }

@@ -47,7 +47,7 @@ class SmoothedAggregation final : public Multigrid<T> {
   void reserve(int columns) override {
     is_wide_ ? wide_->reserve(columns) : single_->reserve(columns);
   }
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     is_wide_ ? wide_->apply(x, y) : single_->apply(x, y);
   }
   [[nodiscard]] bool is_heavy() const override { return true; }
@@ -83,7 +83,7 @@ class SmoothedAggregation final : public Multigrid<T> {
 
   template <class S>
   void fill(std::unique_ptr<Cycle<S>>& cycle) {
-    Team& team = matrix_.runtime.team();
+    HostCommunicator& comm = matrix_.runtime.comm();
     if (!cycle) cycle = std::make_unique<Cycle<S>>(finest_.padding());
     GivenLevel<W> given{finest_.values(), is_hermitian_, true, {}, mode_count_, {}, {}};
     given.fixed = fixed_;
@@ -92,7 +92,7 @@ class SmoothedAggregation final : public Multigrid<T> {
       given.modes = Buffer<W>::copy_of(matrix_.runtime.device(), modes_->data(), modes_->size());
     Report::Multigrid::Seconds& seconds = description_.seconds;
     findings_ = hierarchy_.fill(*cycle, std::move(given), seconds);
-    seconds = team.broadcast(seconds);
+    seconds = comm.broadcast(seconds);
     description_.precision = kIsSingle<S> ? "single" : "double";
   }
 
@@ -116,7 +116,7 @@ class SmoothedAggregation final : public Multigrid<T> {
 template <class T>
 void check_near_nullspace(const DistMatrix<T>& matrix, const DistVectors<T>* vectors) {
   Runtime& runtime = matrix.runtime;
-  runtime.team().require_same(vectors != nullptr ? std::to_string(vectors->columns) : "none",
+  runtime.comm().require_same(vectors != nullptr ? std::to_string(vectors->columns) : "none",
                               "the number of near-null vectors");
   if (vectors == nullptr) return;
   if (&vectors->runtime != &runtime || vectors->rows != matrix.rows) {
@@ -130,7 +130,7 @@ void check_near_nullspace(const DistMatrix<T>& matrix, const DistVectors<T>* vec
   }
   VectorSpace space(runtime.device(), runtime.communicator(), matrix.local_rows());
   for (Count j = 0; j < vectors->columns && matrix.rows.total() > 0; ++j) {
-    const double norm = space.norm(vectors->block()[j]);
+    const double norm = space.norm(vectors->view()[j]);
     if (norm > 0 && std::isfinite(norm)) continue;
     fail(ErrorCode::invalid_input, "near-null vector {} is {}", j + 1,
          norm == 0 ? "zero" : "not finite");

@@ -55,7 +55,7 @@ struct NodePattern {
   [[nodiscard]] Index scalar_rows() const { return layout.rows * layout.height; }
   [[nodiscard]] Count total_scalar_rows() const { return rows.total() * layout.height; }
   /// Collective.
-  [[nodiscard]] Count total_values() const { return runtime().team().sum(layout.value_count()); }
+  [[nodiscard]] Count total_values() const { return runtime().comm().sum(layout.value_count()); }
 
   template <class W>
   [[nodiscard]] Buffer<W> value_room() const {

@@ -14,12 +14,12 @@ class LevelProduct final : public Operator<S> {
   explicit LevelProduct(CycleMatrix<S>& matrix)
       : matrix_(matrix),
         operand_(matrix.pattern().device(),
-                 matrix.pattern().runtime().team().size() > 1 ? matrix.operand_size() : 0) {
+                 matrix.pattern().runtime().comm().size() > 1 ? matrix.operand_size() : 0) {
     matrix_.bind(operand_.data());
   }
   ~LevelProduct() override { matrix_.unbind_last(); }
 
-  void apply(Block<const S> x, Block<S> y) override {
+  void apply(MultiVectorView<const S> x, MultiVectorView<S> y) override {
     if (operand_.size() > 0) {
       for_each(matrix_.pattern().device(), matrix_.pattern().scalar_rows(),
                Copy<S>{x.data, operand_.data()});

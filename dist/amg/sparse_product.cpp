@@ -81,7 +81,7 @@ std::optional<ListedColumns> distinct_columns(Runtime& runtime, const Terms& ter
   kernel.offsets = listed.offsets.data();
   run(device, rows, kernel);
   const Count entries = sum_counts(device, listed.offsets);
-  if (runtime.team().sum(entries) > most_entries) return {};
+  if (runtime.comm().sum(entries) > most_entries) return {};
   listed.columns = {device, to_index(entries, "entries in one matrix of multigrid")};
   counts_to_offsets(device, listed.offsets);
   kernel.columns = listed.columns.data();

@@ -8,10 +8,10 @@ using detail::Access;
 std::string_view version() { return STRAKE_VERSION; }
 
 Options read_options(MPI_Comm communicator, const std::string& path) {
-  detail::Team team(communicator, detail::number_option({}, "peer_timeout"));
-  return team.collectively([&] {
-    const std::string text = team.rank() == 0 ? read_options(path).to_json() : "";
-    return Options().set_from_json(team.broadcast(text));
+  detail::HostCommunicator comm(communicator, detail::number_option({}, "peer_timeout"));
+  return comm.collectively([&] {
+    const std::string text = comm.rank() == 0 ? read_options(path).to_json() : "";
+    return Options().set_from_json(comm.broadcast(text));
   });
 }
 
@@ -19,8 +19,8 @@ Context::Context(MPI_Comm communicator, const Options& options)
     : state_(std::make_shared<detail::Runtime>(communicator, options)) {}
 
 void Context::set_stream(void* stream) { Access::state(*this).callers_stream = stream; }
-int Context::rank() const { return Access::state(*this).team().rank(); }
-int Context::ranks() const { return Access::state(*this).team().size(); }
+int Context::rank() const { return Access::state(*this).comm().rank(); }
+int Context::ranks() const { return Access::state(*this).comm().size(); }
 std::string Context::device() const { return Access::state(*this).options().get("device"); }
 std::string Context::device_name() const { return Access::state(*this).device().description(); }
 std::int64_t Context::device_bytes() const {

@@ -64,7 +64,7 @@ Json test_transport(MPI_Comm communicator, Options options, const std::string& n
                     std::vector<Advice>& advice) {
   try {
     Runtime runtime(communicator, options.set("transport", name));
-    const LinkTest test = runtime.team().collectively([&] { return test_links(runtime); });
+    const LinkTest test = runtime.comm().collectively([&] { return test_links(runtime); });
     if (!test.is_right)
       advice.push_back({true, "the transport " + name + " has changed what it sent"});
     return {{"name", name},
@@ -84,18 +84,18 @@ std::string doctor_json(MPI_Comm communicator, const Options& options) {
   const std::string asked = options.get("transport");
   Runtime runtime(communicator,
                   asked == "auto" ? Options(options).set("transport", "mpi") : options);
-  Team& team = runtime.team();
-  const std::vector<RankFacts> ranks = team.collectively(
-      [&] { return team.gather_all(own_facts(runtime, communicator == MPI_COMM_WORLD)); });
+  HostCommunicator& comm = runtime.comm();
+  const std::vector<RankFacts> ranks = comm.collectively(
+      [&] { return comm.gather_all(own_facts(runtime, communicator == MPI_COMM_WORLD)); });
   std::vector<Advice> advice = advice_on(ranks);
   const bool has_gpus = runtime.device().backend() == Backend::cuda;
-  if (has_gpus && team.size() > 1 && !kNcclBuilt && !mpi_takes_device_pointers())
+  if (has_gpus && comm.size() > 1 && !kNcclBuilt && !mpi_takes_device_pointers())
     advice.push_back({false, "halos pass through the hosts; build with NCCL or a CUDA-aware MPI"});
 
   Json transports = Json::array();
   for (const std::string name : {"mpi", "nccl"}) {
     const bool is_there = name == "mpi" || (has_gpus && kNcclBuilt);
-    if (team.size() == 1 || (asked == "auto" ? !is_there : asked != name)) continue;
+    if (comm.size() == 1 || (asked == "auto" ? !is_there : asked != name)) continue;
     if (Json test = test_transport(communicator, options, name, advice); !test.is_null())
       transports.push_back(test);
   }
@@ -111,7 +111,7 @@ std::string doctor_json(MPI_Comm communicator, const Options& options) {
   Json hints = Json::array();
   for (const Advice& piece : advice) (piece.is_fault ? faults : hints).push_back(piece.text);
   const Json all{{"status", faults.empty() ? "ok" : "fault"},
-                 {"ranks", team.size()},
+                 {"ranks", comm.size()},
                  {"device", runtime.options().get("device")},
                  {"placement", places},
                  {"libraries", libraries_of(ranks.front())},

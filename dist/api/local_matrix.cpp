@@ -143,18 +143,18 @@ template <class T>
 Matrix<T>::Matrix(const LocalMatrix<T>& rows) {
   const auto& given = Access::state(rows);
   Runtime& runtime = *given.runtime;
-  Team& team = runtime.team();
+  HostCommunicator& comm = runtime.comm();
   state_ = runtime.enter("a matrix from local ones", [&] {
     using N = Native<T>;
-    team.require_same(std::to_string(given.arrays.columns), "the number of columns");
-    const Partition partition = Partition::from_sizes(team.gather_all(Count{given.arrays.rows}));
+    comm.require_same(std::to_string(given.arrays.columns), "the number of columns");
+    const Partition partition = Partition::from_sizes(comm.gather_all(Count{given.arrays.rows}));
     const LocalMatrix<T> on_device =
         given.memory == Memory::device ? rows : rows.transfer(Memory::device);
     GlobalRows<N> own = Access::state(on_device).with_csr([&](const CsrView<N>& csr) {
       auto checked = checked_arrays(Arrays<N>{{{}, csr.rows, given.arrays.columns, csr.entries},
                                               {csr.offsets, nullptr, csr.columns},
                                               csr.values});
-      checked.first_line = partition.first(team.rank());
+      checked.first_line = partition.first(comm.rank());
       require_sound(find_fault(runtime.device(), checked, {{.sorted = true}}));
       return globalised(runtime.device(), csr, csr.rows, {nullptr, 0});
     });

@@ -15,7 +15,7 @@ namespace {
 /// The slowest rank's, with its device's work done.
 double seconds_on_all(Runtime& runtime, const Stopwatch& clock) {
   runtime.device().wait();
-  return runtime.team().max(clock.seconds());
+  return runtime.comm().max(clock.seconds());
 }
 
 /// A caller's array, where the device can read it.
@@ -48,16 +48,16 @@ std::shared_ptr<State> assembled(const Context& context, const Given<T>& given, 
   constexpr bool kIsCompressed = std::is_same_v<Given<T>, CompressedRows<T>>;
   using N = Native<T>;
   const std::shared_ptr<Runtime>& runtime = Access::pointer(context);
-  Team& team = runtime->team();
+  HostCommunicator& comm = runtime->comm();
   return runtime->enter(kIsCompressed ? "a matrix from rows" : "a matrix from coordinates", [&] {
     const Stopwatch clock;
     if (given.cols < 0)
       fail(ErrorCode::invalid_argument, "a matrix cannot have {} columns", given.cols);
     require_base(given.base);
-    team.require_same(std::to_string(given.cols), "the number of columns");
+    comm.require_same(std::to_string(given.cols), "the number of columns");
     const Count own = size_of(given.local_rows, "rows");
     const Index count = size_of(given.entries, "entries");
-    const Partition partition = Partition::from_sizes(team.gather_all(own));
+    const Partition partition = Partition::from_sizes(comm.gather_all(own));
     AssemblyPlan plan;
     const auto own_rows = [&] {
       const Count offsets = own > 0 ? own + 1 : 0;
@@ -84,7 +84,7 @@ template <class T>
 CompressedRows<T> host_rows(const Context& context, std::int64_t cols,
                             std::span<const std::int64_t> offsets,
                             std::span<const std::int64_t> columns, std::span<const T> values) {
-  return Access::state(context).team().collectively([&] {
+  return Access::state(context).comm().collectively([&] {
     if (columns.size() != values.size()) {
       fail(ErrorCode::invalid_input, "there are {} column indices, but {} values", columns.size(),
            values.size());
@@ -172,7 +172,7 @@ Matrix<T>::Matrix(Input input, const Options& options) {
   state_ = runtime->enter("loading a matrix", [&] {
     const Stopwatch clock;
     std::string partition = options.get("partition");
-    runtime->team().require_same(partition, "the partition");
+    runtime->comm().require_same(partition, "the partition");
     auto matrix = load_matrix<Native<T>>(source, partition);
     return std::make_shared<State>(State{runtime, std::move(matrix), partition,
                                          seconds_on_all(*runtime, clock),
@@ -199,7 +199,7 @@ template <class T>
 void Matrix<T>::write(const std::string& path, int index_bits, const std::string& comments) const {
   const auto& matrix = Access::state(*this).matrix;
   matrix.runtime.enter("writing a matrix", [&] {
-    matrix.runtime.team().require_same(fmt::format("{} with {} bits", path, index_bits),
+    matrix.runtime.comm().require_same(fmt::format("{} with {} bits", path, index_bits),
                                        "the output");
     write_matrix(matrix, path, index_bits, state_->was_dense, comments);
   });

@@ -75,7 +75,7 @@ double diff(const Matrix<T>& a, const Matrix<T>& b) {
 template <class T>
 Scaled<T> scale(const Matrix<T>& a, Scaling scaling) {
   return on_all_ranks("scale", a, [&](const auto& matrix) {
-    matrix.runtime.team().require_same(std::to_string(static_cast<int>(scaling)), "the scaling");
+    matrix.runtime.comm().require_same(std::to_string(static_cast<int>(scaling)), "the scaling");
     auto scaled = scale_matrix(matrix, scaling);
     return Scaled<T>{Access::made_from(a, std::move(scaled.matrix)), std::move(scaled.row_factors),
                      std::move(scaled.column_factors), matrix.first_column()};
@@ -85,7 +85,7 @@ Scaled<T> scale(const Matrix<T>& a, Scaling scaling) {
 template <class T>
 MatrixSlice<T> slice(const Matrix<T>& a, std::int64_t slices, std::int64_t index) {
   return on_all_ranks("slice", a, [&](const auto& matrix) {
-    matrix.runtime.team().require_same(fmt::format("{} of {}", index, slices), "the slice");
+    matrix.runtime.comm().require_same(fmt::format("{} of {}", index, slices), "the slice");
     auto sliced = slice_matrix(matrix, slices, index);
     MatrixSlice<T> result{sliced.start,
                           sliced.end,
@@ -117,7 +117,7 @@ CheckResult check(Input input, const CheckOptions& options, std::string_view for
   Runtime& runtime = *source.runtime();
   return runtime.enter("check", [&] {
     const Format parsed = Format::parse(format);
-    runtime.team().require_same(parsed.name, "the format");
+    runtime.comm().require_same(parsed.name, "the format");
     return check_source(source, parsed, options);
   });
 }

@@ -21,7 +21,7 @@ template <class T>
 Matrix<T> without_entries(const Context& context, std::int64_t local_rows) {
   Runtime& runtime = Access::state(context);
   return runtime.enter("making a solver", [&] {
-    const Count rows = runtime.team().sum(size_of(local_rows, "rows"));
+    const Count rows = runtime.comm().sum(size_of(local_rows, "rows"));
     return Matrix<T>(context, Coordinates<T>{.local_rows = local_rows, .cols = rows});
   });
 }

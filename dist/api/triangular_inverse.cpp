@@ -66,10 +66,10 @@ Pivot invert_triangle(const Context& context, DenseView<T> a, Triangle triangle,
 template <class T>
 TriangleInverse<T> invert_triangle(const Matrix<T>& a, Triangle triangle, Diagonal diagonal) {
   const auto& given = Access::state(a);
-  Team& team = given.runtime->team();
+  HostCommunicator& comm = given.runtime->comm();
   return given.runtime->enter("invert_triangle", [&]() -> TriangleInverse<T> {
     const TriangleKind kind = kind_of(triangle, diagonal);
-    team.require_same(fmt::format("{} {}", kind.is_upper, kind.has_unit_diagonal), "the triangle");
+    comm.require_same(fmt::format("{} {}", kind.is_upper, kind.has_unit_diagonal), "the triangle");
     auto result = inverse_of_triangle(given.matrix, kind);
     if (const Pivot* pivot = std::get_if<Pivot>(&result)) return {*pivot, {}};
     return {{}, Access::made_from(a, std::get<1>(std::move(result)))};

@@ -39,10 +39,10 @@ struct TriangularSolver<T>::State {
 template <class T>
 TriangularSolver<T>::TriangularSolver(const Matrix<T>& a, const TriangularOptions& options) {
   const auto& given = Access::state(a);
-  Team& team = given.runtime->team();
+  HostCommunicator& comm = given.runtime->comm();
   state_ = given.runtime->enter("making a triangular solver", [&] {
     const TriangleSpec spec = spec_of(options);
-    team.require_same(fmt::format("{} {} {} {}", spec.kind.is_upper, spec.kind.has_unit_diagonal,
+    comm.require_same(fmt::format("{} {} {} {}", spec.kind.is_upper, spec.kind.has_unit_diagonal,
                                   spec.transposes, spec.conjugates),
                       "the options");
     return std::make_unique<State>(State{given.runtime, {given.matrix, spec}});

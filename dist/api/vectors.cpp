@@ -21,7 +21,7 @@ std::unique_ptr<State> filled(const char* call, const Matrix<T>& matrix, Count c
                               Along along = Along::rows) {
   const auto& like = Access::state(matrix);
   return like.runtime->enter(call, [&] {
-    like.runtime->team().require_same(std::to_string(columns), "the number of columns");
+    like.runtime->comm().require_same(std::to_string(columns), "the number of columns");
     auto state = std::make_unique<State>(
         State{like.runtime, {*like.runtime, partition_along(like.matrix, along), columns}});
     fill(state->vectors, like.matrix);

@@ -49,7 +49,7 @@ void copy_in(ReadView<T> from, std::string_view name, DistVectors<Native<T>>& to
     copy_elements(own, source, packed(room.data(), source.rows), to.columns);
     source = packed<const N>(room.data(), source.rows);
   }
-  copy_columns(to.runtime.device(), source, packed(to.block().data, source.rows), to.columns);
+  copy_columns(to.runtime.device(), source, packed(to.view().data, source.rows), to.columns);
 }
 
 template <class T>

@@ -34,8 +34,8 @@ void require_accepted(int info) {
 }  // namespace
 
 ProcessGrid::ProcessGrid(Runtime& shared_runtime)
-    : runtime(shared_runtime), shape(runtime.team().size(), runtime.team().rank()) {
-  runtime.team().duplicate_into(communicator_);
+    : runtime(shared_runtime), shape(runtime.comm().size(), runtime.comm().rank()) {
+  runtime.comm().duplicate_into(communicator_);
   // BLACS looks at no status, so a failure must not return to it.
   check_mpi(MPI_Comm_set_errhandler(communicator_.get(), MPI_ERRORS_ARE_FATAL));
   context = system_handle_ = Csys2blacs_handle(communicator_.get());
@@ -51,7 +51,7 @@ ProcessGrid::~ProcessGrid() {
 template <class T>
 BlockCyclic<T>::BlockCyclic(const ProcessGrid& grid, Partition slices, Index columns)
     : grid_(grid),
-      team_(grid.runtime.team()),
+      comm_(grid.runtime.comm()),
       slices_(std::move(slices)),
       rows_(to_index(slices_.total(), "rows of a dense matrix")),
       columns_(columns),
@@ -69,7 +69,7 @@ void BlockCyclic<T>::each_in_slice(Index first, Index count, Visit visit) const 
   const GridShape& shape = grid_.shape;
   Count place = 0;
   for (Index column = first; column < first + count; ++column) {
-    for (Count row = slices_.first(team_.rank()); row < slices_.end(team_.rank()); ++row)
+    for (Count row = slices_.first(comm_.rank()); row < slices_.end(comm_.rank()); ++row)
       visit(shape.rows.owner(row) * shape.columns.ranks + shape.columns.owner(column), place++);
   }
 }
@@ -79,7 +79,7 @@ template <class Visit>
 void BlockCyclic<T>::each_in_blocks(Index first, Index count, Visit visit) const {
   const GridShape& shape = grid_.shape;
   const Count end = shape.columns.owned_below(first + count);
-  for (int rank = 0; rank < team_.size(); ++rank) {
+  for (int rank = 0; rank < comm_.size(); ++rank) {
     const Count first_row = shape.rows.owned_below(slices_.first(rank));
     const Count end_row = shape.rows.owned_below(slices_.end(rank));
     for (Count column = shape.columns.owned_below(first); column < end; ++column) {
@@ -93,10 +93,10 @@ void BlockCyclic<T>::load(const std::function<std::vector<T>(Index, Index)>& pan
   for (Index first = 0; first < columns_; first += panel_width()) {
     const Index count = std::min(panel_width(), columns_ - first);
     const std::vector<T> panel = panel_at(first, count);
-    std::vector<std::vector<T>> parts(team_.size());
+    std::vector<std::vector<T>> parts(comm_.size());
     each_in_slice(first, count,
                   [&](int rank, Count place) { parts[rank].push_back(panel[place]); });
-    parts = team_.deal(std::move(parts));
+    parts = comm_.all_to_all(std::move(parts));
     std::vector<std::size_t> taken(parts.size());
     each_in_blocks(first, count, [&](int rank, Count place) {
       values_.data()[place] = parts[rank][taken[rank]++];
@@ -109,11 +109,11 @@ void BlockCyclic<T>::store(
     const std::function<void(Index, const std::vector<T>&)>& take_panel) const {
   for (Index first = 0; first < columns_; first += panel_width()) {
     const Index count = std::min(panel_width(), columns_ - first);
-    std::vector<std::vector<T>> parts(team_.size());
+    std::vector<std::vector<T>> parts(comm_.size());
     each_in_blocks(first, count,
                    [&](int rank, Count place) { parts[rank].push_back(values_.data()[place]); });
-    parts = team_.deal(std::move(parts));
-    std::vector<T> panel(slices_.size(team_.rank()) * count);
+    parts = comm_.all_to_all(std::move(parts));
+    std::vector<T> panel(slices_.size(comm_.rank()) * count);
     std::vector<std::size_t> taken(parts.size());
     each_in_slice(first, count,
                   [&](int rank, Count place) { panel[place] = parts[rank][taken[rank]++]; });
@@ -124,7 +124,7 @@ void BlockCyclic<T>::store(
 template <class T>
 Index BlockCyclic<T>::factor(Factorisation kind) {
   const cpu::BlasThreads threads(grid_.runtime.host());
-  team_.agree();
+  comm_.check_errors();
   int info = 0;
   if (kind == Factorisation::cholesky) {
     STRAKE_FORTRAN(p, potrf)("L", rows_, values_.data(), 1, 1, descriptor_.data(), info, 1);
@@ -134,13 +134,13 @@ Index BlockCyclic<T>::factor(Factorisation kind) {
   }
   require_accepted(info);
   const Count none = Count{rows_} + 1;
-  return static_cast<Index>(team_.min(info > 0 ? info : none) % none);
+  return static_cast<Index>(comm_.min(info > 0 ? info : none) % none);
 }
 
 template <class T>
 void BlockCyclic<T>::solve(Factorisation kind, BlockCyclic& b) const {
   const cpu::BlasThreads threads(grid_.runtime.host());
-  team_.agree();
+  comm_.check_errors();
   int info = 0;
   if (kind == Factorisation::cholesky) {
     STRAKE_FORTRAN(p, potrs)
@@ -157,7 +157,7 @@ void BlockCyclic<T>::solve(Factorisation kind, BlockCyclic& b) const {
 template <class T>
 void BlockCyclic<T>::invert_triangle(TriangleKind kind) {
   const cpu::BlasThreads threads(grid_.runtime.host());
-  team_.agree();
+  comm_.check_errors();
   int info = 0;
   STRAKE_FORTRAN(p, trtri)
   (triangle_letter(kind), diagonal_letter(kind), rows_, values_.data(), 1, 1, descriptor_.data(),

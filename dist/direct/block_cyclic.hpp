@@ -91,7 +91,7 @@ class BlockCyclic {
   [[nodiscard]] Index panel_width() const { return CyclicAxis::kBlock * grid_.shape.columns.ranks; }
 
   const ProcessGrid& grid_;
-  Team& team_;
+  HostCommunicator& comm_;
   Partition slices_;
   Index rows_;
   Index columns_;

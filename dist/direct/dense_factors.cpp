@@ -37,7 +37,7 @@ class FactorsOnOneDevice final : public Preconditioner<T> {
     return factors_.rows > 0 ? library_->factor(kind, factors_, swaps_.data()) : 0;
   }
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     for (Count j = 0; j < x.columns && factors_.rows > 0; ++j) {
       device_.copy(y[j], x[j], factors_.rows * sizeof(T), Stream::main);
       library_->solve(kind_, factors_, swaps_.data(), y[j]);
@@ -78,7 +78,7 @@ class FactorsAcrossRanks final : public Preconditioner<T> {
     return factors_.factor(kind);
   }
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     const std::size_t bytes = own_rows_ * sizeof(T);
     for (Count j = 0; j < x.columns; ++j) {
       column_.load([&](Index /*first*/, Index /*count*/) {
@@ -91,7 +91,7 @@ class FactorsAcrossRanks final : public Preconditioner<T> {
         device_.transfer(y[j], own.data(), bytes);
       });
     }
-    grid_.runtime.team().agree();
+    grid_.runtime.comm().check_errors();
   }
 
  private:
@@ -122,7 +122,7 @@ WholeFactors<T> factor_with(const DistMatrix<T>& a, bool may_be_positive_definit
 template <class T>
 WholeFactors<T> factor_densely(const DistMatrix<T>& a, bool may_be_positive_definite) {
   if constexpr (kScalapackBuilt) {
-    if (a.runtime.team().size() > 1)
+    if (a.runtime.comm().size() > 1)
       return factor_with<FactorsAcrossRanks<T>>(a, may_be_positive_definite);
   }
   return factor_with<FactorsOnOneDevice<T>>(a, may_be_positive_definite);

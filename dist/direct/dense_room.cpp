@@ -7,8 +7,8 @@ namespace strake::detail {
 
 void require_dense_room(Runtime& runtime, Count order, std::size_t value_bytes,
                         Count further_rows) {
-  Team& team = runtime.team();
-  const bool is_alone = team.size() == 1;
+  HostCommunicator& comm = runtime.comm();
+  const bool is_alone = comm.size() == 1;
   if (!is_alone && !kScalapackBuilt) {
     fail(
         ErrorCode::unavailable,
@@ -28,7 +28,7 @@ void require_dense_room(Runtime& runtime, Count order, std::size_t value_bytes,
          "{:.3g} GiB on {}, which has {:.3g} GiB left",
          order, whole, whole / 0x1p30, bytes / 0x1p30, device.description(), available / 0x1p30);
   };
-  const GridShape shape(team.size(), team.rank());
+  const GridShape shape(comm.size(), comm.rank());
   const double blocks = bytes_of(shape.rows.owned_below(order), shape.columns.owned_below(order));
   const double further = bytes_of(further_rows, order);
   if (is_alone || &runtime.host() == &runtime.device()) {
@@ -37,7 +37,7 @@ void require_dense_room(Runtime& runtime, Count order, std::size_t value_bytes,
     require(runtime.host(), blocks);
     require(runtime.device(), further);
   }
-  team.agree();
+  comm.check_errors();
 }
 
 }  // namespace strake::detail

@@ -55,11 +55,11 @@ enum Finding {
 template <class T>
 class Mumps final : public Preconditioner<T> {
  public:
-  Mumps(const DistMatrix<T>& a, bool is_symmetric) : a_(a), team_(a.runtime.team()) {
+  Mumps(const DistMatrix<T>& a, bool is_symmetric) : a_(a), comm_(a.runtime.comm()) {
     instance_.par = 1;
     instance_.sym = is_symmetric ? 2 : 0;
     list_entries();
-    team_.duplicate_into(communicator_);
+    comm_.duplicate_into(communicator_);
     // MUMPS looks at few statuses, so a failure must not return to it.
     check_mpi(MPI_Comm_set_errhandler(communicator_.get(), MPI_ERRORS_ARE_FATAL));
     instance_.comm_fortran = static_cast<MUMPS_INT>(MPI_Comm_c2f(communicator_.get()));
@@ -70,7 +70,7 @@ class Mumps final : public Preconditioner<T> {
   /// Collective, so a failure must have reached all ranks before it unwinds past this.
   ~Mumps() override {
     instance_.job = static_cast<int>(Job::end);
-    if (is_mpi_running() && !team_.has_lost_peer()) call(instance_);
+    if (is_mpi_running() && !comm_.has_lost_peer()) call(instance_);
   }
 
   void factorise(WholeFactors<T>& result) {
@@ -93,7 +93,7 @@ class Mumps final : public Preconditioner<T> {
         std::max<Count>(finding(kFactorEntries), Count{-1'000'000} * finding(kFactorEntries));
   }
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     Device& device = a_.runtime.device();
     const Count own = a_.local_rows();
     // MUMPS wants arrays even where they are empty.
@@ -117,19 +117,19 @@ class Mumps final : public Preconditioner<T> {
     run(Job::solve);
     check();
 
-    EntryPieces<T> pieces(team_.size());
+    EntryPieces<T> pieces(comm_.size());
     for (MUMPS_INT k = 0; k < pivots; ++k) {
       const Count row = found_rows[k] - 1;
       for (Count j = 0; j < x.columns; ++j)
         pieces[a_.rows.owner(row)].push_back({row, j, found[j * pivots + k]});
     }
-    for (const auto& piece : team_.deal(std::move(pieces))) {
+    for (const auto& piece : comm_.all_to_all(std::move(pieces))) {
       for (const Entry<T>& entry : piece)
         given[entry.column * height + entry.row - a_.first_row()] = entry.value;
     }
     for (Count j = 0; j < x.columns; ++j)
       device.transfer(y[j], &given[j * height], own * sizeof(T));
-    team_.agree();
+    comm_.check_errors();
   }
 
  private:
@@ -186,7 +186,7 @@ class Mumps final : public Preconditioner<T> {
   }
 
   void run(Job job) {
-    team_.agree();
+    comm_.check_errors();
     instance_.job = static_cast<int>(job);
     call(instance_);
   }
@@ -205,7 +205,7 @@ class Mumps final : public Preconditioner<T> {
   }
 
   const DistMatrix<T>& a_;
-  Team& team_;
+  HostCommunicator& comm_;
   MpiHandle communicator_;
   Instance<T> instance_{};
   std::vector<MUMPS_INT> rows_;
@@ -218,7 +218,7 @@ class Mumps final : public Preconditioner<T> {
 template <class T>
 WholeFactors<T> factor_sparsely(const DistMatrix<T>& a) {
   const bool is_symmetric = exact_symmetry(a).symmetric;
-  const int ranks = a.runtime.team().size();
+  const int ranks = a.runtime.comm().size();
   WholeFactors<T> result{
       nullptr,
       {},
@@ -226,7 +226,7 @@ WholeFactors<T> factor_sparsely(const DistMatrix<T>& a) {
       ranks == 1 ? "MUMPS on the CPU"
                  : fmt::format("MUMPS on the CPUs of {} ranks, analysed on the first", ranks)};
   auto factors = std::make_unique<Mumps<T>>(a, is_symmetric);
-  if (a.rows.total() > 0) a.runtime.team().collectively([&] { factors->factorise(result); });
+  if (a.rows.total() > 0) a.runtime.comm().collectively([&] { factors->factorise(result); });
   result.inverse = std::move(factors);
   return result;
 }

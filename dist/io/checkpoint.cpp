@@ -65,15 +65,15 @@ FileHeader read_file_header(InputFile& file) {
 
 template <class T>
 Checkpoint<T>::Checkpoint(std::string path, const DistMatrix<T>& matrix, const DistVectors<T>& b)
-    : path_(std::move(path)), matrix_(matrix), b_(b), team_(matrix.runtime.team()) {
+    : path_(std::move(path)), matrix_(matrix), b_(b), comm_(matrix.runtime.comm()) {
   namespace fs = std::filesystem;
   format_for(Output::checkpoint, path_);
   std::error_code ignored;
-  const fs::file_status found = team_.rank() == 0 ? fs::status(path_, ignored) : fs::file_status();
+  const fs::file_status found = comm_.rank() == 0 ? fs::status(path_, ignored) : fs::file_status();
   if (fs::exists(found) && !fs::is_regular_file(found))
     fail(ErrorCode::invalid_argument, "the checkpoint {} must be a plain file", path_);
-  if (team_.rank() == 0) OutputFile::probe(path_, file_bytes());
-  exists_ = team_.any(fs::exists(found));
+  if (comm_.rank() == 0) OutputFile::probe(path_, file_bytes());
+  exists_ = comm_.any(fs::exists(found));
 }
 
 template <class T>
@@ -83,18 +83,18 @@ Count Checkpoint<T>::file_bytes() const {
 
 template <class T>
 std::uint64_t Checkpoint<T>::over_ranks(std::uint64_t own) {
-  const std::vector<std::uint64_t> all = team_.gather_all(own);
+  const std::vector<std::uint64_t> all = comm_.gather_all(own);
   return std::accumulate(all.begin(), all.end(), std::uint64_t{0}) % kHashEnd;
 }
 
 template <class T>
-std::uint64_t Checkpoint<T>::hash_of(Block<const T> vectors, const Partition& rows,
+std::uint64_t Checkpoint<T>::hash_of(MultiVectorView<const T> vectors, const Partition& rows,
                                      unsigned ignored_bits) {
   std::uint64_t own = 0;
   for (Count j = 0; j < vectors.columns; ++j) {
     own += Fingerprint::total(
-        reduce_to_host(matrix_.runtime.device(), rows.size(team_.rank()),
-                       HashColumn<T>{vectors[j], rows.first(team_.rank()), j, ignored_bits}));
+        reduce_to_host(matrix_.runtime.device(), rows.size(comm_.rank()),
+                       HashColumn<T>{vectors[j], rows.first(comm_.rank()), j, ignored_bits}));
   }
   return over_ranks(own);
 }
@@ -110,11 +110,11 @@ std::uint64_t Checkpoint<T>::fingerprint() {
   };
   const std::uint64_t of_a =
       over_ranks(hash(split.local, nullptr) + hash(split.halo, split.halo_columns.data()));
-  return fingerprint_.emplace(splitmix64(of_a) + hash_of(b_.block(), b_.rows, kIgnoredBitsOfB));
+  return fingerprint_.emplace(splitmix64(of_a) + hash_of(b_.view(), b_.rows, kIgnoredBitsOfB));
 }
 
 template <class T>
-void Checkpoint<T>::save(Block<const T> x) {
+void Checkpoint<T>::save(MultiVectorView<const T> x) {
   const TraceRange range("checkpoint");
   FileHeader header{kMagic,
                     kVersion,
@@ -125,7 +125,7 @@ void Checkpoint<T>::save(Block<const T> x) {
                     hash_of(x, matrix_.columns, 0),
                     0};
   header.own_checksum = header.hash();
-  SharedFile file(team_, path_);
+  SharedFile file(comm_, path_);
   file.append({reinterpret_cast<const char*>(&header), sizeof(header)});
   file.append_in_parallel(matrix_.local_columns(), row_bytes(), [&](Count first, Count count) {
     std::string bytes(count * row_bytes(), '\0');
@@ -138,15 +138,15 @@ void Checkpoint<T>::save(Block<const T> x) {
     return bytes;
   });
   file.commit();
-  team_.agree();
+  comm_.check_errors();
   exists_ = true;
 }
 
 template <class T>
 void Checkpoint<T>::load(DistVectors<T>& x) {
   std::optional<InputFile> file;  // Only the first rank is sure to see it.
-  if (team_.rank() == 0) file.emplace(path_);
-  const FileHeader header = team_.broadcast(file ? read_file_header(*file) : FileHeader{});
+  if (comm_.rank() == 0) file.emplace(path_);
+  const FileHeader header = comm_.broadcast(file ? read_file_header(*file) : FileHeader{});
   if (header.scalar != kScalar<T>) refuse(path_, "is of another system, with another scalar type");
   if (std::cmp_not_equal(header.rows, x.rows.total()) ||
       std::cmp_not_equal(header.columns, x.columns))
@@ -164,10 +164,10 @@ void Checkpoint<T>::load(DistVectors<T>& x) {
   };
   std::vector<T> by_column(rows * x.columns);
   const Count piece_rows = std::max<Count>(kPieceBytes / std::max<Count>(row_bytes(), 1), 1);
-  for (int rank = 0; rank < team_.size(); ++rank) {
+  for (int rank = 0; rank < comm_.size(); ++rank) {
     for (Count first = 0; first < x.rows.size(rank); first += piece_rows) {
       const Count size = std::min(piece_rows, x.rows.size(rank) - first) * row_bytes();
-      const std::string bytes = team_.send(0, rank, file ? read(size, size) : "");
+      const std::string bytes = comm_.send(0, rank, file ? read(size, size) : "");
       for (Count k = 0; k * Count{sizeof(T)} < std::ssize(bytes); ++k) {
         std::memcpy(static_cast<void*>(&by_column[k % x.columns * rows + first + k / x.columns]),
                     &bytes[k * sizeof(T)], sizeof(T));

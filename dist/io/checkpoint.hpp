@@ -21,11 +21,12 @@ class Checkpoint {
   /// Refuses a file that is damaged or of another system, and then leaves x as it was.
   void load(DistVectors<T>& x);
   /// Whole or not at all.
-  void save(Block<const T> x);
+  void save(MultiVectorView<const T> x);
 
  private:
   std::uint64_t fingerprint();
-  std::uint64_t hash_of(Block<const T> vectors, const Partition& rows, unsigned ignored_bits);
+  std::uint64_t hash_of(MultiVectorView<const T> vectors, const Partition& rows,
+                        unsigned ignored_bits);
   std::uint64_t over_ranks(std::uint64_t own);
   [[nodiscard]] Count row_bytes() const { return b_.columns * Count{sizeof(T)}; }
   [[nodiscard]] Count file_bytes() const;
@@ -33,7 +34,7 @@ class Checkpoint {
   std::string path_;
   const DistMatrix<T>& matrix_;
   const DistVectors<T>& b_;
-  Team& team_;
+  HostCommunicator& comm_;
   bool exists_ = false;
   std::optional<std::uint64_t> fingerprint_;
 };

@@ -13,22 +13,22 @@ namespace {
 
 /// Resolves "auto" from the entries that this rank has under even slices. The graph is a
 /// solver's business.
-bool wants_equal_entries(Team& team, std::string& partition, Count entries) {
+bool wants_equal_entries(HostCommunicator& comm, std::string& partition, Count entries) {
   if (partition == "auto" || partition == "graph")
-    partition = is_unbalanced(team, entries) ? "nnz" : "rows";
-  return partition == "nnz" && team.size() > 1;
+    partition = is_unbalanced(comm, entries) ? "nnz" : "rows";
+  return partition == "nnz" && comm.size() > 1;
 }
 
 template <class T>
 DistMatrix<T> generate(Runtime& runtime, const Problem& problem, std::string& partition) {
-  Team& team = runtime.team();
-  Partition rows = Partition::even(problem.rows, team.size());
+  HostCommunicator& comm = runtime.comm();
+  Partition rows = Partition::even(problem.rows, comm.size());
   const auto own_rows = [&] {
-    return RowGenerator(runtime.device(), problem, rows.first(team.rank()), rows.end(team.rank()));
+    return RowGenerator(runtime.device(), problem, rows.first(comm.rank()), rows.end(comm.rank()));
   };
   RowGenerator generator = own_rows();
-  if (wants_equal_entries(team, partition, generator.entries())) {
-    rows = balance_entries(team, rows, generator.row_lengths());
+  if (wants_equal_entries(comm, partition, generator.entries())) {
+    rows = balance_entries(comm, rows, generator.row_lengths());
     generator = own_rows();
   }
   return {runtime, rows, problem.rows, std::move(generator).generate<T>()};
@@ -46,19 +46,19 @@ std::vector<Index> row_lengths(const EntryPieces<T>& pieces, Count first_row, Co
 template <class T>
 DistMatrix<T> read(Source& source, std::string& partition) {
   Runtime& runtime = *source.runtime();
-  Team& team = runtime.team();
-  const int rank = team.rank();
+  HostCommunicator& comm = runtime.comm();
+  const int rank = comm.rank();
   const Header& header = source.header();
   source.require_matrix();
 
-  Partition rows = Partition::even(header.rows, team.size());
+  Partition rows = Partition::even(header.rows, comm.size());
   EntryPieces<T> pieces = source.read_entries<T>(rows, false);
   Count entries = 0;
   for (const auto& piece : pieces) entries += static_cast<Count>(piece.size());
-  if (wants_equal_entries(team, partition, entries)) {
-    rows = balance_entries(team, rows, row_lengths(pieces, rows.first(rank), rows.size(rank)));
+  if (wants_equal_entries(comm, partition, entries)) {
+    rows = balance_entries(comm, rows, row_lengths(pieces, rows.first(rank), rows.size(rank)));
     std::size_t next = 0;
-    pieces = route_entries<T>(team, rows, [&] {
+    pieces = route_entries<T>(comm, rows, [&] {
       return next < pieces.size() ? std::move(pieces[next++]) : std::vector<Entry<T>>();
     });
   }

@@ -83,7 +83,7 @@ void write_matrix(const DistMatrix<T>& a, const std::string& path, int index_bit
     fail(ErrorCode::invalid_argument, "the indices of this matrix take {}64 bits, not {}",
          needs_64 ? "" : "32 or ", index_bits);
   }
-  SharedFile file(a.runtime.team(), path);
+  SharedFile file(a.runtime.comm(), path);
   if (is_petsc) {
     write_petsc(file, a, rows_of(a), needs_64 || index_bits == 64 ? 8 : 4);
   } else if (prefers_array && a.entries > 0 && a.entries / a.columns.total() == a.rows.total()) {

@@ -29,8 +29,8 @@ bool takes_writers_side_by_side(std::FILE* file) {
 
 }  // namespace
 
-SharedFile::SharedFile(Team& team, const std::string& path) : team_(team), path_(path) {
-  if (team.rank() == 0) file_.emplace(path);
+SharedFile::SharedFile(HostCommunicator& comm, const std::string& path) : comm_(comm), path_(path) {
+  if (comm.rank() == 0) file_.emplace(path);
 }
 
 void SharedFile::append(const std::string& bytes) {
@@ -39,25 +39,25 @@ void SharedFile::append(const std::string& bytes) {
 }
 
 void SharedFile::append(Count items, const Encoder& encode) {
-  const std::vector<Count> all_items = team_.gather_all(items);
-  for (int sender = 0; sender < team_.size(); ++sender) {
+  const std::vector<Count> all_items = comm_.gather_all(items);
+  for (int sender = 0; sender < comm_.size(); ++sender) {
     for (Count first = 0; first < all_items[sender]; first += kPieceItems) {
-      append(team_.send(
+      append(comm_.send(
           sender, 0,
-          sender == team_.rank() ? encode(first, std::min(kPieceItems, items - first)) : ""));
+          sender == comm_.rank() ? encode(first, std::min(kPieceItems, items - first)) : ""));
     }
   }
 }
 
 void SharedFile::append_in_parallel(Count items, Count item_bytes, const Encoder& encode) {
-  const std::string draft = team_.broadcast(file_ ? file_->seekable_draft() : "");
+  const std::string draft = comm_.broadcast(file_ ? file_->seekable_draft() : "");
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(draft.c_str(), "r+be"));
-  if (team_.any(!takes_writers_side_by_side(file.get()))) return append(items, encode);
+  if (comm_.any(!takes_writers_side_by_side(file.get()))) return append(items, encode);
 
-  const Partition parts = Partition::from_sizes(team_.gather_all(items));
-  size_ = team_.broadcast(size_);
+  const Partition parts = Partition::from_sizes(comm_.gather_all(items));
+  size_ = comm_.broadcast(size_);
   bool is_written =
-      fseeko(file.get(), size_ + parts.first(team_.rank()) * item_bytes, SEEK_SET) == 0;
+      fseeko(file.get(), size_ + parts.first(comm_.rank()) * item_bytes, SEEK_SET) == 0;
   for (Count first = 0; is_written && first < items; first += kPieceItems) {
     const std::string bytes = encode(first, std::min(kPieceItems, items - first));
     is_written = std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size();
@@ -69,7 +69,7 @@ void SharedFile::append_in_parallel(Count items, Count item_bytes, const Encoder
 }
 
 void SharedFile::commit() {
-  team_.agree();
+  comm_.check_errors();
   if (file_) file_->commit();
 }
 

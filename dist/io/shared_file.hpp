@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/io/output_file.hpp"
-#include "dist/runtime/team.hpp"
+#include "dist/runtime/host_communicator.hpp"
 
 namespace strake::detail {
 
@@ -15,7 +15,7 @@ class SharedFile {
   /// The bytes of this rank's items [first, first + count).
   using Encoder = std::function<std::string(Count first, Count count)>;
 
-  SharedFile(Team& team, const std::string& path);
+  SharedFile(HostCommunicator& comm, const std::string& path);
 
   /// The first rank's bytes.
   void append(const std::string& bytes);
@@ -27,7 +27,7 @@ class SharedFile {
   void commit();
 
  private:
-  Team& team_;
+  HostCommunicator& comm_;
   std::string path_;
   std::optional<OutputFile> file_;  ///< On the first rank.
   Count size_ = 0;                  ///< As the first rank knows it.

@@ -12,24 +12,24 @@ namespace strake::detail {
 Source::Source(std::shared_ptr<Runtime> runtime, std::string name, const std::string& scalar,
                std::function<void(const std::string&)> on_warning)
     : runtime_(std::move(runtime)), name_(std::move(name)), on_warning_(std::move(on_warning)) {
-  Team& team = runtime_->team();
-  team.require_same(name_, "the input");
+  HostCommunicator& comm = runtime_->comm();
+  comm.require_same(name_, "the input");
   std::error_code unreachable;
-  const bool is_missing = team.rank() == 0 && std::filesystem::status(name_, unreachable).type() ==
+  const bool is_missing = comm.rank() == 0 && std::filesystem::status(name_, unreachable).type() ==
                                                   std::filesystem::file_type::not_found;
-  if (team.any(is_missing)) {
+  if (comm.any(is_missing)) {
     problem_ = parse_problem(name_);
     if (problem_) return;
     fail(ErrorCode::invalid_input, "there is no file '{}'{}", name_, problem_advice(name_));
   }
-  if (team.rank() == 0) {
+  if (comm.rank() == 0) {
     LineReader& reader = reader_.emplace(name_);
     header_ = read_header(reader);
     if (!names_own_descriptor(name_)) seekable_size_ = reader.file().seekable_size();
   }
-  header_ = team.broadcast(header_);
-  seekable_size_ = team.broadcast(seekable_size_);
-  team.require_same(scalar, "the scalar");
+  header_ = comm.broadcast(header_);
+  seekable_size_ = comm.broadcast(seekable_size_);
+  comm.require_same(scalar, "the scalar");
   if (const std::string doubt = choose_petsc_scalar(name_, header_, scalar); !doubt.empty())
     warn(doubt);
 }
@@ -44,7 +44,7 @@ void Source::require_matrix() const {
                                                     : "there is no Matrix Market banner");
   }
   require_petsc_scalar(name_, header_);
-  const int ranks = runtime_->team().size();
+  const int ranks = runtime_->comm().size();
   to_index(ceil_div(header_.rows, ranks), "rows of " + name_);
   to_index(ceil_div(header_.columns, ranks), "columns of " + name_);
 }
@@ -56,9 +56,9 @@ void Source::require_same_file(const InputFile& file) const {
 }
 
 Count Source::claim_byte_range(LineReader& reader) {
-  Team& team = runtime_->team();
-  const int rank = team.rank();
-  const Partition bytes = Partition::even(seekable_size_ - header_.data_offset, team.size());
+  HostCommunicator& comm = runtime_->comm();
+  const int rank = comm.rank();
+  const Partition bytes = Partition::even(seekable_size_ - header_.data_offset, comm.size());
   const Count begin = header_.data_offset + bytes.first(rank);
   const Count end = header_.data_offset + bytes.end(rank);
   require_same_file(reader.file());
@@ -69,12 +69,12 @@ Count Source::claim_byte_range(LineReader& reader) {
     Count records = 0;
   };
   Tally mine;
-  if (rank + 1 < team.size()) {
+  if (rank + 1 < comm.size()) {
     reader.restrict_to(begin, end, std::nullopt);
     mine.records = count_records(reader);
     mine.lines = reader.line_number();
   }
-  const std::vector<Tally> tallies = team.gather_all(mine);
+  const std::vector<Tally> tallies = comm.gather_all(mine);
   Tally before{header_.last_line, 0};
   for (int r = 0; r < rank; ++r) {
     before.lines += tallies[r].lines;
@@ -86,14 +86,14 @@ Count Source::claim_byte_range(LineReader& reader) {
 
 template <class T>
 std::unique_ptr<PieceReader<T>> Source::open_rows_of_petsc() {
-  Team& team = runtime_->team();
-  const Partition rows = Partition::even(header_.rows, team.size());
-  const Count first = rows.first(team.rank());
-  const Count end = rows.end(team.rank());
+  HostCommunicator& comm = runtime_->comm();
+  const Partition rows = Partition::even(header_.rows, comm.size());
+  const Count first = rows.first(comm.rank());
+  const Count end = rows.end(comm.rank());
   require_same_file(InputFile(name_));
   const Count before =
-      Partition::from_sizes(team.gather_all(count_petsc_entries(name_, header_, first, end)))
-          .first(team.rank());
+      Partition::from_sizes(comm.gather_all(count_petsc_entries(name_, header_, first, end)))
+          .first(comm.rank());
   if (before > header_.records) return nullptr;  // An earlier rank meets the faulty length.
   return open_petsc<T>(name_, header_, first, end, before);
 }
@@ -103,7 +103,7 @@ std::unique_ptr<PieceReader<T>> Source::open_pieces() {
   if (header_.field == Field::complex && !kIsComplex<T>) {
     fail(ErrorCode::invalid_argument, "{} is complex, and cannot be read as real", name_);
   }
-  if (runtime_->team().size() == 1 || seekable_size_ < 0 || header_.is_boeing() ||
+  if (runtime_->comm().size() == 1 || seekable_size_ < 0 || header_.is_boeing() ||
       header_.as_stored) {
     return reader_ ? open_whole_file<T>(*reader_, header_) : nullptr;
   }
@@ -115,10 +115,10 @@ std::unique_ptr<PieceReader<T>> Source::open_pieces() {
 
 template <class T>
 void Source::require_complete(const PieceReader<T>* pieces) {
-  Team& team = runtime_->team();
-  const Count records = team.max(pieces ? pieces->records() : 0);
-  check_complete(name_, header_, records, team.max(reader_ ? reader_->line_number() : 0));
-  const Count line = team.max(pieces ? pieces->unterminated_line() : 0);
+  HostCommunicator& comm = runtime_->comm();
+  const Count records = comm.max(pieces ? pieces->records() : 0);
+  check_complete(name_, header_, records, comm.max(reader_ ? reader_->line_number() : 0));
+  const Count line = comm.max(pieces ? pieces->unterminated_line() : 0);
   if (line == 0 || records == 0) return;
   warn(fmt::format(
       "{}, line {}: the file ends without a newline, so its last number may be cut short", name_,
@@ -128,7 +128,7 @@ void Source::require_complete(const PieceReader<T>* pieces) {
 template <class T>
 EntryPieces<T> Source::read_entries(const Partition& rows, bool transposed) {
   const auto parser = open_pieces<T>();
-  EntryPieces<T> pieces = route_entries<T>(runtime_->team(), rows, [&] {
+  EntryPieces<T> pieces = route_entries<T>(runtime_->comm(), rows, [&] {
     std::vector<Entry<T>> piece = parser ? parser->next_piece() : std::vector<Entry<T>>();
     if (transposed) {
       for (Entry<T>& entry : piece) std::swap(entry.row, entry.column);

@@ -30,12 +30,12 @@ template <class T>
 void check_not_numbered(const Source& source, const Partition& rows, const std::vector<T>& host) {
   const Header& header = source.header();
   if (header.layout != Layout::list || header.rows < 2 || header.columns < 2) return;
-  Team& team = source.runtime()->team();
+  HostCommunicator& comm = source.runtime()->comm();
   const auto counts_from = [&](Count base) {
     bool differs = false;
-    for (Count i = 0; i < rows.size(team.rank()) && !differs; ++i)
-      differs = real_part(host[i]) != static_cast<double>(base + rows.first(team.rank()) + i);
-    return !team.any(differs);
+    for (Count i = 0; i < rows.size(comm.rank()) && !differs; ++i)
+      differs = real_part(host[i]) != static_cast<double>(base + rows.first(comm.rank()) + i);
+    return !comm.any(differs);
   };
   const Count base = counts_from(0) ? 0 : 1;
   if (base == 1 && !counts_from(1)) return;
@@ -43,7 +43,7 @@ void check_not_numbered(const Source& source, const Partition& rows, const std::
       fmt::format("{}: the first column counts from {} to {}, so it may be an index of the rows",
                   source.name(), base, base + header.rows - 1);
   // In a tiny table of integers, a column can count by chance.
-  const bool has_fractions = team.any(std::ranges::any_of(
+  const bool has_fractions = comm.any(std::ranges::any_of(
       host, [](T value) { return real_part(value) != std::floor(real_part(value)); }));
   if (header.starts_with_integer && (header.rows > 3 || has_fractions)) {
     fail(ErrorCode::invalid_input,
@@ -134,7 +134,7 @@ DistVectors<T> read_vectors(Source& source, const Partition& rows) {
 template <class T>
 void write_vectors(const DistVectors<T>& vectors, const std::string& path) {
   const VectorEncoder encoder(path, vectors.rows.total(), vectors.columns, kIsComplex<T>);
-  SharedFile file(vectors.runtime.team(), path);
+  SharedFile file(vectors.runtime.comm(), path);
   file.append(encoder.header());
   const Count rows = vectors.local_rows();
   if (encoder.is_by_row()) {
@@ -155,7 +155,7 @@ void write_vectors(const DistVectors<T>& vectors, const std::string& path) {
 template <class T>
 void probe_vector_file(const DistVectors<T>& vectors, const std::string& path) {
   const VectorEncoder encoder(path, vectors.rows.total(), vectors.columns, kIsComplex<T>);
-  if (vectors.runtime.team().rank() == 0) OutputFile::probe(path, encoder.fewest_bytes());
+  if (vectors.runtime.comm().rank() == 0) OutputFile::probe(path, encoder.fewest_bytes());
 }
 
 #define STRAKE_INSTANTIATE(T)                                             \

@@ -76,7 +76,7 @@ void store_values(DistMatrix<T>& matrix, const Buffer<T>& values, const Buffer<T
   const bool has_remainders = remainders.size() > 0;
   Buffer<T> local(device, has_remainders ? split.local.entries() : 0);
   Buffer<T> halo(device, has_remainders ? split.halo.entries() : 0);
-  matrix.runtime.team().agree();
+  matrix.runtime.comm().check_errors();
   split_values(matrix, values, split.local.values.data(), split.halo.values.data());
   if (has_remainders) split_values(matrix, remainders, local.data(), halo.data());
   matrix.local_remainders = std::move(local);
@@ -89,26 +89,26 @@ void store_values(DistMatrix<T>& matrix, const Buffer<T>& values, const Buffer<T
 
 void AssemblyPlan::plan_routes(Runtime& runtime, Buffer<Index> destinations) {
   Device& device = runtime.device();
-  Team& team = runtime.team();
-  if (team.size() == 1) return;
-  Buffer<Index> order = sort_keys(device, destinations, team.size() + 1);
-  Buffer<Index> firsts(device, team.size() + 1);
+  HostCommunicator& comm = runtime.comm();
+  if (comm.size() == 1) return;
+  Buffer<Index> order = sort_keys(device, destinations, comm.size() + 1);
+  Buffer<Index> firsts(device, comm.size() + 1);
   for_each(
       device, firsts.size(),
       FindStarts<Index>{destinations.data(), static_cast<Index>(order.size()), 1, firsts.data()});
   const std::vector<Index> first = firsts.to_host();
-  std::vector<std::vector<Index>> counts(team.size());
-  for (int rank = 0; rank < team.size(); ++rank) {
+  std::vector<std::vector<Index>> counts(comm.size());
+  for (int rank = 0; rank < comm.size(); ++rank) {
     if (first[rank + 1] == first[rank]) continue;
     routes_.sends.push_back({rank, first[rank], first[rank + 1] - first[rank]});
     counts[rank] = {routes_.sends.back().count};
   }
-  counts = team.deal(std::move(counts));
-  for (int rank = 0; rank < team.size(); ++rank) {
+  counts = comm.all_to_all(std::move(counts));
+  for (int rank = 0; rank < comm.size(); ++rank) {
     for (const Index count : counts[rank])
       routes_.receives.push_back({rank, to_index(elements_in(routes_.receives), "entries"), count});
   }
-  travels_ = team.any(!routes_.sends.empty());
+  travels_ = comm.any(!routes_.sends.empty());
   if (travels_) by_destination_ = std::move(order);
 }
 
@@ -122,7 +122,7 @@ Buffer<V> AssemblyPlan::routed(Runtime& runtime, const V* terms) const {
   Buffer<V> incoming(device, to_index(arriving + staying, "entries"));
   const auto exchange =
       runtime.communicator().connect(routes_, sizeof(V), outgoing.data(), incoming.data());
-  runtime.team().agree();
+  runtime.comm().check_errors();
   for_each(device, leaving, Gather<V>{by_destination_.data(), terms, outgoing.data()});
   exchange->start();
   for_each(device, staying,
@@ -163,8 +163,8 @@ template <class T>
 GlobalRows<T> AssemblyPlan::take_rows(Runtime& runtime, const Partition& rows,
                                       const GivenEntries<T>& given) {
   Device& device = runtime.device();
-  const Count first_row = rows.first(runtime.team().rank());
-  const auto own_rows = static_cast<Index>(rows.size(runtime.team().rank()));
+  const Count first_row = rows.first(runtime.comm().rank());
+  const auto own_rows = static_cast<Index>(rows.size(runtime.comm().rank()));
   given_count_ = given.count;
   Buffer<Count> wide_offsets(device, own_rows + 1);
   wide_offsets.zero();
@@ -197,11 +197,11 @@ template <class T>
 GlobalRows<T> AssemblyPlan::take_coordinates(Runtime& runtime, const Partition& rows,
                                              const GivenEntries<T>& given) {
   Device& device = runtime.device();
-  Team& team = runtime.team();
-  const auto own_rows = static_cast<Index>(rows.size(team.rank()));
+  HostCommunicator& comm = runtime.comm();
+  const auto own_rows = static_cast<Index>(rows.size(comm.rank()));
   given_count_ = given.count;
   require_keys_fit(own_rows, given.total_columns);
-  team.agree();
+  comm.check_errors();
   Buffer<Count> keys = widened(device, given.columns, given.count, given.base);
   Buffer<Index> destinations(device, given.count);
   {
@@ -212,7 +212,7 @@ GlobalRows<T> AssemblyPlan::take_coordinates(Runtime& runtime, const Partition& 
                              {.allows_duplicates = true}));
     const auto starts = Buffer<Count>::from_host(device, rows.starts());
     for_each(device, given.count,
-             KeysOfCoordinates{starts.data(), team.size(), team.rank(), given.total_columns,
+             KeysOfCoordinates{starts.data(), comm.size(), comm.rank(), given.total_columns,
                                lines.data(), keys.data(), destinations.data()});
   }
   plan_routes(runtime, std::move(destinations));
@@ -221,7 +221,7 @@ GlobalRows<T> AssemblyPlan::take_coordinates(Runtime& runtime, const Partition& 
       plan_sums<T>(device, std::exchange(keys, {}), own_rows, given.total_columns);
   result.values = {device, result.columns.size()};
   if (!sum_terms(runtime, given.values, result.values))
-    refuse_values(device, result, rows.first(team.rank()), given.total_columns);
+    refuse_values(device, result, rows.first(comm.rank()), given.total_columns);
   return result;
 }
 

@@ -48,11 +48,11 @@ DistMatrix<T>::DistMatrix(Runtime& shared_runtime, Partition row_partition,
     : runtime(shared_runtime),
       rows(std::move(row_partition)),
       columns(std::move(column_partition)),
-      entries(runtime.team().sum(global_rows.entries())) {
+      entries(runtime.comm().sum(global_rows.entries())) {
   const Count end_column = first_column() + to_index(local_columns(), "columns");
   split = split_rows(runtime.device(), std::move(global_rows), first_column(), end_column);
   const Requests asked = halo_requests(split.halo_columns.to_host(), columns);
-  HaloPlan plan(asked, runtime.team().deal(asked));
+  HaloPlan plan(asked, runtime.comm().all_to_all(asked));
   routes = std::move(plan.routes);
   sent_elements = Buffer<Index>::from_host(runtime.device(), plan.sent_elements);
 }
@@ -79,14 +79,14 @@ void DistMatrix<T>::copy_values(const DistMatrix& other) {
                         has_same_pattern(device, split.local, other.split.local) &&
                         has_same_pattern(device, split.halo, other.split.halo) &&
                         split.halo_columns.to_host() == other.split.halo_columns.to_host();
-  if (runtime.team().any(!is_alike))
+  if (runtime.comm().any(!is_alike))
     fail(ErrorCode::invalid_input, "the new values have another pattern, partition or context");
   if (&other == this) return;
   const auto copy_of = [&](const Buffer<T>& values) {
     return Buffer<T>::copy_of(device, values.data(), values.size());
   };
   std::pair remainders(copy_of(other.local_remainders), copy_of(other.halo_remainders));
-  runtime.team().agree();
+  runtime.comm().check_errors();
   std::tie(local_remainders, halo_remainders) = std::move(remainders);
   for (const auto block : {&SplitRows<T>::local, &SplitRows<T>::halo}) {
     const Buffer<T>& values = (other.split.*block).values;

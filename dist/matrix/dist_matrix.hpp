@@ -22,7 +22,7 @@ struct DistMatrix {
   /// Collective. In place; refuses another pattern or partition.
   void copy_values(const DistMatrix& other);
 
-  [[nodiscard]] int rank() const { return runtime.team().rank(); }
+  [[nodiscard]] int rank() const { return runtime.comm().rank(); }
   [[nodiscard]] Count first_row() const { return rows.first(rank()); }
   [[nodiscard]] Count local_rows() const { return rows.size(rank()); }
   [[nodiscard]] Count first_column() const { return columns.first(rank()); }

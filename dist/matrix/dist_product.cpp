@@ -21,7 +21,7 @@ DistProduct<T>::DistProduct(const DistMatrix<T>& matrix, StorageChoice choice)
   if (outgoing_.size() + incoming_.size() > 0) {
     exchange_ = communicator.connect(matrix.routes, sizeof(T), outgoing_.data(), incoming_.data());
   }
-  communicator.agree();
+  communicator.check_errors();
 }
 
 template <class T>
@@ -33,7 +33,7 @@ Storage<T> DistProduct<T>::stored(StorageChoice choice) const {
 template <class T>
 void DistProduct<T>::store_as(StorageChoice choice) {
   local_ = stored(choice);
-  matrix_.runtime.communicator().agree();
+  matrix_.runtime.communicator().check_errors();
 }
 
 template <class T>
@@ -43,7 +43,7 @@ void DistProduct<T>::refresh() {
   halo_.set_values(device_, split.halo.view());
   local_schedule_.reset();
   if (matrix_.local_remainders.size() > 0) local_schedule_.emplace(device_, split.local.view());
-  matrix_.runtime.communicator().agree();
+  matrix_.runtime.communicator().check_errors();
 }
 
 template <class T>
@@ -71,7 +71,7 @@ void DistProduct<T>::reserve(int columns) {
 
 template <class T>
 template <class Make>
-void DistProduct<T>::each_row(Block<const T> x, Make make) {
+void DistProduct<T>::each_row(MultiVectorView<const T> x, Make make) {
   if (x.columns == 1) return each_row(make(0));
   if (!block_exchange_ || x.columns != block_halo_.columns)
     fail(ErrorCode::internal, "a product was given columns that were not reserved");
@@ -88,12 +88,13 @@ void DistProduct<T>::each_row(Block<const T> x, Make make) {
 }
 
 template <class T>
-void DistProduct<T>::apply(Block<const T> x, Block<T> y) {
+void DistProduct<T>::apply(MultiVectorView<const T> x, MultiVectorView<T> y) {
   each_row(x, [&](Count j) { return Product<T>{x[j], y[j]}; });
 }
 
 template <class T>
-void DistProduct<T>::apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) {
+void DistProduct<T>::apply_and_dot(MultiVectorView<const T> x, MultiVectorView<T> y,
+                                   MultiVectorView<const T> w, double* dots) {
   each_row(x, [&](Count j) { return ProductDot<T>{x[j], y[j], w[j], dots + j * kParts<T>}; });
 }
 

@@ -26,8 +26,9 @@ class DistProduct final : public SystemOperator<T> {
   void refresh();
 
   void reserve(int columns) override;
-  void apply(Block<const T> x, Block<T> y) override;
-  void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) override;
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override;
+  void apply_and_dot(MultiVectorView<const T> x, MultiVectorView<T> y, MultiVectorView<const T> w,
+                     double* dots) override;
   void residual(const Wide<T>* b, const T* x, Wide<T>* r) override;
   void apply_magnitudes(const T* x, Wide<T>* y) override;
 
@@ -36,7 +37,7 @@ class DistProduct final : public SystemOperator<T> {
   template <class K>
   void each_row(K kernel);
   template <class Make>
-  void each_row(Block<const T> x, Make make);
+  void each_row(MultiVectorView<const T> x, Make make);
 
   const DistMatrix<T>& matrix_;
   Device& device_;
@@ -48,7 +49,7 @@ class DistProduct final : public SystemOperator<T> {
   Buffer<Compensated<Wide<T>>> residual_sums_;
   std::unique_ptr<Exchange> exchange_;  ///< Null without neighbours.
   std::optional<BlockExchange<T>> block_exchange_;
-  Columns<T> block_halo_;
+  MultiVector<T> block_halo_;
 };
 
 }  // namespace strake::detail

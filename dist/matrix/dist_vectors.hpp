@@ -22,13 +22,15 @@ struct DistVectors {
     values.zero();
   }
 
-  [[nodiscard]] Count first_row() const { return rows.first(runtime.team().rank()); }
-  [[nodiscard]] Count local_rows() const { return rows.size(runtime.team().rank()); }
-  Block<T> block() {
+  [[nodiscard]] Count first_row() const { return rows.first(runtime.comm().rank()); }
+  [[nodiscard]] Count local_rows() const { return rows.size(runtime.comm().rank()); }
+  MultiVectorView<T> view() {
     unrounded = {};
     return {values.data(), columns, local_rows()};
   }
-  [[nodiscard]] Block<const T> block() const { return {values.data(), columns, local_rows()}; }
+  [[nodiscard]] MultiVectorView<const T> view() const {
+    return {values.data(), columns, local_rows()};
+  }
 
   /// Copies from the host, naming the row of a value that is not finite.
   void assign(std::span<const T> host, bool keeps_non_finite = false) {
@@ -56,14 +58,15 @@ struct DistVectors {
   }
 
   /// The values as they were given, in `room` if they have to be widened.
-  [[nodiscard]] Block<const Wide<T>> as_given([[maybe_unused]] Buffer<Wide<T>>& room) const {
+  [[nodiscard]] MultiVectorView<const Wide<T>> as_given(
+      [[maybe_unused]] Buffer<Wide<T>>& room) const {
     if constexpr (kIsSingle<T>) {
       if (unrounded.size() > 0) return {unrounded.data(), columns, local_rows()};
       if (room.size() != values.size()) room = Buffer<Wide<T>>(runtime.device(), values.size());
       for_each(runtime.device(), values.size(), Widen<T>{values.data(), room.data()});
       return {room.data(), columns, local_rows()};
     } else {
-      return block();
+      return view();
     }
   }
 
@@ -88,7 +91,7 @@ void require_alike(Runtime& runtime, const Partition& rows, const Partition& col
     fail(ErrorCode::invalid_input, "the right-hand side has {} column(s), but {} has {}", b.columns,
          name_of_x, x.columns);
   }
-  runtime.team().require_same(std::to_string(b.columns), "the number of right-hand sides");
+  runtime.comm().require_same(std::to_string(b.columns), "the number of right-hand sides");
 }
 
 }  // namespace strake::detail

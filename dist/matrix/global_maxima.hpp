@@ -20,7 +20,7 @@ class GlobalMaxima {
     // Doubles that are not negative are ordered as their bits are.
     std::array<Count, K::kMaxima> bits{};
     runtime_.device().transfer(bits.data(), room_.data(), sizeof(bits));
-    runtime_.team().max_each(bits);
+    runtime_.comm().max_each(bits);
     return std::bit_cast<Maxima<K::kMaxima>>(bits);
   }
 

@@ -18,7 +18,7 @@ GlobalRows<T> send_rows(Runtime& runtime, const GlobalRows<T>& rows, Count first
   const std::vector<Index> offsets = rows.offsets.to_host();
   Count sent = 0;
   Count row = 0;
-  EntryPieces<T> pieces = route_entries<T>(runtime.team(), owners, [&] {
+  EntryPieces<T> pieces = route_entries<T>(runtime.comm(), owners, [&] {
     const Count count = std::min(kPieceEntries, rows.entries() - sent);
     const std::vector<Count> columns = rows.columns.to_host(sent, count);
     const std::vector<T> values = rows.values.to_host(sent, count);
@@ -30,7 +30,7 @@ GlobalRows<T> send_rows(Runtime& runtime, const GlobalRows<T>& rows, Count first
     }
     return piece;
   });
-  const int rank = runtime.team().rank();
+  const int rank = runtime.comm().rank();
   return assemble_rows(runtime.device(), std::move(pieces), owners.first(rank),
                        to_index(owners.size(rank), "rows"), true);
 }

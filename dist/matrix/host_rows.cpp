@@ -45,12 +45,12 @@ std::vector<double> HostRows<T>::column_maxima() const {
     double& largest = maxima[this->columns[e]];
     largest = std::max(largest, magnitude(this->values[e]));
   }
-  Team& team = source.runtime.team();
-  EntryPieces<double> offers(team.size());
+  HostCommunicator& comm = source.runtime.comm();
+  EntryPieces<double> offers(comm.size());
   for (Index k = 0; k < std::ssize(halo); ++k)
     offers[source.rows.owner(halo[k])].push_back({0, halo[k], maxima[own + k]});
   maxima.resize(own);
-  for (const auto& part : team.deal(std::move(offers))) {
+  for (const auto& part : comm.all_to_all(std::move(offers))) {
     for (const Entry<double>& offer : part) {
       double& largest = maxima[offer.column - source.first_row()];
       largest = std::max(largest, offer.value);
@@ -74,11 +74,11 @@ DistMatrix<T> HostRows<T>::renumbered(const Partition& owners, const std::vector
                                       const std::vector<Count>& new_columns) const {
   constexpr std::size_t kPieceEntries = 1 << 18;
   Runtime& runtime = source.runtime;
-  Team& team = runtime.team();
+  HostCommunicator& comm = runtime.comm();
   const std::vector<Count> names =
-      team.any(!new_columns.empty()) ? extended(new_columns) : new_columns;
+      comm.any(!new_columns.empty()) ? extended(new_columns) : new_columns;
   Index row = 0;
-  EntryPieces<Wide<T>> pieces = route_entries<Wide<T>>(team, owners, [&] {
+  EntryPieces<Wide<T>> pieces = route_entries<Wide<T>>(comm, owners, [&] {
     std::vector<Entry<Wide<T>>> piece;
     for (; row < this->rows() && piece.size() < kPieceEntries; ++row) {
       this->each_entry(row, [&](Index column, Wide<T> value) {
@@ -90,8 +90,8 @@ DistMatrix<T> HostRows<T>::renumbered(const Partition& owners, const std::vector
   });
   return DistMatrix<T>(DistMatrix<Wide<T>>(
       runtime, owners, owners.total(),
-      assemble_rows(runtime.device(), std::move(pieces), owners.first(team.rank()),
-                    to_index(owners.size(team.rank()), "rows"))));
+      assemble_rows(runtime.device(), std::move(pieces), owners.first(comm.rank()),
+                    to_index(owners.size(comm.rank()), "rows"))));
 }
 
 #define STRAKE_INSTANTIATE(T) template struct HostRows<T>;

@@ -12,15 +12,15 @@ namespace strake::detail {
 
 /// The elements `wanted`, which are global and ascending, of a vector that is dealt by `owners`.
 template <class V>
-std::vector<V> fetch_elements(Team& team, const Partition& owners, const std::vector<V>& own,
-                              std::span<const Count> wanted) {
+std::vector<V> fetch_elements(HostCommunicator& comm, const Partition& owners,
+                              const std::vector<V>& own, std::span<const Count> wanted) {
   std::vector<std::vector<V>> answers;
-  for (const std::vector<Index>& asked : team.deal(halo_requests(wanted, owners))) {
+  for (const std::vector<Index>& asked : comm.all_to_all(halo_requests(wanted, owners))) {
     answers.emplace_back();
     for (const Index place : asked) answers.back().push_back(own[place]);
   }
   std::vector<V> elements;
-  for (const std::vector<V>& part : team.deal(std::move(answers)))
+  for (const std::vector<V>& part : comm.all_to_all(std::move(answers)))
     elements.insert(elements.end(), part.begin(), part.end());
   return elements;
 }
@@ -38,7 +38,7 @@ struct HostRows : HostCsr<Wide<T>> {
   /// Appends the halo's elements to the rank's own.
   template <class V>
   [[nodiscard]] std::vector<V> extended(std::vector<V> own) const {
-    const std::vector<V> others = fetch_elements(source.runtime.team(), source.rows, own, halo);
+    const std::vector<V> others = fetch_elements(source.runtime.comm(), source.rows, own, halo);
     own.insert(own.end(), others.begin(), others.end());
     return own;
   }

@@ -14,7 +14,7 @@ Sums<K::kSums> sum_over_blocks(const DistMatrix<T>& matrix, Count local_size, co
   auto sums = reduce_to_host(matrix.runtime.device(), local_size, on_local);
   const auto halo_sums = reduce_to_host(matrix.runtime.device(), halo_size, on_halo);
   for (int s = 0; s < K::kSums; ++s) sums[s] += halo_sums[s];
-  matrix.runtime.team().sum_each(sums);
+  matrix.runtime.comm().sum_each(sums);
   return sums;
 }
 
@@ -31,7 +31,7 @@ CombProduct multiply_comb(const DistMatrix<T>& matrix, SystemOperator<T>& produc
   Buffer<T> comb = space.vector<T>();
   Buffer<T> sums = space.vector<T>();
   Buffer<Wide<T>> sizes = space.vector<Wide<T>>();
-  space.communicator().agree();
+  space.communicator().check_errors();
   space.each(FillComb<T>{matrix.first_row(), period, comb.data()});
   product.apply({comb.data()}, {sums.data()});
   product.apply_magnitudes(comb.data(), sizes.data());
@@ -76,7 +76,7 @@ MatrixDiagonal<T> diagonal_of(const DistMatrix<T>& matrix) {
       ExtractDiagonal<T>{split.local.view(), split.halo.view(), split.halo_columns.data(),
                          static_cast<Index>(split.halo_columns.size()), matrix.first_row(),
                          matrix.first_column(), entries.data()});
-  matrix.runtime.team().sum_each(counts);
+  matrix.runtime.comm().sum_each(counts);
   const auto [zeros, positive, negative] = counts;
   return {std::move(entries), static_cast<Count>(zeros),
           static_cast<Count>(std::max(positive, negative)) == length,
@@ -96,7 +96,7 @@ Dominance dominance_of(const DistMatrix<T>& matrix, const Buffer<T>& diagonal,
                        const Buffer<Wide<T>>& row_sizes) {
   auto counts = reduce_to_host(matrix.runtime.device(), diagonal.size(),
                                CountDominance<T>{diagonal.data(), row_sizes.data()});
-  matrix.runtime.team().sum_each(counts);
+  matrix.runtime.comm().sum_each(counts);
   return {static_cast<Count>(counts[0]), static_cast<Count>(counts[1])};
 }
 
@@ -144,7 +144,7 @@ template <class T>
 bool acts_hermitian(VectorSpace& space, Operator<T>& map, Count first_row) {
   constexpr double kSlack = 1e-4;  // A preconditioner may work in single precision.
   Probes<T> probes(space.device(), space.size());
-  space.communicator().agree();
+  space.communicator().check_errors();
   const double skew = probes.skewness(space, map, first_row, nullptr);
   return skew <= kSlack * space.norm(probes.image.data());
 }

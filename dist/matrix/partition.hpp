@@ -9,7 +9,7 @@
 
 namespace strake::detail {
 
-class Team;
+class HostCommunicator;
 
 /// Consecutive ranges of global indices, one for each rank; any may be empty.
 class Partition {
@@ -39,10 +39,11 @@ class Partition {
 };
 
 /// Collective. Whether some rank has over a quarter more entries than the mean.
-bool is_unbalanced(Team& team, Count entries);
+bool is_unbalanced(HostCommunicator& comm, Count entries);
 
 /// Collective. Cuts the rows so that the ranks get equal entries, as nearly as whole rows allow.
 /// `row_lengths` are those of this rank's rows under `current`.
-Partition balance_entries(Team& team, const Partition& current, std::span<const Index> row_lengths);
+Partition balance_entries(HostCommunicator& comm, const Partition& current,
+                          std::span<const Index> row_lengths);
 
 }  // namespace strake::detail

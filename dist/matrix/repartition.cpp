@@ -15,7 +15,7 @@ namespace {
 template <class T>
 Requests destinations(const HostRows<T>& rows, int node_size) {
   const DistMatrix<T>& matrix = rows.source;
-  Team& team = matrix.runtime.team();
+  HostCommunicator& comm = matrix.runtime.comm();
   std::vector<Edge> edges;
   std::vector<Count> nodes;
   for (Index i = 0; i < rows.rows(); ++i) {
@@ -26,13 +26,13 @@ Requests destinations(const HostRows<T>& rows, int node_size) {
       if (edge.to != node && (edges.empty() || edges.back() != edge)) edges.push_back(edge);
     }
   }
-  const Partition vertices = Partition::even(ceil_div(matrix.rows.total(), node_size), team.size());
-  std::vector<int> parts(vertices.size(team.rank()), team.rank());
+  const Partition vertices = Partition::even(ceil_div(matrix.rows.total(), node_size), comm.size());
+  std::vector<int> parts(vertices.size(comm.rank()), comm.rank());
   if constexpr (kScotchBuilt) {
-    if (team.any(!edges.empty())) parts = partition_graph(team, vertices, edges);
+    if (comm.any(!edges.empty())) parts = partition_graph(comm, vertices, edges);
   }
-  parts = fetch_elements(team, vertices, parts, nodes);
-  Requests going(team.size());
+  parts = fetch_elements(comm, vertices, parts, nodes);
+  Requests going(comm.size());
   for (Index i = 0; i < rows.rows(); ++i)
     going[parts[rows.global(i) / node_size - nodes.front()]].push_back(i);
   return going;
@@ -49,21 +49,21 @@ template <class T>
 auto Repartition<T>::make(const DistMatrix<T>& given, int node_size)
     -> std::unique_ptr<Repartition> {
   Device& device = given.runtime.device();
-  Team& team = given.runtime.team();
+  HostCommunicator& comm = given.runtime.comm();
   const HostRows<T> rows(given);
   const Requests going = destinations(rows, node_size);
-  const HaloPlan plan(team.deal(going), going);
+  const HaloPlan plan(comm.all_to_all(going), going);
 
   // A rank numbers its new rows by where they come from, which keeps their order.
   Count own = 0;
   for (const Message& message : plan.routes.receives) own += message.count;
-  const Partition owners = Partition::from_sizes(team.gather_all(own));
-  std::vector<std::vector<Count>> firsts(team.size());
+  const Partition owners = Partition::from_sizes(comm.gather_all(own));
+  std::vector<std::vector<Count>> firsts(comm.size());
   for (const Message& message : plan.routes.receives)
-    firsts[message.rank] = {owners.first(team.rank()) + message.first};
-  firsts = team.deal(std::move(firsts));
+    firsts[message.rank] = {owners.first(comm.rank()) + message.first};
+  firsts = comm.all_to_all(std::move(firsts));
   std::vector<Count> numbers(rows.rows());
-  for (int rank = 0; rank < team.size(); ++rank) {
+  for (int rank = 0; rank < comm.size(); ++rank) {
     for (const Index row : going[rank]) numbers[row] = firsts[rank].front()++;
   }
 
@@ -82,26 +82,27 @@ void Repartition<T>::take_values(const DistMatrix<T>& given) {
 
 template <class T>
 template <class V>
-DistVectors<V> Repartition<T>::brought(Block<const V> given) const {
+DistVectors<V> Repartition<T>::brought(MultiVectorView<const V> given) const {
   Runtime& runtime = matrix.runtime;
   DistVectors<V> vectors(runtime, matrix.rows, given.columns);
   BlockExchange<V> exchange(runtime.device(), runtime.communicator(), routes, sent.data(), 1);
-  runtime.team().agree();
+  runtime.comm().check_errors();
   for (Count j = 0; j < given.columns; ++j) {
     exchange.start({given[j]});
-    exchange.finish({vectors.block()[j]});
+    exchange.finish({vectors.view()[j]});
   }
   runtime.device().wait();
   return vectors;
 }
 
 template <class T>
-void Repartition<T>::send_back(Block<const T> renumbered, Block<T> given) const {
+void Repartition<T>::send_back(MultiVectorView<const T> renumbered,
+                               MultiVectorView<T> given) const {
   Runtime& runtime = matrix.runtime;
   Buffer<T> arrived(runtime.device(), sent.size());
   BlockExchange<T> exchange(runtime.device(), runtime.communicator(),
                             {routes.receives, routes.sends}, nullptr, 1);
-  runtime.team().agree();
+  runtime.comm().check_errors();
   for (Count j = 0; j < given.columns; ++j) {
     exchange.start({renumbered[j]});
     exchange.finish({arrived.data()});
@@ -114,16 +115,16 @@ void Repartition<T>::send_back(Block<const T> renumbered, Block<T> given) const 
 template <class T>
 Count Repartition<T>::given_row(Count row) const {
   const auto found = std::ranges::find(new_rows, row);
-  return matrix.runtime.team().max(
+  return matrix.runtime.comm().max(
       found != new_rows.end() ? first_given_row + (found - new_rows.begin()) : 0);
 }
 
 #define STRAKE_INSTANTIATE(T)    \
   template class Repartition<T>; \
-  template DistVectors<T> Repartition<T>::brought(Block<const T>) const;
+  template DistVectors<T> Repartition<T>::brought(MultiVectorView<const T>) const;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
-template DistVectors<double> Repartition<float>::brought(Block<const double>) const;
+template DistVectors<double> Repartition<float>::brought(MultiVectorView<const double>) const;
 template DistVectors<Complex<double>> Repartition<Complex<float>>::brought(
-    Block<const Complex<double>>) const;
+    MultiVectorView<const Complex<double>>) const;
 
 }  // namespace strake::detail

@@ -12,7 +12,7 @@ namespace strake::detail {
 /// Collective. The elements that all ranks receive in one product.
 template <class T>
 Count total_halo(const DistMatrix<T>& matrix) {
-  return matrix.runtime.team().sum(matrix.split.halo_columns.size());
+  return matrix.runtime.comm().sum(matrix.split.halo_columns.size());
 }
 
 /// All calls are collective.
@@ -29,8 +29,8 @@ class Repartition {
 
   /// Into the copy's order. V is T or Wide<T>.
   template <class V>
-  [[nodiscard]] DistVectors<V> brought(Block<const V> given) const;
-  void send_back(Block<const T> renumbered, Block<T> given) const;
+  [[nodiscard]] DistVectors<V> brought(MultiVectorView<const V> given) const;
+  void send_back(MultiVectorView<const T> renumbered, MultiVectorView<T> given) const;
   /// The number that one of the copy's rows had.
   [[nodiscard]] Count given_row(Count row) const;
 

@@ -5,7 +5,7 @@
 
 #include "core/formats/assembly.hpp"
 #include "dist/matrix/partition.hpp"
-#include "dist/runtime/team.hpp"
+#include "dist/runtime/host_communicator.hpp"
 
 namespace strake::detail {
 
@@ -28,13 +28,13 @@ EntryPieces<T> group_by_owner(std::vector<Entry<T>> piece, const Partition& rows
 /// Collective. Sends entries to their rows' owners, a piece from each rank at a time, until
 /// next_piece() is empty everywhere. They arrive ordered by sender, and then as they were given.
 template <class T, class NextPiece>
-EntryPieces<T> route_entries(Team& team, const Partition& rows, NextPiece next_piece) {
-  std::vector<EntryPieces<T>> by_sender(team.size());
+EntryPieces<T> route_entries(HostCommunicator& comm, const Partition& rows, NextPiece next_piece) {
+  std::vector<EntryPieces<T>> by_sender(comm.size());
   for (;;) {
     std::vector<Entry<T>> piece = next_piece();
-    if (!team.any(!piece.empty())) break;
-    EntryPieces<T> arrived = team.deal(group_by_owner(std::move(piece), rows));
-    for (int r = 0; r < team.size(); ++r) {
+    if (!comm.any(!piece.empty())) break;
+    EntryPieces<T> arrived = comm.all_to_all(group_by_owner(std::move(piece), rows));
+    for (int r = 0; r < comm.size(); ++r) {
       if (!arrived[r].empty()) by_sender[r].push_back(std::move(arrived[r]));
     }
   }

@@ -26,14 +26,15 @@ std::unique_ptr<Object, void (*)(Object*)> ended_by(Object& object, void (*exit)
 }
 
 /// The own vertices' edges in both directions, ascending and distinct.
-std::vector<Edge> own_edges(Team& team, const Partition& vertices, const std::vector<Edge>& given) {
-  std::vector<std::vector<Edge>> dealt(team.size());
+std::vector<Edge> own_edges(HostCommunicator& comm, const Partition& vertices,
+                            const std::vector<Edge>& given) {
+  std::vector<std::vector<Edge>> dealt(comm.size());
   for (const Edge& edge : given) {
     dealt[vertices.owner(edge.from)].push_back(edge);
     dealt[vertices.owner(edge.to)].push_back({edge.to, edge.from});
   }
   std::vector<Edge> edges;
-  for (const auto& part : team.deal(std::move(dealt)))
+  for (const auto& part : comm.all_to_all(std::move(dealt)))
     edges.insert(edges.end(), part.begin(), part.end());
   std::sort(edges.begin(), edges.end());
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
@@ -42,23 +43,23 @@ std::vector<Edge> own_edges(Team& team, const Partition& vertices, const std::ve
 
 }  // namespace
 
-std::vector<int> partition_graph(Team& team, const Partition& vertices,
+std::vector<int> partition_graph(HostCommunicator& comm, const Partition& vertices,
                                  const std::vector<Edge>& edges) {
-  const auto own = static_cast<SCOTCH_Num>(vertices.size(team.rank()));
+  const auto own = static_cast<SCOTCH_Num>(vertices.size(comm.rank()));
   // No array may be empty, as a null one means "absent", and the ranks must agree on that.
   std::vector<SCOTCH_Num> offsets(own + 1);
   std::vector<SCOTCH_Num> loads(own + 1, 1);
   std::vector<SCOTCH_Num> parts(own + 1);
   std::vector<SCOTCH_Num> neighbours;
-  for (const Edge& edge : own_edges(team, vertices, edges)) {
-    ++loads[edge.from - vertices.first(team.rank())];
+  for (const Edge& edge : own_edges(comm, vertices, edges)) {
+    ++loads[edge.from - vertices.first(comm.rank())];
     neighbours.push_back(static_cast<SCOTCH_Num>(edge.to));
   }
   neighbours.push_back(0);
   for (SCOTCH_Num i = 0; i < own; ++i) offsets[i + 1] = offsets[i] + loads[i] - 1;
 
   MpiHandle communicator;
-  team.duplicate_into(communicator);
+  comm.duplicate_into(communicator);
   SCOTCH_Context context;
   SCOTCH_Dgraph graph;
   SCOTCH_Dgraph bound;
@@ -76,13 +77,13 @@ std::vector<int> partition_graph(Team& team, const Partition& vertices,
   const auto bound_end = ended_by(bound, SCOTCH_dgraphExit);
   check_scotch(SCOTCH_stratInit(&strategy));
   const auto strategy_end = ended_by(strategy, SCOTCH_stratExit);
-  team.agree();
+  comm.check_errors();
 
   check_scotch(SCOTCH_dgraphBuild(&graph, 0, own, own, offsets.data(), nullptr, loads.data(),
                                   nullptr, offsets.back(), offsets.back(), neighbours.data(),
                                   nullptr, nullptr));
   check_scotch(SCOTCH_contextBindDgraph(&context, &graph, &bound));
-  check_scotch(SCOTCH_dgraphPart(&bound, team.size(), &strategy, parts.data()));
+  check_scotch(SCOTCH_dgraphPart(&bound, comm.size(), &strategy, parts.data()));
   return {parts.begin(), parts.begin() + own};
 }
 

@@ -41,17 +41,17 @@ std::vector<Entry<T>> entries_of(Device& device, const GlobalRows<T>& own, Count
 template <class T>
 std::vector<Entry<T>> borrow_rows(const DistMatrix<T>& a, const GlobalRows<T>& own, int overlap,
                                   std::vector<Count>& ghosts) {
-  Team& team = a.runtime.team();
+  HostCommunicator& comm = a.runtime.comm();
   std::vector<Entry<T>> borrowed;
   std::vector<Count> layer = a.split.halo_columns.to_host();
-  for (int depth = 0; depth < overlap && team.any(!layer.empty()); ++depth) {
+  for (int depth = 0; depth < overlap && comm.any(!layer.empty()); ++depth) {
     EntryPieces<T> lent;
-    for (const std::vector<Index>& rows : team.deal(halo_requests(layer, a.rows)))
+    for (const std::vector<Index>& rows : comm.all_to_all(halo_requests(layer, a.rows)))
       lent.push_back(entries_of(a.runtime.device(), own, a.first_row(), rows));
     const auto added = ghosts.insert(ghosts.end(), layer.begin(), layer.end());
     std::inplace_merge(ghosts.begin(), added, ghosts.end());
     layer.clear();
-    for (const std::vector<Entry<T>>& piece : team.deal(std::move(lent))) {
+    for (const std::vector<Entry<T>>& piece : comm.all_to_all(std::move(lent))) {
       borrowed.insert(borrowed.end(), piece.begin(), piece.end());
       for (const Entry<T>& entry : piece) {
         if (a.rows.owner(entry.column) != a.rank() &&
@@ -121,16 +121,16 @@ Csr<T> extended_matrix(Device& device, const Subdomain<T>& subdomain, const Glob
 template <class T>
 Subdomain<T> subdomain_of(const DistMatrix<T>& a, int overlap) {
   Device& device = a.runtime.device();
-  Team& team = a.runtime.team();
+  HostCommunicator& comm = a.runtime.comm();
   const Index rows = a.split.local.rows();
   Subdomain<T> subdomain{{0, rows, 0}, a.first_row(), {}, a.split.local.view(), {}, {}, {}};
-  if (overlap == 0 || team.size() == 1) return subdomain;
+  if (overlap == 0 || comm.size() == 1) return subdomain;
 
   const GlobalRows<T> own = rows_of(a);
   std::vector<Count>& ghosts = subdomain.ghosts;
   const std::vector<Entry<T>> borrowed = borrow_rows(a, own, overlap, ghosts);
   const Requests asked = halo_requests(ghosts, a.rows);
-  HaloPlan plan(asked, team.deal(asked));
+  HaloPlan plan(asked, comm.all_to_all(asked));
   subdomain.routes = std::move(plan.routes);
   subdomain.sent_elements = Buffer<Index>::from_host(device, plan.sent_elements);
   if (ghosts.empty()) return subdomain;

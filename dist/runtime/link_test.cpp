@@ -11,11 +11,11 @@ namespace {
 double seconds_for_each(Runtime& runtime, const std::function<void()>& work) {
   constexpr double kLongEnough = 0.03;
   const auto time = [&](int repeats) {
-    runtime.team().agree();
+    runtime.comm().check_errors();
     const Stopwatch clock;
     for (int repeat = 0; repeat < repeats; ++repeat) work();
     runtime.device().wait();
-    return runtime.team().max(clock.seconds());
+    return runtime.comm().max(clock.seconds());
   };
   time(1);
   for (int repeats = 1;; repeats *= 2) {
@@ -25,8 +25,8 @@ double seconds_for_each(Runtime& runtime, const std::function<void()>& work) {
 
 double time_ring(Runtime& runtime, Index count, bool& is_right) {
   Device& device = runtime.device();
-  const int rank = runtime.team().rank();
-  const int ranks = runtime.team().size();
+  const int rank = runtime.comm().rank();
+  const int ranks = runtime.comm().size();
   const int before = (rank + ranks - 1) % ranks;
   const auto message_of = [&](int sender) {
     Buffer<double> values(device, count);
@@ -51,17 +51,17 @@ double time_ring(Runtime& runtime, Index count, bool& is_right) {
 
 LinkTest test_links(Runtime& runtime) {
   constexpr Index kLong = 1 << 20;
-  Team& team = runtime.team();
+  HostCommunicator& comm = runtime.comm();
   auto total = Buffer<double>::from_host(runtime.device(), std::array{1.0});
-  team.agree();
+  comm.check_errors();
   runtime.communicator().sum(total.data(), 1);
-  bool is_right = total.to_host().front() == team.size();
+  bool is_right = total.to_host().front() == comm.size();
   total.zero();
   const double sum =
       seconds_for_each(runtime, [&] { runtime.communicator().sum(total.data(), 1); });
   const double latency = time_ring(runtime, 1, is_right);
   const double seconds = time_ring(runtime, kLong, is_right);
-  return {sum, latency, kLong * sizeof(double) / seconds, !team.any(!is_right)};
+  return {sum, latency, kLong * sizeof(double) / seconds, !comm.any(!is_right)};
 }
 
 }  // namespace strake::detail

@@ -16,7 +16,7 @@ namespace strake::detail {
 namespace {
 
 struct Link {
-  Team& team;
+  HostCommunicator& comm;
   Device& device;
   MPI_Comm communicator;
   Staging staging;
@@ -59,7 +59,7 @@ class MpiExchange final : public Exchange {
   }
 
   void wait() {
-    link_.team.wait(requests_);
+    link_.comm.wait(requests_);
     for (const void* address : std::exchange(in_flight_, {})) unmark_in_flight(address);
   }
 
@@ -96,22 +96,22 @@ class MpiExchange final : public Exchange {
 
 class MpiTransport final : public Communicator {
  public:
-  MpiTransport(Team& team, Device& device, Staging staging)
-      : link_{team, device, MPI_COMM_NULL, staging},
+  MpiTransport(HostCommunicator& comm, Device& device, Staging staging)
+      : link_{comm, device, MPI_COMM_NULL, staging},
         host_sums_(device, staging ? kMostSums : 0, Placement::pinned) {
     // Its own, so that a failed rank's call to the team can never be matched with a sum.
-    team.duplicate_into(communicator_);
+    comm.duplicate_into(communicator_);
     link_.communicator = communicator_.get();
   }
 
   ~MpiTransport() override {
     // Pending requests still use the communicator, and freeing it might wait for the lost rank.
-    if (link_.team.has_lost_peer()) *communicator_.place() = MPI_COMM_NULL;
+    if (link_.comm.has_lost_peer()) *communicator_.place() = MPI_COMM_NULL;
   }
 
-  [[nodiscard]] int size() const override { return link_.team.size(); }
+  [[nodiscard]] int size() const override { return link_.comm.size(); }
   [[nodiscard]] bool is_recordable() const override { return false; }
-  bool any(bool flag) override { return link_.team.any(flag); }
+  bool any(bool flag) override { return link_.comm.any(flag); }
 
   void sum(double* values, int count) override {
     start_sum(values, count);
@@ -130,7 +130,7 @@ class MpiTransport final : public Communicator {
   }
 
   void finish_sum() override {
-    link_.team.wait({&sum_request_, 1});
+    link_.comm.wait({&sum_request_, 1});
     unmark_in_flight(sum_buffer());
     if (link_.staging)
       link_.device.copy(summed_.data(), host_sums_.data(), summed_.size_bytes(), Stream::main);
@@ -177,8 +177,9 @@ Staging staging_for(const Device& device) {
   return mpi_takes_device_pointers() ? Placement::exported : Placement::pinned;
 }
 
-std::unique_ptr<Communicator> open_mpi_transport(Team& team, Device& device, Staging staging) {
-  return std::make_unique<MpiTransport>(team, device, staging);
+std::unique_ptr<Communicator> open_mpi_transport(HostCommunicator& comm, Device& device,
+                                                 Staging staging) {
+  return std::make_unique<MpiTransport>(comm, device, staging);
 }
 
 }  // namespace strake::detail

@@ -26,16 +26,17 @@ void pose_as_separate_host() {
 
 class NcclTransport final : public Communicator {
  public:
-  NcclTransport(Team& team, Device& device) : team_(team), device_(cuda::CudaDevice::from(device)) {
+  NcclTransport(HostCommunicator& comm, Device& device)
+      : comm_(comm), device_(cuda::CudaDevice::from(device)) {
     ncclUniqueId id{};
-    if (team.rank() == 0) {
+    if (comm.rank() == 0) {
       const ncclResult_t status = ncclGetUniqueId(&id);
       if (status != ncclSuccess) {
         fail(ErrorCode::unavailable, "NCCL cannot start: {}; the transport mpi does without it",
              ncclGetErrorString(status));
       }
     }
-    check_nccl(ncclCommInitRank(&nccl_, team.size(), team.broadcast(id), team.rank()));
+    check_nccl(ncclCommInitRank(&nccl_, comm.size(), comm.broadcast(id), comm.rank()));
     device_.set_watchdog([this](double waited) { watch(waited); });
   }
 
@@ -43,16 +44,16 @@ class NcclTransport final : public Communicator {
     device_.set_watchdog(nullptr);
     if (aborter_.joinable()) {
       aborter_.join();
-    } else if (has_failed_ || team_.has_lost_peer()) {
+    } else if (has_failed_ || comm_.has_lost_peer()) {
       ncclCommAbort(nccl_);  // Destroying it would wait for the host's other ranks.
     } else {
       ncclCommDestroy(nccl_);
     }
   }
 
-  [[nodiscard]] int size() const override { return team_.size(); }
+  [[nodiscard]] int size() const override { return comm_.size(); }
   [[nodiscard]] bool is_recordable() const override { return true; }
-  bool any(bool flag) override { return team_.any(flag); }
+  bool any(bool flag) override { return comm_.any(flag); }
 
   void sum(double* values, int count) override {
     check(ncclAllReduce(values, values, count, ncclDouble, ncclSum, nccl_, device_.stream()));
@@ -118,8 +119,8 @@ class NcclTransport final : public Communicator {
       ncclResult_t status = ncclSuccess;
       check_nccl(ncclCommGetAsyncError(nccl_, &status));
       check_nccl(status);
-      team_.progress();
-      team_.check_deadline(waited);
+      comm_.progress();
+      comm_.check_deadline(waited);
     } catch (const Error&) {
       // Aborting frees the spinning kernels at once, but may not return while a graph is alive.
       aborter_ = std::thread(ncclCommAbort, nccl_);
@@ -127,7 +128,7 @@ class NcclTransport final : public Communicator {
     }
   }
 
-  Team& team_;
+  HostCommunicator& comm_;
   cuda::CudaDevice& device_;
   ncclComm_t nccl_ = nullptr;
   bool has_failed_ = false;
@@ -142,9 +143,10 @@ std::pair<int, int> nccl_versions() {
   return {NCCL_VERSION_CODE, loaded};
 }
 
-std::unique_ptr<Communicator> open_nccl_transport(Team& team, Device& device, bool gpu_is_shared) {
+std::unique_ptr<Communicator> open_nccl_transport(HostCommunicator& comm, Device& device,
+                                                  bool gpu_is_shared) {
   if (gpu_is_shared) pose_as_separate_host();
-  return std::make_unique<NcclTransport>(team, device);
+  return std::make_unique<NcclTransport>(comm, device);
 }
 
 }  // namespace strake::detail

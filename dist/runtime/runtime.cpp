@@ -18,9 +18,9 @@ namespace strake::detail {
 namespace {
 
 /// The ranks that share this rank's host.
-Team host_team(Team& team, const Options& options) {
+HostCommunicator ranks_on_host(HostCommunicator& comm, const Options& options) {
   MpiHandle host;
-  team.split_by_host_into(host);
+  comm.split_by_host_into(host);
   try {
     return {host.get(), number_option(options, "peer_timeout")};
   } catch (...) {
@@ -29,7 +29,7 @@ Team host_team(Team& team, const Options& options) {
   }
 }
 
-std::unique_ptr<Device> open_cpu(Team& host) {
+std::unique_ptr<Device> open_cpu(HostCommunicator& host) {
   const int fair = fair_threads(host.gather_all(allowed_cores()), host.rank());
   const int threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : fair;
   return std::make_unique<CpuDevice>(threads, usable_memory_bytes() / host.size());
@@ -38,11 +38,11 @@ std::unique_ptr<Device> open_cpu(Team& host) {
 }  // namespace
 
 Runtime::Runtime(MPI_Comm communicator, const Options& options)
-    : options_(options), team_(communicator, number_option(options, "peer_timeout")) {
-  team_.collectively([&] {
-    team_.require_same(options.get("device"), "the device");
-    team_.require_same(options.get("transport"), "the transport");
-    Team host = host_team(team_, options);
+    : options_(options), comm_(communicator, number_option(options, "peer_timeout")) {
+  comm_.collectively([&] {
+    comm_.require_same(options.get("device"), "the device");
+    comm_.require_same(options.get("transport"), "the transport");
+    HostCommunicator host = ranks_on_host(comm_, options);
     const bool gpu_is_shared = open_device(host);
     if (const auto limit = number_option(options, "memory_limit")) {
       device_->set_budget(static_cast<std::size_t>(*limit));
@@ -51,10 +51,10 @@ Runtime::Runtime(MPI_Comm communicator, const Options& options)
   });
 }
 
-int Runtime::choose_gpu(Team& host, const cuda::GpuSurvey& gpus) {
+int Runtime::choose_gpu(HostCommunicator& host, const cuda::GpuSurvey& gpus) {
   // A later context, on whatever communicator or thread, goes where the one before did.
   static std::atomic<int> latest = -1;
-  const bool has_callers_choice = team_.any(gpus.current != 0);
+  const bool has_callers_choice = comm_.any(gpus.current != 0);
   const int by_place =
       gpu_by_place(host.gather_all(launchers_local_rank()), host.rank(), gpus.count);
   const int usual = has_callers_choice ? gpus.current : (latest >= 0 ? latest.load() : by_place);
@@ -64,7 +64,7 @@ int Runtime::choose_gpu(Team& host, const cuda::GpuSurvey& gpus) {
   return latest = ordinal;
 }
 
-bool Runtime::open_device(Team& host) {
+bool Runtime::open_device(HostCommunicator& host) {
   const std::string asked = options_.get("device");
   const bool wants_nccl = options_.get("transport") == "nccl";
   if (wants_nccl && asked == "cpu") {
@@ -78,26 +78,26 @@ bool Runtime::open_device(Team& host) {
     fail(ErrorCode::unavailable, "{} needs a GPU, but {}",
          wants_nccl ? "the transport nccl" : "the device cuda", gpus.why_none);
   }
-  if (!team_.any(gpus.count == 0)) return open_gpu(host, choose_gpu(host, gpus));
-  if (team_.any(gpus.count > 0))
+  if (!comm_.any(gpus.count == 0)) return open_gpu(host, choose_gpu(host, gpus));
+  if (comm_.any(gpus.count > 0))
     warnings_.emplace_back("some ranks have no GPU, so all use the CPU");
   device_ = open_cpu(host);
   options_.set("device", "cpu");
   return false;
 }
 
-bool Runtime::open_gpu([[maybe_unused]] Team& host, [[maybe_unused]] int ordinal) {
+bool Runtime::open_gpu([[maybe_unused]] HostCommunicator& host, [[maybe_unused]] int ordinal) {
   bool is_shared = false;
   if constexpr (cuda::kBuilt) {
     device_ = cuda::open_gpu(ordinal);
     const cuda::GpuIdentity mine = cuda::identify_gpu(ordinal);
-    team_.agree();  // The host's team knows nothing of failures elsewhere.
+    comm_.check_errors();  // The host's team knows nothing of failures elsewhere.
     const auto identities = host.gather_all(mine);
     is_shared = std::count(identities.begin(), identities.end(), mine) > 1;
     host_ = open_cpu(host);
   }
   options_.set("device", "cuda");
-  return team_.any(is_shared);
+  return comm_.any(is_shared);
 }
 
 void Runtime::open_transport(bool gpu_is_shared) {
@@ -114,12 +114,12 @@ void Runtime::open_transport(bool gpu_is_shared) {
                                      : "ranks share a GPU and take turns on it; one rank for each "
                                        "GPU is faster");
   }
-  if (team_.size() == 1) {
+  if (comm_.size() == 1) {
     communicator_ = std::make_unique<SoloCommunicator>();
   } else if (!uses_nccl) {
-    communicator_ = open_mpi_transport(team_, *device_, staging_for(*device_));
+    communicator_ = open_mpi_transport(comm_, *device_, staging_for(*device_));
   } else if constexpr (kNcclBuilt) {
-    communicator_ = open_nccl_transport(team_, *device_, gpu_is_shared);
+    communicator_ = open_nccl_transport(comm_, *device_, gpu_is_shared);
   }
 }
 

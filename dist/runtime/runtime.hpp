@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/communicator.hpp"
-#include "dist/runtime/team.hpp"
+#include "dist/runtime/host_communicator.hpp"
 #include "kernels/cuda/gpus.hpp"
 
 namespace strake::detail {
@@ -20,14 +20,14 @@ class Runtime {
   /// A caller's collective call, which the other ranks must be making too.
   template <class Body>
   auto enter(const std::string& call, Body body) {
-    return team_.collectively([&] {
+    return comm_.collectively([&] {
       device_->make_current();
-      team_.require_same(call, "the call");
+      comm_.require_same(call, "the call");
       return body();
     });
   }
 
-  Team& team() { return team_; }
+  HostCommunicator& comm() { return comm_; }
   Device& device() { return *device_; }
   /// For work on arrays in host memory: the device itself, unless that is a GPU.
   Device& host() { return host_ ? *host_ : *device_; }
@@ -40,16 +40,16 @@ class Runtime {
   void* callers_stream = nullptr;  ///< A cudaStream_t.
 
  private:
-  int choose_gpu(Team& host, const cuda::GpuSurvey& gpus);
+  int choose_gpu(HostCommunicator& host, const cuda::GpuSurvey& gpus);
   /// Each returns whether any two ranks share a GPU.
-  bool open_device(Team& host);
-  bool open_gpu(Team& host, int ordinal);
+  bool open_device(HostCommunicator& host);
+  bool open_gpu(HostCommunicator& host, int ordinal);
 
   void open_transport(bool gpu_is_shared);
 
   Options options_;
   std::vector<std::string> warnings_;
-  Team team_;
+  HostCommunicator comm_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Device> host_;
   std::unique_ptr<Communicator> communicator_;

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "core/communicator.hpp"
-#include "dist/runtime/team.hpp"
+#include "dist/runtime/host_communicator.hpp"
 #include "kernels/device.hpp"
 
 namespace strake::detail {
@@ -25,11 +25,13 @@ bool mpi_takes_device_pointers();
 /// Device pointers if the MPI library says that it takes them, else pinned memory.
 Staging staging_for(const Device& device);
 
-std::unique_ptr<Communicator> open_mpi_transport(Team& team, Device& device, Staging staging);
+std::unique_ptr<Communicator> open_mpi_transport(HostCommunicator& comm, Device& device,
+                                                 Staging staging);
 
 // Defined only where kNcclBuilt.
 /// That which it was built with, and that which is loaded.
 std::pair<int, int> nccl_versions();
-std::unique_ptr<Communicator> open_nccl_transport(Team& team, Device& device, bool gpu_is_shared);
+std::unique_ptr<Communicator> open_nccl_transport(HostCommunicator& comm, Device& device,
+                                                  bool gpu_is_shared);
 
 }  // namespace strake::detail

@@ -115,7 +115,8 @@ double Accuracy<T>::residual_norm(const Wide<T>* b, const T* x) {
 }
 
 template <class T>
-void Accuracy<T>::describe(Block<const Wide<T>> b, Block<const T> x, Wide<T>* r, Result& result) {
+void Accuracy<T>::describe(MultiVectorView<const Wide<T>> b, MultiVectorView<const T> x, Wide<T>* r,
+                           Result& result) {
   result.residual = result.backward_error = 0;
   for (Count j = 0; j < b.columns; ++j) {
     const NormsOfRows rhs = norms_of(b[j]);

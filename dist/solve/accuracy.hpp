@@ -44,7 +44,8 @@ class Accuracy {
   /// ‖b − A·x‖₂
   double residual_norm(const Wide<T>* b, const T* x);
   /// Sets the result's residual and backward error to those of x. It overwrites r.
-  void describe(Block<const Wide<T>> b, Block<const T> x, Wide<T>* r, Result& result);
+  void describe(MultiVectorView<const Wide<T>> b, MultiVectorView<const T> x, Wide<T>* r,
+                Result& result);
   /// ε/2·‖|A||d|‖₂ with each row divided by its size: what rounding d leaves in a residual.
   double scaled_floor(const T* d);
 

@@ -23,7 +23,7 @@ Attempt<T>::Attempt(System<T>& system, Options plan)
                         is_factorisation(method_.name);
   system.product.store_as(is_brief ? StorageChoice::for_few_products : StorageChoice::automatic);
   // Factors are destroyed collectively, so all ranks must fail before any drops its members.
-  runtime_.team().collectively([&] { build(); });
+  runtime_.comm().collectively([&] { build(); });
 }
 
 template <class T>
@@ -126,7 +126,7 @@ void Attempt<T>::fit_driver(Count columns) {
         static_cast<int>(columns > 1 ? ceil_div(columns, ceil_div(columns, widest_)) : 1);
     if (outer_loop_ && driver_->width() == width) return;
     try {
-      return runtime_.team().collectively([&] { build_driver(width); });
+      return runtime_.comm().collectively([&] { build_driver(width); });
     } catch (const Error& error) {
       drop_driver();
       if (error.code() != ErrorCode::out_of_memory || width == 1) throw;
@@ -151,7 +151,8 @@ bool Attempt<T>::is_singular(const T* x, Count iterations) {
 }
 
 template <class T>
-Result Attempt<T>::refine(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request) {
+Result Attempt<T>::refine(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                          const SolveRequest<T>& request) {
   constexpr double kStaleMargin = 100;
   fit_driver(b.columns);
   typename OuterLoop<T>::Trust trust{
@@ -162,12 +163,13 @@ Result Attempt<T>::refine(Block<const Wide<T>> b, Block<T> x, const SolveRequest
 }
 
 template <class T>
-Result Attempt<T>::solve(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> request) {
+Result Attempt<T>::solve(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                         SolveRequest<T> request) {
   const Stopwatch clock;
   Limits& limits = request.limits;
   if (set_up_.evidence.obstacle)
     limits.spent_iterations = limits.max_iterations;  // The guess is still checked: it may do.
-  if (system_.is_matrix_free()) runtime_.team().collectively([&] { choose_weights(); });
+  if (system_.is_matrix_free()) runtime_.comm().collectively([&] { choose_weights(); });
   Result result = refine(b, x, request);
   if (result.method_failed && !result.was_too_slow && set_up_.multigrid() != nullptr &&
       set_up_.multigrid()->can_widen()) {
@@ -194,12 +196,13 @@ Result Attempt<T>::solve(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> req
 }
 
 template <class T>
-Result Attempt<T>::solve_afresh(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> request) {
+Result Attempt<T>::solve_afresh(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                                SolveRequest<T> request) {
   VectorSpace& space = system_.space;
-  Columns<T> fresh(space.device(), space.size(), x.columns);
+  MultiVector<T> fresh(space.device(), space.size(), x.columns);
   Buffer<Wide<T>> residual = space.vector<Wide<T>>();
   fresh.zero();
-  space.communicator().agree();
+  space.communicator().check_errors();
   request.saver = nullptr;
   Result result = solve(b, fresh, request);
   for (Count j = 0; j < x.columns; ++j) {
@@ -218,8 +221,8 @@ Result Attempt<T>::solve_afresh(Block<const Wide<T>> b, Block<T> x, SolveRequest
 }
 
 template <class T>
-void Attempt<T>::reject_if_bloated(Block<const Wide<T>> b, Block<T> x, const Tolerances& tolerances,
-                                   Result& result) {
+void Attempt<T>::reject_if_bloated(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                                   const Tolerances& tolerances, Result& result) {
   // The verdict accepts an x at the floor only if its row-scaled residual rules this out.
   if (!has_singular_factors() || result.is_at_floor || !is_bloated<T>(system_, b, x, tolerances))
     return;
@@ -239,7 +242,7 @@ template <class T>
 void Attempt<T>::move_fixed_columns(T* r, T* room) {
   VectorSpace& space = system_.space;
   if (image_.size() != space.size()) image_ = space.vector<T>();
-  space.communicator().agree();
+  space.communicator().check_errors();
   fixed()->solve_fixed_rows(r, room);
   system_.product.apply({room}, {image_.data()});
   fixed()->zero_in(image_.data());
@@ -247,7 +250,7 @@ void Attempt<T>::move_fixed_columns(T* r, T* room) {
 }
 
 template <class T>
-void Attempt<T>::apply_preconditioner(Block<T> x, Block<T> y) {
+void Attempt<T>::apply_preconditioner(MultiVectorView<T> x, MultiVectorView<T> y) {
   if (set_up_.evidence.obstacle)
     fail(ErrorCode::invalid_input, "{}", set_up_.evidence.obstacle->second);
   if (set_up_.least_squares() != nullptr)

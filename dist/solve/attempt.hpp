@@ -21,17 +21,18 @@ class Attempt {
   void mark_stale() { is_stale_ = true; }
   [[nodiscard]] bool is_stale() const { return is_stale_; }
 
-  Result solve(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> request);
+  Result solve(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x, SolveRequest<T> request);
   /// The same from zero, which sheds what earlier attempts have left of a null space. Unless that
   /// converges, a column of x stays as it is if its residual is smaller.
-  Result solve_afresh(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> request);
+  Result solve_afresh(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                      SolveRequest<T> request);
 
   /// Factors of a singular matrix can pile up null vectors in x. If they have, it sets x to zero
   /// and makes the result a failure.
-  void reject_if_bloated(Block<const Wide<T>> b, Block<T> x, const Tolerances& tolerances,
-                         Result& result);
+  void reject_if_bloated(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                         const Tolerances& tolerances, Result& result);
   /// y = M⁻¹x. It overwrites x too.
-  void apply_preconditioner(Block<T> x, Block<T> y);
+  void apply_preconditioner(MultiVectorView<T> x, MultiVectorView<T> y);
   /// Of the solve that the report describes.
   std::vector<Report::Phase> profile(const Report& report);
   [[nodiscard]] const PlanSetUp<T>& set_up() const { return set_up_; }
@@ -44,7 +45,8 @@ class Attempt {
   /// For as many columns as fit together.
   void fit_driver(Count columns);
   [[nodiscard]] FixedUnknowns<T>* fixed() const;
-  Result refine(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request);
+  Result refine(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                const SolveRequest<T>& request);
   [[nodiscard]] double cycle_margin();
   [[nodiscard]] bool has_singular_factors() const;
   bool is_singular(const T* x, Count iterations);

@@ -10,11 +10,11 @@ namespace {
 
 /// The binary exponent of the n-th largest row size on all ranks, or of the least if there are
 /// fewer rows.
-int nth_largest_exponent(Team& team, const std::vector<int>& exponents, Count n) {
+int nth_largest_exponent(HostCommunicator& comm, const std::vector<int>& exponents, Count n) {
   constexpr int kRange = 1100;
   std::vector<double> counts(2 * kRange + 1);
   for (const int exponent : exponents) counts[std::clamp(exponent, -kRange, +kRange) + kRange] += 1;
-  team.sum_each(counts);
+  comm.sum_each(counts);
   int found = 0;
   for (int exponent = kRange; exponent > -kRange && n > 0; --exponent) {
     if (counts[exponent + kRange] > 0) found = exponent;
@@ -50,12 +50,12 @@ template <class T>
 AugmentedSystem<T>::AugmentedSystem(System<T>& given) : given_(given.matrix) {
   using W = Wide<T>;
   Runtime& runtime = given_.runtime;
-  Team& team = runtime.team();
+  HostCommunicator& comm = runtime.comm();
   const bool is_tall = given_.rows.total() > given_.columns.total();
   std::vector<int> exponents;
   for (const W size : given.sizes().values.to_host())
     exponents.push_back(std::ilogb(real_part(size)));
-  const int least = nth_largest_exponent(team, exponents, given_.columns.total());
+  const int least = nth_largest_exponent(comm, exponents, given_.columns.total());
   std::vector<double> scales;
   scales.reserve(exponents.size());
   for (const int exponent : exponents)
@@ -63,8 +63,8 @@ AugmentedSystem<T>::AugmentedSystem(System<T>& given) : given_(given.matrix) {
   row_scales_ = Buffer<double>::from_host(runtime.device(), scales);
 
   const Partition owners =
-      Partition::from_sizes(team.gather_all(given_.local_rows() + given_.local_columns()));
-  const Count first = owners.first(team.rank());
+      Partition::from_sizes(comm.gather_all(given_.local_rows() + given_.local_columns()));
+  const Count first = owners.first(comm.rank());
   const auto place_of = [&](Count column) {
     return given_.rows.end(given_.columns.owner(column)) + column;
   };
@@ -78,25 +78,25 @@ AugmentedSystem<T>::AugmentedSystem(System<T>& given) : given_(given.matrix) {
     entries.push_back({place_of(column), first + row, scales[row] * conjugate(value)});
   });
   EntryPieces<W> pieces =
-      route_entries<W>(team, owners, [&] { return std::exchange(entries, {}); });
+      route_entries<W>(comm, owners, [&] { return std::exchange(entries, {}); });
   matrix_ = std::make_unique<DistMatrix<T>>(
       DistMatrix<W>(runtime, owners, owners.total(),
                     assemble_rows(runtime.device(), std::move(pieces), first,
-                                  to_index(owners.size(team.rank()), "rows and columns"))));
+                                  to_index(owners.size(comm.rank()), "rows and columns"))));
 }
 
 template <class T>
-DistVectors<Wide<T>> AugmentedSystem<T>::right_hand_side(Block<const Wide<T>> b) const {
+DistVectors<Wide<T>> AugmentedSystem<T>::right_hand_side(MultiVectorView<const Wide<T>> b) const {
   DistVectors<Wide<T>> rhs(given_.runtime, matrix_->rows, b.columns);
   for (Count j = 0; j < b.columns; ++j) {
     for_each(given_.runtime.device(), given_.local_rows(),
-             ScaleRows<Wide<T>>{row_scales_.data(), false, b[j], rhs.block()[j]});
+             ScaleRows<Wide<T>>{row_scales_.data(), false, b[j], rhs.view()[j]});
   }
   return rhs;
 }
 
 template <class T>
-void AugmentedSystem<T>::extract(Block<const T> solution, Block<T> x) const {
+void AugmentedSystem<T>::extract(MultiVectorView<const T> solution, MultiVectorView<T> x) const {
   for (Count j = 0; j < x.columns; ++j) {
     for_each(given_.runtime.device(), given_.local_columns(),
              Copy<T>{solution[j] + given_.local_rows(), x[j]});

@@ -19,9 +19,9 @@ class AugmentedSystem {
   explicit AugmentedSystem(System<T>& given);
 
   [[nodiscard]] const DistMatrix<T>& matrix() const { return *matrix_; }
-  [[nodiscard]] DistVectors<Wide<T>> right_hand_side(Block<const Wide<T>> b) const;
+  [[nodiscard]] DistVectors<Wide<T>> right_hand_side(MultiVectorView<const Wide<T>> b) const;
   /// Copies the given problem's unknowns out of a solution.
-  void extract(Block<const T> solution, Block<T> x) const;
+  void extract(MultiVectorView<const T> solution, MultiVectorView<T> x) const;
 
  private:
   const DistMatrix<T>& given_;

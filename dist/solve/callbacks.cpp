@@ -18,11 +18,11 @@ CallersMap<T>::CallersMap(Runtime& runtime, Count rows, CallersFunction<T> funct
 template <class T>
 void CallersMap<T>::operator()(const T* x, T* y) {
   Device& device = runtime_.device();
-  const Gated ungated(device, nullptr);  // The caller may use Strake.
+  const StopFlagScope unstoppable(device, nullptr);  // The caller may use Strake.
   const auto call = [&](const T* from, T* to) {
     run_callback(name_, device, [&] { function_.apply(from, to); });
   };
-  runtime_.team().collectively([&] {
+  runtime_.comm().collectively([&] {
     if (host_x_.size() > 0) {
       device.transfer(host_x_.data(), x, host_x_.bytes());
       call(host_x_.data(), host_y_.data());
@@ -46,8 +46,8 @@ CallersOperator<T>::CallersOperator(Runtime& runtime, VectorSpace& space, Count 
       image_(space.vector<Wide<T>>()) {}
 
 template <class T>
-void CallersOperator<T>::apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w,
-                                       double* dots) {
+void CallersOperator<T>::apply_and_dot(MultiVectorView<const T> x, MultiVectorView<T> y,
+                                       MultiVectorView<const T> w, double* dots) {
   apply(x, y);
   reduce(space_.device(), space_.size(), Dot<T>{w[0], y[0]}, dots);
 }

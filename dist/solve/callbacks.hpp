@@ -54,7 +54,7 @@ class CallersPreconditioner final : public Preconditioner<T> {
   CallersPreconditioner(Runtime& runtime, Count rows, CallersFunction<T> function)
       : map_(runtime, rows, std::move(function), "preconditioner") {}
 
-  void apply(Block<const T> x, Block<T> y) override { map_(x[0], y[0]); }
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override { map_(x[0], y[0]); }
   [[nodiscard]] bool is_recordable() const override { return false; }
 
  private:
@@ -68,9 +68,10 @@ class CallersOperator final : public SystemOperator<T> {
   CallersOperator(Runtime& runtime, VectorSpace& space, Count first_row,
                   CallersFunction<T> function);
 
-  void apply(Block<const T> x, Block<T> y) override { map_(x[0], y[0]); }
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override { map_(x[0], y[0]); }
   [[nodiscard]] bool is_recordable() const override { return false; }
-  void apply_and_dot(Block<const T> x, Block<T> y, Block<const T> w, double* dots) override;
+  void apply_and_dot(MultiVectorView<const T> x, MultiVectorView<T> y, MultiVectorView<const T> w,
+                     double* dots) override;
   void residual(const Wide<T>* b, const T* x, Wide<T>* r) override;
   /// An estimate from a few products, which is right to a small factor in most rows.
   void apply_magnitudes(const T* x, Wide<T>* y) override;

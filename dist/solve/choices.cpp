@@ -19,7 +19,7 @@ Count natural_block_size(const DistMatrix<T>& matrix, Count without_blocks) {
   // The rank with the most entries has the best sample.
   constexpr Count kSizes = 64;
   const Count size =
-      matrix.runtime.team().max(local.entries * kSizes + (grid ? grid->shape.rows : 0)) % kSizes;
+      matrix.runtime.comm().max(local.entries * kSizes + (grid ? grid->shape.rows : 0)) % kSizes;
   return size > 0 ? size : without_blocks;
 }
 
@@ -37,7 +37,7 @@ bool colours_pay(const DistMatrix<T>& matrix, bool is_cholesky) {
   // Past these, the waits take about twice as long as the rest of an iteration.
   constexpr Count kFreeLevels = 200;
   constexpr Count kEntriesPerLevel = 50'000;
-  return matrix.runtime.team().any(
+  return matrix.runtime.comm().any(
       count * kFewestRowsPerLevel <= local.rows &&
       (is_cholesky || count > kFreeLevels + local.entries / kEntriesPerLevel));
 }

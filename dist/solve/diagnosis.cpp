@@ -10,13 +10,13 @@ namespace {
 
 /// A proof that there is no solution, as under pure Neumann conditions.
 template <class T>
-std::optional<std::string> constant_in_the_way(System<T>& system, Block<const Wide<T>> b,
+std::optional<std::string> constant_in_the_way(System<T>& system, MultiVectorView<const Wide<T>> b,
                                                const Tolerances& tolerances) {
   const DistMatrix<T>& matrix = system.matrix;
   VectorSpace& space = system.space;
   if (!annuls_constants(matrix, system.product) || !system.given().may_be_definite()) return {};
   Buffer<Wide<T>> constant = space.vector<Wide<T>>();
-  space.communicator().agree();
+  space.communicator().check_errors();
   space.each(Fill<Wide<T>>{Wide<T>(1 / std::sqrt(matrix.rows.total())), constant.data()});
   for (Count j = 0; j < b.columns; ++j) {
     const double norm = space.norm(b[j]);
@@ -83,7 +83,7 @@ RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterati
   Buffer<T> next = space.vector<T>();
   Buffer<Wide<T>> zeros = space.vector<Wide<T>>();
   Buffer<Wide<T>> residual = space.vector<Wide<T>>();
-  space.communicator().agree();
+  space.communicator().check_errors();
   zeros.zero();
   space.each(FillRandom<T>{4, system.matrix.first_row(), error.data()});
   if (system.fixed() != nullptr) system.fixed()->zero_in(error.data());
@@ -117,7 +117,7 @@ bool finds_null_vector(System<T>& system, Driver<T>& driver, const T* x, Count i
   Buffer<Wide<T>> terms = space.vector<Wide<T>>();
   Buffer<Wide<T>> terms_of_x = space.vector<Wide<T>>();
   Accuracy<T> accuracy(system, nullptr, nullptr);
-  space.communicator().agree();
+  space.communicator().check_errors();
   system.solved().apply_magnitudes(x, terms_of_x.data());
   space.each(FillRandom<T>{4, system.matrix.first_row(), e.data()});
   if (system.fixed() != nullptr) system.fixed()->zero_in(e.data());
@@ -143,11 +143,11 @@ bool finds_null_vector(System<T>& system, Driver<T>& driver, const T* x, Count i
 }
 
 template <class T>
-bool is_bloated(System<T>& system, Block<const Wide<T>> b, Block<const T> x,
+bool is_bloated(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<const T> x,
                 const Tolerances& tolerances) {
   VectorSpace& space = system.space;
   Buffer<Wide<T>> sizes = space.vector<Wide<T>>();
-  space.communicator().agree();
+  space.communicator().check_errors();
   for (Count j = 0; j < b.columns; ++j) {
     system.product.apply_magnitudes(x[j], sizes.data());
     const double floor = kEpsilon<T> * space.norm(sizes.data());
@@ -159,18 +159,20 @@ bool is_bloated(System<T>& system, Block<const Wide<T>> b, Block<const T> x,
 }
 
 template <class T>
-Result measures_of(System<T>& system, Block<const Wide<T>> b, Block<const T> x) {
+Result measures_of(System<T>& system, MultiVectorView<const Wide<T>> b,
+                   MultiVectorView<const T> x) {
   Buffer<Wide<T>> residual = system.space.template vector<Wide<T>>();
   Accuracy<T> accuracy(system, nullptr, nullptr);
-  system.space.communicator().agree();
+  system.space.communicator().check_errors();
   Result result;
   accuracy.describe(b, x, residual.data(), result);
   return result;
 }
 
 template <class T>
-std::optional<Result> inconsistent_empty_row(System<T>& system, Block<const Wide<T>> b,
-                                             Block<const T> x, const Tolerances& tolerances) {
+std::optional<Result> inconsistent_empty_row(System<T>& system, MultiVectorView<const Wide<T>> b,
+                                             MultiVectorView<const T> x,
+                                             const Tolerances& tolerances) {
   VectorSpace& space = system.space;
   const Wide<T>* sizes = system.sizes().values.data();
   for (Count j = 0; j < b.columns; ++j) {
@@ -194,7 +196,7 @@ std::optional<Result> inconsistent_empty_row(System<T>& system, Block<const Wide
 
 template <class T>
 void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
-              Block<const Wide<T>> b, const Tolerances& tolerances, Outcome& outcome) {
+              MultiVectorView<const Wide<T>> b, const Tolerances& tolerances, Outcome& outcome) {
   if (outcome.status == Status::converged || outcome.status == Status::interrupted) return;
   if (evidence.obstacle) {
     std::tie(outcome.status, outcome.message) = *evidence.obstacle;
@@ -218,13 +220,15 @@ void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
 
 #define STRAKE_INSTANTIATE(T)                                                                    \
   template RefinedError refine_an_error(System<T>&, Driver<T>&, Count);                          \
-  template bool is_bloated(System<T>&, Block<const Wide<T>>, Block<const T>, const Tolerances&); \
-  template std::optional<Result> inconsistent_empty_row(System<T>&, Block<const Wide<T>>,        \
-                                                        Block<const T>, const Tolerances&);      \
+  template bool is_bloated(System<T>&, MultiVectorView<const Wide<T>>, MultiVectorView<const T>, \
+                           const Tolerances&);                                                   \
+  template std::optional<Result> inconsistent_empty_row(                                         \
+      System<T>&, MultiVectorView<const Wide<T>>, MultiVectorView<const T>, const Tolerances&);  \
   template bool finds_null_vector(System<T>&, Driver<T>&, const T*, Count);                      \
-  template Result measures_of(System<T>&, Block<const Wide<T>>, Block<const T>);                 \
-  template void diagnose(System<T>&, const Options&, const Evidence&, Block<const Wide<T>>,      \
-                         const Tolerances&, Outcome&);
+  template Result measures_of(System<T>&, MultiVectorView<const Wide<T>>,                        \
+                              MultiVectorView<const T>);                                         \
+  template void diagnose(System<T>&, const Options&, const Evidence&,                            \
+                         MultiVectorView<const Wide<T>>, const Tolerances&, Outcome&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

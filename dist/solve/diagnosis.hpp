@@ -45,22 +45,23 @@ struct Evidence {
 
 /// Collective. Whether x is so large that plain rounding in b − A·x would pass the tolerance.
 template <class T>
-bool is_bloated(System<T>& system, Block<const Wide<T>> b, Block<const T> x,
+bool is_bloated(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<const T> x,
                 const Tolerances& tolerances);
 
 /// Collective. A result with only the residual and the backward error of x.
 template <class T>
-Result measures_of(System<T>& system, Block<const Wide<T>> b, Block<const T> x);
+Result measures_of(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<const T> x);
 
 /// Collective. The end of a solve, if b is not zero in empty rows and so no x meets the tolerance.
 template <class T>
-std::optional<Result> inconsistent_empty_row(System<T>& system, Block<const Wide<T>> b,
-                                             Block<const T> x, const Tolerances& tolerances);
+std::optional<Result> inconsistent_empty_row(System<T>& system, MultiVectorView<const Wide<T>> b,
+                                             MultiVectorView<const T> x,
+                                             const Tolerances& tolerances);
 
 /// Collective. Sharpens the status and the message of an outcome. It stays `method_failed` unless
 /// no other plan could do better.
 template <class T>
 void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
-              Block<const Wide<T>> b, const Tolerances& tolerances, Outcome& outcome);
+              MultiVectorView<const Wide<T>> b, const Tolerances& tolerances, Outcome& outcome);
 
 }  // namespace strake::detail

@@ -34,7 +34,7 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
       options_.get("preprocess") != "none")
     fail(ErrorCode::invalid_argument,
          "near-null vectors are those of the matrix as given, so preprocess must be none");
-  runtime_.team().require_same(extras.preconditioner.apply ? "a callback" : "no callback",
+  runtime_.comm().require_same(extras.preconditioner.apply ? "a callback" : "no callback",
                                "the preconditioner");
   const bool has_callbacks = extras.product.apply || extras.preconditioner.apply;
   if (has_callbacks) settle_for_callbacks(options_);
@@ -49,14 +49,14 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
   adopt(extras);
   // With empty rows, b may show at once that no set-up is worth making.
   if (!has_empty_rows()) require_attempt();
-  setup_seconds_ = runtime_.team().max(clock.seconds());
+  setup_seconds_ = runtime_.comm().max(clock.seconds());
 }
 
 template <class T>
 void DistSolver<T>::adopt(const Extras<T>& extras) {
   const DistVectors<T>* modes = extras.near_nullspace;
   if (modes != nullptr && repartition_) {
-    system_->near_nullspace.emplace(repartition_->brought(modes->block()));
+    system_->near_nullspace.emplace(repartition_->brought(modes->view()));
   } else if (modes != nullptr) {
     system_->near_nullspace.emplace(runtime_, given_.rows, modes->columns).values =
         Buffer<T>::copy_of(runtime_.device(), modes->values.data(), modes->values.size());
@@ -92,7 +92,7 @@ void DistSolver<T>::require_attempt() {
   Climb start(plans_, 0);
   make_plans();
   set_up(start, passed_over_);
-  setup_seconds_ = setup_seconds_.value_or(0) + runtime_.team().max(clock.seconds());
+  setup_seconds_ = setup_seconds_.value_or(0) + runtime_.comm().max(clock.seconds());
 }
 
 template <class T>
@@ -102,7 +102,7 @@ void DistSolver<T>::set_up(Climb& climb, std::vector<Report::Attempt>& attempts)
     const Stopwatch clock;
     const Options& options = plans_[*plan].options;
     try {
-      runtime_.team().collectively(
+      runtime_.comm().collectively(
           [&] { attempt_ = std::make_unique<Attempt<T>>(*system_, options); });
       plan_ = *plan;
       return;
@@ -118,7 +118,7 @@ void DistSolver<T>::set_up(Climb& climb, std::vector<Report::Attempt>& attempts)
                           "",
                           0,
                           residual,
-                          {runtime_.team().max(clock.seconds()), 0},
+                          {runtime_.comm().max(clock.seconds()), 0},
                           error.what()});
       climb.pass_over();
     }
@@ -133,7 +133,7 @@ void DistSolver<T>::catch_up(bool keeps_preconditioner) {
   if (!renews_attempt && !has_new_values) return;
   const Stopwatch clock;
   std::unique_ptr<Attempt<T>> attempt = std::move(attempt_);  // It is lost if this fails.
-  runtime_.team().collectively([&] {
+  runtime_.comm().collectively([&] {
     if (has_new_values) {
       augmented_solver_.reset();
       if (repartition_) repartition_->take_values(given_);
@@ -145,7 +145,7 @@ void DistSolver<T>::catch_up(bool keeps_preconditioner) {
   });
   revisions_.system = given_.revision;
   attempt_ = std::move(attempt);
-  setup_seconds_ = setup_seconds_.value_or(0) + runtime_.team().max(clock.seconds());
+  setup_seconds_ = setup_seconds_.value_or(0) + runtime_.comm().max(clock.seconds());
 }
 
 template <class T>
@@ -156,7 +156,7 @@ void DistSolver<T>::move_on(Climb& climb, const Result& result,
   if (has_failed && attempt_->is_stale()) {
     climb.repeat(result);  // The kept preconditioner no longer suits the matrix.
     std::unique_ptr<Attempt<T>> attempt = std::move(attempt_);
-    runtime_.team().collectively([&] { attempt->refresh(); });
+    runtime_.comm().collectively([&] { attempt->refresh(); });
     attempt_ = std::move(attempt);
   } else if (result.method_failed && plans_.size() > 1 && revisions_.plans != revisions_.system) {
     climb.start_over(result);  // The plans were made for other values.
@@ -169,8 +169,9 @@ void DistSolver<T>::move_on(Climb& climb, const Result& result,
 }
 
 template <class T>
-Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request) {
-  Team& team = runtime_.team();
+Report DistSolver<T>::climb(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                            const SolveRequest<T>& request) {
+  HostCommunicator& comm = runtime_.comm();
   require_attempt();
   const Stopwatch clock;
   Report report;
@@ -194,7 +195,7 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const SolveReque
     attempt_->set_up().describe(report);
     // A named rtol would not give way to rounding, and the options must reproduce the result.
     if (result.is_at_floor && !is_rtol_named_) report.options.set("rtol", "auto");
-    report.seconds.solve = team.max(solving.seconds());
+    report.seconds.solve = comm.max(solving.seconds());
     report.attempts.push_back({report.method,
                                report.precond,
                                attempt_->set_up().details(),
@@ -204,11 +205,11 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const SolveReque
                                result.status == Status::converged ? "" : result.message});
     const Stopwatch setting_up;
     move_on(climb, result, report.attempts);
-    setup_seconds = team.max(setting_up.seconds());
+    setup_seconds = comm.max(setting_up.seconds());
   }
   climb.conclude(report);
   report.seconds.setup =
-      setup_seconds_.value_or(0) + std::max(team.max(clock.seconds()) - report.seconds.solve, 0.0);
+      setup_seconds_.value_or(0) + std::max(comm.max(clock.seconds()) - report.seconds.solve, 0.0);
   const bool has_moved = report.attempts.size() > passed_over_.size() + 1;
   report.reused_setup = !std::exchange(setup_seconds_, std::nullopt) && !has_moved;
   if (attempt_ && b.columns == 1 && options_.get("profile") == "true")
@@ -219,8 +220,8 @@ Report DistSolver<T>::climb(Block<const Wide<T>> b, Block<T> x, const SolveReque
 }
 
 template <class T>
-void DistSolver<T>::solve_augmented(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> request,
-                                    Report& report) {
+void DistSolver<T>::solve_augmented(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                                    SolveRequest<T> request, Report& report) {
   const Stopwatch clock;
   if (!augmented_solver_) {
     augmented_ = std::make_unique<AugmentedSystem<T>>(*system_);
@@ -240,8 +241,8 @@ void DistSolver<T>::solve_augmented(Block<const Wide<T>> b, Block<T> x, SolveReq
       return given(now);
     };
   }
-  runtime_.team().agree();
-  Report square = augmented_solver_->solve_in_order(rhs.block(), solution.block(), request);
+  runtime_.comm().check_errors();
+  Report square = augmented_solver_->solve_in_order(rhs.view(), solution.view(), request);
 
   for (Report::Attempt& attempt : square.attempts) {
     attempt.details.insert(0, attempt.details.empty() ? "augmented system" : "augmented system, ");
@@ -249,11 +250,11 @@ void DistSolver<T>::solve_augmented(Block<const Wide<T>> b, Block<T> x, SolveReq
   }
   square.iterations = report.iterations += square.iterations;
   square.seconds.setup = report.seconds.setup +=
-      report.seconds.solve + runtime_.team().max(clock.seconds()) - square.seconds.solve;
+      report.seconds.solve + runtime_.comm().max(clock.seconds()) - square.seconds.solve;
   report.seconds.solve = square.seconds.solve;
   if (square.status == Status::interrupted) report.status = square.status;
   if (square.status != Status::converged) return;
-  augmented_->extract(solution.block(), x);
+  augmented_->extract(solution.view(), x);
   square.attempts = std::move(report.attempts);
   square.options = Options(report.options).set("method", "auto").set("precond", "auto");
   square.checks += ", all in the augmented system";
@@ -263,7 +264,7 @@ void DistSolver<T>::solve_augmented(Block<const Wide<T>> b, Block<T> x, SolveReq
 
 /// b and x are in the order of the system's rows.
 template <class T>
-Report DistSolver<T>::solve_in_order(Block<const Wide<T>> b, Block<T> x,
+Report DistSolver<T>::solve_in_order(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                                      const SolveRequest<T>& request) {
   const Stopwatch clock;
   system_->begin_solve();
@@ -281,7 +282,7 @@ Report DistSolver<T>::solve_in_order(Block<const Wide<T>> b, Block<T> x,
   report.method = options_.get("method");
   report.precond = options_.get("precond");
   report.seconds.setup = std::exchange(setup_seconds_, std::nullopt).value_or(0);
-  report.seconds.solve = runtime_.team().max(clock.seconds());
+  report.seconds.solve = runtime_.comm().max(clock.seconds());
   report.attempts.push_back({report.method,
                              report.precond,
                              "",
@@ -300,8 +301,8 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
                             const std::string& checkpoint) {
   if (&b == &x) fail(ErrorCode::invalid_argument, "b and x must not be the same vectors");
   require_alike(runtime_, given_.rows, given_.columns, b, x, "the initial guess");
-  const Block<const Wide<T>> rhs = b.as_given(wide_rhs_);
-  runtime_.team().require_same(checkpoint, "the checkpoint");
+  const MultiVectorView<const Wide<T>> rhs = b.as_given(wide_rhs_);
+  runtime_.comm().require_same(checkpoint, "the checkpoint");
   std::unique_ptr<Saving<T>> saving;
   if (!checkpoint.empty()) {
     saving = std::make_unique<Saving<T>>(checkpoint, given_, b, repartition_.get(),
@@ -318,11 +319,11 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
   Report report;
   if (repartition_) {
     const DistVectors<Wide<T>> moved_b = repartition_->brought(rhs);
-    DistVectors<T> moved_x = repartition_->brought(std::as_const(x).block());
-    report = solve_in_order(moved_b.block(), moved_x.block(), request);
-    repartition_->send_back(moved_x.block(), x.block());
+    DistVectors<T> moved_x = repartition_->brought(std::as_const(x).view());
+    report = solve_in_order(moved_b.view(), moved_x.view(), request);
+    repartition_->send_back(moved_x.view(), x.view());
   } else {
-    report = solve_in_order(rhs, x.block(), request);
+    report = solve_in_order(rhs, x.view(), request);
   }
   if (saving) report.checkpoint_error = saving->finish(x, report.status);
   report.resumed = is_resumed;
@@ -333,7 +334,7 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
 
 template <class T>
 void DistSolver<T>::describe(Report& report) const {
-  Team& team = runtime_.team();
+  HostCommunicator& comm = runtime_.comm();
   report.rows = given_.rows.total();
   report.nnz = given_.entries;
   report.fixed_unknowns = system_->fixed() != nullptr ? system_->fixed()->count() : 0;
@@ -342,24 +343,24 @@ void DistSolver<T>::describe(Report& report) const {
         "; with no matrix, the rows' sizes are estimated and the residual is as exact as the "
         "product";
   }
-  report.ranks = team.size();
+  report.ranks = comm.size();
   report.halo = total_halo(system_->matrix);
   report.device = options_.get("device");
   report.transport = options_.get("transport");
-  report.storage = team.broadcast(std::string(system_->product.storage_name()));
-  report.peak_device_bytes = team.max(static_cast<Count>(runtime_.device().counters().peak_bytes));
+  report.storage = comm.broadcast(std::string(system_->product.storage_name()));
+  report.peak_device_bytes = comm.max(static_cast<Count>(runtime_.device().counters().peak_bytes));
 }
 
 template <class T>
 void DistSolver<T>::precondition(DistVectors<T>& x, DistVectors<T>& y) {
   require_alike(runtime_, given_.rows, given_.columns, x, y, "y");
   require_attempt();
-  if (!repartition_) return attempt_->apply_preconditioner(x.block(), y.block());
-  DistVectors<T> moved = repartition_->brought(std::as_const(x).block());
+  if (!repartition_) return attempt_->apply_preconditioner(x.view(), y.view());
+  DistVectors<T> moved = repartition_->brought(std::as_const(x).view());
   DistVectors<T> result(runtime_, moved.rows, moved.columns);
-  runtime_.team().agree();
-  attempt_->apply_preconditioner(moved.block(), result.block());
-  repartition_->send_back(result.block(), y.block());
+  runtime_.comm().check_errors();
+  attempt_->apply_preconditioner(moved.view(), result.view());
+  repartition_->send_back(result.view(), y.view());
 }
 
 #define STRAKE_INSTANTIATE(T) template class DistSolver<T>;

@@ -42,10 +42,13 @@ class DistSolver {
   void set_up(Climb& climb, std::vector<Report::Attempt>& attempts);
   void require_attempt();
   [[nodiscard]] bool has_empty_rows();
-  Report solve_in_order(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request);
-  Report climb(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request);
+  Report solve_in_order(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                        const SolveRequest<T>& request);
+  Report climb(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+               const SolveRequest<T>& request);
   /// Takes over from a least-squares solve that has failed, and amends its report.
-  void solve_augmented(Block<const Wide<T>> b, Block<T> x, SolveRequest<T> request, Report& report);
+  void solve_augmented(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                       SolveRequest<T> request, Report& report);
   /// Sets up what follows an attempt, if anything does.
   void move_on(Climb& climb, const Result& result, std::vector<Report::Attempt>& attempts);
   /// What does not depend on the plan.

@@ -30,7 +30,7 @@ class FixedUnknowns<T>::BlockTriangular final : public Preconditioner<T> {
     return is_diagonal() && inner_ != nullptr ? inner_->diagonal() : nullptr;
   }
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     Device& device = fixed_.device_;
     const Count rows = given_.local_rows();
     const T* diagonal = fixed_.diagonal_.data();
@@ -41,7 +41,7 @@ class FixedUnknowns<T>::BlockTriangular final : public Preconditioner<T> {
     }
     if (!exchange_) return;
     exchange_->start(y);
-    const auto substitute = [&](const Csr<T>& block, bool is_local, Block<T> operand) {
+    const auto substitute = [&](const Csr<T>& block, bool is_local, MultiVectorView<T> operand) {
       for (Count j = 0; j < x.columns; ++j) {
         for_each(device, block.rows(),
                  SubstituteIntoFixedRows<T>{block.view(), fixed_.marks(), is_local, diagonal,
@@ -59,7 +59,7 @@ class FixedUnknowns<T>::BlockTriangular final : public Preconditioner<T> {
   Preconditioner<T>* inner_;
   bool has_penalty_;
   std::optional<BlockExchange<T>> exchange_;
-  Columns<T> ghosts_;
+  MultiVector<T> ghosts_;
 };
 
 template <class T>
@@ -84,7 +84,7 @@ auto FixedUnknowns<T>::mark(Inspection<T>& given, const Mark* earlier) -> std::o
   Buffer<Mark> marks(device, rows);
   Buffer<T> operand(device, rows);
   Buffer<Wide<T>> image(device, rows);
-  runtime.team().agree();
+  runtime.comm().check_errors();
   // An empty row leaves its unknown arbitrary only if no other row depends on that unknown.
   bool takes_empty_rows = false;
   if (given.sizes().has_empty_row) {
@@ -99,7 +99,7 @@ auto FixedUnknowns<T>::mark(Inspection<T>& given, const Mark* earlier) -> std::o
   auto totals = reduce_to_host(device, rows,
                                Marker{diagonal, sizes, image.data(), takes_empty_rows, earlier,
                                       marks.data(), operand.data()});
-  runtime.team().sum_each(totals);
+  runtime.comm().sum_each(totals);
 
   const auto count = static_cast<Count>(totals[Marker::kFixed]);
   if (count == 0 || (count == given.matrix.rows.total() && totals[Marker::kEmpty] == 0)) return {};
@@ -147,7 +147,7 @@ void FixedUnknowns<T>::decouple(Inspection<T>& given, const Found& found) {
   Buffer<T> ghosts(device_, source.split.halo_columns.size());
   BlockExchange<T> exchange(device_, source.runtime.communicator(), source.routes,
                             source.sent_elements.data(), 1);
-  source.runtime.team().agree();
+  source.runtime.comm().check_errors();
   exchange.start({found.indicator.data()});
   exchange.finish({ghosts.data()});
 
@@ -161,7 +161,7 @@ void FixedUnknowns<T>::decouple(Inspection<T>& given, const Found& found) {
                          from_parts<T>(found.typical_diagonal, 0),
                          (matrix_.split.*block).values.data(), has_penalty.data()});
   }
-  has_penalty_ = source.runtime.team().any(has_penalty.to_host().front() > 0);
+  has_penalty_ = source.runtime.comm().any(has_penalty.to_host().front() > 0);
   product_.refresh();
   inspection_.emplace(matrix_, product_, count_);
 }

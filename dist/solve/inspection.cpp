@@ -27,7 +27,7 @@ const RowSizes<T>& Inspection<T>::sizes() {
   if (sizes_) return *sizes_;
   RowSizes<T> measured(matrix);
   Buffer<T> ones(matrix.runtime.device(), matrix.local_columns());
-  matrix.runtime.team().agree();
+  matrix.runtime.comm().check_errors();
   measured.measure(product, ones);
   return sizes_.emplace(std::move(measured));
 }
@@ -57,7 +57,7 @@ bool Inspection<T>::is_m_matrix() {
   Buffer<T> ones(device, rows);
   Buffer<T> sums(device, rows);
   GlobalMaxima maxima(matrix.runtime);
-  matrix.runtime.team().agree();
+  matrix.runtime.comm().check_errors();
   for_each(device, rows, Fill<T>{T(1), ones.data()});
   product.apply({ones.data()}, {sums.data()});
   constexpr double kNegligibleShare = 1e-3;

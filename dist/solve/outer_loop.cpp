@@ -42,7 +42,7 @@ OuterLoop<T>::OuterLoop(System<T>& system, Driver<T>& driver, const PlanFacts<T>
       accuracy_(system, facts.fixed, facts.weights),
       residuals_(system.space.device(), system.space.size(), driver.width()),
       corrections_(system.space.device(), system.matrix.local_columns(), driver.width()) {
-  system.space.communicator().agree();
+  system.space.communicator().check_errors();
 }
 
 template <class T>
@@ -176,7 +176,7 @@ void OuterLoop<T>::take_correction(Column& column, const Outcome& outcome) {
 
 template <class T>
 bool OuterLoop<T>::refine(std::vector<Column>& columns, const SolveRequest<T>& request,
-                          Block<const T> x, const Stopwatch& clock) {
+                          MultiVectorView<const T> x, const Stopwatch& clock) {
   std::vector<Column*> open;
   std::vector<Correction<T>> corrections;
   for (Column& column : columns) {
@@ -200,8 +200,8 @@ bool OuterLoop<T>::refine(std::vector<Column>& columns, const SolveRequest<T>& r
 }
 
 template <class T>
-Result OuterLoop<T>::solve(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request,
-                           const Trust& trust) {
+Result OuterLoop<T>::solve(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                           const SolveRequest<T>& request, const Trust& trust) {
   const Stopwatch clock;
   Result all;
   for (Count first = 0; first < b.columns; first += driver_.width()) {
@@ -222,7 +222,7 @@ Result OuterLoop<T>::solve(Block<const Wide<T>> b, Block<T> x, const SolveReques
         result.message.insert(0, fmt::format("column {}: ", column.index + 1));
       merge(all, std::move(result));
     }
-    system_.space.communicator().agree();  // A monitor may have failed.
+    system_.space.communicator().check_errors();  // A monitor may have failed.
   }
   if (all.checks.empty()) all.checks = "the right-hand side, which is zero";
   system_.space.device().wait();

@@ -43,10 +43,10 @@ class OuterLoop {
   OuterLoop(System<T>& system, Driver<T>& driver, const PlanFacts<T>& facts);
 
   /// x holds the guess, and gets the best iterate.
-  Result solve(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request,
-               const Trust& trust);
+  Result solve(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+               const SolveRequest<T>& request, const Trust& trust);
   /// Sets the residual and the backward error to those of x.
-  void describe(Block<const Wide<T>> b, Block<const T> x, Result& result) {
+  void describe(MultiVectorView<const Wide<T>> b, MultiVectorView<const T> x, Result& result) {
     accuracy_.describe(b, x, residuals_[0], result);
   }
 
@@ -68,8 +68,8 @@ class OuterLoop {
   Residuals measure(Column& column);
   void estimate_by_cycle(std::vector<Column>& columns, double margin);
   /// False if no column wants another round.
-  bool refine(std::vector<Column>& columns, const SolveRequest<T>& request, Block<const T> x,
-              const Stopwatch& clock);
+  bool refine(std::vector<Column>& columns, const SolveRequest<T>& request,
+              MultiVectorView<const T> x, const Stopwatch& clock);
   bool raises_residual(Column& column);
   void take_correction(Column& column, const Outcome& outcome);
   void note_convergence(const Outcome& outcome, double start);
@@ -79,8 +79,8 @@ class OuterLoop {
   Driver<T>& driver_;
   PlanFacts<T> facts_;
   Accuracy<T> accuracy_;
-  Columns<Wide<T>> residuals_;
-  Columns<T> corrections_;
+  MultiVector<Wide<T>> residuals_;
+  MultiVector<T> corrections_;
   /// Of the preconditioned matrix, as the latest long solve has shown it.
   std::optional<double> condition_;
 };

@@ -75,18 +75,18 @@ std::unique_ptr<Preconditioner<T>> PlanSetUp<T>::make_preconditioner(Inspection<
        inspection.diagonal.entries, inspection.diagonal.sign, options_,
        matrix.runtime.host().available_bytes(), [&] { return inspection.may_be_definite(); },
        [&](int overlap) { return subdomain_of(matrix, overlap); }, multigrid});
-  Team& team = matrix.runtime.team();
+  HostCommunicator& comm = matrix.runtime.comm();
   const Count none = matrix.rows.total();
-  if (const Count row = team.min(built.zero_pivot.value_or(none)); row < none) {
+  if (const Count row = comm.min(built.zero_pivot.value_or(none)); row < none) {
     const Count number = system_.given_row(row) + 1;
     evidence.obstacle = {
         Status::zero_pivot,
         fmt::format("{} {}", named.name, fmt::format(fmt::runtime(named.at_zero_pivot), number))};
     return nullptr;
   }
-  facts_.drop_tolerance = team.max(built.drop_tolerance);
-  facts_.shift = team.max(built.shift);
-  facts_.fill = share_of_entries(team.sum(built.factor_entries), matrix);
+  facts_.drop_tolerance = comm.max(built.drop_tolerance);
+  facts_.shift = comm.max(built.shift);
+  facts_.fill = share_of_entries(comm.sum(built.factor_entries), matrix);
   return std::move(built.inverse);
 }
 
@@ -100,7 +100,7 @@ std::unique_ptr<Preconditioner<T>> PlanSetUp<T>::factorise(Inspection<T>& inspec
     factors = factor_sparsely(matrix);
   }
   facts_.factorisation = factors.factorisation;
-  facts_.factorised_by = matrix.runtime.team().broadcast(factors.place);
+  facts_.factorised_by = matrix.runtime.comm().broadcast(factors.place);
   facts_.fill = share_of_entries(factors.entries, matrix);
   evidence.nullity = factors.nullity;
   if (factors.zero_pivot) {

@@ -46,7 +46,7 @@ void equilibrate(HostRows<T>& rows, Transform& transform) {
         changes = changes || size != 1;
       }
     }
-    if (!rows.source.runtime.team().any(changes)) return;
+    if (!rows.source.runtime.comm().any(changes)) return;
     transform.scale(rows, by_row, by_column);
   }
 }
@@ -55,22 +55,22 @@ void equilibrate(HostRows<T>& rows, Transform& transform) {
 template <class T>
 HostCsr<double> gathered_sizes(const HostRows<T>& rows) {
   const DistMatrix<T>& matrix = rows.source;
-  Team& team = matrix.runtime.team();
+  HostCommunicator& comm = matrix.runtime.comm();
   const Index order = to_index(matrix.rows.total(), "rows for the matching");
   const auto needed =
       static_cast<std::size_t>(to_index(matrix.entries, "entries for the matching")) *
       (2 * sizeof(Entry<double>));
-  if (team.rank() == 0 && needed > matrix.runtime.host().available_bytes())
+  if (comm.rank() == 0 && needed > matrix.runtime.host().available_bytes())
     fail(ErrorCode::out_of_memory, "out of memory: the matching needs {} bytes on one rank",
          needed);
-  EntryPieces<double> pieces(team.size());
+  EntryPieces<double> pieces(comm.size());
   for (Index i = 0; i < rows.rows(); ++i) {
     rows.each_entry(i, [&](Index j, Wide<T> value) {
       if (!is_zero(value)) pieces[0].push_back({rows.global(i), rows.global(j), magnitude(value)});
     });
   }
-  pieces = team.deal(std::move(pieces));
-  return bucket_entries<double>(team.rank() == 0 ? order : 0, [&](auto add) {
+  pieces = comm.all_to_all(std::move(pieces));
+  return bucket_entries<double>(comm.rank() == 0 ? order : 0, [&](auto add) {
     for (const auto& piece : pieces) {
       for (const Entry<double>& entry : piece)
         add(static_cast<Index>(entry.row), static_cast<Index>(entry.column), entry.value);
@@ -81,18 +81,18 @@ HostCsr<double> gathered_sizes(const HostRows<T>& rows) {
 template <class T>
 void match(HostRows<T>& rows, Transform& transform) {
   const DistMatrix<T>& matrix = rows.source;
-  Team& team = matrix.runtime.team();
+  HostCommunicator& comm = matrix.runtime.comm();
   const Matching matching = match_largest(gathered_sizes(rows));
   const auto own_part = [&]<class V>(const std::vector<V>& whole) {
-    std::vector<std::vector<V>> parts(team.size());
-    for (int rank = 0; rank < team.size() && team.rank() == 0; ++rank)
+    std::vector<std::vector<V>> parts(comm.size());
+    for (int rank = 0; rank < comm.size() && comm.rank() == 0; ++rank)
       parts[rank].assign(whole.begin() + matrix.rows.first(rank),
                          whole.begin() + matrix.rows.end(rank));
-    return team.deal(std::move(parts)).front();
+    return comm.all_to_all(std::move(parts)).front();
   };
   const std::vector<Index> places = own_part(matching.places);
   transform.places.assign(places.begin(), places.end());
-  transform.unmatched = team.broadcast(matching.unmatched);
+  transform.unmatched = comm.broadcast(matching.unmatched);
 
   // Along a chain the factors can grow without bound, and would then amplify every rounding.
   const double most_log = -std::log(kEpsilon<T>) / 2;
@@ -104,7 +104,7 @@ void match(HostRows<T>& rows, Transform& transform) {
       factor = std::exp(factor);
     }
   }
-  if (!team.any(is_wild)) transform.scale(rows, factors[0], factors[1]);
+  if (!comm.any(is_wild)) transform.scale(rows, factors[0], factors[1]);
 }
 
 }  // namespace
@@ -143,7 +143,7 @@ void Preprocessed<T>::reserve(int columns) {
 }
 
 template <class T>
-void Preprocessed<T>::apply(Block<const T> x, Block<T> y) {
+void Preprocessed<T>::apply(MultiVectorView<const T> x, MultiVectorView<T> y) {
   left_.apply(x, inner_ ? middle_ : y);
   if (inner_) inner_->apply(middle_, y);
   for (Count j = 0; j < x.columns; ++j) {

@@ -31,7 +31,7 @@ class Preprocessed final : public Preconditioner<T> {
   void wrap(std::unique_ptr<Preconditioner<T>> inner) { inner_ = std::move(inner); }
 
   void reserve(int columns) override;
-  void apply(Block<const T> x, Block<T> y) override;
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override;
   [[nodiscard]] bool is_heavy() const override { return inner_ && inner_->is_heavy(); }
 
   Parts parts;
@@ -39,7 +39,7 @@ class Preprocessed final : public Preconditioner<T> {
 
  private:
   DistProduct<T> left_;
-  Columns<T> middle_;
+  MultiVector<T> middle_;
   std::unique_ptr<Preconditioner<T>> inner_;
 };
 

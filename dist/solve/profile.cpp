@@ -20,13 +20,13 @@ double seconds_of(Runtime& runtime, bool is_recordable, const std::function<void
       is_recordable && runtime.communicator().is_recordable() ? device.record(repeat) : repeat;
   double seconds = 0;
   for (int round = 0; round < 2; ++round) {  // The first uploads the graph.
-    runtime.team().agree();
+    runtime.comm().check_errors();
     const Stopwatch clock;
     work();
     device.wait();
     seconds = clock.seconds();
   }
-  return runtime.team().max(seconds / kRepeats);
+  return runtime.comm().max(seconds / kRepeats);
 }
 
 void add_set_up(Phases& phases, const Report& report, double entries, double value_bytes) {

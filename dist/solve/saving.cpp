@@ -22,10 +22,10 @@ bool Saving<T>::is_due() const {
 }
 
 template <class T>
-void Saving<T>::try_to_save(Block<const T> x) {
+void Saving<T>::try_to_save(MultiVectorView<const T> x) {
   const Stopwatch clock;
   try {
-    matrix_.runtime.team().collectively([&] { file_.save(x); });
+    matrix_.runtime.comm().collectively([&] { file_.save(x); });
     failure_.clear();
   } catch (const Error& error) {
     if (error.code() == ErrorCode::communication) throw;
@@ -37,17 +37,17 @@ void Saving<T>::try_to_save(Block<const T> x) {
 }
 
 template <class T>
-void Saving<T>::take(Block<const T> x, bool is_last) {
+void Saving<T>::take(MultiVectorView<const T> x, bool is_last) {
   has_last_ = is_last;
   if (repartition_ == nullptr) return try_to_save(x);
   DistVectors<T> given(matrix_.runtime, matrix_.columns, x.columns);
-  repartition_->send_back(x, given.block());
-  try_to_save(given.block());
+  repartition_->send_back(x, given.view());
+  try_to_save(given.view());
 }
 
 template <class T>
 std::string Saving<T>::finish(const DistVectors<T>& x, Status status) {
-  if (status == Status::converged ? file_.exists() : !has_last_) try_to_save(x.block());
+  if (status == Status::converged ? file_.exists() : !has_last_) try_to_save(x.view());
   return failure_;
 }
 

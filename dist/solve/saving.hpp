@@ -18,13 +18,13 @@ class Saving final : public Saver<T> {
   /// Collective. True if there was a checkpoint to take up.
   bool resume(DistVectors<T>& x);
   [[nodiscard]] bool is_due() const override;
-  void take(Block<const T> x, bool is_last) override;
+  void take(MultiVectorView<const T> x, bool is_last) override;
   /// Collective. With the solve's result. Returns why the last save failed, if it did.
   std::string finish(const DistVectors<T>& x, Status status);
 
  private:
   /// A full disk must not end a solve, or lose its result.
-  void try_to_save(Block<const T> x);
+  void try_to_save(MultiVectorView<const T> x);
 
   const DistMatrix<T>& matrix_;
   const Repartition<T>* repartition_;

@@ -75,7 +75,7 @@ Options settle_options(const DistMatrix<T>& matrix, Options options) {
   const Options defaults;
   for (const char* name : {"gpu", "memory_limit", "peer_timeout"})
     options.set(name, defaults.get(name));
-  matrix.runtime.team().require_same(options.to_json(), "the options");
+  matrix.runtime.comm().require_same(options.to_json(), "the options");
   for (const char* name : {"device", "transport", "memory_limit", "peer_timeout"}) {
     options.set(name, context.get(name));
   }

@@ -82,7 +82,7 @@ std::string matrix_text(const DistMatrix<T>& a) {
     for (const Count column : columns)
       grid.back().emplace_back(row == kLeftOut || column == kLeftOut ? "..." : ".");
   }
-  for (const Entry<T>& entry : a.runtime.team().concatenate(shown_entries(a, rows, columns))) {
+  for (const Entry<T>& entry : a.runtime.comm().concatenate(shown_entries(a, rows, columns))) {
     grid[entry.row + 1][entry.column + 1] = value_text(entry.value);
   }
   return fmt::format("{} x {}, {} {}\n{}", a.rows.total(), a.columns.total(), a.entries,
@@ -108,7 +108,7 @@ void draw_pattern(const DistMatrix<T>& a, const std::string& path) {
   count(a.split.halo.view(), {a.split.halo_columns.data(), 0});
   const std::vector<Index> own = counts.to_host();
   std::vector<double> totals(own.begin(), own.end());
-  a.runtime.team().sum_each(totals);
+  a.runtime.comm().sum_each(totals);
   if (a.rank() != 0) return;
   OutputFile file(path);
   file.write(spy_png(rows, columns, totals));

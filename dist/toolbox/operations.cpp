@@ -53,7 +53,7 @@ template <class T>
 double distance(const DistMatrix<T>& a, const DistMatrix<T>& b) {
   const GlobalRows<T> other = rows_beside(a, b);
   auto squares = difference_squares(a.runtime.device(), rows_of(a), other);
-  a.runtime.team().sum_each(squares);
+  a.runtime.comm().sum_each(squares);
   return ScaledSquares::norm(squares);
 }
 

@@ -43,7 +43,7 @@ Buffer<double> fetch_halo(const DistMatrix<T>& a, const Buffer<double>& own) {
   BlockExchange<double> exchange(device, a.runtime.communicator(), a.routes, a.sent_elements.data(),
                                  1);
   Buffer<double> incoming(device, a.split.halo_columns.size());
-  a.runtime.team().agree();
+  a.runtime.comm().check_errors();
   exchange.start({own.data()});
   exchange.finish({incoming.data()});
   device.wait();

@@ -20,7 +20,7 @@ std::vector<HaloColumn> halo_of(const DistMatrix<T>& nonlocal) {
     if (offsets[c] < offsets[c + 1]) own.push_back({by_column.first_row() + c, 0});
     for (Index e = offsets[c]; e < offsets[c + 1]; ++e) own.back().weight += magnitude(values[e]);
   }
-  return nonlocal.runtime.team().concatenate(own);
+  return nonlocal.runtime.comm().concatenate(own);
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ SlicedMatrix<T> slice_matrix(const DistMatrix<T>& a, Count slices, Count index) 
   inside.offsets = Buffer<Index>::copy_of(device, inside.offsets.data() + first, last - first + 1);
   const Index own_rows = inside.rows();
   const SplitRows<T> split = split_rows(device, std::move(inside), start, end);
-  const Partition rows = Partition::from_sizes(a.runtime.team().gather_all(last - first));
+  const Partition rows = Partition::from_sizes(a.runtime.comm().gather_all(last - first));
   DistMatrix<T> local(a.runtime, rows, end - start,
                       globalised(device, split.local.view(), own_rows, {nullptr, 0}));
   DistMatrix<T> nonlocal(

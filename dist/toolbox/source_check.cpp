@@ -79,22 +79,22 @@ class FileCheck {
  public:
   FileCheck(Source& source, const Format& format, const CheckOptions& declared)
       : source_(source),
-        team_(source.runtime()->team()),
+        comm_(source.runtime()->comm()),
         format_(format),
         declared_(declared),
         line_count_(format.by_column ? source.header().columns : source.header().rows),
-        owners_(Partition::even(std::max<Count>(line_count_, 1), team_.size())) {}
+        owners_(Partition::even(std::max<Count>(line_count_, 1), comm_.size())) {}
 
   /// This rank's first fault.
   Found run() {
     const auto reader = source_.open_pieces<T>();
     for (;;) {
       const std::vector<Entry<T>> piece = reader ? next_piece(*reader) : std::vector<Entry<T>>();
-      if (!team_.any(!piece.empty())) break;
-      const auto arrived = team_.deal(by_owner(piece));
+      if (!comm_.any(!piece.empty())) break;
+      const auto arrived = comm_.all_to_all(by_owner(piece));
       records_.insert(records_.end(), arrived.front().begin(), arrived.front().end());
     }
-    if (team_.any(seen_.fault == Fault::invalid_offset)) return seen_;
+    if (comm_.any(seen_.fault == Fault::invalid_offset)) return seen_;
     source_.require_complete(reader.get());
     const Found found = judge_records();
     const bool seen_is_first =
@@ -120,7 +120,7 @@ class FileCheck {
   }
 
   std::vector<std::vector<Record<T>>> by_owner(const std::vector<Entry<T>>& piece) {
-    std::vector<std::vector<Record<T>>> groups(team_.size());
+    std::vector<std::vector<Record<T>>> groups(comm_.size());
     for (const Entry<T>& entry : piece) {
       // Neighbours in the file may go to different ranks, so their order is judged here.
       const std::pair place(entry.row, entry.column);
@@ -162,7 +162,7 @@ class FileCheck {
   }
 
   Source& source_;
-  Team& team_;
+  HostCommunicator& comm_;
   const Format& format_;
   CheckOptions declared_;
   Count line_count_;
@@ -188,7 +188,7 @@ CheckResult check_source(Source& source, const Format& format, const CheckOption
   require_checkable(format);
   Found first;
   for (const Found& found :
-       source.runtime()->team().gather_all(check_own_part(source, format, declared))) {
+       source.runtime()->comm().gather_all(check_own_part(source, format, declared))) {
     const bool is_earlier =
         format.family == Family::coordinate &&
         std::tie(found.position, found.fault) < std::tie(first.position, first.fault);

@@ -21,7 +21,7 @@ Pivot zero_on_diagonal(const DistMatrix<T>& a) {
     const bool is_stored = std::binary_search(columns.begin(), columns.end(), row);
     own = {row, is_stored ? PivotKind::numerical : PivotKind::structural};
   }
-  return first_pivot(a.runtime.team(), own, a.first_row());
+  return first_pivot(a.runtime.comm(), own, a.first_row());
 }
 
 template <class T>
@@ -46,7 +46,7 @@ std::variant<Pivot, DistVectors<T>> inverse_of_triangle(const DistMatrix<T>& a, 
   Device& device = a.runtime.device();
   const Count n = a.rows.total();
   const Index rows = a.split.local.rows();
-  const bool is_alone = a.runtime.team().size() == 1;
+  const bool is_alone = a.runtime.comm().size() == 1;
   const Count workspace_size = is_alone ? inverse_workspace_size(device.backend(), rows) : 0;
   require_dense_room(a.runtime, n, sizeof(T), is_alone ? workspace_size / std::max(rows, 1) : rows);
   if (const Pivot pivot = kind.has_unit_diagonal ? Pivot{} : zero_on_diagonal(a); pivot.is_zero())

@@ -26,9 +26,9 @@ std::vector<Message> widened(std::vector<Message> messages, int width) {
 
 }  // namespace
 
-Pivot first_pivot(Team& team, Pivot own, Count first_row) {
+Pivot first_pivot(HostCommunicator& comm, Pivot own, Count first_row) {
   constexpr Count kNone = std::numeric_limits<Count>::max();
-  const Count found = team.min(own.is_zero() ? 2 * (first_row + own.row) +
+  const Count found = comm.min(own.is_zero() ? 2 * (first_row + own.row) +
                                                    (own.kind == PivotKind::numerical ? 1 : 0)
                                              : kNone);
   if (found == kNone) return {};
@@ -49,7 +49,7 @@ DistTriangle<T>::DistTriangle(const DistMatrix<T>& a, const TriangleSpec& spec)
 template <class T>
 void DistTriangle<T>::take_values() {
   pivot_ =
-      first_pivot(triangle_.runtime.team(), local_.set_values(triangle_.split.local.values.data()),
+      first_pivot(triangle_.runtime.comm(), local_.set_values(triangle_.split.local.values.data()),
                   triangle_.first_row());
 }
 
@@ -88,11 +88,11 @@ void DistTriangle<T>::solve(T alpha, const DistVectors<T>& b, DistVectors<T>& x)
     exchange.start();
     exchange.finish();
   };
-  communicator.agree();
+  communicator.check_errors();
   // NCCL connects two ranks when they first meet, and would wait in a ring if they did so in turn.
   if (communicator.is_recordable()) complete(*greet);
 
-  T* result = x.block().data;
+  T* result = x.view().data;
   if (&b != &x) device.copy(result, b.values.data(), b.values.bytes(), Stream::main);
   if (!(alpha == T(1))) for_each(device, x.values.size(), Scale<T>{alpha, result});
   for (Count first = 0; first < b.columns; first += width) {

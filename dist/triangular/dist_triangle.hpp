@@ -9,7 +9,7 @@
 namespace strake::detail {
 
 /// Collective. The lowest of the ranks' pivots, whose rows are their own.
-Pivot first_pivot(Team& team, Pivot own, Count first_row);
+Pivot first_pivot(HostCommunicator& comm, Pivot own, Count first_row);
 
 /// One triangle of a distributed matrix. Each rank waits for the unknowns that it needs, solves for
 /// its own and passes them on, a panel of columns at a time. All calls are collective.

@@ -50,9 +50,9 @@ Sums<N> over_pieces(int threads, Count n, Count grain, const Work& work) {
 template <class K, class Run>
 void launch(Device& device, const K& kernel, int group, Run run) {
   CpuDevice& cpu = CpuDevice::from(device);
-  cpu.enqueue([kernel, group, run, gate = cpu.gate(), threads = cpu.threads()] {
+  cpu.enqueue([kernel, group, run, stop_flag = cpu.stop_flag(), threads = cpu.threads()] {
     K prepared = kernel;
-    if (begin_kernel(prepared, gate, group)) run(prepared, threads);
+    if (begin_kernel(prepared, stop_flag, group)) run(prepared, threads);
   });
 }
 

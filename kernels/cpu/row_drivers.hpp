@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "kernels/cpu/drivers.hpp"
-#include "kernels/sparse/together.hpp"
+#include "kernels/sparse/multi_column.hpp"
 #include "kernels/sparse/views.hpp"
 
 namespace strake::detail::cpu {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/buffer.hpp"
-#include "kernels/sparse/together.hpp"
+#include "kernels/sparse/multi_column.hpp"
 #include "kernels/triangular/views.hpp"
 
 namespace strake::detail::cuda {

@@ -64,9 +64,9 @@ __device__ __forceinline__ auto load_if_ahead([[maybe_unused]] const K& kernel,
 
 template <class I, class K>
 __global__ void __launch_bounds__(kBlock)
-    entry_kernel(const int* gate, Offsets<I> offsets, K kernel) {
+    entry_kernel(const int* stop_flag, Offsets<I> offsets, K kernel) {
   const Count tile = thread_id() / kWarpSize * kTile;
-  if (!begin_kernel(kernel, gate) || tile >= offsets.entries) return;
+  if (!begin_kernel(kernel, stop_flag) || tile >= offsets.entries) return;
   const auto first = static_cast<Index>(tile);
   const Index last = ::min(first + kTile, offsets.entries) - 1;
   const Index own = first + lane_id();

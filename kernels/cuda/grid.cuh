@@ -23,7 +23,7 @@ __device__ __forceinline__ Count thread_count() { return Count{gridDim.x} * kBlo
 
 template <auto Kernel, class... Args>
 void launch(Device& device, dim3 grid, const Args&... args) {
-  Kernel<<<grid, kBlock, 0, CudaDevice::from(device).stream()>>>(device.gate(), args...);
+  Kernel<<<grid, kBlock, 0, CudaDevice::from(device).stream()>>>(device.stop_flag(), args...);
   check(cudaGetLastError(), "launching a kernel");
 }
 

@@ -10,8 +10,8 @@ namespace strake::detail::cuda {
 /// Doubles that are not negative are ordered as their bits are, so integer atomics combine them.
 template <class K>
 __global__ void __launch_bounds__(kBlock)
-    maxima_kernel(const int* gate, Count n, K kernel, double* out) {
-  if (!begin_kernel(kernel, gate)) return;
+    maxima_kernel(const int* stop_flag, Count n, K kernel, double* out) {
+  if (!begin_kernel(kernel, stop_flag)) return;
   Maxima<K::kMaxima> most{};
 #pragma unroll 4
   for (Count i = thread_id(); i < n; i += thread_count()) kernel(i, most);

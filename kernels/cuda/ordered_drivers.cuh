@@ -47,8 +47,8 @@ void launch_in_order(Device& device, const Levels& levels, int threads_each, con
 
 template <class K>
 __global__ void __launch_bounds__(kBlock)
-    ordered_kernel(const int* gate, unsigned* counter, unsigned tiles, Index n, K kernel) {
-  if (!begin_kernel(kernel, gate)) return;
+    ordered_kernel(const int* stop_flag, unsigned* counter, unsigned tiles, Index n, K kernel) {
+  if (!begin_kernel(kernel, stop_flag)) return;
   over_tiles<false>(counter, tiles, [&](Count first) {
     const Count i = first + threadIdx.x;
     bool is_done = i >= n;
@@ -128,8 +128,9 @@ __device__ __forceinline__ void find_levels(const FindLevels& kernel, Index turn
 
 template <>
 __global__ void __launch_bounds__(kBlock, kMostResidentBlocks)
-    ordered_kernel(const int* gate, unsigned* counter, unsigned tiles, Index n, FindLevels kernel) {
-  if (!begin_kernel(kernel, gate)) return;
+    ordered_kernel(const int* stop_flag, unsigned* counter, unsigned tiles, Index n,
+                   FindLevels kernel) {
+  if (!begin_kernel(kernel, stop_flag)) return;
   over_tiles<false>(counter, tiles, [&](Count first) {
     find_levels(kernel, static_cast<Index>(first + threadIdx.x), n);
   });
@@ -142,8 +143,9 @@ void for_each_in_order(Device& device, const Levels& levels, const K& kernel) {
 
 template <class K>
 __global__ void __launch_bounds__(kBlock)
-    ordered_warp_kernel(const int* gate, unsigned* counter, unsigned tiles, Index n, K kernel) {
-  if (!begin_kernel(kernel, gate)) return;
+    ordered_warp_kernel(const int* stop_flag, unsigned* counter, unsigned tiles, Index n,
+                        K kernel) {
+  if (!begin_kernel(kernel, stop_flag)) return;
   over_tiles<true>(counter, tiles, [&](Count first) {
     const Count i = (first + threadIdx.x) / kWarpSize;
     if (i < n) kernel(static_cast<Index>(i), Warp{});
@@ -192,11 +194,11 @@ template <class K>
 __device__ __forceinline__ void substitute_row(const K& kernel, Count thread, Index n) {
   using T = decltype(kernel.alpha);
   const int lanes = kernel.lanes_per_row;
-  const int team = lanes * kernel.width;
-  const auto position = static_cast<Index>(thread >> (__ffs(team) - 1));
+  const int comm = lanes * kernel.width;
+  const auto position = static_cast<Index>(thread >> (__ffs(comm) - 1));
   const int column = threadIdx.x & (kernel.width - 1);
-  const int lane = (threadIdx.x & (team - 1)) >> (__ffs(kernel.width) - 1);
-  const unsigned own_team = (kAllLanes >> (kWarpSize - team)) << (lane_id() & -team);
+  const int lane = (threadIdx.x & (comm - 1)) >> (__ffs(kernel.width) - 1);
+  const unsigned own_team = (kAllLanes >> (kWarpSize - comm)) << (lane_id() & -comm);
   const bool is_active = position < n && column < kernel.columns;
   bool must_finish = is_active && lane == 0;
 
@@ -222,7 +224,7 @@ __device__ __forceinline__ void substitute_row(const K& kernel, Count thread, In
     const bool finishes = must_finish && (busy & own_team) == 0;
     if (!__any_sync(kAllLanes, finishes)) continue;
     T total = sum;
-    for (int distance = team / 2; distance >= kernel.width; distance /= 2)
+    for (int distance = comm / 2; distance >= kernel.width; distance /= 2)
       total += from_lane_above(total, distance);
     if (finishes) kernel(position, column, loaded, total);
     must_finish = must_finish && !finishes;
@@ -232,8 +234,9 @@ __device__ __forceinline__ void substitute_row(const K& kernel, Count thread, In
 /// These are the most blocks that ptxas fits without a spill.
 template <class K>
 __global__ void __launch_bounds__(kBlock, sizeof(K::alpha) > 8 ? 2 : 4)
-    substitution_kernel(const int* gate, unsigned* counter, unsigned tiles, Index n, K kernel) {
-  if (!begin_kernel(kernel, gate)) return;
+    substitution_kernel(const int* stop_flag, unsigned* counter, unsigned tiles, Index n,
+                        K kernel) {
+  if (!begin_kernel(kernel, stop_flag)) return;
   over_tiles<true>(counter, tiles,
                    [&](Count first) { substitute_row(kernel, first + threadIdx.x, n); });
 }

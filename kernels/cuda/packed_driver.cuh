@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "kernels/cuda/grid.cuh"
-#include "kernels/sparse/together.hpp"
+#include "kernels/sparse/multi_column.hpp"
 #include "kernels/sparse/views.hpp"
 
 namespace strake::detail::cuda {
@@ -74,8 +74,8 @@ constexpr int kPackedBlocks = kIsTogether<K> ? 2
 
 template <class T, class K>
 __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostResidentBlocks))
-    packed_kernel(const int* gate, PackedView<T> matrix, K kernel, ReductionScratch scratch) {
-  if (!begin_kernel(kernel, gate)) return;
+    packed_kernel(const int* stop_flag, PackedView<T> matrix, K kernel, ReductionScratch scratch) {
+  if (!begin_kernel(kernel, stop_flag)) return;
   Sums<K::kSums> sums{};
   for (Index s = blockIdx.x * kWarpsPerBlock + threadIdx.x / kWarpSize; s < matrix.slice_count;
        s += gridDim.x * kWarpsPerBlock) {
@@ -99,11 +99,11 @@ constexpr int kWarpsForColumns = 4;
 /// the cache, and keep twice the loads in flight that one warp with all the sums could.
 template <class T, class K>
 __global__ void __launch_bounds__(kBlock, kIsComplex<T> ? 3 : 4)
-    packed_columns_kernel(const int* gate, PackedView<T> matrix,
-                          const __grid_constant__ Together<K> all, int warps,
+    packed_columns_kernel(const int* stop_flag, PackedView<T> matrix,
+                          const __grid_constant__ MultiColumnKernel<K> all, int warps,
                           ReductionScratch scratch) {
-  if (gate != nullptr && *gate != 0) return;
-  using Share = Together<K, kWarpsForColumns>;
+  if (stop_flag != nullptr && *stop_flag != 0) return;
+  using Share = MultiColumnKernel<K, kWarpsForColumns>;
   // The shuffle tells the compiler that it is uniform, which spares registers.
   const int warp = __shfl_sync(kAllLanes, threadIdx.x / kWarpSize, 0);
   const int which = warp % warps;
@@ -114,18 +114,18 @@ __global__ void __launch_bounds__(kBlock, kIsComplex<T> ? 3 : 4)
        s += gridDim.x * slices)
     run_slice(matrix, s, share, own);
   if constexpr (K::kSums > 0) {
-    Sums<Together<K>::kSums> sums;
+    Sums<MultiColumnKernel<K>::kSums> sums;
 #pragma unroll
-    for (int s = 0; s < Together<K>::kSums; ++s)
+    for (int s = 0; s < MultiColumnKernel<K>::kSums; ++s)
       sums[s] = s / Share::kSums == which ? own[s % Share::kSums] : 0;
     sum_grid(all, sums, scratch, nullptr);
   }
 }
 
 template <class T, class K>
-void run_rows(Device& device, const PackedView<T>& matrix, const Together<K>& kernel) {
-  const auto warps = static_cast<int>(
-      std::bit_ceil<unsigned>(ceil_div(kernel.count, Together<K, kWarpsForColumns>::kWidth)));
+void run_rows(Device& device, const PackedView<T>& matrix, const MultiColumnKernel<K>& kernel) {
+  const auto warps = static_cast<int>(std::bit_ceil<unsigned>(
+      ceil_div(kernel.count, MultiColumnKernel<K, kWarpsForColumns>::kWidth)));
   const unsigned blocks =
       looping_blocks<packed_columns_kernel<T, K>>(device, Count{matrix.rows} * warps, kernel.kSums);
   launch<packed_columns_kernel<T, K>>(device, blocks, matrix, kernel, warps,

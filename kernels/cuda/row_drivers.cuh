@@ -39,9 +39,9 @@ __device__ __forceinline__ typename K::Sum sum_entries(const Rows& csr, const K&
 
 template <class Rows, class K>
 __global__ void __launch_bounds__(kBlock)
-    chunk_kernel(const int* gate, BalancedRows<Rows> matrix, K kernel) {
+    chunk_kernel(const int* stop_flag, BalancedRows<Rows> matrix, K kernel) {
   const Count c = thread_id() / kWarpSize;
-  if (!begin_kernel(kernel, gate) || c >= matrix.chunk_count) return;
+  if (!begin_kernel(kernel, stop_flag) || c >= matrix.chunk_count) return;
   const Chunk chunk = matrix.chunks[c];
   const auto sum = sum_lanes(
       sum_entries(matrix.csr, kernel, chunk.row, chunk.begin + lane_id(), chunk.end, kWarpSize),
@@ -51,8 +51,9 @@ __global__ void __launch_bounds__(kBlock)
 
 template <class Rows, class K>
 __global__ void __launch_bounds__(kBlock)
-    csr_kernel(const int* gate, BalancedRows<Rows> matrix, K kernel, ReductionScratch scratch) {
-  if (!begin_kernel(kernel, gate)) return;
+    csr_kernel(const int* stop_flag, BalancedRows<Rows> matrix, K kernel,
+               ReductionScratch scratch) {
+  if (!begin_kernel(kernel, stop_flag)) return;
   const auto* chunk_sums = static_cast<const typename K::Sum*>(matrix.chunk_sums);
   const int lanes = matrix.lanes_per_row;
   const int shift = __ffs(lanes) - 1;
@@ -171,8 +172,8 @@ __device__ __forceinline__ typename K::Sum sum_solid_blocks(const BlockView<T>& 
 /// values.
 template <bool IsSolid, class T, class K>
 __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostResidentBlocks))
-    block_kernel(const int* gate, BlockView<T> matrix, K kernel, ReductionScratch scratch) {
-  if (!begin_kernel(kernel, gate)) return;
+    block_kernel(const int* stop_flag, BlockView<T> matrix, K kernel, ReductionScratch scratch) {
+  if (!begin_kernel(kernel, stop_flag)) return;
   const int height = IsSolid ? kSolid : matrix.shape.rows;
   const int lanes = matrix.lanes_per_row;
   const int per_warp = kWarpSize / (height * lanes);
@@ -235,4 +236,4 @@ void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
   template void for_each_row(Device&, const BlockView<__VA_ARGS__::Scalar>&, const __VA_ARGS__&);
 /// The same, for one column and for a block.
 #define STRAKE_FOR_EACH_ROW_OF_BLOCK(...) \
-  STRAKE_FOR_EACH_ROW(__VA_ARGS__) STRAKE_FOR_EACH_ROW(Together<__VA_ARGS__>)
+  STRAKE_FOR_EACH_ROW(__VA_ARGS__) STRAKE_FOR_EACH_ROW(MultiColumnKernel<__VA_ARGS__>)

@@ -23,7 +23,7 @@ constexpr double kProgressFactor = 0.9;
 
 /// Residual norms here are those of the scaled system that the run solves.
 struct Control {
-  int gate;  ///< A Halt. Once it is set, every kernel of a step returns at once.
+  int stop_flag;  ///< A Halt. Once it is set, every kernel of a step returns at once.
   bool at_best;
   bool just_left_best;
   Count steps;
@@ -47,12 +47,12 @@ struct Control {
   /// For a place in the block that has no right-hand side.
   static Control idle() {
     Control control{};
-    control.gate = static_cast<int>(Halt::out_of_steps);
+    control.stop_flag = static_cast<int>(Halt::out_of_steps);
     control.at_best = true;
     return control;
   }
 
-  [[nodiscard]] STRAKE_HD Halt halt() const { return static_cast<Halt>(gate); }
+  [[nodiscard]] STRAKE_HD Halt halt() const { return static_cast<Halt>(stop_flag); }
 
   /// For a method that minimises something other than the residual: the share of it that is left.
   STRAKE_HD void note_share_left(double share) {
@@ -73,7 +73,7 @@ struct Control {
       milestone_step = steps;
     }
     allowed *= pace;
-    gate = static_cast<int>(verdict(trouble));
+    stop_flag = static_cast<int>(verdict(trouble));
   }
 
   STRAKE_HD void end_least_squares_step(double residual, double gradient) {

@@ -62,12 +62,12 @@ struct UnscaleCorrection {
 struct CloseOnceAllHalt {
   const Control* controls;
   int count;
-  int* gate;
+  int* stop_flag;
 
   STRAKE_HD void operator()(Count /*only*/) const {
     int halted = 0;
     for (int c = 0; c < count; ++c) halted += controls[c].halt() != Halt::running ? 1 : 0;
-    *gate = halted == count ? 1 : 0;
+    *stop_flag = halted == count ? 1 : 0;
   }
 };
 

@@ -20,7 +20,7 @@ Timing time_blas(const Session& session, T alpha, const std::vector<T>& x, std::
   const Index n = to_index(std::ssize(x), "elements for BLAS");
   const int stride = 1;
   CpuDevice host(1, std::numeric_limits<std::size_t>::max());
-  return {"BLAS", time_kernels(session.runtime().team(), host, session.repeats(5),
+  return {"BLAS", time_kernels(session.runtime().comm(), host, session.repeats(5),
                                [&] { routine(&n, &alpha, x.data(), &stride, y.data(), &stride); })};
 }
 
@@ -44,7 +44,7 @@ template <class T>
 Row axpy(const Session& session, Count rows) {
   const Count columns = session.settings.columns;
   const Count n = std::min(rows, std::numeric_limits<Count>::max() / columns) * columns;
-  Team& team = session.runtime().team();
+  HostCommunicator& comm = session.runtime().comm();
   Device& device = session.device();
   const T alpha = from_parts<T>(0.7, -0.4);
   Buffer<T> x(device, n);
@@ -66,14 +66,14 @@ Row axpy(const Session& session, Count rows) {
   Row row;
   row.input = columns == 1 ? std::to_string(rows) : fmt::format("{}x{}", rows, columns);
   row.bytes = 3.0 * static_cast<double>(x.bytes());
-  row.error = team.max(axpy_error(alpha, host_x, host_y, y.to_host()));
+  row.error = comm.max(axpy_error(alpha, host_x, host_y, y.to_host()));
   row.ok = row.error <= 3 * kEpsilon<T>;
   const int repeats = session.repeats(21);
-  row.seconds = time_kernels(team, device, repeats, enqueue);
+  row.seconds = time_kernels(comm, device, repeats, enqueue);
   if constexpr (cuda::kBuilt) {
     if (session.on_gpu()) {
       const auto peer = cublas_axpy(device, rows, columns, alpha, x.data(), y.data());
-      row.gpu_peer = {"cuBLAS", time_kernels(team, device, repeats, peer)};
+      row.gpu_peer = {"cuBLAS", time_kernels(comm, device, repeats, peer)};
     }
   }
   if (session.settings.cpu_peer) row.cpu_peer = time_blas(session, alpha, host_x, host_y);

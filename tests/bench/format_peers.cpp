@@ -22,7 +22,7 @@ double time_to_csc(const Session& session, const CsrView<T>& csr, Stored<T>& out
   std::size_t bytes = 0;
   call(cusparseCsr2cscEx2_bufferSize, &bytes);
   Buffer<std::byte> workspace(session.device(), static_cast<Count>(bytes));
-  return time_kernels(session.runtime().team(), session.device(), repeats,
+  return time_kernels(session.runtime().comm(), session.device(), repeats,
                       [&] { call(cusparseCsr2cscEx2, workspace.data()); });
 }
 
@@ -38,7 +38,7 @@ double time_to_gebsr(const Session& session, const CsrView<T>& csr, Stored<T>& o
               direction_of(block), csr.rows, columns, general.get(), csr.values, csr.offsets,
               csr.columns, block.rows, block.columns, &bytes);
   Buffer<std::byte> workspace(session.device(), bytes);
-  return time_kernels(session.runtime().team(), session.device(), repeats, [&] {
+  return time_kernels(session.runtime().comm(), session.device(), repeats, [&] {
     int blocks = 0;
     check(cusparseXcsr2gebsrNnz(handle.get(), direction_of(block), csr.rows, columns, general.get(),
                                 csr.offsets, csr.columns, general.get(), out.parts[kOffsets].data(),
@@ -76,7 +76,7 @@ double cusparse_block_product(const Session& session, const Arrays<T>& blocks, i
   x.zero();
   const T one(1);
   const T zero{};
-  return time_kernels(session.runtime().team(), device, repeats, [&] {
+  return time_kernels(session.runtime().comm(), device, repeats, [&] {
     call_for<T>(cusparseSbsrmv, cusparseDbsrmv, cusparseCbsrmv, cusparseZbsrmv, handle.get(),
                 direction_of(block), CUSPARSE_OPERATION_NON_TRANSPOSE, blocks.lines(),
                 blocks.line_length(), static_cast<int>(blocks.slots), &one, general.get(),

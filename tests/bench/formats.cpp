@@ -65,7 +65,7 @@ auto with_workspace_noted(Device& device, Row& row, const std::string& name, dou
 
 template <class T>
 Row convert(const Session& session, const DistMatrix<T>& matrix) {
-  Team& team = session.runtime().team();
+  HostCommunicator& comm = session.runtime().comm();
   Device& device = session.device();
   const Format format = Format::parse(session.format);
   const Csr<T>& csr = matrix.split.local;
@@ -75,18 +75,18 @@ Row convert(const Session& session, const DistMatrix<T>& matrix) {
   Row row;
   const Stored<T> stored = with_workspace_noted(device, row, "workspace", bytes_of(csr), there);
   const auto back = [&] { return to_csr(device, stored.arrays()); };
-  row.error = static_cast<double>(team.sum(differing_rows(
+  row.error = static_cast<double>(comm.sum(differing_rows(
       csr, with_workspace_noted(device, row, "back_workspace", bytes_of(stored), back))));
   row.ok = row.error == 0;
   row.variant = format.name;
   row.bytes = bytes_of(csr) + bytes_of(stored);
   const int repeats = session.repeats(7);
-  row.seconds = time_kernels(team, device, repeats, there);
-  row.notes.emplace_back("back_ms", 1e3 * time_kernels(team, device, repeats, back));
+  row.seconds = time_kernels(comm, device, repeats, there);
+  row.notes.emplace_back("back_ms", 1e3 * time_kernels(comm, device, repeats, back));
   if constexpr (cuda::kBuilt) {
     const bool has_peer =
         format.name == "csc" || (format.family == Family::block && !format.by_column);
-    if (session.on_gpu() && has_peer && team.size() == 1 && csr.entries() > 0) {
+    if (session.on_gpu() && has_peer && comm.size() == 1 && csr.entries() > 0) {
       const PeerConversion<T> peer = cusparse_convert(session, csr.view(), stored.shape, repeats);
       row.gpu_peer = peer.timing;
       row.ok = row.ok && are_equal(stored, peer.result);
@@ -97,7 +97,7 @@ Row convert(const Session& session, const DistMatrix<T>& matrix) {
 
 template <class T>
 Row check(const Session& session, const DistMatrix<T>& matrix) {
-  Team& team = session.runtime().team();
+  HostCommunicator& comm = session.runtime().comm();
   Device& device = session.device();
   Stored<T> stored =
       from_csr(device, matrix.split.local.view(), static_cast<Index>(matrix.local_columns()),
@@ -109,15 +109,15 @@ Row check(const Session& session, const DistMatrix<T>& matrix) {
   row.variant = stored.shape.format.name;
   row.bytes = bytes_of(stored);
   const int repeats = session.repeats(21);
-  row.seconds = time_kernels(team, device, repeats, [&] { first_fault(true); });
-  row.notes.emplace_back("unsorted_ms", 1e3 * time_kernels(team, device, session.repeats(5),
+  row.seconds = time_kernels(comm, device, repeats, [&] { first_fault(true); });
+  row.notes.emplace_back("unsorted_ms", 1e3 * time_kernels(comm, device, session.repeats(5),
                                                            [&] { first_fault(false); }));
 
   Buffer<T> x(device, matrix.local_columns());
   Buffer<T> y(device, matrix.local_rows());
   x.zero();
   DistProduct<T> product(matrix, StorageChoice::automatic);
-  row.notes.emplace_back("spmvs", row.seconds / time_kernels(team, device, repeats, [&] {
+  row.notes.emplace_back("spmvs", row.seconds / time_kernels(comm, device, repeats, [&] {
                                     product.apply({x.data()}, {y.data()});
                                   }));
 
@@ -129,7 +129,7 @@ Row check(const Session& session, const DistMatrix<T>& matrix) {
     is_right = is_right && found.fault == Fault::invalid_index &&
                found.position == last * stored.shape.format.block.size();
   }
-  row.error = static_cast<double>(team.sum(is_right ? 0 : 1));
+  row.error = static_cast<double>(comm.sum(is_right ? 0 : 1));
   row.ok = row.error == 0;
   return row;
 }

@@ -124,7 +124,7 @@ struct CusparsePeer<T>::State {
   };
 
   explicit State(const DistMatrix<T>& matrix)
-      : team(matrix.runtime.team()),
+      : comm(matrix.runtime.comm()),
         device(matrix.runtime.device()),
         x(device, matrix.local_columns()),
         y(device, matrix.local_rows()),
@@ -162,11 +162,11 @@ struct CusparsePeer<T>::State {
 #if CUSPARSE_VERSION >= 12300
     call(cusparseSpMV_preprocess, variant, variant.workspace.data());
 #endif
-    variant.timing = {name, time_kernels(team, device, repeats, [&] { multiply(variant); })};
+    variant.timing = {name, time_kernels(comm, device, repeats, [&] { multiply(variant); })};
     if (variant.timing.seconds < fastest.timing.seconds) fastest = std::move(variant);
   }
 
-  Team& team;
+  HostCommunicator& comm;
   Device& device;
   Buffer<T> x;
   Buffer<T> y;

@@ -184,7 +184,7 @@ bool run_routine(const Routine& routine, const Settings& settings, bool json) {
   Table table(session, routine.name, json);
   const auto add_row = [&](const auto& make) {
     session.device().reset_peak();
-    table.add(session.runtime().team().collectively(make));
+    table.add(session.runtime().comm().collectively(make));
   };
   for (const char type : settings.types) {
     if (routine.on_size != nullptr) {

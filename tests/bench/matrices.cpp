@@ -48,7 +48,7 @@ HostMatrix<T>::HostMatrix(const DistMatrix<T>& matrix)
       offsets(matrix.split.local.offsets.to_host()),
       columns(matrix.split.local.columns.to_host()),
       values(matrix.split.local.values.to_host()) {
-  if (matrix.runtime.team().size() == 1) return;
+  if (matrix.runtime.comm().size() == 1) return;
   to_index(matrix.columns.total(), "columns for the reference");
   const Csr<T>& halo = matrix.split.halo;
   const auto halo_rows = halo.row_ids.to_host();
@@ -79,8 +79,8 @@ HostMatrix<T>::HostMatrix(const DistMatrix<T>& matrix)
 template <class T>
 double HostMatrix<T>::distance_from_product(const std::vector<T>& x,
                                             const std::vector<T>& y) const {
-  Team& team = source.runtime.team();
-  const std::vector<T> whole = team.concatenate(x);
+  HostCommunicator& comm = source.runtime.comm();
+  const std::vector<T> whole = comm.concatenate(x);
   std::array<double, 1> squares{};
   for (std::size_t row = 0; row < y.size(); ++row) {
     Wide<T> difference = widen(y[row]);
@@ -89,7 +89,7 @@ double HostMatrix<T>::distance_from_product(const std::vector<T>& x,
     }
     squares[0] += squared_magnitude(difference);
   }
-  team.sum_each(squares);
+  comm.sum_each(squares);
   return std::sqrt(squares[0]);
 }
 

@@ -55,8 +55,7 @@ class PlanBench {
     for_each(a.runtime.device(), a.local_columns(),
              FillRandom<Native<T>>{1, a.first_column(), x.values.data()});
     auto b = Vectors<T>::zeros(matrix_);
-    DistProduct<Native<T>>(a, StorageChoice::csr)
-        .apply(x.block(), Access::state(b).vectors.block());
+    DistProduct<Native<T>>(a, StorageChoice::csr).apply(x.view(), Access::state(b).vectors.view());
     a.runtime.device().wait();
     return b;
   }
@@ -84,7 +83,7 @@ class PlanBench {
     const double tolerance = number_option(session_.settings.options, "rtol").value_or(rtol);
     row.ok = row.ok && report.status == Status::converged;
     if (const auto exact = exact_ ? exact_->solve(rhs) : std::nullopt) {
-      const double error = test::largest_error(session_.runtime().team(), solution_, *exact);
+      const double error = test::largest_error(session_.runtime().comm(), solution_, *exact);
       row.ok = row.ok && error <= 1000 * tolerance;
       row.error = std::max(row.error, error);
       row.notes.emplace_back("error_" + name, error);

@@ -47,12 +47,12 @@ double peak_resident_bytes() {
 
 template <class T>
 Row read(const Session& session, Count bytes) {
-  Team& team = session.runtime().team();
-  const std::string path = team.broadcast(
+  HostCommunicator& comm = session.runtime().comm();
+  const std::string path = comm.broadcast(
       (std::filesystem::temp_directory_path() / fmt::format("strake-bench-{}.mtx", getpid()))
           .string());
-  const double norm = team.broadcast(team.collectively(
-      [&] { return team.rank() == 0 ? write_matrix(path, bytes, session.settings.digits) : 0; }));
+  const double norm = comm.broadcast(comm.collectively(
+      [&] { return comm.rank() == 0 ? write_matrix(path, bytes, session.settings.digits) : 0; }));
 
   Row row;
   row.bytes = static_cast<double>(std::filesystem::file_size(path));
@@ -63,14 +63,14 @@ Row read(const Session& session, Count bytes) {
     std::ofstream("/proc/self/clear_refs") << "5";                  // Resets the peak.
     const Stopwatch clock;
     const Matrix<T> matrix(Input(fresh, path), session.settings.options);
-    const double seconds = team.max(clock.seconds());
-    row.notes = {{"rank_peak_mb", team.max(peak_resident_bytes()) / 1e6}};
+    const double seconds = comm.max(clock.seconds());
+    row.notes = {{"rank_peak_mb", comm.max(peak_resident_bytes()) / 1e6}};
     row.error = std::abs(matrix.info().frobenius_norm - norm) / norm;
     return seconds;
   });
-  row.notes.emplace_back("mb_per_s_per_rank", row.bytes / 1e6 / row.seconds / team.size());
+  row.notes.emplace_back("mb_per_s_per_rank", row.bytes / 1e6 / row.seconds / comm.size());
   row.ok = row.error <= 1000 * kEpsilon<Native<T>>;
-  if (team.rank() == 0) std::filesystem::remove(path);
+  if (comm.rank() == 0) std::filesystem::remove(path);
   return row;
 }
 

@@ -26,7 +26,7 @@ Row time_refresh(const Session& session, const Matrix<T>& loaded) {
   using N = Native<T>;
   DistMatrix<N>& matrix = Access::state(loaded).matrix;
   const auto time = [&](const std::function<void()>& work) {
-    return session.runtime().team().max(time_on_host(session.device(), work));
+    return session.runtime().comm().max(time_on_host(session.device(), work));
   };
   std::unique_ptr<DistSolver<N>> solver;
   const double first = median_of_runs(session.repeats(3), [&] {

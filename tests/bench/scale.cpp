@@ -46,7 +46,7 @@ Row count_all(const Session& session, const Matrix<T>& matrix) {
       std::sqrt(static_cast<double>(report.rows));
   row.ok = row.error <= number_option(report.options, "rtol").value_or(0);
   const auto most = [&](Count own) {
-    return static_cast<double>(session.runtime().team().max(own));
+    return static_cast<double>(session.runtime().comm().max(own));
   };
   row.notes = {{"ranks", report.ranks},
                {"rows", report.rows},

@@ -116,7 +116,7 @@ class SolveBench {
     const double seconds = median_of_runs(session_.repeats(3), [&] {
       last = solve();
       // It would take the columns in turn.
-      return columns() * session_.runtime().team().max(measured(last.seconds, last.iterations));
+      return columns() * session_.runtime().comm().max(measured(last.seconds, last.iterations));
     });
     row_.notes.emplace_back("peer_iterations", last.iterations);
     row_.notes.emplace_back("peer_residual", residual(host, last.x));
@@ -133,7 +133,7 @@ class SolveBench {
     const std::array trials{0, 1, 2};
     std::array<double, trials.size()> seconds{};
     for (const int levels : trials)
-      seconds[levels] = session_.runtime().team().max(peer.solve(report_.options, levels).seconds);
+      seconds[levels] = session_.runtime().comm().max(peer.solve(report_.options, levels).seconds);
     const int best = trials[std::ranges::min_element(seconds) - seconds.begin()];
     row_.cpu_peer = time_peer(fmt::format("BoomerAMG, {} aggressive", best), host,
                               [&] { return peer.solve(report_.options, best); });

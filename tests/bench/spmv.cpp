@@ -70,7 +70,7 @@ template <class P>
 Row spmv(const Session& session, const Matrix<P>& whole) {
   using T = Native<P>;
   const DistMatrix<T>& matrix = Access::state(whole).matrix;
-  Team& team = session.runtime().team();
+  HostCommunicator& comm = session.runtime().comm();
   Device& device = session.device();
   Buffer<T> y(device, matrix.local_rows());
   TimedProduct<P> product(session, whole);
@@ -78,7 +78,7 @@ Row spmv(const Session& session, const Matrix<P>& whole) {
   Row row;
   row.variant = product.name();
   const int repeats = session.repeats(21);
-  row.seconds = time_kernels(team, device, repeats, [&] { product.enqueue(y.data()); });
+  row.seconds = time_kernels(comm, device, repeats, [&] { product.enqueue(y.data()); });
   // The values and the two vectors: what no format can avoid.
   row.bytes = static_cast<double>(sizeof(T) *
                                   (matrix.entries + matrix.rows.total() + matrix.columns.total()));
@@ -90,7 +90,7 @@ Row spmv(const Session& session, const Matrix<P>& whole) {
   row.error = host.distance_from_product(host_x, y.to_host()) / size;
   row.ok = row.error <= tolerance;
   if constexpr (cuda::kBuilt) {
-    if (session.on_gpu() && team.size() == 1 && matrix.entries > 0) {
+    if (session.on_gpu() && comm.size() == 1 && matrix.entries > 0) {
       CusparsePeer<T> peer(host, repeats);
       row.gpu_peer = peer.product_timing();
       row.ok =
@@ -106,7 +106,7 @@ Row spmv(const Session& session, const Matrix<P>& whole) {
     if (session.settings.cpu_peer) {
       PetscPeer peer(host);
       CpuDevice cpu(1, std::numeric_limits<std::size_t>::max());
-      row.cpu_peer = {"PETSc", time_kernels(team, cpu, repeats, [&] { peer.multiply(); })};
+      row.cpu_peer = {"PETSc", time_kernels(comm, cpu, repeats, [&] { peer.multiply(); })};
     }
   }
   return row;

@@ -22,7 +22,8 @@ double time_on_host(Device& device, const std::function<void()>& work) {
   return clock.seconds();
 }
 
-double time_kernels(Team& team, Device& device, int repeats, const std::function<void()>& enqueue) {
+double time_kernels(HostCommunicator& comm, Device& device, int repeats,
+                    const std::function<void()>& enqueue) {
   // Read, not written: dirty lines would be written back on the next kernel's time.
   constexpr Count kLargerThanCaches = Count{1} << 25U;
   Buffer<double> filler(device, kLargerThanCaches);
@@ -30,13 +31,13 @@ double time_kernels(Team& team, Device& device, int repeats, const std::function
   filler.zero();
   return median_of_runs(repeats, [&] {
     reduce(device, filler.size(), Dot<double>{filler.data(), filler.data()}, unused.data());
-    team.agree();
+    comm.check_errors();
     if constexpr (cuda::kBuilt) {
-      if (device.backend() == Backend::cuda) return team.max(time_with_events(device, enqueue));
+      if (device.backend() == Backend::cuda) return comm.max(time_with_events(device, enqueue));
     }
     const Stopwatch clock;
     enqueue();
-    return team.max(clock.seconds());
+    return comm.max(clock.seconds());
   });
 }
 

@@ -15,7 +15,8 @@ inline double median(std::vector<double> values) {
 
 /// The median over repeats, after a warm-up, of the slowest rank's time for the work that `enqueue`
 /// puts on `device`. The cache is emptied before each repeat.
-double time_kernels(Team& team, Device& device, int repeats, const std::function<void()>& enqueue);
+double time_kernels(HostCommunicator& comm, Device& device, int repeats,
+                    const std::function<void()>& enqueue);
 
 /// By the host's clock, from an idle device to an idle device.
 double time_on_host(Device& device, const std::function<void()>& work);

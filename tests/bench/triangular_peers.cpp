@@ -134,7 +134,7 @@ class CusparseFactors final : public Preconditioner<T> {
       triangles_.emplace_back(device, handle, a, spec, middle_.data(), other_.data());
   }
 
-  void apply(Block<const T> x, Block<T> y) override {
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
     triangles_[0].solve(x.data, middle_.data());
     triangles_[1].solve(middle_.data(), y.data);
   }
@@ -161,7 +161,7 @@ TriangularTimes cusparse_trsm(const Session& session, const CsrView<T>& a, const
                        session.settings.by_row);
     });
   });
-  return {analysis, time_kernels(session.runtime().team(), device, repeats,
+  return {analysis, time_kernels(session.runtime().comm(), device, repeats,
                                  [&] { triangle.value().solve(); })};
 }
 

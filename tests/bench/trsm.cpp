@@ -17,7 +17,7 @@ class TrsmBench {
       : session_(session),
         settings_(session.settings),
         device_(session.device()),
-        team_(session.runtime().team()),
+        comm_(session.runtime().comm()),
         repeats_(session.repeats(5)),
         spec_{session.triangle(), settings_.operation != "n", settings_.operation == "c",
               settings_.levels},
@@ -28,7 +28,7 @@ class TrsmBench {
         stride_(settings_.by_row ? settings_.columns : 1),
         leading_(settings_.by_row ? 1 : n_) {
     require_square(whole.rows.total(), whole.columns.total());
-    if (settings_.by_row && team_.size() > 1)
+    if (settings_.by_row && comm_.size() > 1)
       fail(ErrorCode::invalid_argument, "--by-row needs one rank");
     for_each(device_, b_.values.size(), FillRandom<T>{1, whole.first_row(), b_.values.data()});
   }
@@ -36,7 +36,7 @@ class TrsmBench {
   Row run() && {
     row_.variant = fmt::format("{} {} x{} {}", settings_.uplo, settings_.operation,
                                settings_.columns, settings_.by_row ? "row" : "col");
-    const double analysis = team_.size() == 1 ? time_on_one_rank() : time_across_ranks();
+    const double analysis = comm_.size() == 1 ? time_on_one_rank() : time_across_ranks();
     row_.notes.emplace_back("analysis_ms", 1e3 * analysis);
     row_.bytes = static_cast<double>(
         sizeof(T) * (triangle_.entries + 2 * triangle_.rows.total() * settings_.columns));
@@ -46,7 +46,7 @@ class TrsmBench {
     row_.error = backward_error(host);
     row_.ok = row_.error <= 10 * kEpsilon<T>;
     if constexpr (cuda::kBuilt) {
-      if (!session_.on_gpu() || team_.size() > 1 || triangle_.entries == 0) return row_;
+      if (!session_.on_gpu() || comm_.size() > 1 || triangle_.entries == 0) return row_;
       x_.values.zero();
       const TriangularTimes peer = cusparse_trsm(session_, triangle_.split.local.view(), spec_,
                                                  b_.values.data(), x_.values.data(), repeats_);
@@ -81,7 +81,7 @@ class TrsmBench {
                      {x_.values.data(), nullptr, stride_, leading_}, settings_.columns,
                      workspace.data());
     };
-    row_.seconds = time_kernels(team_, device_, repeats_, solve);
+    row_.seconds = time_kernels(comm_, device_, repeats_, solve);
     row_.notes.emplace_back("levels", analysed.levels().count);
     return analysis;
   }
@@ -89,7 +89,7 @@ class TrsmBench {
   double time_across_ranks() {
     std::optional<DistTriangle<T>> solver;
     const auto slowest = [&](const std::function<void()>& work) {
-      return median_of_runs(repeats_, [&] { return team_.max(time_on_host(device_, work)); });
+      return median_of_runs(repeats_, [&] { return comm_.max(time_on_host(device_, work)); });
     };
     const double analysis =
         slowest([&] { require_regular(solver.emplace(triangle_, spec_).pivot()); });
@@ -111,7 +111,7 @@ class TrsmBench {
     double largest = 0;
     for (const Count column : std::set<Count>{0, settings_.columns - 1}) {
       const std::vector<T> b = column_of(b_, column);
-      const std::vector<T> x = team_.concatenate(column_of(x_, column));
+      const std::vector<T> x = comm_.concatenate(column_of(x_, column));
       double wrong = 0;
       double size = 0;
 #pragma omp parallel for reduction(+ : wrong, size)
@@ -130,7 +130,7 @@ class TrsmBench {
         size += terms * terms;
       }
       std::array sums{wrong, size};
-      team_.sum_each(sums);
+      comm_.sum_each(sums);
       const double error = triangle_.rows.total() > 0 ? std::sqrt(sums[0] / sums[1]) : 0;
       largest = error < largest || std::isnan(largest) ? largest : error;
     }
@@ -140,7 +140,7 @@ class TrsmBench {
   const Session& session_;
   const Settings& settings_;
   Device& device_;
-  Team& team_;
+  HostCommunicator& comm_;
   int repeats_;
   TriangleSpec spec_;
   DistMatrix<T> triangle_;

@@ -38,7 +38,8 @@ Buffer<T> whole_triangle(Device& device, TriangleKind kind, Index n) {
 
 /// ‖X·A − I‖_F / ‖I‖_F on this rank's share of a sample of rows, summed naively on the host.
 template <class T>
-double sampled_error(Team& team, Device& device, TriangleKind kind, Dense<T> x, Count first_row) {
+double sampled_error(HostCommunicator& comm, Device& device, TriangleKind kind, Dense<T> x,
+                     Count first_row) {
   constexpr Count kSamples = 3;
   const Count n = x.columns;
   std::array<double, 1> squares{};
@@ -59,7 +60,7 @@ double sampled_error(Team& team, Device& device, TriangleKind kind, Dense<T> x, 
     }
     squares[0] += sum;
   }
-  team.sum_each(squares);
+  comm.sum_each(squares);
   return std::sqrt(squares[0] / kSamples);
 }
 
@@ -95,7 +96,7 @@ Row on_one_rank(const Session& session, Index n) {
   });
   row.notes.emplace_back("workspace_share",
                          static_cast<double>(workspace.size()) / static_cast<double>(given.size()));
-  row.error = sampled_error<T>(session.runtime().team(), device, kind, {ours.data(), n, n, n}, 0);
+  row.error = sampled_error<T>(session.runtime().comm(), device, kind, {ours.data(), n, n, n}, 0);
   if constexpr (cuda::kBuilt) {
     if (!session.on_gpu()) return row;
     Buffer<T> theirs(device, given.size());
@@ -118,11 +119,11 @@ Row on_one_rank(const Session& session, Index n) {
 /// The time includes the way to ScaLAPACK's layout and back.
 template <class T>
 Row across_ranks(const Session& session, Index n) {
-  Team& team = session.runtime().team();
+  HostCommunicator& comm = session.runtime().comm();
   const TriangleKind kind = session.triangle();
-  const Partition rows = Partition::even(n, team.size());
-  const Count first_row = rows.first(team.rank());
-  const auto own_rows = static_cast<Index>(rows.size(team.rank()));
+  const Partition rows = Partition::even(n, comm.size());
+  const Count first_row = rows.first(comm.rank());
+  const auto own_rows = static_cast<Index>(rows.size(comm.rank()));
   EntryPieces<T> pieces(own_rows);
   for (Count i = first_row; i < first_row + own_rows; ++i) {
     for (Count j = kind.is_upper ? i : 0; j < (kind.is_upper ? n : i + 1); ++j)
@@ -134,11 +135,11 @@ Row across_ranks(const Session& session, Index n) {
   Row row;
   row.seconds = median_of_runs(session.repeats(3), [&] {
     x.reset();
-    return team.max(time_on_host(session.device(), [&] {
+    return comm.max(time_on_host(session.device(), [&] {
       x = std::make_unique<DistVectors<T>>(std::get<1>(inverse_of_triangle(a, kind)));
     }));
   });
-  row.error = sampled_error<T>(team, session.device(), kind,
+  row.error = sampled_error<T>(comm, session.device(), kind,
                                {x->values.data(), own_rows, n, own_rows}, first_row);
   return row;
 }

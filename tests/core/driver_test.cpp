@@ -17,7 +17,7 @@ class MatrixPreconditioner final : public Preconditioner<double> {
         factors_(upload<double>(Column(matrix_.local_rows(), 1))),
         growth_(growth) {}
 
-  void apply(Block<const double> x, Block<double> y) override {
+  void apply(MultiVectorView<const double> x, MultiVectorView<double> y) override {
     product_.apply(x, y);
     for_each(device(), factors_.size(), Scale<double>{growth_, factors_.data()});
     for_each(device(), factors_.size(), MultiplyElements<double>{factors_.data(), y.data, y.data});
@@ -41,8 +41,7 @@ class DriverTest : public testing::Test {
     const auto rhs = distribute(matrix, {b});
     const DistVectors<double>& given = Access::state(rhs).vectors;
     auto x = Vectors<double>::zeros(matrix);
-    Outcome outcome =
-        driver.solve(given.block()[0], Access::state(x).vectors.block()[0], 1e-8, 100);
+    Outcome outcome = driver.solve(given.view()[0], Access::state(x).vectors.view()[0], 1e-8, 100);
     EXPECT_EQ(to_string(outcome.status), "converged");
     EXPECT_LE(a.residual(b, gather(x)), 1e-8);
     return outcome;

@@ -65,8 +65,8 @@ void expect_takes_new_values(Matrix<T>& matrix, const Reference& a, std::vector<
 template <class T, class I>
 void try_rows(Random& random, const Reference& a, int base, Memory memory) {
   const Partition split = random_partition(random, a.size());
-  const Count first = split.first(team().rank());
-  const Count end = split.end(team().rank());
+  const Count first = split.first(comm().rank());
+  const Count end = split.end(comm().rank());
   Random own(static_cast<unsigned>(first), false);
   const Given<T, I> given(terms_of(own, a, first, end), base);
   std::vector<I> offsets;
@@ -84,14 +84,14 @@ void try_rows(Random& random, const Reference& a, int base, Memory memory) {
 template <class T, class I>
 void try_coordinates(Random& random, const Reference& a, int base, Memory memory) {
   const Partition split = random_partition(random, a.size());
-  const Count givers = 1 + random.below(team().size());
+  const Count givers = 1 + random.below(comm().size());
   std::vector<Term> mine;
   for (const Term& term : terms_of(random, a, 0, a.size())) {
-    if (random.below(givers) == team().rank()) mine.push_back(term);
+    if (random.below(givers) == comm().rank()) mine.push_back(term);
   }
   std::ranges::reverse(mine);
   const Given<T, I> given(mine, base);
-  Matrix<T> matrix(context(), Coordinates<T>{split.size(team().rank()), a.cols, std::ssize(mine),
+  Matrix<T> matrix(context(), Coordinates<T>{split.size(comm().rank()), a.cols, std::ssize(mine),
                                              Placed(given.rows, memory).data(),
                                              Placed(given.columns, memory).data(),
                                              Placed(given.values, memory).data(), base, memory});
@@ -122,7 +122,7 @@ TEST(Assembly, KeepsItsValuesWhenNewOnesAreRefused) {
   const Rows<double> own(a.scaled(3), matrix.first_row(), matrix.first_row() + matrix.local_rows());
   const auto refusal = [&](const auto& spoil) {
     std::vector<double> values = own.values;
-    if (team().rank() == 0) spoil(values);
+    if (comm().rank() == 0) spoil(values);
     return shared_error_of([&] { matrix.set_values(values); });
   };
   EXPECT_CONTAINS(refusal([](auto& values) { values[4] = std::nan(""); }),
@@ -135,13 +135,13 @@ TEST(Assembly, KeepsItsValuesWhenNewOnesAreRefused) {
 
 TEST(Assembly, NamesABadCoordinate) {
   const auto refusal = [&](Index row, Index column, double value) {
-    const bool gives = team().rank() == team().size() - 1;
+    const bool gives = comm().rank() == comm().size() - 1;
     const std::array rows{1, row, row};
     const std::array columns{1, column, column};
     const std::array values{1.0, value, value};
     return shared_error_of([&] {
       return Matrix<double>(
-          context(), Coordinates<double>{team().rank() == 0 ? 5 : 0, 5, gives ? 3 : 0, rows.data(),
+          context(), Coordinates<double>{comm().rank() == 0 ? 5 : 0, 5, gives ? 3 : 0, rows.data(),
                                          columns.data(), values.data(), 1});
     });
   };
@@ -158,7 +158,7 @@ TEST(Assembly, RefusesAHostPointerThatIsSaidToBeTheDevices) {
   const std::array value{1.0};
   const std::string error = shared_error_of([&] {
     return Matrix<double>(
-        context(), Coordinates<double>{1, team().size(), team().rank() == 0 ? 1 : 0, one.data(),
+        context(), Coordinates<double>{1, comm().size(), comm().rank() == 0 ? 1 : 0, one.data(),
                                        one.data(), value.data(), 0, Memory::device});
   });
   EXPECT_CONTAINS(error, device().backend() == Backend::cuda

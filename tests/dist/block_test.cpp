@@ -114,7 +114,7 @@ class CountingIdentity final : public Preconditioner<double> {
   CountingIdentity(const CountingCommunicator& communicator, Count rows)
       : communicator_(communicator), rows_(rows) {}
 
-  void apply(Block<const double> x, Block<double> y) override {
+  void apply(MultiVectorView<const double> x, MultiVectorView<double> y) override {
     ++uses;
     uses_during_a_sum += communicator_.is_summing ? 1 : 0;
     for (Count j = 0; j < x.columns; ++j) for_each(device(), rows_, Copy<double>{x[j], y[j]});
@@ -145,8 +145,8 @@ TEST(Blocks, ShareTheirSumsAndTheirPreconditioningLong) {
     columns.reserve(width);
     for (int j = 0; j < width; ++j) {
       columns.push_back({j,
-                         Access::state(b).vectors.block()[j],
-                         Access::state(x).vectors.block()[j],
+                         Access::state(b).vectors.view()[j],
+                         Access::state(x).vectors.view()[j],
                          {steps},
                          {0, 1}});
     }
@@ -173,7 +173,7 @@ TEST(Blocks, NarrowWhereMemoryIsShortLong) {
   const auto rhs = distribute(matrix, b);
   auto x = Vectors<double>::zeros(matrix, 16);
   Solver<double> solver(matrix, options_for("cg", "jacobi"));
-  if (team().rank() == 0)
+  if (comm().rank() == 0)
     device().set_budget(device().counters().live_bytes + 200 * matrix.local_rows());
   const Report report = solver.solve(rhs, x);
   device().set_budget(std::numeric_limits<std::size_t>::max());

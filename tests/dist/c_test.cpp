@@ -42,16 +42,16 @@ class CInterface : public testing::Test {
     const std::string message = strake_message();
     EXPECT_EQ(status, expected) << cause;
     EXPECT_CONTAINS(message, cause);
-    EXPECT_EQ(team().broadcast(message), message);
+    EXPECT_EQ(comm().broadcast(message), message);
   }
 
   Reference a = tridiagonal(12, -1, 64, -1);
-  Partition split = Partition::even(12, team().size());
-  Count rows = split.size(team().rank());
-  Rows<double> own{a, split.first(team().rank()), split.end(team().rank())};
+  Partition split = Partition::even(12, comm().size());
+  Count rows = split.size(comm().rank());
+  Rows<double> own{a, split.first(comm().rank()), split.end(comm().rank())};
   std::vector<double> b = std::vector<double>(rows, 1);
   std::vector<double> x;
-  bool is_odd = team().rank() == 0;
+  bool is_odd = comm().rank() == 0;
   strake_options* options = nullptr;
   strake_context* on = nullptr;
   strake_matrix* matrix = nullptr;
@@ -105,7 +105,7 @@ TEST_F(CInterface, CallsOutOfOrderAreRefused) {
   expect_shared(
       strake_solver_set_near_nullspace(solver, STRAKE_DOUBLE, STRAKE_HOST, 1, rows, b.data()),
       STRAKE_INVALID_ARGUMENT, "before the solver is set up");
-  if (team().size() > 1) {
+  if (comm().size() > 1) {
     expect_shared(is_odd ? strake_solver_set_up(solver) : solve(solver), STRAKE_INVALID_ARGUMENT,
                   "disagree on the call");
     strake_solver* other = nullptr;

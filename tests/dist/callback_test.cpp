@@ -8,11 +8,11 @@ namespace {
 template <class T>
 struct Free {
   explicit Free(Reference matrix)
-      : a(std::move(matrix)), rows(Partition::even(a.size(), team().size())) {}
+      : a(std::move(matrix)), rows(Partition::even(a.size(), comm().size())) {}
 
-  [[nodiscard]] Count size() const { return rows.size(team().rank()); }
+  [[nodiscard]] Count size() const { return rows.size(comm().rank()); }
   [[nodiscard]] std::vector<T> own(const Column& x) const {
-    return rounded<T>(part_of(x, rows.first(team().rank()), size()));
+    return rounded<T>(part_of(x, rows.first(comm().rank()), size()));
   }
   [[nodiscard]] Callback<T> product(Memory memory = Memory::host) const {
     return {[this](const T* x, T* y) {
@@ -103,7 +103,7 @@ TEST(Callbacks, AFailureOnOneRankReachesAllAtAnyCall) {
   const Free<double> free(tridiagonal(12, -1, 64, -1));
   int calls_left = -1;
   const Callback<double> identity{[&](const double* x, double* y) {
-    if (calls_left-- == 0 && team().rank() == team().size() - 1)
+    if (calls_left-- == 0 && comm().rank() == comm().size() - 1)
       throw std::runtime_error("no more");
     std::copy_n(x, free.size(), y);
   }};
@@ -125,7 +125,7 @@ TEST(Callbacks, RefuseWhatCannotWork) {
     return shared_error_of(
         [&] { return Solver<double>(context(), free.size(), product, options); });
   };
-  EXPECT_CONTAINS(refusal(team().rank() == 0 ? Callback<double>() : free.product(), {}),
+  EXPECT_CONTAINS(refusal(comm().rank() == 0 ? Callback<double>() : free.product(), {}),
                   "the operator is null");
   EXPECT_CONTAINS(refusal(free.product(), Options().set("precond", "amg")),
                   "cannot have the precond amg");

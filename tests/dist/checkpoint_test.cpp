@@ -69,11 +69,11 @@ TEST(Checkpoints, ASaveThatFailsCostsNeitherTheSolveNorItsResult) {
   const Reference a = tridiagonal(6, -1, 4, -1);
   const auto matrix = distribute<double>(a);
   const std::string folder = scratch_path("vanishing");
-  if (team().rank() == 0) std::filesystem::create_directory(folder);
+  if (comm().rank() == 0) std::filesystem::create_directory(folder);
   Solver<double> solver(matrix, options_for("cg", "none").set("checkpoint_interval", 0));
   solver.set_checkpoint(folder + "/c");
   solver.set_monitor([&](const Progress& /*now*/) {
-    if (team().rank() == 0) std::filesystem::remove_all(folder);
+    if (comm().rank() == 0) std::filesystem::remove_all(folder);
     return false;
   });
   auto x = Vectors<double>::zeros(matrix);

@@ -121,19 +121,19 @@ void expect_right_answers(const std::filesystem::path& stem, const Options& opti
   }
   for (const auto& [name, b] : sides) {
     // Several ranks on two cores are slow, and b = A·1 is the easiest.
-    if (team().size() > 1 && name == "A·1") continue;
+    if (comm().size() > 1 && name == "A·1") continue;
     SCOPED_TRACE(stem.filename().string() + ", " + name);
     auto x = Vectors<T>::zeros(matrix);
     const Report report = Solver<T>(matrix, options).solve(Vectors<T>::from_host(matrix, b), x);
     EXPECT_EQ(to_string(report.status), "converged") << report.message;
     const std::optional<std::vector<T>> exact = reference.solve(b);
-    EXPECT_LE(exact ? largest_error(team(), x.to_host(), *exact) : 1, 1e-5);
+    EXPECT_LE(exact ? largest_error(comm(), x.to_host(), *exact) : 1, 1e-5);
   }
 }
 
 TEST_F(Data, EveryRegularSystemGetsARightAnswerWithNoOptionsLong) {
   if (!kMumpsBuilt) GTEST_SKIP() << "there is no MUMPS";
-  if (team().size() % 2 == 0) GTEST_SKIP() << "it runs on 1 and 3 ranks";
+  if (comm().size() % 2 == 0) GTEST_SKIP() << "it runs on 1 and 3 ranks";
   for (const char* folder : {"matrices", "systems"}) {
     for (const auto& listed : read_table(data_folder() / folder / "INDEX.tsv")) {
       const auto stem = data_folder() / folder / listed.at("name");
@@ -150,7 +150,7 @@ TEST_F(Data, EveryRegularSystemGetsARightAnswerWithNoOptionsLong) {
 }
 
 TEST_F(Data, EveryMatrixIsSolvedWithoutWholeFactorsLong) {
-  if (team().size() > 1) GTEST_SKIP() << "across ranks incomplete factors are too weak for some";
+  if (comm().size() > 1) GTEST_SKIP() << "across ranks incomplete factors are too weak for some";
   for (const auto& listed : read_table(data_folder() / "matrices" / "INDEX.tsv")) {
     const Report report = report_on(listed.at("name"), true, Options().set("no_direct", "true"));
     EXPECT_EQ(to_string(report.status), "converged") << listed.at("name") << ": " << report.message;

@@ -28,7 +28,7 @@ TYPED_TEST(DenseSolves, AgreeWithNaiveElimination) {
       EXPECT_LE(relative_error(solved.x, a.solve(b)), 10 * kUnit<T>);
       EXPECT_EQ(solved.report.factorisation, is_definite || n <= 1 ? "cholesky" : "lu");
       const char* alone = device().backend() == Backend::cpu ? "LAPACK on the CPU" : "cuSOLVER on";
-      EXPECT_TRUE(solved.report.factorised_by.starts_with(team().size() > 1 ? "ScaLAPACK" : alone));
+      EXPECT_TRUE(solved.report.factorised_by.starts_with(comm().size() > 1 ? "ScaLAPACK" : alone));
     }
   }
 }

@@ -15,24 +15,24 @@ class Failure : public testing::Test {
   }
 
   /// The third rank, or the last of fewer.
-  int culprit = std::min(2, team().size() - 1);
-  bool is_culprit = team().rank() == culprit;
+  int culprit = std::min(2, comm().size() - 1);
+  bool is_culprit = comm().rank() == culprit;
   Reference small = tridiagonal(8, -1, 64, -1);
   std::size_t live_bytes = device().counters().live_bytes;
 };
 
 TEST_F(Failure, AFaultInOneRanksRowsNamesTheRow) {
-  const Partition rows = Partition::even(256, team().size());
+  const Partition rows = Partition::even(256, comm().size());
   const std::string row = fmt::format("row {}", rows.first(culprit) + 2);
   const auto error_after = [&](const auto& spoil) {
-    Rows<double> own(laplace2d(16), rows.first(team().rank()), rows.end(team().rank()));
+    Rows<double> own(laplace2d(16), rows.first(comm().rank()), rows.end(comm().rank()));
     if (is_culprit) spoil(own, own.offsets[1]);
     return shared_error_of(
         [&] { return Matrix<double>(context(), 256, own.offsets, own.columns, own.values); });
   };
   const std::string nan = error_after([](auto& own, Count at) { own.values[at] = std::nan(""); });
   EXPECT_CONTAINS(nan, "invalid_input: nan: the entry in " + row + ", column");
-  EXPECT_EQ(nan.ends_with(fmt::format("(on rank {})", culprit)), team().size() > 1);
+  EXPECT_EQ(nan.ends_with(fmt::format("(on rank {})", culprit)), comm().size() > 1);
   EXPECT_CONTAINS(error_after([](auto& own, Count at) { own.columns[at] = 256; }),
                   row + ", column 257 lies outside");
   EXPECT_CONTAINS(error_after([](auto& own, Count at) { own.columns[at] = -1; }),
@@ -115,7 +115,7 @@ TEST_F(Failure, AMonitorThatMisusesItsOwnObjects) {
 }
 
 TEST_F(Failure, RanksThatMakeDifferentCallsAreTold) {
-  if (team().size() == 1) GTEST_SKIP() << "one rank agrees with itself";
+  if (comm().size() == 1) GTEST_SKIP() << "one rank agrees with itself";
   const auto matrix = distribute<double>(small);
   EXPECT_CONTAINS(
       shared_error_of([&] { return Vectors<double>::zeros(matrix, is_culprit ? 0 : 2); }),
@@ -148,7 +148,7 @@ TEST_F(Failure, WhatCannotBeSolvedAsAskedIsRefused) {
   EXPECT_CONTAINS(shared_error_of([&] {
                     return Solver<double>(matrix, Options().set("rtol", is_culprit ? 1 : 0.5));
                   }),
-                  team().size() > 1 ? "disagree on the options" : "no error");
+                  comm().size() > 1 ? "disagree on the options" : "no error");
 }
 
 TEST_F(Failure, AProblemPastTheMemoryLimit) {
@@ -202,8 +202,8 @@ TEST_F(Failure, AnOutputThatCannotBeWritten) {
 
 TEST_F(Failure, AWaitOnAPeerHasADeadline) {
   MpiHandle quiet;
-  team().duplicate_into(quiet);
-  Team impatient(MPI_COMM_SELF, 0.05);
+  comm().duplicate_into(quiet);
+  HostCommunicator impatient(MPI_COMM_SELF, 0.05);
   int never = 0;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Irecv(&never, 1, MPI_INT, MPI_ANY_SOURCE, 0, quiet.get(), &request);
@@ -211,7 +211,7 @@ TEST_F(Failure, AWaitOnAPeerHasADeadline) {
                     impatient.wait({&request, 1});
                   }),
                   "communication: rank 0 waited 0.05 s");
-  EXPECT_CONTAINS(error_of([&] { impatient.agree(); }), "communication");
+  EXPECT_CONTAINS(error_of([&] { impatient.check_errors(); }), "communication");
   MPI_Cancel(&request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }

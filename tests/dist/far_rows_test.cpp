@@ -7,7 +7,7 @@ namespace {
 
 void expect_solves_from(Count first, const Reference& a,
                         std::initializer_list<const char*> preconds) {
-  const Partition near = Partition::even(a.size(), team().size());
+  const Partition near = Partition::even(a.size(), comm().size());
   std::vector<Count> starts(near.starts().begin(), near.starts().end());
   for (Count& start : starts) start += first;
   const Partition far(starts);
@@ -16,7 +16,7 @@ void expect_solves_from(Count first, const Reference& a,
   std::vector<Count> rows;
   std::vector<Count> columns;
   std::vector<double> values;
-  for (Count i = team().rank(); i < a.size(); i += team().size()) {
+  for (Count i = comm().rank(); i < a.size(); i += comm().size()) {
     for (const auto& [j, value] : a.rows[i]) {
       rows.push_back(first + i);
       columns.push_back(first + j);
@@ -37,7 +37,7 @@ void expect_solves_from(Count first, const Reference& a,
                                                far.total()}));
   const Column b = a.row_sums();
   DistVectors<double> rhs(runtime(), far, 1);
-  rhs.assign(rounded<double>(part_of(b, near.first(team().rank()), rhs.local_rows())));
+  rhs.assign(rounded<double>(part_of(b, near.first(comm().rank()), rhs.local_rows())));
   for (const char* precond : preconds) {
     SCOPED_TRACE(precond);
     DistVectors<double> x(runtime(), far, 1);

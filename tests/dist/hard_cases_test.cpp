@@ -24,7 +24,7 @@ TEST(HardCase, OneWayHalos) {
 
 TEST(HardCase, EmptyRanks) {
   const Reference a = tridiagonal(12, -1, 8, -1);
-  std::vector<Count> sizes(team().size());
+  std::vector<Count> sizes(comm().size());
   sizes[1 % sizes.size()] += 7;
   sizes.back() += 5;
   const auto matrix = distribute<double>(a, Partition::from_sizes(sizes));

@@ -139,7 +139,7 @@ TEST(HardMatrices, TheDirectMethodRefinesAndRefusesCleanly) {
   EXPECT_GT(refined.report.iterations, 1);
 
   Device& host = runtime().host();
-  if (team().rank() == 0) host.set_budget(host.counters().live_bytes + 500'000);
+  if (comm().rank() == 0) host.set_budget(host.counters().live_bytes + 500'000);
   EXPECT_CONTAINS(refusal(direct),
                   "out_of_memory: out of memory: the direct method's factors would need");
   host.set_budget(std::numeric_limits<std::size_t>::max());

@@ -12,20 +12,20 @@ class LatePeer : public testing::Test {
  protected:
   /// Making the team has the same short deadline, so on a busy host it takes several tries.
   void SetUp() override {
-    if (team().size() == 1) GTEST_SKIP() << "one rank has no peer";
+    if (comm().size() == 1) GTEST_SKIP() << "one rank has no peer";
     for (bool has_failed = true; has_failed;) {
       MpiHandle parent;
-      team().duplicate_into(parent);
-      team().agree();
+      comm().duplicate_into(parent);
+      comm().check_errors();
       has_failed =
-          team().any(error_of([&] { impatient.emplace(parent.get(), 0.5); }) != "no error");
+          comm().any(error_of([&] { impatient.emplace(parent.get(), 0.5); }) != "no error");
       if (has_failed) *parent.place() = MPI_COMM_NULL;
     }
   }
 
   /// Gives the first rank's MPI the time to take in what the others have sent.
   static void let_messages_arrive() {
-    for (int round = 0; round < 20; ++round) team().agree();
+    for (int round = 0; round < 20; ++round) comm().check_errors();
   }
 
   /// Whether the stack below the caller's frame stays as it is while body() runs below it.
@@ -37,8 +37,8 @@ class LatePeer : public testing::Test {
     return std::all_of(stack.begin(), stack.end(), [](char byte) { return byte == 1; });
   }
 
-  std::optional<Team> impatient;
-  bool is_first = team().rank() == 0;
+  std::optional<HostCommunicator> impatient;
+  bool is_first = comm().rank() == 0;
 };
 
 TEST_F(LatePeer, WritesNothingIntoTheStack) {
@@ -47,7 +47,7 @@ TEST_F(LatePeer, WritesNothingIntoTheStack) {
     EXPECT_CONTAINS(sum(), "communication: rank 0 waited");
   }
   EXPECT_TRUE(keeps_stack([&] {
-    team().agree();
+    comm().check_errors();
     if (!is_first) sum();
     let_messages_arrive();
   }));
@@ -61,13 +61,13 @@ TEST_F(LatePeer, FindsTheBuffersOfAHaloAndASumUntouchedByOthers) {
   };
   std::unique_ptr<Communicator> transport;
   const auto open = [&] { transport = open_mpi_transport(*impatient, device(), {}); };
-  while (team().any(error_of(open) != "no error")) {
+  while (comm().any(error_of(open) != "no error")) {
     transport.reset();
     SetUp();
   }
   Routes routes;
-  if (team().rank() < 2)
-    routes = {{{1 - team().rank(), 0, kCount}}, {{1 - team().rank(), 0, kCount}}};
+  if (comm().rank() < 2)
+    routes = {{{1 - comm().rank(), 0, kCount}}, {{1 - comm().rank(), 0, kCount}}};
   const auto talk = [&] {
     const Buffer<double> outgoing = filled(1);
     Buffer<double> incoming = filled(0);
@@ -77,7 +77,7 @@ TEST_F(LatePeer, FindsTheBuffersOfAHaloAndASumUntouchedByOthers) {
     transport->start_sum(sums.data(), 8);
     exchange->start();
     exchange->finish();
-    if (team().rank() == 1) {
+    if (comm().rank() == 1) {
       EXPECT_EQ(incoming.to_host(), std::vector(kCount, 1.0));
     }
     transport->finish_sum();
@@ -86,26 +86,26 @@ TEST_F(LatePeer, FindsTheBuffersOfAHaloAndASumUntouchedByOthers) {
     EXPECT_CONTAINS(error_of(talk), "communication: rank 0 waited");
   }
   const std::array successors{filled(7), filled(7), filled(7)};
-  team().agree();
+  comm().check_errors();
   if (!is_first) error_of(talk);
   let_messages_arrive();
   for (const Buffer<double>& successor : successors)
     EXPECT_EQ(successor.to_host(), std::vector(kCount, 7.0));
 }
 
-TEST(Team, DealsAndBroadcastsMessagesOfSeveralPieces) {
+TEST(HostCommunicator, DealsAndBroadcastsMessagesOfSeveralPieces) {
   const auto message = [](int from, int to) {
     std::vector<int> values(200'000 * (1 + from) + 100'001 * to);
     std::iota(values.begin(), values.end(), 7 * from + to);
     return values;
   };
-  std::vector<std::vector<int>> outgoing(team().size());
-  for (int to = 0; to < team().size(); ++to) outgoing[to] = message(team().rank(), to);
-  const auto incoming = team().deal(std::move(outgoing));
-  for (int from = 0; from < team().size(); ++from)
-    EXPECT_TRUE(incoming[from] == message(from, team().rank()));
+  std::vector<std::vector<int>> outgoing(comm().size());
+  for (int to = 0; to < comm().size(); ++to) outgoing[to] = message(comm().rank(), to);
+  const auto incoming = comm().all_to_all(std::move(outgoing));
+  for (int from = 0; from < comm().size(); ++from)
+    EXPECT_TRUE(incoming[from] == message(from, comm().rank()));
   const std::string text = std::string(2'500'000, 'a') + "end";
-  EXPECT_TRUE(team().broadcast(team().rank() == 0 ? text : "") == text);
+  EXPECT_TRUE(comm().broadcast(comm().rank() == 0 ? text : "") == text);
 }
 
 }  // namespace

@@ -172,7 +172,7 @@ TEST(Library, AMonitorOnOneRankStopsAll) {
   const Reference a = laplace2d(16);
   const auto matrix = distribute<double>(a);
   Solver<double> solver(matrix, Options().set("batch", 1));
-  if (team().rank() == team().size() - 1)
+  if (comm().rank() == comm().size() - 1)
     solver.set_monitor([](const Progress& now) { return now.iteration >= 3; });
   const Solved solved = solve_with(solver, matrix, a.row_sums());
   EXPECT_EQ(to_string(solved.report.status), "interrupted");
@@ -204,7 +204,7 @@ TEST(Library, RanksThatDisagreeGetOneErrorAndGoOn) {
   auto matrix = distribute<double>(a);
   Solver<double> solver(matrix, options_for("cg", "jacobi"));
   std::vector<double> x(40);
-  const bool is_odd = team().rank() == team().size() - 1;
+  const bool is_odd = comm().rank() == comm().size() - 1;
   const auto refusal = [&](Count more_rows, Count columns, double* data) {
     const DenseView<double> usual{.data = x.data(), .rows = matrix.local_rows()};
     const DenseView<double> odd{data, Memory::host, usual.rows + more_rows, columns};
@@ -213,7 +213,7 @@ TEST(Library, RanksThatDisagreeGetOneErrorAndGoOn) {
   };
   EXPECT_CONTAINS(refusal(1, 1, x.data()), "rows, but this rank's part of it has");
   EXPECT_CONTAINS(refusal(0, 1, nullptr), "b is a null pointer");
-  if (team().size() > 1) {
+  if (comm().size() > 1) {
     EXPECT_CONTAINS(refusal(0, 2, x.data()), "disagree on the number of right-hand sides");
     solver.keep_preconditioner(is_odd);
     EXPECT_CONTAINS(refusal(0, 1, x.data()), "disagree on the call");
@@ -228,7 +228,7 @@ TEST(Library, RanksThatDisagreeGetOneErrorAndGoOn) {
 }
 
 TEST(Library, LeavesTheCallersMessagesAndOtherSolversAlone) {
-  const int rank = team().rank();
+  const int rank = comm().rank();
   int received = -1;
   std::array<MPI_Request, 2> requests{};
   MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, requests.data());
@@ -246,9 +246,9 @@ TEST(Library, LeavesTheCallersMessagesAndOtherSolversAlone) {
     const Report report = solvers[which].solve(distribute(matrices[which], {b}), x);
     expect_converged(systems[which], b, {report, gather(x)});
   }
-  MPI_Isend(&rank, 1, MPI_INT, (rank + 1) % team().size(), 0, MPI_COMM_WORLD, &requests[1]);
+  MPI_Isend(&rank, 1, MPI_INT, (rank + 1) % comm().size(), 0, MPI_COMM_WORLD, &requests[1]);
   MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
-  EXPECT_EQ((received + 1) % team().size(), rank);
+  EXPECT_EQ((received + 1) % comm().size(), rank);
 }
 
 }  // namespace

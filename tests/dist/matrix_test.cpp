@@ -28,7 +28,7 @@ TYPED_TEST(DistributedMatrix, MultipliesOnAnyShapeAndSplit) {
     for (const Exact value : part_of(x[1], inside.first_column(), width)) both.push_back(value);
     Buffer<N> y(device(), 2 * height);
     product.reserve(2);
-    team().agree();
+    comm().check_errors();
     product.apply({upload<N>(both).data(), 2, width}, {y.data(), 2, height});
     for (Count j = 0; j < 2; ++j) {
       EXPECT_LE(relative_error(gather(part_of(download(y), j * height, height)), a.times(x[j])),
@@ -74,9 +74,9 @@ TEST(Symmetry, IsExactAndIgnoresStoredZeros) {
 TEST(CallerRows, MayBeUnsortedWithDuplicates) {
   Random random(3, false);
   const Reference a = random.dominant(40, false);
-  const Partition rows = Partition::even(40, team().size());
+  const Partition rows = Partition::even(40, comm().size());
   Rows<double> own(a, 0, 0);
-  for (Count i = rows.first(team().rank()); i < rows.end(team().rank()); ++i) {
+  for (Count i = rows.first(comm().rank()); i < rows.end(comm().rank()); ++i) {
     for (const double share : {0.25, 0.75}) {
       for (auto entry = a.rows[i].rbegin(); entry != a.rows[i].rend(); ++entry) {
         own.columns.push_back(entry->first);
@@ -107,13 +107,13 @@ TEST(Splitting, HandlesGlobalColumnsPast32Bits) {
 }
 
 TEST(MpiTransport, PassesARingInEveryStagingThatTheDeviceAllows) {
-  const int rank = team().rank();
-  const int ranks = team().size();
+  const int rank = comm().rank();
+  const int ranks = comm().size();
   const int previous = (rank + ranks - 1) % ranks;
   std::vector<Staging> stagings{staging_for(device())};
   if (device().backend() == Backend::cpu) stagings = {{}, Placement::pinned, Placement::exported};
   for (const Staging& staging : stagings) {
-    const auto transport = open_mpi_transport(team(), device(), staging);
+    const auto transport = open_mpi_transport(comm(), device(), staging);
     Buffer<double> outgoing = upload<double>({1, Exact(rank)});
     Buffer<double> incoming(device(), 2);
     const auto exchange = transport->connect({{{(rank + 1) % ranks, 0, 2}}, {{previous, 0, 2}}},
@@ -140,10 +140,10 @@ TEST(Partitions, NnzEvensOutWhatRowsCannot) {
     EXPECT_EQ(gather(Vectors<double>::row_sums(matrix)), a.row_sums());
     const auto& inside = Access::state(matrix).matrix;
     if (partition == "rows") {
-      EXPECT_EQ(inside.rows, Partition::even(400, team().size()));
+      EXPECT_EQ(inside.rows, Partition::even(400, comm().size()));
     } else {
       const Count own = inside.split.entries();
-      EXPECT_LE(std::abs(own - 2300 / team().size()), 20) << partition;
+      EXPECT_LE(std::abs(own - 2300 / comm().size()), 20) << partition;
     }
   }
 }

@@ -33,7 +33,7 @@ TEST(HardMultigrid, MemoryStaysFlatOverAThousandRoundsLong) {
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
   // Ranks that share cores take long over each exchange.
-  const int rounds = team().size() > 2 ? 100 : 1000;
+  const int rounds = comm().size() > 2 ? 100 : 1000;
   for (int round = 0; round < rounds; ++round) {
     const Column b = systems[round % 2].row_sums();
     ASSERT_LE(systems[round % 2].residual(b, solver.solve_with(matrices[round % 2], b).x), 0.1);
@@ -51,7 +51,7 @@ TEST(HardMultigrid, OneRankRunsOutOfMemoryAnywhereInTheSetUpLong) {
     const std::size_t live_bytes = device().counters().live_bytes;
     int failures = 0;
     for (std::size_t budget = 1000;; budget += budget / 16) {
-      if (team().rank() == team().size() / 2) device().set_budget(live_bytes + budget);
+      if (comm().rank() == comm().size() / 2) device().set_budget(live_bytes + budget);
       const std::string error = shared_error_of([&] { return Solver<double>(matrix, amg()); });
       device().set_budget(std::numeric_limits<std::size_t>::max());
       EXPECT_EQ(device().counters().live_bytes, live_bytes);

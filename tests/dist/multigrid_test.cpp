@@ -116,7 +116,7 @@ TEST(Multigrid, DescribesItsHierarchy) {
   ASSERT_GE(multigrid.levels.size(), 3);
   EXPECT_EQ(multigrid.levels.front().rows, a.size());
   EXPECT_EQ(multigrid.levels.front().nnz, a.entries());
-  EXPECT_EQ(multigrid.levels.front().ranks, team().size());
+  EXPECT_EQ(multigrid.levels.front().ranks, comm().size());
   EXPECT_EQ(multigrid.levels.back().ranks, 1);
   EXPECT_LE(multigrid.levels.back().rows, 256);
   double entries = 0;
@@ -186,7 +186,7 @@ TEST(Multigrid, TakesBlocksThatAreNotFullLong) {
   const Report translations = converged_report(a);
   EXPECT_EQ(translations.options.get("block_size"), "3");
   for (const int block_size : {1, 3}) {
-    const Solved solved = solve_elastic(body, Partition::even(a.size(), team().size()),
+    const Solved solved = solve_elastic(body, Partition::even(a.size(), comm().size()),
                                         amg().set("block_size", block_size));
     expect_converged(a, a.row_sums(), solved);
     EXPECT_LT(2 * solved.report.iterations, translations.iterations) << block_size;

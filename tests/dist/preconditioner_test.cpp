@@ -116,7 +116,7 @@ TEST(Preconditioners, PivotWithinABlockAndFindItsSize) {
   Reference a(12, 12);
   for (Count i = 0; i < 12; ++i) a.at(i, i ^ 1) = static_cast<long double>(1 + i);
   const auto matrix = distribute<double>(a, Partition::from_sizes([] {
-                                           std::vector<Count> sizes(team().size());
+                                           std::vector<Count> sizes(comm().size());
                                            sizes.front() += 4;
                                            sizes.back() += 8;
                                            return sizes;

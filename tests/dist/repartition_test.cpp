@@ -22,14 +22,14 @@ class GraphPartition : public testing::Test {
 TEST_F(GraphPartition, GivesAShuffledGridASmallHaloLong) {
   const Reference grid = grid_laplacian({28, 28, 28});
   const Count slices = converged_report(grid, Options()).halo;
-  EXPECT_EQ(slices, 2 * 28 * 28 * (team().size() - 1));
+  EXPECT_EQ(slices, 2 * 28 * 28 * (comm().size() - 1));
   const Reference a = shuffled(random, grid);
   const Column b = random.column(a.size());
   const auto matrix = distribute<double>(a);
   const Solved solved = solve(matrix, b, Options());
   expect_converged(a, b, solved);
   EXPECT_LE(10 * solved.report.halo, 13 * slices);
-  EXPECT_EQ(solved.report.options.get("partition"), team().size() > 1 ? "graph" : "auto");
+  EXPECT_EQ(solved.report.options.get("partition"), comm().size() > 1 ? "graph" : "auto");
   EXPECT_TRUE(solve(matrix, b, by_graph).x == solved.x);
 }
 

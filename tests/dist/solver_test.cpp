@@ -93,7 +93,7 @@ TEST(Solvers, StopAtTheTimeLimitOnAllRanksAlike) {
   EXPECT_EQ(solve(matrix, a.row_sums(), Options().set("time_limit", 0)).report.iterations, 0);
 
   Solver<double> solver(matrix, options_for("cg", "none").set("time_limit", 0.2).set("batch", 2));
-  if (team().rank() == team().size() - 1) {
+  if (comm().rank() == comm().size() - 1) {
     solver.set_monitor([](const Progress&) {
       std::this_thread::sleep_for(std::chrono::milliseconds(250));
       return false;

@@ -26,7 +26,7 @@ struct Nodes {
 
 Nodes to_nodes(const Reference& a, const Partition& rows, const Partition& columns, int height,
                int width) {
-  const int rank = team().rank();
+  const int rank = comm().rank();
   std::vector<Count> named;
   for (Count i = rows.first(rank) * height; i < rows.end(rank) * height; ++i) {
     for (const auto& entry : a.rows[i]) named.push_back(entry.first / width);

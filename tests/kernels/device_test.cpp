@@ -62,17 +62,17 @@ TEST(KernelDevice, RefusesToRecordAnAllocationOrAWait) {
 }
 
 TEST(KernelDevice, ReadsTheGateWhenAKernelRuns) {
-  Buffer<int> gate(device(), 1);
+  Buffer<int> stop_flag(device(), 1);
   Buffer<double> x = upload<double>({1});
   Buffer<double> total = upload<double>({0});
   const Recording replay = device().record([&] {
-    const Gated gated(device(), gate.data());
+    const StopFlagScope scope(device(), stop_flag.data());
     reduce(device(), 1, Dot<double>{x.data(), x.data()}, total.data());
     for_each(device(), 1, Scale<double>{3, x.data()});
   });
-  gate.zero();
+  stop_flag.zero();
   replay();
-  device().fill_bytes(gate.data(), 1, sizeof(int));
+  device().fill_bytes(stop_flag.data(), 1, sizeof(int));
   replay();
   EXPECT_EQ(download(x), Column({3}));
   EXPECT_EQ(download(total), Column({1}));

@@ -92,7 +92,7 @@ Matrix<T> distribute(const Reference& a, const Context& on = context()) {
 /// Cuts at random, so that ranks are uneven and often empty.
 inline Partition random_partition(Random& random, Count total) {
   std::vector<Count> starts{0, total};
-  for (int r = 1; r < team().size(); ++r) {
+  for (int r = 1; r < comm().size(); ++r) {
     starts.push_back(random.below(3) == 0 ? starts.back() : random.below(total + 1));
   }
   std::sort(starts.begin(), starts.end());
@@ -110,13 +110,15 @@ Vectors<T> distribute(const Matrix<T>& matrix, const std::vector<Column>& column
 }
 
 /// All ranks' parts of one column, end to end.
-inline Column gather(const Column& own, Team& ranks = team()) { return ranks.concatenate(own); }
+inline Column gather(const Column& own, HostCommunicator& ranks = comm()) {
+  return ranks.concatenate(own);
+}
 
 template <class T>
 Column gather(const Vectors<T>& vectors, Count column = 0) {
   const auto& inside = Access::state(vectors).vectors;
   const Count rows = inside.local_rows();
-  return gather(part_of(exact(vectors.to_host()), column * rows, rows), inside.runtime.team());
+  return gather(part_of(exact(vectors.to_host()), column * rows, rows), inside.runtime.comm());
 }
 
 }  // namespace strake::test

@@ -17,14 +17,15 @@ using Quadruple = long double;
 
 /// Collective. The largest error over the largest value, from each rank's part of both vectors.
 template <class T>
-double largest_error(detail::Team& team, const std::vector<T>& x, const std::vector<T>& exact) {
+double largest_error(detail::HostCommunicator& comm, const std::vector<T>& x,
+                     const std::vector<T>& exact) {
   double error = 0;
   double value = 0;
   for (std::size_t i = 0; i < x.size(); ++i) {
     error = std::max<double>(error, std::abs(x[i] - exact[i]));
     value = std::max<double>(value, std::abs(exact[i]));
   }
-  return team.max(error) / team.max(value);
+  return comm.max(error) / comm.max(value);
 }
 
 /// Refinement on a residual that is summed here, in quadruple precision. Sparse factors only supply
@@ -57,18 +58,18 @@ class ExactSolver {
       const auto rows = static_cast<std::int64_t>(b.size());
       factors_.precondition({.data = r.data(), .rows = rows}, {.data = d.data(), .rows = rows});
       for (std::size_t i = 0; i < x.size(); ++i) x[i] += d[i];
-      if (largest_error(team(), before, x) <= 8 * detail::kEpsilon<detail::Native<T>>) return x;
+      if (largest_error(comm(), before, x) <= 8 * detail::kEpsilon<detail::Native<T>>) return x;
     }
     return {};
   }
 
  private:
-  [[nodiscard]] detail::Team& team() const {
-    return detail::Access::state(matrix_).runtime->team();
+  [[nodiscard]] detail::HostCommunicator& comm() const {
+    return detail::Access::state(matrix_).runtime->comm();
   }
 
   [[nodiscard]] std::vector<T> residual(std::vector<T> b, const std::vector<T>& x) const {
-    const std::vector<T> whole = team().concatenate(x);
+    const std::vector<T> whole = comm().concatenate(x);
     for (std::size_t i = 0; i < b.size(); ++i) {
       Quadruple real = std::real(b[i]);
       Quadruple imaginary = std::imag(b[i]);

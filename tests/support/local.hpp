@@ -116,7 +116,7 @@ Reference reference_of(const Matrix<T>& matrix) {
       entries.push_back({matrix.first_row() + i, j, value});
   }
   Reference a(matrix.rows(), matrix.cols());
-  for (const auto& [i, j, value] : team().concatenate(entries)) a.at(i, j) = value;
+  for (const auto& [i, j, value] : comm().concatenate(entries)) a.at(i, j) = value;
   return a;
 }
 

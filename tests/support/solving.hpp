@@ -12,7 +12,7 @@ namespace strake::test {
 /// Ranks that share a GPU take turns on it, which makes the idle steps of a long batch dear.
 inline Options options_for(std::string_view method, std::string_view precond) {
   Options options;
-  if (device().backend() == Backend::cuda && team().size() > 1) options.set("batch", 2);
+  if (device().backend() == Backend::cuda && comm().size() > 1) options.set("batch", 2);
   return options.set("method", method).set("precond", precond);
 }
 
@@ -20,7 +20,7 @@ inline Options options_for(std::string_view method, std::string_view precond) {
 /// a shared GPU, the methods take turns.
 template <class Body>
 void for_each_solver(Body body) {
-  const bool is_slow = device().backend() == Backend::cuda && team().size() > 1;
+  const bool is_slow = device().backend() == Backend::cuda && comm().size() > 1;
   for (const auto& method : kMethods<double>) {
     for (const auto& precond : kPreconditioners<double>) {
       const std::size_t turn =

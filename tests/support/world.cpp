@@ -31,16 +31,16 @@ int run_tests() {
   World made;
   world = &made;
   device().poison_new_memory();
-  made.folder = team().broadcast(team().rank() == 0 ? make_scratch_folder().string() : "");
-  if (team().rank() != 0) {
+  made.folder = comm().broadcast(comm().rank() == 0 ? make_scratch_folder().string() : "");
+  if (comm().rank() != 0) {
     testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
     delete listeners.Release(listeners.default_result_printer());
     listeners.Append(new FailurePrinter);
   }
   const bool failed =
       RUN_ALL_TESTS() != 0 || testing::UnitTest::GetInstance()->test_to_run_count() == 0;
-  const bool any_failed = team().any(failed);
-  if (team().rank() == 0) std::filesystem::remove_all(made.folder);
+  const bool any_failed = comm().any(failed);
+  if (comm().rank() == 0) std::filesystem::remove_all(made.folder);
   world = nullptr;
   return any_failed ? 1 : 0;
 }
@@ -57,18 +57,18 @@ Options context_options() {
 }
 
 std::string scratch_path(const std::string& name) {
-  team().agree();
+  comm().check_errors();
   return (world->folder / name).string();
 }
 
 std::string write_file(const std::string& name, const std::string& text) {
   std::string path = scratch_path(name);
-  if (team().rank() == 0) {
+  if (comm().rank() == 0) {
     gzFile file = gzopen(path.c_str(), name.ends_with(".gz") ? "w1" : "wT");
     EXPECT_EQ(gzfwrite(text.data(), 1, text.size(), file), text.size());
     EXPECT_EQ(gzclose(file), Z_OK);
   }
-  team().agree();
+  comm().check_errors();
   return path;
 }
 

@@ -16,7 +16,7 @@ using namespace detail;
 const Context& context();
 inline Runtime& runtime() { return Access::state(context()); }
 inline Device& device() { return runtime().device(); }
-inline Team& team() { return runtime().team(); }
+inline HostCommunicator& comm() { return runtime().comm(); }
 
 /// The options that made context().
 Options context_options();
@@ -44,7 +44,7 @@ std::string error_of(Body body) {
 template <class Body>
 std::string shared_error_of(Body body) {
   const std::string error = error_of(body);
-  return team().any(team().broadcast(error) != error) ? "the ranks disagree" : error;
+  return comm().any(comm().broadcast(error) != error) ? "the ranks disagree" : error;
 }
 
 }  // namespace strake::test

@@ -86,7 +86,7 @@ template <class Body>
 auto with_scalar(const Context& context, int scalar, Body body) {
   if (scalar < STRAKE_FLOAT || scalar > STRAKE_COMPLEX_DOUBLE)
     fail(ErrorCode::invalid_argument, "{} is not a strake_scalar", scalar);
-  Access::state(context).team().require_same(std::to_string(scalar), "the scalar type");
+  Access::state(context).comm().require_same(std::to_string(scalar), "the scalar type");
   if (scalar == STRAKE_FLOAT) return body(float{});
   if (scalar == STRAKE_DOUBLE) return body(double{});
   return scalar == STRAKE_COMPLEX_FLOAT ? body(std::complex<float>{})

@@ -162,7 +162,7 @@ strake_status strake_solver_set_preconditioner(strake_solver* solver, int memory
       parts.require_not_set_up();
       if (parts.near_nullspace) refuse_both();
       Callback<T> callback = handle.callback_of<T>(preconditioner, user, memory);
-      Access::state(handle.context).team().agree();
+      Access::state(handle.context).comm().check_errors();
       parts.preconditioner = std::move(callback);
     };
     std::visit(set, handle.parts);

@@ -6,23 +6,25 @@ namespace strake::detail {
 
 /// Columns of this rank's rows, in device memory that someone else owns.
 template <class T>
-struct Block {
+struct MultiVectorView {
   T* data;
   Count columns = 1;
   Count stride = 0;
 
   T* operator[](Count j) const { return data + j * stride; }
-  [[nodiscard]] Block from_row(Count row) const { return {data + row, columns, stride}; }
-  operator Block<const T>() const requires(!std::is_const_v<T>) { return {data, columns, stride}; }
+  [[nodiscard]] MultiVectorView from_row(Count row) const { return {data + row, columns, stride}; }
+  operator MultiVectorView<const T>() const requires(!std::is_const_v<T>) {
+    return {data, columns, stride};
+  }
 };
 
 /// A block that owns its memory.
 template <class T>
-class Columns : public Block<T> {
+class MultiVector : public MultiVectorView<T> {
  public:
-  Columns() : Block<T>{nullptr} {}
-  Columns(Device& device, Count rows, Count width)
-      : Block<T>{nullptr, width, width > 1 ? padded(rows) : rows},
+  MultiVector() : MultiVectorView<T>{nullptr} {}
+  MultiVector(Device& device, Count rows, Count width)
+      : MultiVectorView<T>{nullptr, width, width > 1 ? padded(rows) : rows},
         room_(device, this->stride * width) {
     this->data = room_.data();
   }

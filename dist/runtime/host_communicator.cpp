@@ -1,4 +1,4 @@
-#include "dist/runtime/team.hpp"
+#include "dist/runtime/host_communicator.hpp"
 
 #include <algorithm>
 #include <array>
@@ -51,11 +51,11 @@ Buffers exchanged(Buffers buffers, Body exchange) {
 
 /// Runs the collective that post(copy, request) starts on a copy of `values`, and copies it back.
 template <class Post>
-void on_copy(Team& team, std::span<std::byte> values, Post post) {
+void on_copy(HostCommunicator& comm, std::span<std::byte> values, Post post) {
   const Bytes result = exchanged(Bytes(values.begin(), values.end()), [&](Bytes& copy) {
     MPI_Request request = MPI_REQUEST_NULL;
     check_mpi(post(copy.data(), &request));
-    team.wait({&request, 1});
+    comm.wait({&request, 1});
   });
   std::ranges::copy(result, values.begin());
 }
@@ -72,7 +72,7 @@ std::span<Byte> piece_of(std::span<Byte> bytes, std::size_t first) {
 
 }  // namespace
 
-Team::Team(MPI_Comm communicator, std::optional<double> timeout_seconds)
+HostCommunicator::HostCommunicator(MPI_Comm communicator, std::optional<double> timeout_seconds)
     : timeout_seconds_(timeout_seconds) {
   require_mpi();
   if (!is_mpi_running()) fail(ErrorCode::invalid_argument, "{}", kNoMpi);
@@ -87,7 +87,7 @@ Team::Team(MPI_Comm communicator, std::optional<double> timeout_seconds)
   MPI_Comm_set_errhandler(communicator_.get(), MPI_ERRORS_RETURN);
 }
 
-void Team::check_deadline(double seconds) {
+void HostCommunicator::check_deadline(double seconds) {
   if (!has_lost_peer_ && (!timeout_seconds_ || seconds <= *timeout_seconds_)) return;
   has_lost_peer_ = true;
   // Pending requests still use the communicator, and freeing it might wait for the lost rank.
@@ -97,7 +97,7 @@ void Team::check_deadline(double seconds) {
        rank_, timeout_seconds_.value_or(0));
 }
 
-void Team::wait(std::span<MPI_Request> requests) {
+void HostCommunicator::wait(std::span<MPI_Request> requests) {
   const Stopwatch waited;
   for (int done = 0;; check_deadline(waited.seconds())) {
     check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done,
@@ -106,7 +106,7 @@ void Team::wait(std::span<MPI_Request> requests) {
   }
 }
 
-void Team::progress() {
+void HostCommunicator::progress() {
   if (has_lost_peer_) return;
   int has_come = 0;
   check_mpi(
@@ -114,7 +114,7 @@ void Team::progress() {
 }
 
 /// MPI's handles for combining ballots, which last as long as it does.
-struct Team::Counting {
+struct HostCommunicator::Counting {
   Counting() {
     check_mpi(MPI_Type_contiguous(sizeof(Ballot), MPI_BYTE, &type));
     check_mpi(MPI_Type_commit(&type));
@@ -135,7 +135,7 @@ struct Team::Counting {
   MPI_Op op = MPI_OP_NULL;
 };
 
-Team::Ballot Team::poll(const Error* failure, Ballot own) {
+HostCommunicator::Ballot HostCommunicator::poll(const Error* failure, Ballot own) {
   if (!is_mpi_running()) throw SharedError(ErrorCode::invalid_argument, kNoMpi);
   check_deadline(0);
   static const Counting counting;
@@ -160,7 +160,7 @@ Team::Ballot Team::poll(const Error* failure, Ballot own) {
   throw SharedError(news.code, news.message.data() + origin);
 }
 
-void Team::share_current_exception() {
+void HostCommunicator::share_current_exception() {
   const Error failure = describe_current_exception();
   try {
     if (failure.code() != ErrorCode::communication) poll(&failure, {});
@@ -172,7 +172,7 @@ void Team::share_current_exception() {
   throw Error(failure);
 }
 
-void Team::reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op) {
+void HostCommunicator::reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op) {
   if (size_ == 1) return;
   int each = 0;
   check_mpi(MPI_Type_size(type, &each));
@@ -183,17 +183,17 @@ void Team::reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op)
           });
 }
 
-void Team::sum_each(std::span<double> values) {
-  agree();
+void HostCommunicator::sum_each(std::span<double> values) {
+  check_errors();
   reduce(values.data(), values.size(), MPI_DOUBLE, MPI_SUM);
 }
 
-void Team::max_each(std::span<Count> values) {
-  agree();
+void HostCommunicator::max_each(std::span<Count> values) {
+  check_errors();
   reduce(values.data(), values.size(), MPI_INT64_T, MPI_MAX);
 }
 
-void Team::broadcast_bytes(void* bytes, std::size_t count, int root) {
+void HostCommunicator::broadcast_bytes(void* bytes, std::size_t count, int root) {
   for (std::size_t first = 0; first < count; first += kPiece) {
     const auto piece = piece_of(std::span(static_cast<std::byte*>(bytes), count), first);
     on_copy(*this, piece, [&](void* copy, MPI_Request* request) {
@@ -203,14 +203,14 @@ void Team::broadcast_bytes(void* bytes, std::size_t count, int root) {
   }
 }
 
-std::string Team::broadcast(std::string text) {
+std::string HostCommunicator::broadcast(std::string text) {
   text.resize(broadcast(text.size()));
-  agree();
+  check_errors();
   broadcast_bytes(text.data(), text.size(), 0);
   return text;
 }
 
-void Team::require_same(const std::string& text, std::string_view what) {
+void HostCommunicator::require_same(const std::string& text, std::string_view what) {
   if (size_ == 1) return;
   const std::string first = broadcast(text);
   if (first != text) {
@@ -219,8 +219,8 @@ void Team::require_same(const std::string& text, std::string_view what) {
   }
 }
 
-void Team::gather_bytes(const void* mine, void* all, std::size_t each) {
-  agree();
+void HostCommunicator::gather_bytes(const void* mine, void* all, std::size_t each) {
+  check_errors();
   const std::span gathered(static_cast<std::byte*>(all), each * size_);
   std::copy_n(static_cast<const std::byte*>(mine), each, gathered.data() + each * rank_);
   on_copy(*this, gathered, [&](void* copy, MPI_Request* request) {
@@ -231,7 +231,8 @@ void Team::gather_bytes(const void* mine, void* all, std::size_t each) {
 
 /// Hoefler's consensus: a rank enters a barrier once all its own messages have been received, so
 /// none is under way when the barrier ends.
-std::vector<Count> Team::announce(const std::vector<std::span<const std::byte>>& sends) {
+std::vector<Count> HostCommunicator::announce(
+    const std::vector<std::span<const std::byte>>& sends) {
   constexpr int kTag = 1;
   MPI_Comm ranks = communicator_.get();
   std::vector<Count> outgoing(size_);
@@ -239,7 +240,7 @@ std::vector<Count> Team::announce(const std::vector<std::span<const std::byte>>&
   std::vector<MPI_Request> requests;
   requests.reserve(std::ranges::count_if(sends, [](const auto& part) { return !part.empty(); }) +
                    1);
-  agree();
+  check_errors();
   exchanged(std::move(outgoing), [&](std::vector<Count>& sizes) {
     for (int r = 0; r < size_; ++r) {
       sizes[r] = static_cast<Count>(sends[r].size());
@@ -267,8 +268,8 @@ std::vector<Count> Team::announce(const std::vector<std::span<const std::byte>>&
 }
 
 /// Each round moves the next piece of every message.
-void Team::swap_bytes(const std::vector<std::span<const std::byte>>& sends,
-                      const std::vector<std::span<std::byte>>& receives) {
+void HostCommunicator::swap_bytes(const std::vector<std::span<const std::byte>>& sends,
+                                  const std::vector<std::span<std::byte>>& receives) {
   struct Copies {
     Bytes out;
     Bytes in;
@@ -279,7 +280,7 @@ void Team::swap_bytes(const std::vector<std::span<const std::byte>>& sends,
     room[r] = {Bytes(piece_of(sends[r], 0).size()), Bytes(piece_of(receives[r], 0).size())};
     longest = std::max({longest, sends[r].size(), receives[r].size()});
   }
-  agree();
+  check_errors();
   exchanged(std::move(room), [&](std::vector<Copies>& copies) {
     for (std::size_t first = 0; first < longest; first += kPiece) {
       std::vector<MPI_Request> requests;
@@ -303,7 +304,7 @@ void Team::swap_bytes(const std::vector<std::span<const std::byte>>& sends,
   });
 }
 
-std::string Team::send(int sender, int receiver, std::string text) {
+std::string HostCommunicator::send(int sender, int receiver, std::string text) {
   const Count length = max(rank_ == sender ? static_cast<Count>(text.size()) : 0);
   if (sender == receiver) return rank_ == receiver ? text : "";
   std::string received(rank_ == receiver ? length : 0, '\0');
@@ -315,13 +316,13 @@ std::string Team::send(int sender, int receiver, std::string text) {
   return received;
 }
 
-void Team::duplicate_into(MpiHandle& handle) {
-  agree();
+void HostCommunicator::duplicate_into(MpiHandle& handle) {
+  check_errors();
   check_mpi(MPI_Comm_dup(communicator_.get(), handle.place()));
 }
 
-void Team::split_by_host_into(MpiHandle& handle) {
-  agree();
+void HostCommunicator::split_by_host_into(MpiHandle& handle) {
+  check_errors();
   check_mpi(MPI_Comm_split_type(communicator_.get(), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL,
                                 handle.place()));
 }

@@ -26,7 +26,7 @@ constexpr int kLongestRestart = 1000;
 /// A method runs on a block of right-hand sides in step. They share each product, preconditioning
 /// and sum; all else is a kernel for each column, which `make(column)` returns.
 template <class T>
-struct Workbench {
+struct KrylovWorkspace {
   static constexpr int kMostTotals = 12;
 
   VectorSpace& space;
@@ -34,38 +34,40 @@ struct Workbench {
   Preconditioner<T>* preconditioner;  ///< Null for the identity.
   const LeastSquares<T>* least_squares;
   Control* controls;
-  double* totals;  ///< Room for kMostTotals for each column.
-  Block<T> r;      ///< The right-hand sides at start(); then the method's to overwrite.
-  Block<T> x;      ///< Zero at start(); the run's best iterates after conclude().
+  double* totals;        ///< Room for kMostTotals for each column.
+  MultiVectorView<T> r;  ///< The right-hand sides at start(); then the method's to overwrite.
+  MultiVectorView<T> x;  ///< Zero at start(); the run's best iterates after conclude().
   Count first_row;
   int restart;
 
   [[nodiscard]] int width() const { return static_cast<int>(r.columns); }
-  [[nodiscard]] Columns<T> vectors() const { return {space.device(), space.size(), width()}; }
+  [[nodiscard]] MultiVector<T> vectors() const { return {space.device(), space.size(), width()}; }
   template <class V>
   [[nodiscard]] Buffer<V> scalars(Count each = 1) const {
     return {space.device(), each * width()};
   }
 
-  [[nodiscard]] LaggingIterate<T> iterate(int column, Block<T> best) const {
+  [[nodiscard]] LaggingIterate<T> iterate(int column, MultiVectorView<T> best) const {
     return {controls + column, x[column], best[column]};
   }
 
   /// Where precondition() leaves its result for `in`: no copy is made for the identity.
-  [[nodiscard]] Block<const T> preconditioned(Block<const T> in, Block<T> out) const {
-    return preconditioner != nullptr ? Block<const T>(out) : in;
+  [[nodiscard]] MultiVectorView<const T> preconditioned(MultiVectorView<const T> in,
+                                                        MultiVectorView<T> out) const {
+    return preconditioner != nullptr ? MultiVectorView<const T>(out) : in;
   }
-  Block<const T> precondition(Block<const T> in, Block<T> out) const {
+  MultiVectorView<const T> precondition(MultiVectorView<const T> in, MultiVectorView<T> out) const {
     if (preconditioner != nullptr) preconditioner->apply(in, out);
     return preconditioned(in, out);
   }
   /// The `out` of precondition().
-  [[nodiscard]] Columns<T> preconditioned_vectors() const {
-    return preconditioner != nullptr ? vectors() : Columns<T>();
+  [[nodiscard]] MultiVector<T> preconditioned_vectors() const {
+    return preconditioner != nullptr ? vectors() : MultiVector<T>();
   }
 
   /// y = A·v, and wᴴy in `dots`, which has kParts<T> for each column.
-  void multiply_and_dot(Block<const T> v, Block<T> y, Block<const T> w, double* dots) const {
+  void multiply_and_dot(MultiVectorView<const T> v, MultiVectorView<T> y,
+                        MultiVectorView<const T> w, double* dots) const {
     matrix.apply_and_dot(v, y, w, dots);
     space.communicator().sum(dots, width() * kParts<T>);
   }
@@ -75,7 +77,8 @@ struct Workbench {
   void each_column(Enqueue enqueue) const {
     Device& device = space.device();
     for (int c = 0; c < width(); ++c) {
-      const Gated gated(device, device.gate() != nullptr ? &controls[c].gate : nullptr);
+      const StopFlagScope scope(device,
+                                device.stop_flag() != nullptr ? &controls[c].stop_flag : nullptr);
       enqueue(c);
     }
   }
@@ -135,7 +138,7 @@ struct Workbench {
     SideBySide<decltype(make(0))> kernels{{}, {}, width()};
     each_column([&](int c) {
       kernels.columns[c] = make(c);
-      kernels.gates[c] = space.device().gate();
+      kernels.stop_flags[c] = space.device().stop_flag();
     });
     return kernels;
   }

@@ -12,7 +12,7 @@ constexpr int kMostSumBytes = 128;
 
 /// With several `Shares` it is that part of one, and points at its kernels.
 template <class K, int Shares = 1>
-struct Together {
+struct MultiColumnKernel {
   using Scalar = typename K::Scalar;
   static constexpr int kWidth =
       std::min<int>(kWidestBlock, kMostSumBytes / sizeof(Scalar)) / Shares;
@@ -60,14 +60,14 @@ struct Together {
 template <class K>
 constexpr bool kIsTogether = false;
 template <class K, int Shares>
-constexpr bool kIsTogether<Together<K, Shares>> = true;
+constexpr bool kIsTogether<MultiColumnKernel<K, Shares>> = true;
 
 /// A vector kernel for each of several columns, in one launch on the GPU. They keep pace with each
 /// other, so what they all read comes from the cache.
 template <class K>
 struct SideBySide {
   std::array<K, kWidestBlock> columns;
-  std::array<const int*, kWidestBlock> gates;
+  std::array<const int*, kWidestBlock> stop_flags;
   int count;
 };
 

@@ -18,9 +18,9 @@ namespace strake::detail {
 /// The ranks, as the host talks to them. Every collective starts by asking whether a rank has
 /// failed, and a rank that fails inside collectively() joins that question. So an exception
 /// anywhere in local work reaches all ranks at their next collective. Every wait has a deadline.
-class Team {
+class HostCommunicator {
  public:
-  Team(MPI_Comm communicator, std::optional<double> timeout_seconds);
+  HostCommunicator(MPI_Comm communicator, std::optional<double> timeout_seconds);
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
@@ -31,10 +31,10 @@ class Team {
     try {
       if constexpr (std::is_void_v<decltype(body())>) {
         body();
-        agree();
+        check_errors();
       } else {
         auto result = body();
-        agree();
+        check_errors();
         return result;
       }
     } catch (...) {
@@ -43,7 +43,7 @@ class Team {
   }
 
   bool any(bool flag) { return max(Count{flag ? 1 : 0}) > 0; }
-  void agree() { poll(nullptr, {}); }
+  void check_errors() { poll(nullptr, {}); }
 
   Count sum(Count value) { return poll(nullptr, {.sum = value}).sum; }
   Count min(Count value) { return ~max(~value); }
@@ -63,7 +63,7 @@ class Team {
   template <class V>
   V broadcast(V value) {
     static_assert(std::is_trivially_copyable_v<V>);
-    agree();
+    check_errors();
     broadcast_bytes(&value, sizeof(V), 0);
     return value;
   }
@@ -74,7 +74,7 @@ class Team {
 
   /// outgoing[r] goes to rank r; the result is by sender.
   template <class V>
-  std::vector<std::vector<V>> deal(std::vector<std::vector<V>> outgoing) {
+  std::vector<std::vector<V>> all_to_all(std::vector<std::vector<V>> outgoing) {
     std::vector<std::span<const std::byte>> sends(size_);
     for (int r = 0; r < size_; ++r) {
       if (r != rank_) sends[r] = std::as_bytes(std::span(outgoing[r]));
@@ -95,7 +95,7 @@ class Team {
   template <class V>
   std::vector<V> concatenate(const std::vector<V>& own) {
     std::vector<V> all;
-    for (const std::vector<V>& part : deal(std::vector<std::vector<V>>(size_, own)))
+    for (const std::vector<V>& part : all_to_all(std::vector<std::vector<V>>(size_, own)))
       all.insert(all.end(), part.begin(), part.end());
     return all;
   }
