@@ -8,8 +8,11 @@
 
 namespace strake {
 
-/// Settings by name, as docs/command-line.md lists them; '-' and '_' are alike in a name. A bad
-/// name or value throws Error and changes nothing.
+/// Settings by name, as docs/command-line.md lists them. In a name, '-' and '_' are alike.
+///
+/// The options form a tree. An inner solver has the same names as the outer one, below a path:
+/// "coarse.precond" is the option precond of multigrid's coarse solver. A bad path, name or value
+/// throws Error and changes nothing.
 class Options {
  public:
   struct Description {
@@ -18,15 +21,19 @@ class Options {
     std::string default_value;
     std::string help;
   };
+  /// The options at the root of the tree.
   static std::vector<Description> describe();
 
   Options& set(std::string_view name, std::string_view value);
   Options& set(std::string_view name, double value);
-  /// Sets every member of a JSON object.
+  /// Sets every member of a JSON object, in which a path is a dotted key or a nested object. The
+  /// value null restores the default.
   Options& set_from_json(std::string_view json);
 
   [[nodiscard]] std::string get(std::string_view name) const;
-  /// Every option, as a JSON object that set_from_json takes.
+  /// The names that have been set, with their paths, in alphabetical order.
+  [[nodiscard]] std::vector<std::string> names() const;
+  /// Every option of the root and those set below it, as a JSON object that set_from_json takes.
   [[nodiscard]] std::string to_json() const;
 
  private:

@@ -34,6 +34,9 @@ struct Report {
   /// The largest error in x over the largest value, as estimated. NaN if no estimate was made.
   double error_estimate = std::numeric_limits<double>::quiet_NaN();
   std::string checks;  ///< What the status rests on, in words.
+  /// With null vectors: the largest share of a column's norm that was removed from b to make the
+  /// system consistent. The residual refers to the b that remains.
+  double projection = 0;
 
   std::int64_t rows = 0;
   std::int64_t nnz = 0;
@@ -53,6 +56,17 @@ struct Report {
   double fill = 0;  ///< The entries of sparse factors, incomplete or whole, over the matrix's.
   std::string factorisation;  ///< Of the methods dense and direct: "cholesky", "ldlt" or "lu".
   std::string factorised_by;  ///< The library that made it, and where that ran.
+
+  /// A node of the tree of solvers that ran.
+  struct Plan {
+    /// What it is to its parent: "precond", or a path of the options such as "coarse". The root has
+    /// no role.
+    std::string role;
+    std::string name;     ///< Such as "cg", "amg" or "scaling".
+    std::string details;  ///< Its settings, in words.
+    std::vector<Plan> parts;
+  };
+  Plan plan;
 
   /// The hierarchy of the preconditioner amg.
   struct Multigrid {

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 
 namespace strake {
 
@@ -19,6 +20,33 @@ template <class T>
 struct Callback {
   std::function<void(const T* x, T* y)> apply;
   Memory memory = Memory::host;
+  /// The adjoint map, which only solves with Aᵀ or Aᴴ need.
+  std::function<void(const T* x, T* y)> apply_adjoint = {};
+};
+
+/// All that a solver may be told of a system. It needs either `matrix` or `product`. The solver
+/// shares the matrices and copies the rest. Later releases may add members.
+template <class T>
+struct LinearSystem {
+  const Matrix<T>* matrix = nullptr;
+  /// y = A·x, for a square A that has no matrix.
+  Callback<T> product = {};
+  /// The context and this rank's rows of `product`. They are ignored if there is a matrix of either
+  /// kind.
+  const Context* context = nullptr;
+  std::int64_t local_rows = 0;
+
+  /// The preconditioner is built from this matrix, and follows its new values. It has A's shape and
+  /// distribution.
+  const Matrix<T>* precond_matrix = nullptr;
+  /// The caller's own preconditioner, y ≈ A⁻¹x.
+  Callback<T> preconditioner = {};
+
+  /// This rank's rows of the vectors that A would take to zero without its boundary conditions.
+  std::optional<ReadView<T>> near_nullspace = {};
+  /// This rank's rows of independent vectors that A takes to zero. Each b is then projected onto the
+  /// range of A, and x is orthogonal to them. For a constant vector, set the option nullspace.
+  std::optional<ReadView<T>> nullspace = {};
 };
 
 /// One set-up for any number of solves. It follows the matrix's new values by itself. Its own
@@ -35,20 +63,32 @@ class Solver {
   /// Without a matrix: `product` is y = A·x, for a square A of which this rank has `local_rows`.
   Solver(const Context& context, std::int64_t local_rows, Callback<T> product,
          const Options& options = {}, Callback<T> preconditioner = {});
+  explicit Solver(const LinearSystem<T>& system, const Options& options = {});
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
 
   /// x holds the initial guess, and gets the best iterate found. A solve that does not converge
   /// throws nothing: the report says whether x passed the tests of docs/accuracy.md.
-  [[nodiscard]] Report solve(const Vectors<T>& b, Vectors<T>& x);
+  ///
+  /// `overrides` may set rtol, atol, max_iterations, time_limit and op. They hold for this solve
+  /// alone, and need no new set-up.
+  [[nodiscard]] Report solve(const Vectors<T>& b, Vectors<T>& x, const Options& overrides = {});
   /// The same on this rank's rows of the caller's arrays. After an Error, x is as it was.
-  [[nodiscard]] Report solve(ReadView<T> b, DenseView<T> x);
+  [[nodiscard]] Report solve(ReadView<T> b, DenseView<T> x, const Options& overrides = {});
   /// The same on arrays in double precision. x is rounded to T, and is judged on b as given.
-  [[nodiscard]] Report solve_from_double(ReadView<DoubleOf<T>> b, DenseView<DoubleOf<T>> x);
+  [[nodiscard]] Report solve_from_double(ReadView<DoubleOf<T>> b, DenseView<DoubleOf<T>> x,
+                                         const Options& overrides = {});
 
   /// y = M⁻¹x, by the preconditioner alone.
   void precondition(ReadView<T> x, DenseView<T> y);
+  /// The same in stream order, for a caller's own Krylov loop. The arrays lie on the device and have
+  /// the stride 1. The work follows that on the context's stream, and later work there follows it.
+  ///
+  /// The first call, and the first after new values, may set things up and wait. The others neither
+  /// wait nor make a collective call on the host, unless the transport or a part of the
+  /// preconditioner works on the host. They therefore refuse bad arrays on this rank alone.
+  void precondition_async(ReadView<T> x, DenseView<T> y);
 
   /// Local, and the same on all ranks. While it is on, solves take the matrix's new values with the
   /// preconditioner of older ones.
