@@ -1,3 +1,15 @@
+// BiCGStab with right preconditioning, for a general nonsingular A. Each step is one of BiCG,
+// followed by a one-dimensional minimisation of the residual. With the shadow residual r̂:
+//
+//     p = r + beta·(p − omega·v)    v = A·M⁻¹p    alpha = rho / r̂ᴴv    s = r − alpha·v
+//     t = A·M⁻¹s    omega = tᴴs / tᴴt    x += alpha·M⁻¹p + omega·M⁻¹s    r = s − omega·t
+//     beta = (r̂ᴴr / rho)·(alpha / omega)    rho = r̂ᴴr
+//
+// It starts with r̂ = p = r, and restarts in the same way after a breakdown. A step has two
+// products, two applications of M and three reductions, and reads or writes 18 vectors besides.
+//
+// After van der Vorst, SIAM J. Sci. Stat. Comput. 13 (1992), as described in the documentation of
+// Krylov.jl's bicgstab.
 #include "kernels/krylov/bicgstab.hpp"
 
 #include "core/krylov/methods.hpp"
@@ -5,14 +17,6 @@
 namespace strake::detail {
 namespace {
 
-/// BiCGStab, preconditioned on the right, for any nonsingular A:
-///
-///     p = r + beta·(p − omega·v)    v = A·M⁻¹p    alpha = rho / r̂ᴴv    s = r − alpha·v
-///     t = A·M⁻¹s    omega = tᴴs / tᴴt    x += alpha·M⁻¹p + omega·M⁻¹s    r = s − omega·t
-///     beta = (r̂ᴴr / rho)·(alpha / omega)    rho = r̂ᴴr
-///
-/// Where a denominator vanishes it takes r as a new r̂ and goes on. A step has two products, two
-/// applications of M and three sums, and moves 18 vectors besides.
 template <class T>
 class Bicgstab final : public Method {
  public:

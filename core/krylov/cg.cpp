@@ -1,3 +1,17 @@
+// Preconditioned conjugate gradients (CG), for Hermitian definite A and M. Each iterate minimises
+// the A-norm of the error over the Krylov space:
+//
+//     z = M⁻¹r    rho = rᴴz    beta = rho / previous rho    p = z + beta·p
+//     q = A·p     alpha = rho / pᴴq    x += alpha·p    r −= alpha·q
+//
+// Flexible CG allows M to change from step to step. It takes beta = −Re(qᴴz) / pᴴq with the
+// previous p and q, which makes each direction conjugate to the one before it.
+//
+// With a diagonal M, z is never stored. A step then takes three kernels and two reductions, and
+// reads or writes ten vectors besides the product (eight with no M).
+//
+// After Hestenes and Stiefel, J. Res. Nat. Bur. Standards 49 (1952), and Notay, SIAM J. Sci.
+// Comput. 22 (2000), as described in the documentation of Krylov.jl's cg and PETSc's KSPFCG.
 #include "kernels/krylov/cg.hpp"
 
 #include "core/krylov/methods.hpp"
@@ -5,14 +19,6 @@
 namespace strake::detail {
 namespace {
 
-/// Preconditioned conjugate gradients, for Hermitian definite A and M:
-///
-///     z = M⁻¹r    rho = rᴴz    p = z + (rho / previous rho)·p
-///     q = A·p     alpha = rho / pᴴq    x += alpha·p    r −= alpha·q
-///
-/// With a diagonal M, z is never stored. A step is then three kernels and two sums, and moves ten
-/// vectors besides the product (eight with no M). The flexible variant makes p conjugate to the
-/// last p explicitly, so M may change from step to step.
 template <class T>
 class Cg final : public Method {
  public:
@@ -32,22 +38,26 @@ class Cg final : public Method {
     scalars_.zero();
     p_.zero();
     if (flexible_) q_.zero();
-    if (fused_) project();
+    if (fused_) compute_beta();
   }
 
   void step() override {
     if (!fused_) {
       work_.precondition(work_.r, stored_z());
-      project();
+      compute_beta();
     }
     work_.each([&](int c) {
       return CgDirection<T>{scalars(c), work_.iterate(c, best_), z(c), p_[c]};
     });
     work_.multiply_and_dot(p_, q_, p_, curvatures_.data());
     work_.reduce_and_finish([&](int c) {
-      return CgResidual<T>{scalars(c), work_.controls + c, curvatures_.data() + c * kParts<T>,
-                           q_[c],      diagonal_,          work_.r[c],
-                           fused_};
+      return CgResidual<T>{.scalars = scalars(c),
+                           .control = work_.controls + c,
+                           .curvature = curvatures_.data() + c * kParts<T>,
+                           .q = q_[c],
+                           .diagonal = diagonal_,
+                           .r = work_.r[c],
+                           .computes_rho = fused_};
     });
   }
 
@@ -60,25 +70,25 @@ class Cg final : public Method {
   [[nodiscard]] bool always_descends() const override { return true; }
 
  private:
-  /// It borrows q where that is free until the product.
+  /// z shares the storage of q, except in flexible CG, whose beta needs the previous q.
   [[nodiscard]] MultiVectorView<T> stored_z() const { return flexible_ ? z_ : q_; }
   [[nodiscard]] Preconditioned<T> z(int c) const {
     return {fused_ ? work_.r[c] : stored_z()[c], diagonal_};
   }
   CgScalars* scalars(int c) { return scalars_.data() + c; }
 
-  void project() {
+  void compute_beta() {
     if (flexible_) {
       work_.reduce_and_finish([&](int c) {
-        return FlexibleCgProject<T>{scalars(c), work_.r[c], z_[c], q_[c]};
+        return FlexibleCgBeta<T>{scalars(c), work_.r[c], z_[c], q_[c]};
       });
     } else {
-      work_.reduce_and_finish([&](int c) { return CgProject<T>{scalars(c), work_.r[c], z(c)}; });
+      work_.reduce_and_finish([&](int c) { return CgBeta<T>{scalars(c), work_.r[c], z(c)}; });
     }
   }
 
   KrylovWorkspace<T> work_;
-  bool fused_;
+  bool fused_;  ///< M is diagonal or absent, so the vector updates apply it themselves.
   bool flexible_;
   const T* diagonal_;
   Buffer<CgScalars> scalars_;

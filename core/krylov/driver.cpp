@@ -10,7 +10,9 @@
 namespace strake::detail {
 namespace {
 
-/// A look from the host costs a GPU about as much as a small step, and costs the CPU nothing.
+/// The number of steps between two checks by the host. On a GPU a check costs about as much as a
+/// small step, so a batch spreads that cost over several. A longer batch wastes more steps after
+/// convergence, whose communication still takes place. On the CPU a check costs nothing.
 int default_batch(const VectorSpace& space, bool has_heavy_steps) {
   if (space.device().backend() == Backend::cpu || has_heavy_steps) return 1;
   return space.communicator().is_recordable() ? 16 : 4;
@@ -56,8 +58,16 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
   if (least_squares != nullptr) least_squares->adjoint.reserve(settings.width);
   const auto restart =
       static_cast<int>(std::clamp<Count>(settings.global_rows, 1, settings.restart));
-  method_ = make_method({space, *matrix_, preconditioner_, least_squares, controls_.data(),
-                         totals_.data(), rhs_, correction_, settings.first_row, restart});
+  method_ = make_method({.space = space,
+                         .matrix = *matrix_,
+                         .preconditioner = preconditioner_,
+                         .least_squares = least_squares,
+                         .controls = controls_.data(),
+                         .totals = totals_.data(),
+                         .r = rhs_,
+                         .x = correction_,
+                         .first_row = settings.first_row,
+                         .restart = restart});
   space.communicator().check_errors();
   if (space.communicator().is_recordable() && is_recordable(matrix, preconditioner)) {
     recorded_batch_ = space.device().record([this] { enqueue_batch(); });
@@ -72,7 +82,7 @@ void Driver<T>::enqueue_batch() {
   for (int step = 0; step < batch_; ++step) {
     method_->step();
     if (width() > 1)
-      for_each(device, 1, CloseOnceAllHalt{controls_.data(), width(), all_halted_.data()});
+      for_each(device, 1, StopWhenAllHalt{controls_.data(), width(), all_halted_.data()});
   }
   device.copy(host_controls_.data(), controls_.data(), controls_.bytes(), Stream::main);
 }
@@ -128,7 +138,8 @@ void Driver<T>::offer_iterate(const Call& call, const std::vector<Column*>& colu
                                         std::ranges::any_of(columns, is_at_limit));
   Saver<T>& saver = *call.observers.saver;
   const MultiVectorView<const T> x = call.observers.x;
-  // Otherwise the solve's own result is the one to keep.
+  // A solve that ends early returns the iterate with the least residual. Its last iterate is worth
+  // saving instead only if the method reduces the error at every step.
   if (is_last ? !method_->always_descends() : !space_.communicator().any(saver.is_due())) return;
   MultiVector<T> iterate(space_.device(), unknowns_.size(), x.columns);
   space_.communicator().check_errors();
@@ -137,11 +148,13 @@ void Driver<T>::offer_iterate(const Call& call, const std::vector<Column*>& colu
     unknowns_.each(Copy<T>{column.d, iterate[column.index]});
   for (const Column* column : columns) {
     T* latest = iterate[column->index];
-    Wide<T>* residual = residual_[column->place];  // Unused until the run's check.
+    Wide<T>* residual = residual_[column->place];  // It is free until check().
     unknowns_.each(Copy<T>{correction_[column->place], latest});
     if (weighted_matrix_) weighted_matrix_->restore_units(latest);
     unknowns_.each(ApplyCorrection<T>{column->stopping.scale(), column->d, latest});
     matrix_->residual(column->r, latest, residual);
+    // The residual of such a method may rise while its error falls. This loose bound only rejects
+    // an iterate that has diverged.
     constexpr double kMostRise = 1e6;
     const double rise = space_.norm(residual) / column->stopping.residual();
     const bool descends = method_->always_descends() && halt_of(column) != Halt::indefinite;
@@ -239,7 +252,12 @@ std::vector<Outcome> Driver<T>::solve(std::span<const Correction<T>> corrections
 template <class T>
 Outcome Driver<T>::solve(const Wide<T>* r, T* d, double reduction, Count max_iterations) {
   const double norm = misfit_of(r).residual;
-  const Correction<T> only{0, r, d, {max_iterations}, {reduction, norm > 0 ? norm : 1, reduction}};
+  const Correction<T> only{
+      .column = 0,
+      .r = r,
+      .d = d,
+      .limits = {.max_iterations = max_iterations},
+      .target = {.residual = reduction, .reference = norm > 0 ? norm : 1, .gradient = reduction}};
   return solve({&only, 1}, {}).front();
 }
 

@@ -1,3 +1,11 @@
+// The driver of all Krylov methods. It solves A·d = r from d = 0 by a sequence of runs:
+//
+//     s = r − A·d, in extended precision
+//     the method solves A·e = scale·s approximately, from e = 0
+//     d += e / scale, if that lowers the recomputed residual
+//
+// Here `scale` is a power of two that brings ‖s‖ near 1. A GMRES restart, a recovery from breakdown
+// and the replacement of a recurrence residual that has drifted are all simply the next run.
 #pragma once
 
 #include <functional>
@@ -15,13 +23,13 @@ namespace strake::detail {
 /// Returns true to stop the solve.
 using Monitor = std::function<bool(const Progress&)>;
 
-/// Gets a solve's iterate now and then, which does not disturb it.
+/// Receives copies of the iterate during a solve, as for a checkpoint. The solve is not affected.
 template <class T>
 class Saver {
  public:
   virtual ~Saver() = default;
 
-  /// Local.
+  /// Whether it wants a copy now. This call is not collective.
   [[nodiscard]] virtual bool is_due() const = 0;
   /// Collective. `is_last` if a limit or a monitor is ending the solve.
   virtual void take(MultiVectorView<const T> x, bool is_last) = 0;
@@ -30,10 +38,10 @@ class Saver {
 struct DriverSettings {
   Count global_rows;
   int restart;
-  std::optional<int> batch;
-  Count patience;  ///< See patience_for.
+  std::optional<int> batch;  ///< The steps between two checks by the host.
+  Count patience;            ///< See patience_for.
   Count first_row = 0;
-  int width = 1;  ///< The right-hand sides that it takes together.
+  int width = 1;  ///< The number of right-hand sides that are solved together.
   std::optional<RowWeights> weights = {};
 };
 
@@ -48,22 +56,21 @@ struct Correction {
   bool is_first = true;  ///< The monitor has not yet seen where this column starts.
 };
 
-/// Who follows a solve.
+/// The callbacks that observe a solve.
 template <class T>
 struct Observers {
   Monitor monitor = {};
   Saver<T>* saver = nullptr;
-  MultiVectorView<const T> x{
-      nullptr};  ///< What the saver gets, once the corrections are added to it.
+  /// The solution being corrected. The saver receives it with the corrections added.
+  MultiVectorView<const T> x{nullptr};
 };
 
-/// Runs any method. A solve is a sequence of runs: each takes batches of steps that never wait for
-/// the host, and then has its result checked against the true residual.
+/// A run is made of batches of steps, within which the device never waits for the host.
 template <class T>
 class Driver {
  public:
-  /// Collective. Allocates everything that solves need, and records a batch where it can. It voids
-  /// any other driver on the same operators.
+  /// Collective. Allocates everything that solves need, and records a batch as a graph if it can.
+  /// It invalidates any other driver on the same operators.
   Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<T>* preconditioner,
          MakeMethod<T>* make_method, const DriverSettings& settings,
          const LeastSquares<T>* least_squares = nullptr);
@@ -74,15 +81,16 @@ class Driver {
   /// the iterate with the least residual.
   std::vector<Outcome> solve(std::span<const Correction<T>> corrections,
                              const Observers<T>& observers);
-  /// Collective. One equation, until its residual has fallen by the factor `reduction`.
+  /// Collective. Solves one equation, until its residual has fallen by the factor `reduction`.
   Outcome solve(const Wide<T>* r, T* d, double reduction, Count max_iterations);
-  /// Collective. d = M⁻¹r for each, by the preconditioner alone, which must not be null.
+  /// Collective. Sets d = M⁻¹r for each equation. There must be a preconditioner.
   void precondition(std::span<const Correction<T>> corrections);
-  /// Collective. Of a residual that has no weights yet.
+  /// Collective. Measures an unweighted residual in the driver's norm.
   Misfit misfit_of(const Wide<T>* r) { return start_from(0, r); }
 
  private:
-  /// A right-hand side while it has a place in the block.
+  /// A right-hand side that is being solved. It is column `index` of the caller's system, and
+  /// column `place` of the driver's multivectors.
   struct Column {
     Count index;
     int place;
@@ -105,14 +113,17 @@ class Driver {
   };
 
   void admit(Call& call, std::span<const Correction<T>> corrections);
-  /// Leaves the corrections in correction_, and how each ended in host_controls_.
+  /// Makes one run. It leaves the corrections in correction_, and the reason why each column
+  /// stopped in host_controls_.
   void run(Call& call, const std::vector<Column*>& columns);
+  /// Gives the saver the current iterate, if a copy is due.
   void offer_iterate(const Call& call, const std::vector<Column*>& columns, bool is_cut_short);
+  /// Recomputes the residual after a run, and accepts the run's correction if that is smaller.
   void check(Column& column);
   void enqueue_batch();
-  /// Puts r in a place as its residual.
+  /// Copies r, with any weights, into column `place` of residual_, and measures it.
   Misfit start_from(int place, const Wide<T>* r);
-  /// Of the residual in that place.
+  /// Measures column `place` of residual_.
   Misfit measure(int place);
   std::optional<Status> reason_to_stop(const Call& call);
 

@@ -1,3 +1,16 @@
+// One cycle of GMRES with right preconditioning; the driver's next run is the restart. The Arnoldi
+// process builds an orthonormal basis V and an upper Hessenberg matrix H, from v₁ = r / ‖r‖:
+//
+//     w = A·M⁻¹vⱼ    h = Vᴴw    w −= V·h    vⱼ₊₁ = w / ‖w‖    column j of H is (h, ‖w‖)
+//     at the end, y minimises ‖‖r‖·e₁ − H·y‖, and x = M⁻¹V·y
+//
+// Flexible GMRES stores each zⱼ = M⁻¹vⱼ and takes x = Z·y, so M may change from step to step.
+//
+// Orthogonalisation is by classical Gram-Schmidt, which reads the basis twice in a step. It is
+// repeated if the estimated loss of orthogonality is too large; see GmresSubtract.
+//
+// After Saad and Schultz, SIAM J. Sci. Stat. Comput. 7 (1986), and Saad, SIAM J. Sci. Comput. 14
+// (1993), as described in the documentation of Krylov.jl's gmres and fgmres.
 #include "kernels/krylov/gmres.hpp"
 
 #include "core/krylov/methods.hpp"
@@ -5,13 +18,6 @@
 namespace strake::detail {
 namespace {
 
-/// One cycle of GMRES, preconditioned on the right; the driver's next run is the restart.
-///
-///     w = A·M⁻¹vⱼ    h = Vᴴw    w −= V·h    vⱼ₊₁ = w / ‖w‖
-///     at the end: y minimises ‖‖r‖·e₁ − H·y‖, and x = M⁻¹V·y
-///
-/// The flexible variant keeps each M⁻¹vⱼ, so M may change from step to step. Classical Gram-Schmidt
-/// reads the basis twice a step, and twice more once orthogonality is at risk.
 template <class T>
 class Gmres final : public Method {
  public:
@@ -19,38 +25,38 @@ class Gmres final : public Method {
       : work_(work),
         capacity_(work.restart),
         groups_(static_cast<int>(ceil_div(capacity_, GmresProject<T>::kVectors))),
-        keeps_(flexible && work.preconditioner != nullptr),
+        flexible_(flexible && work.preconditioner != nullptr),
         stride_(ceil_div(work.space.size(), kWarpSize) * kWarpSize),
         scalars_(work.template scalars<GmresScalars>()),
-        small_(work.template scalars<Wide<T>>(small_size())),
+        hessenberg_storage_(work.template scalars<Wide<T>>(hessenberg_size())),
         projections_(work.template scalars<Wide<T>>(Count{groups_} * GmresProject<T>::kVectors)),
         basis_(work.template scalars<T>(stride_ * capacity_)),
-        kept_(work.template scalars<T>(keeps_ ? stride_ * capacity_ : 0)),
+        z_basis_(work.template scalars<T>(flexible_ ? stride_ * capacity_ : 0)),
         v_(work.vectors()),
         z_(work.preconditioned_vectors()) {}
 
   void start() override {
-    projections_.zero();  // Summed over ranks whole, used or not.
+    projections_.zero();  // The reduction over ranks includes the unused entries.
     work_.reduce_and_finish([&](int c) { return GmresStart<T>{hessenberg(c), w(c)}; });
   }
 
   void step() override {
     work_.each([&](int c) { return GmresExtend<T>{scalars(c), basis(c), w(c), v_[c]}; });
     const MultiVectorView<const T> z = work_.precondition(v_, z_);
-    if (keeps_) work_.each([&](int c) { return GmresKeep<T>{scalars(c), kept(c), z[c]}; });
+    if (flexible_) work_.each([&](int c) { return GmresStoreZ<T>{scalars(c), z_basis(c), z[c]}; });
     work_.matrix.apply(z, work_.r);
     orthogonalise(false);
     orthogonalise(true);
   }
 
   void conclude() override {
-    const bool is_direct = keeps_ || work_.preconditioner == nullptr;
+    const bool combination_is_x = flexible_ || work_.preconditioner == nullptr;
     work_.each(1, [&](int c) { return GmresBackSubstitute<T>{hessenberg(c)}; });
     work_.each([&](int c) {
-      return GmresCombine<T>{hessenberg(c), keeps_ ? kept(c) : basis(c),
-                             is_direct ? work_.x[c] : v_[c]};
+      return GmresCombine<T>{hessenberg(c), flexible_ ? z_basis(c) : basis(c),
+                             combination_is_x ? work_.x[c] : v_[c]};
     });
-    if (!is_direct) work_.precondition(v_, work_.x);
+    if (!combination_is_x) work_.precondition(v_, work_.x);
   }
 
  private:
@@ -71,31 +77,37 @@ class Gmres final : public Method {
     });
   }
 
-  [[nodiscard]] Count small_size() const { return Count{capacity_} * (capacity_ + 3) + 1; }
+  /// The size of R, the cosines, the sines and the right-hand side together.
+  [[nodiscard]] Count hessenberg_size() const { return Count{capacity_} * (capacity_ + 3) + 1; }
   [[nodiscard]] T* w(int c) const { return work_.r[c]; }
   GmresScalars* scalars(int c) { return scalars_.data() + c; }
   Wide<T>* projections(int c) {
     return projections_.data() + c * groups_ * GmresProject<T>::kVectors;
   }
   Basis<T> basis(int c) { return {basis_.data() + c * stride_ * capacity_, stride_}; }
-  Basis<T> kept(int c) { return {kept_.data() + c * stride_ * capacity_, stride_}; }
+  Basis<T> z_basis(int c) { return {z_basis_.data() + c * stride_ * capacity_, stride_}; }
   Hessenberg<T> hessenberg(int c) {
-    Wide<T>* triangle = small_.data() + c * small_size();
+    Wide<T>* triangle = hessenberg_storage_.data() + c * hessenberg_size();
     Wide<T>* cosines = triangle + Count{capacity_} * capacity_;
     Wide<T>* sines = cosines + capacity_;
-    return {scalars(c), capacity_, triangle, cosines, sines, sines + capacity_};
+    return {.scalars = scalars(c),
+            .capacity = capacity_,
+            .triangle = triangle,
+            .cosines = cosines,
+            .sines = sines,
+            .rhs = sines + capacity_};
   }
 
   KrylovWorkspace<T> work_;
-  int capacity_;
+  int capacity_;  ///< The restart length.
   int groups_;
-  bool keeps_;
+  bool flexible_;
   Count stride_;
   Buffer<GmresScalars> scalars_;
-  Buffer<Wide<T>> small_;
+  Buffer<Wide<T>> hessenberg_storage_;
   Buffer<Wide<T>> projections_;
   Buffer<T> basis_;
-  Buffer<T> kept_;
+  Buffer<T> z_basis_;
   MultiVector<T> v_;
   MultiVector<T> z_;
 };

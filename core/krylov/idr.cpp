@@ -1,3 +1,16 @@
+// IDR(s) with s = 4 and right preconditioning, in its biorthogonal form, for a general nonsingular
+// A. The columns of P are s random shadow vectors, and G = A·U. A cycle has s + 1 steps, of which
+// step k ≤ s makes r orthogonal to the k-th shadow vector:
+//
+//     c = (PᴴG)⁻¹·Pᴴr    u = U·c + omega·M⁻¹(r − G·c)    g = A·u
+//     make g orthogonal to the earlier shadow vectors, and update u to keep g = A·u
+//     store u and g as column k of U and G    beta = pₖᴴr / pₖᴴg    x += beta·u    r −= beta·g
+//
+// The last step of a cycle, with which a run also starts, reduces the dimension: it takes u = M⁻¹r
+// and beta = omega, which it chooses anew. Each step has one product and two reductions.
+//
+// After van Gijzen and Sonneveld, Algorithm 913, ACM Trans. Math. Softw. 38 (2011), as described in
+// the documentation of Ginkgo's Idr.
 #include "kernels/krylov/idr.hpp"
 
 #include "core/krylov/methods.hpp"
@@ -5,24 +18,14 @@
 namespace strake::detail {
 namespace {
 
-/// IDR(4) in the biorthogonal form of van Gijzen and Sonneveld, preconditioned on the right, for
-/// any nonsingular A. P holds four random shadows. Step k of a cycle makes r orthogonal to the
-/// k-th:
-///
-///     c = (PᴴG)⁻¹·Pᴴr    u = U·c + omega·M⁻¹(r − G·c)    g = A·u
-///     u and g, made orthogonal to the earlier shadows, replace column k of U and G
-///     x += step·u    r −= step·g
-///
-/// A fifth step, which also starts a run, goes along M⁻¹r and sets omega. Each step has one product
-/// and two sums.
 template <class T>
 class Idr final : public Method {
  public:
   explicit Idr(const KrylovWorkspace<T>& work)
       : work_(work),
         scalars_(work.template scalars<IdrScalars<T>>()),
-        kept_g_(work.space.device(), work.space.size(), work.width() * kShadows),
-        kept_u_(work.space.device(), work.space.size(), work.width() * kShadows),
+        g_basis_(work.space.device(), work.space.size(), work.width() * kShadows),
+        u_basis_(work.space.device(), work.space.size(), work.width() * kShadows),
         g_(work.vectors()),
         u_(work.vectors()),
         v_(work.vectors()),
@@ -50,14 +53,20 @@ class Idr final : public Method {
 
  private:
   IdrState<T> state(int c) {
-    return {scalars_.data() + c,   work_.first_row, kept_g_.stride, kept_g_[c * kShadows],
-            kept_u_[c * kShadows], work_.r[c],      g_[c],          u_[c]};
+    return {.scalars = scalars_.data() + c,
+            .first_row = work_.first_row,
+            .stride = g_basis_.stride,
+            .g_basis = g_basis_[c * kShadows],
+            .u_basis = u_basis_[c * kShadows],
+            .r = work_.r[c],
+            .g = g_[c],
+            .u = u_[c]};
   }
 
   KrylovWorkspace<T> work_;
   Buffer<IdrScalars<T>> scalars_;
-  MultiVector<T> kept_g_;
-  MultiVector<T> kept_u_;
+  MultiVector<T> g_basis_;
+  MultiVector<T> u_basis_;
   MultiVector<T> g_;
   MultiVector<T> u_;
   MultiVector<T> v_;

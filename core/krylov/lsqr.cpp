@@ -1,3 +1,17 @@
+// LSQR, which minimises ‖r‖₂ for any A, square or rectangular. It runs the Golub-Kahan
+// bidiagonalisation of A·D, where the diagonal matrix D scales the columns:
+//
+//     u = A·D·v − alpha·u    beta = ‖u‖    u /= beta
+//     v = D·Aᴴu − beta·v     alpha = ‖v‖   v /= alpha
+//
+// Givens rotations update the QR factorisation of the bidiagonal matrix. R has the diagonal rho and
+// the superdiagonal theta, and phi is the new entry of the rotated right-hand side:
+//
+//     x += (phi / rho)·w    w = D·v − (theta / rho)·w
+//
+// The residual never rises. A step has one product with A, one with Aᴴ, and two reductions.
+//
+// After Paige and Saunders, ACM Trans. Math. Softw. 8 (1982), as described in Krylov.jl's lsqr.
 #include "kernels/krylov/lsqr.hpp"
 
 #include "core/krylov/methods.hpp"
@@ -5,13 +19,6 @@
 namespace strake::detail {
 namespace {
 
-/// Paige and Saunders's LSQR, which minimises ‖r‖ for any A, square or not. It bidiagonalises A·D,
-/// where D scales the columns:
-///
-///     u = A·D·v − alpha·u    beta = ‖u‖    v = D·Aᴴu − beta·v    alpha = ‖v‖
-///
-/// with u and v of norm 1, and a rotation gives the step along w = D·v − turn·w. The residual never
-/// rises. A step has a product with A and one with Aᴴ, and two sums.
 template <class T>
 class Lsqr final : public Method {
  public:
@@ -47,16 +54,19 @@ class Lsqr final : public Method {
     });
   }
 
-  /// u lives in r, and Aᴴu borrows z.
+  /// u uses the storage of r, and Aᴴu that of z.
   void bidiagonalise(bool is_step) {
     work_.reduce_and_finish([&](int c) {
       return LsqrLeft<T>{scalars(c), is_step ? q_[c] : nullptr, work_.r[c]};
     });
     problem_.adjoint.apply(work_.r, z_);
     work_.reduce_and_finish(size_, [&](int c) {
-      return LsqrRight<T>{scalars(c),      is_step ? work_.controls + c : nullptr,
-                          problem_.scales, problem_.frobenius_norm,
-                          z_[c],           v_[c]};
+      return LsqrRight<T>{.scalars = scalars(c),
+                          .control = is_step ? work_.controls + c : nullptr,
+                          .scales = problem_.scales,
+                          .frobenius_norm = problem_.frobenius_norm,
+                          .t = z_[c],
+                          .v = v_[c]};
     });
   }
   LsqrScalars* scalars(int c) { return scalars_.data() + c; }

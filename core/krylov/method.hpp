@@ -4,9 +4,9 @@
 
 namespace strake::detail {
 
-/// An iterative method. It allocates in its constructor, and its calls only enqueue work. A
-/// stopped column still goes through the operators, which must leave what conclude() reads as it
-/// was.
+/// An iterative method. It allocates in its constructor, and its other calls only enqueue work. The
+/// operators are still applied to a column that has stopped, so they must not overwrite anything
+/// that conclude() reads.
 class Method {
  public:
   Method() = default;
@@ -14,11 +14,13 @@ class Method {
   Method& operator=(const Method&) = delete;
   virtual ~Method() = default;
 
+  /// Starts a run from x = 0, with the right-hand sides in the workspace's r.
   virtual void start() = 0;
   /// Enqueues the same work every time, and calls Control::end_step once on the device.
   virtual void step() = 0;
+  /// Ends a run, and leaves its best iterates in the workspace's x.
   virtual void conclude() = 0;
-  /// Whether each iterate is nearer the solution than the last, even where its residual is larger.
+  /// Whether every step reduces some norm of the error, even where the residual rises.
   [[nodiscard]] virtual bool always_descends() const { return false; }
 };
 

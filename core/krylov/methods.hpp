@@ -17,7 +17,8 @@ using MakeMethod = std::unique_ptr<Method>(const KrylovWorkspace<T>&);
   template <class T>                              \
   std::unique_ptr<Method> factory(const KrylovWorkspace<T>& work);
 
-/// Ends a method's file. Further arguments go to the constructor, after the workbench.
+/// Defines and instantiates a method's factory, at the end of its file. Further arguments go to the
+/// constructor, after the workspace.
 #define STRAKE_DEFINE_METHOD(factory, Class, ...)                       \
   template <class T>                                                    \
   std::unique_ptr<Method> factory(const KrylovWorkspace<T>& work) {     \
@@ -25,7 +26,7 @@ using MakeMethod = std::unique_ptr<Method>(const KrylovWorkspace<T>&);
   }                                                                     \
   STRAKE_INSTANTIATE_FACTORY(MakeMethod, factory)
 
-/// What a method asks of the matrix.
+/// What a method requires of the matrix. Each value includes those before it.
 enum class Needs { nothing, square, hermitian, definite };
 
 template <class T>
@@ -33,8 +34,8 @@ struct NamedMethod {
   std::string_view name;
   MakeMethod<T>* make;
   Needs needs;
-  int products;             ///< In one iteration.
-  std::string_view advice;  ///< What to try when it gets nowhere.
+  int products;             ///< Matrix-vector products in one iteration.
+  std::string_view advice;  ///< What to suggest if it fails to converge.
 
   [[nodiscard]] constexpr bool needs_hermitian() const { return needs >= Needs::hermitian; }
 };
@@ -59,19 +60,19 @@ STRAKE_METHODS(STRAKE_DECLARE_METHOD)
 template <class T>
 constexpr auto kMethods = std::to_array<NamedMethod<T>>({STRAKE_METHODS(STRAKE_METHOD_ROW)});
 
-/// Its preconditioner is a factorisation of the matrix.
+/// Iterative refinement, whose preconditioner is a factorisation of the matrix.
 STRAKE_DECLARE_METHOD("refinement", make_refinement)
 
 constexpr std::string_view kInexactFactors = "the factors are too inexact to refine it further";
 
-/// Those that factorise the whole matrix, and take no preconditioner.
+/// The direct methods, which factorise the whole matrix and take no preconditioner.
 template <class T>
 constexpr auto kFactorisations = std::to_array<NamedMethod<T>>({
     {"direct", make_refinement<T>, Needs::square, 1, kInexactFactors},
     {"dense", make_refinement<T>, Needs::square, 1, kInexactFactors},
 });
 
-/// The options table has checked the name, and it is not "auto".
+/// `name` must have passed option validation, and must not be "auto".
 template <class T>
 const NamedMethod<T>& method_named(std::string_view name) {
   const auto* found = std::ranges::find(kFactorisations<T>, name, &NamedMethod<T>::name);

@@ -1,3 +1,19 @@
+// MINRES, for a Hermitian A, which may be indefinite, and a definite M. Each iterate minimises the
+// residual in the M⁻¹-norm over the Krylov space. From y = r, the Lanczos process builds a
+// tridiagonal matrix with the diagonal alpha and the off-diagonal beta:
+//
+//     z = M⁻¹y    beta = √(yᴴz)    v = z / beta    alpha = vᴴAv
+//     y = A·v − (alpha / beta)·y − (beta / previous beta)·previous y
+//
+// Givens rotations update its QR factorisation. The new column of R is (epsilon, delta, gamma), and
+// the new entry of the rotated right-hand side is phi:
+//
+//     w = (v − delta·w − epsilon·previous w) / gamma    x += phi·w
+//     r = sine²·r − (phi / gamma)·y
+//
+// The method does not need r. It is kept so that the stopping test can use the 2-norm.
+//
+// After Paige and Saunders, SIAM J. Numer. Anal. 12 (1975), as described in Krylov.jl's minres.
 #include "kernels/krylov/minres.hpp"
 
 #include "core/krylov/methods.hpp"
@@ -6,14 +22,6 @@
 namespace strake::detail {
 namespace {
 
-/// MINRES, for a Hermitian A, definite or not, and a definite M. Lanczos builds a tridiagonal
-/// matrix, and rotations keep it triangular:
-///
-///     z = M⁻¹y    beta = √(yᴴz)    v = z / beta    alpha = vᴴAv
-///     y = A·v − (alpha / beta)·y − (beta / previous beta)·previous y
-///     w = (v − near·w − far·previous w) / pivot    x += step·w
-///
-/// It minimises r in the norm of M⁻¹, and keeps r itself for the stop test.
 template <class T>
 class Minres final : public Method {
  public:
@@ -34,7 +42,7 @@ class Minres final : public Method {
     scalars_.zero();
     for (MultiVector<T>* earlier : {&previous_y_, &w_, &previous_w_}) earlier->zero();
     work_.each([&](int c) { return Copy<T>{work_.r[c], y_[c]}; });
-    project(false);
+    compute_beta(false);
   }
 
   void step() override {
@@ -42,9 +50,9 @@ class Minres final : public Method {
     work_.each([&](int c) { return MinresNormalise<T>{scalars(c), z[c], v_[c]}; });
     work_.multiply_and_dot(v_, q_, v_, alphas_.data());
     work_.each([&](int c) {
-      return MinresExtend<T>{scalars(c), alpha(c), q_[c], y_[c], previous_y_[c]};
+      return MinresLanczos<T>{scalars(c), alpha(c), q_[c], y_[c], previous_y_[c]};
     });
-    project(true);
+    compute_beta(true);
     work_.reduce_and_finish([&](int c) {
       return MinresUpdate<T>{
           scalars(c),     work_.controls + c, work_.iterate(c, best_), v_[c], y_[c], w_[c],
@@ -54,15 +62,15 @@ class Minres final : public Method {
 
   void conclude() override {
     work_.each([&](int c) {
-      return ConcludeStep<T>{&scalars(c)->pending_step, work_.iterate(c, best_), w_[c]};
+      return ConcludeStep<T>{&scalars(c)->pending_phi, work_.iterate(c, best_), w_[c]};
     });
   }
 
  private:
-  void project(bool has_alpha) {
+  void compute_beta(bool has_alpha) {
     const MultiVectorView<const T> z = work_.precondition(y_, z_);
     work_.reduce_and_finish([&](int c) {
-      return MinresProject<T>{scalars(c), has_alpha ? alpha(c) : nullptr, y_[c], z[c]};
+      return MinresBeta<T>{scalars(c), has_alpha ? alpha(c) : nullptr, y_[c], z[c]};
     });
   }
   MinresScalars* scalars(int c) { return scalars_.data() + c; }

@@ -1,3 +1,15 @@
+// Pipelined CG, which equals CG in exact arithmetic but has one reduction in a step. Recurrences
+// maintain u = M⁻¹r and w = A·u, so the reduction can overlap the preconditioner and the product:
+//
+//     p = u + beta·p    s = w + beta·s    q = m + beta·q    z = n + beta·z
+//     x += alpha·p      r −= alpha·s      u −= alpha·q      w −= alpha·z
+//     reduce rho = rᴴu, wᴴu and ‖r‖ while computing m = M⁻¹w and n = A·m
+//     beta = rho / previous rho    alpha = rho / (wᴴu − beta·rho / alpha)
+//
+// A step reads or writes 18 vectors, so the method pays only where reductions are slow.
+//
+// After Ghysels and Vanroose, Parallel Computing 40 (2014), as described in the documentation of
+// PETSc's KSPPIPECG.
 #include "kernels/krylov/pipecg.hpp"
 
 #include "core/krylov/methods.hpp"
@@ -6,15 +18,6 @@
 namespace strake::detail {
 namespace {
 
-/// Pipelined CG, after Ghysels and Vanroose. Beside r it keeps u = M⁻¹r and w = A·u by recurrences,
-/// so a step's one sum travels while the next m and n are made:
-///
-///     p = u + beta·p    s = w + beta·s    q = m + beta·q    z = n + beta·z
-///     x += alpha·p      r −= alpha·s      u −= alpha·q      w −= alpha·z
-///     rho = rᴴu, wᴴu and ‖r‖, during m = M⁻¹w and n = A·m
-///     beta = rho / previous rho    alpha = rho / (wᴴu − beta·rho / alpha)
-///
-/// It moves 18 vectors a step, so it pays only where sums are slow.
 template <class T>
 class PipeCg final : public Method {
  public:

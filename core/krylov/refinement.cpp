@@ -1,11 +1,16 @@
+// Iterative refinement with a factorisation M of A:
+//
+//     r = b − A·x    x += M⁻¹r
+//
+// Each run is one solve with the factors. It is made in start(), which is never recorded in a
+// graph. The driver recomputes r in extended precision, and stops when it no longer falls. LAPACK's
+// dgerfs is the same iteration with r in working precision.
 #include "core/krylov/methods.hpp"
 #include "kernels/krylov/correction.hpp"
 
 namespace strake::detail {
 namespace {
 
-/// Iterative refinement around a factorisation. Each run is one solve with the factors, made in
-/// start(), which is never recorded; the driver's recomputed residuals do the rest.
 template <class T>
 class Refinement final : public Method {
  public:

@@ -11,15 +11,22 @@
 namespace strake::detail {
 namespace {
 
-/// The share of the residual that a run may leave, for another run to be worth it.
-double worthwhile_share(Halt halt) {
-  if (halt == Halt::basis_full) return 1 - 1e-6;  // Slow progress is left to the milestones.
+/// Another run is worthwhile only if the last one multiplied the true residual by less than this.
+/// The values are heuristic. A run that broke down or stalled must halve the residual, as LAPACK's
+/// dgerfs asks of a refinement step. Less is asked of a run that met its target, since it may have
+/// started close to it.
+double required_reduction(Halt halt) {
+  // Any gain justifies a GMRES restart. The test for stagnation catches slow progress.
+  if (halt == Halt::basis_full) return 1 - 1e-6;
   return halt == Halt::on_target ? 0.8 : 0.5;
 }
 
 }  // namespace
 
 Count patience_for(Count rows, bool has_plateaus) {
+  // A Krylov method needs at most n steps in exact arithmetic, and the factor 5 allows for the
+  // delay from rounding. The heuristic bounds of 1,000 and 20,000 steps keep a small system from
+  // being abandoned early, and a large one from stagnating for long.
   const Count usual = std::max<Count>(5 * std::min<Count>(rows, 4000), 1000);
   return has_plateaus ? std::max(usual, rows) : usual;
 }
@@ -40,29 +47,32 @@ Stopping::Stopping(const Limits& limits, const Target& target, Goal goal, Count 
       milestone_(first.residual) {}
 
 bool Stopping::wants_run() const {
-  return !has_converged() && !is_least() && !stuck_ && !cut_short_ &&
+  return !has_converged() && !is_least_squares_solution() && !stuck_ && !cut_short_ &&
          iterations_ < limits_.iterations_left();
 }
 
 double Stopping::scale() const { return scale_to_one(residual_); }
 
-/// The residual has a quarter of the budget to start falling, and must then keep to a straight line
-/// on a logarithmic plot.
-void Stopping::set_pace(Control& control) const {
-  control.allowed = std::numeric_limits<double>::infinity();
-  control.pace = 1;
+/// The residual may stay level for the first quarter of the budget. After that it must stay below
+/// the geometric sequence that reaches the tolerance at the end of the budget.
+void Stopping::set_required_rate(Control& control) const {
+  control.progress_bound = std::numeric_limits<double>::infinity();
+  control.required_rate = 1;
   if (!limits_.budget) return;
   const auto budget = static_cast<double>(*limits_.budget);
-  const double gain = std::max(tolerance_ / first_residual_, epsilon_);
-  control.pace = std::pow(gain, 1 / (0.75 * budget));
-  control.allowed = first_residual_ * scale() *
-                    std::pow(control.pace, static_cast<double>(iterations_) - 0.25 * budget);
+  const double reduction = std::max(tolerance_ / first_residual_, epsilon_);
+  control.required_rate = std::pow(reduction, 1 / (0.75 * budget));
+  control.progress_bound =
+      first_residual_ * scale() *
+      std::pow(control.required_rate, static_cast<double>(iterations_) - 0.25 * budget);
 }
 
 Control Stopping::next_run() const {
-  // If the recurrence has underestimated the true residual, the next run gets a tighter target.
-  const auto aim = [&](double tolerance, double now) {
-    return std::max(fell_short_ ? std::min(tolerance / 2, now / 4) : tolerance, epsilon_ * now);
+  // If a recurrence has underestimated the true residual, restart with a tighter target. Half the
+  // tolerance leaves a margin for the same drift, and a quarter of the current residual makes the
+  // gain large enough to pass required_reduction. No run can gain more than a factor ε.
+  const auto run_target = [&](double tolerance, double now) {
+    return std::max(has_drifted_ ? std::min(tolerance / 2, now / 4) : tolerance, epsilon_ * now);
   };
   const double start = residual_ * scale();
   Control control{};
@@ -72,11 +82,11 @@ Control Stopping::next_run() const {
     control.step_limit = std::min(control.step_limit, *most_iterations_ - iterations_);
   control.patience = patience_;
   control.start = control.progress = control.milestone = control.estimate = control.best = start;
-  control.target = aim(tolerance_ * scale(), start);
-  control.ceiling = start / epsilon_;
+  control.target = run_target(tolerance_ * scale(), start);
+  control.divergence_bound = start / epsilon_;
   control.gradient_milestone = gradient_;
-  control.gradient_target = aim(gradient_tolerance_, gradient_);
-  set_pace(control);
+  control.gradient_target = run_target(gradient_tolerance_, gradient_);
+  set_required_rate(control);
   return control;
 }
 
@@ -90,12 +100,13 @@ bool Stopping::end_run(const Control& control, Misfit candidate) {
   last_halt_ = control.halt();
   if (iterations_ == most_iterations_ && iterations_ < limits_.iterations_left())
     last_halt_ = Halt::too_slow;
-  fell_short_ = fell_short_ || last_halt_ == Halt::on_target;
-  // Near its least value the residual changes by less than rounding, and the gradient must tell.
-  const bool is_level = candidate.residual <= (1 + 16 * epsilon_) * residual_;
-  const double share =
-      std::min(candidate.residual / residual_, is_level ? candidate.gradient / gradient_ : 1);
-  if (share < 1) {
+  has_drifted_ = has_drifted_ || last_halt_ == Halt::on_target;
+  // Near a least-squares solution the residual changes by less than its rounding error, for which
+  // 16ε is allowed. The gradient then decides whether the candidate is better.
+  const bool is_no_larger = candidate.residual <= (1 + 16 * epsilon_) * residual_;
+  const double reduction =
+      std::min(candidate.residual / residual_, is_no_larger ? candidate.gradient / gradient_ : 1);
+  if (reduction < 1) {
     if (candidate.gradient < kProgressFactor * gradient_) milestone_iteration_ = iterations_;
     residual_ = candidate.residual;
     gradient_ = candidate.gradient;
@@ -105,10 +116,10 @@ bool Stopping::end_run(const Control& control, Misfit candidate) {
     milestone_iteration_ = iterations_;
   }
   const bool was_cut_short = last_halt_ == Halt::out_of_steps || last_halt_ == Halt::running;
-  stuck_ =
-      !was_cut_short && (last_halt_ == Halt::too_slow || !(share < worthwhile_share(last_halt_)) ||
-                         iterations_ - milestone_iteration_ >= patience_);
-  return share < 1;
+  stuck_ = !was_cut_short &&
+           (last_halt_ == Halt::too_slow || !(reduction < required_reduction(last_halt_)) ||
+            iterations_ - milestone_iteration_ >= patience_);
+  return reduction < 1;
 }
 
 bool Stopping::wants_floor() const {
@@ -117,10 +128,11 @@ bool Stopping::wants_floor() const {
 
 void Stopping::note_floor(double floor) {
   floor_ = std::max(floor, epsilon_ / 2 * first_residual_);
-  // Rounding x moves r by the floor, which hides any gradient below that.
+  // Rounding x changes r by up to the floor, so a relative gradient below floor / ‖r‖ cannot be
+  // resolved. The cap of ε^¾ keeps an ill-conditioned matrix from being called singular too soon.
   if (goal_ == Goal::system_by_least_squares)
     gradient_tolerance_ = std::min(4 * (epsilon_ + floor_ / residual_), std::pow(epsilon_, 0.75));
-  // The floor is rough, so a tolerance near it is still tried for.
+  // The floor is a pessimistic estimate, so a tolerance within a factor 100 is still attempted.
   stuck_ = stuck_ || (residual_ <= floor_ && 100 * tolerance_ < residual_);
 }
 
@@ -157,18 +169,19 @@ Outcome Stopping::why_stuck() const {
         "rounding keeps the residual at {:.1e}, above the tolerance of {:.1e}; the floor for this "
         "system is about {:.1e}",
         outcome.residual, tolerance_ / reference_, std::max(floor_, residual_) / reference_);
-  } else if (is_least()) {
+  } else if (is_least_squares_solution()) {
     outcome.status = Status::singular;
     outcome.message = fmt::format(
         "the matrix is singular to rounding, and b is inconsistent: x is a least-squares solution, "
         "whose residual is {:.1e}",
         outcome.residual);
   } else {
-    // A method that had long been getting nowhere has only been worn down by rounding.
-    const bool was_moving = 10 * (iterations_ - milestone_iteration_) < patience_;
-    const bool broke =
-        last_halt_ == Halt::indefinite || (last_halt_ == Halt::breakdown && was_moving);
-    outcome.status = broke ? Status::breakdown : Status::stagnated;
+    // A breakdown that follows a tenth of the patience without progress is reported as stagnation,
+    // since accumulated rounding error is then its likely cause.
+    const bool was_converging = 10 * (iterations_ - milestone_iteration_) < patience_;
+    const bool broke_down =
+        last_halt_ == Halt::indefinite || (last_halt_ == Halt::breakdown && was_converging);
+    outcome.status = broke_down ? Status::breakdown : Status::stagnated;
     outcome.message = why_failed();
     outcome.method_failed = true;
     outcome.was_too_slow = last_halt_ == Halt::too_slow;
@@ -177,7 +190,7 @@ Outcome Stopping::why_stuck() const {
 }
 
 Outcome Stopping::outcome() const {
-  if ((stuck_ || is_least()) && !has_converged()) return why_stuck();
+  if ((stuck_ || is_least_squares_solution()) && !has_converged()) return why_stuck();
   Outcome outcome{Status::converged, iterations_, residual_ / reference_, ""};
   outcome.gradient = gradient_;
   if (has_converged()) return outcome;

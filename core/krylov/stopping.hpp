@@ -1,5 +1,5 @@
-// When the driver stops: what each run aims for, and whether another is worth it. It sees only
-// recomputed residuals, and does the same on every rank.
+// The driver's stopping criteria: the target of each run, and whether another run is worthwhile.
+// They use only recomputed residuals, so every rank decides alike.
 #pragma once
 
 #include <strake/report.hpp>
@@ -14,9 +14,9 @@ namespace strake::detail {
 struct Limits {
   Count max_iterations;
   std::optional<double> seconds = {};
-  /// A solve that is not on course to converge within so many iterations is given up.
+  /// A solve is abandoned once its rate is too low to converge within this many iterations.
   std::optional<Count> budget = {};
-  // By earlier solves.
+  // What earlier solves have already used of the limits.
   Count spent_iterations = 0;
   double spent_seconds = 0;
 
@@ -27,14 +27,16 @@ struct Limits {
 struct Target {
   double residual;  ///< Relative to `reference`, as all residuals that the driver reports are.
   double reference;
-  double gradient = 0;  ///< For least squares; see Misfit.
-  /// A solve that takes more is given up as too slow, whatever its progress.
+  double gradient = 0;  ///< The target for Misfit::gradient, in least squares.
+  /// A solve that needs more iterations is abandoned as too slow, whatever its progress.
   std::optional<Count> most_iterations = {};
 };
 
 enum class Goal {
   system,
-  system_by_least_squares,  ///< A least residual above the tolerance shows that it is singular.
+  /// A square system, solved by a least-squares method. If the minimal residual is above the
+  /// tolerance, the matrix is singular.
+  system_by_least_squares,
   least_squares,
 };
 
@@ -49,16 +51,17 @@ struct Outcome {
   Count iterations = 0;
   double residual = 0;
   std::string message;
-  bool method_failed = false;  ///< Neither a limit nor rounding ended it.
-  bool was_too_slow = false;   ///< For its budget.
+  bool method_failed = false;  ///< The method itself failed, rather than a limit or rounding.
+  bool was_too_slow = false;   ///< It would not have converged within its budget.
   double gradient = 1;         ///< See Misfit.
 };
 
-/// The most iterations without progress. With `has_plateaus`, as in CG, the residual can stay level
-/// for as many steps as there are rows, and then drop.
+/// The number of iterations without progress after which a solve has stagnated. `has_plateaus` is
+/// for methods such as CG, whose residual can stay level for as many steps as there are rows, and
+/// then drop.
 Count patience_for(Count rows, bool has_plateaus);
 
-/// Follows one right-hand side through its runs.
+/// Applies the stopping criteria to one right-hand side, over all its runs.
 class Stopping {
  public:
   Stopping(const Limits& limits, const Target& target, Goal goal, Count patience, double epsilon,
@@ -76,26 +79,28 @@ class Stopping {
     return iterations_ + control.steps >= limits_.iterations_left();
   }
 
-  /// Takes in how a run ended, and its candidate's misfit. True if the candidate is better.
+  /// Records how a run ended, and the misfit of its result. Returns true if that result is better
+  /// than the best so far.
   bool end_run(const Control& control, Misfit candidate);
-  /// As time_limit or interrupted.
+  /// Ends the solve, with the status time_limit or interrupted.
   void cut_short(Status why) { cut_short_ = why; }
 
-  /// Whether the last run's end calls for a look at the rounding floor.
+  /// Whether the attainable accuracy must be estimated, after the way in which the last run ended.
   [[nodiscard]] bool wants_floor() const;
-  /// `floor` is ε/2·‖|A||x|‖₂, about the least residual that an x in this precision can have.
+  /// Records the attainable accuracy. `floor` is ε/2·‖|A||x|‖₂, which bounds the residual that
+  /// comes from rounding x to the working precision.
   void note_floor(double floor);
 
   [[nodiscard]] Outcome outcome() const;
 
  private:
-  [[nodiscard]] bool is_least() const {
+  [[nodiscard]] bool is_least_squares_solution() const {
     return goal_ != Goal::system && gradient_ <= gradient_tolerance_;
   }
   [[nodiscard]] bool has_converged() const {
-    return residual_ <= tolerance_ || (goal_ == Goal::least_squares && is_least());
+    return residual_ <= tolerance_ || (goal_ == Goal::least_squares && is_least_squares_solution());
   }
-  void set_pace(Control& control) const;
+  void set_required_rate(Control& control) const;
   [[nodiscard]] std::string why_failed() const;
   [[nodiscard]] Outcome why_stuck() const;
 
@@ -110,12 +115,12 @@ class Stopping {
   double first_residual_;
   double residual_;
   double gradient_;
-  double milestone_;
+  double milestone_;  ///< The residual when progress was last made; see kProgressFactor.
   double floor_ = 0;
   Count milestone_iteration_ = 0;
   Count iterations_ = 0;
   Halt last_halt_ = Halt::running;
-  bool fell_short_ = false;  ///< A run has hit its target without meeting the tolerance.
+  bool has_drifted_ = false;  ///< A recurrence met its target, but the true residual did not.
   bool stuck_ = false;
   std::optional<Status> cut_short_;
 };

@@ -1,3 +1,19 @@
+// Transpose-free QMR (TFQMR) with right preconditioning, for a general nonsingular A. It applies
+// quasi-minimal residual smoothing to the two half steps of CGS. Here w is the residual of CGS, d
+// is the CGS iterate minus x, and r̂ is a random shadow vector:
+//
+//     y = w + beta·y    u = A·M⁻¹y    v = u + beta·(previous u + beta·v)    alpha = rho / r̂ᴴv
+//     twice: d += alpha·M⁻¹y    w −= alpha·u
+//            weight = tau² / (tau² + ‖w‖²)    tau² = weight·‖w‖²
+//            x += weight·d    d −= weight·d    r += weight·(w − r)
+//     between the half steps: y −= alpha·v    u = A·M⁻¹y
+//     beta = r̂ᴴw / rho    rho = r̂ᴴw
+//
+// The stopping test uses ‖r‖ itself rather than the usual upper bound from tau. A step has two
+// products and four reductions.
+//
+// After Freund, SIAM J. Sci. Comput. 14 (1993), as described in the documentation of PETSc's
+// KSPTFQMR.
 #include "kernels/krylov/tfqmr.hpp"
 
 #include "core/krylov/methods.hpp"
@@ -5,16 +21,6 @@
 namespace strake::detail {
 namespace {
 
-/// Freund's transpose-free QMR, preconditioned on the right, for any nonsingular A. It smooths the
-/// two half steps of CGS, whose residual is w:
-///
-///     y = w + beta·y    u = A·M⁻¹y    v = u + beta·(previous u + beta·v)    alpha = rho / r̂ᴴv
-///     twice: d += alpha·M⁻¹y    w −= alpha·u    c = tau² / (tau² + ‖w‖²)    tau² = c·‖w‖²
-///            x += c·d    d −= c·d    r += c·(w − r)
-///     between them: y −= alpha·v    u = A·M⁻¹y
-///     beta = r̂ᴴw / rho    rho = r̂ᴴw
-///
-/// It stops on r itself rather than on the usual bound. A step has two products and four sums.
 template <class T>
 class Tfqmr final : public Method {
  public:
@@ -53,8 +59,15 @@ class Tfqmr final : public Method {
 
  private:
   TfqmrState<T> state(int c) {
-    return {scalars_.data() + c, work_.first_row, work_.r[c], w_[c], y_[c], u_[c], v_[c], d_[c],
-            pending_[c]};
+    return {.scalars = scalars_.data() + c,
+            .first_row = work_.first_row,
+            .r = work_.r[c],
+            .w = w_[c],
+            .y = y_[c],
+            .u = u_[c],
+            .v = v_[c],
+            .d = d_[c],
+            .pending = pending_[c]};
   }
 
   KrylovWorkspace<T> work_;

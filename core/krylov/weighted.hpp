@@ -1,7 +1,8 @@
-// A method sees only the rows that make up the residual's norm. Where the rows' sizes differ by
-// many orders of magnitude, it therefore runs on W·A, or on W·A·W if it needs a Hermitian matrix,
-// for a diagonal W that evens them out. The preconditioner is wrapped to match, so the
-// preconditioned matrix keeps its spectrum and only the norm changes.
+// Row weighting for badly scaled systems. A Krylov method measures its residual in a norm that the
+// largest rows dominate. Where the rows' sizes differ by many orders of magnitude, it therefore
+// runs on W·A, or on W·A·W if it needs a Hermitian matrix, with a diagonal W that equilibrates the
+// rows. The preconditioner is scaled to match. The preconditioned matrix is then similar to the
+// original one, so only the norm changes.
 #pragma once
 
 #include "core/operator.hpp"
@@ -39,7 +40,7 @@ class WeightedMatrix final : public SystemOperator<T> {
       reduce(space_.device(), space_.size(), Dot<T>{w[j], y[j]}, dots + j * kParts<T>);
   }
 
-  // These two take b and x as they were given, and weigh only their result.
+  // These two take b and x unweighted, and apply W only to their result.
   void residual(const Wide<T>* b, const T* x, Wide<T>* r) override {
     matrix_.residual(b, x, r);
     weigh(r, r);
@@ -54,7 +55,7 @@ class WeightedMatrix final : public SystemOperator<T> {
   void weigh(const V* x, V* y) {
     space_.each(ScaleRows<V>{weights_.values, false, x, y});
   }
-  /// Turns what a method has solved for into the system's own unknowns.
+  /// Converts the vector that a method has solved for into the unknowns of the unweighted system.
   void restore_units(T* x) {
     if (weights_.scales_columns) weigh(x, x);
   }

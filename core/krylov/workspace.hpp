@@ -6,6 +6,7 @@
 
 namespace strake::detail {
 
+/// Whether a GPU can run the kernel K for all columns in one launch.
 template <class K>
 concept RunsSideBySide = cuda::kBuilt && K::kRunsSideBySide;
 
@@ -14,19 +15,24 @@ template <class T>
 struct LeastSquares {
   Operator<T>& adjoint;
   VectorSpace& unknowns;
-  const T* scales;  ///< Of the columns; real and positive.
+  const T* scales;  ///< The column scaling D, which is real and positive.
   double frobenius_norm;
   bool is_square;
 };
 
+/// GMRES sums a whole column of its Hessenberg matrix over the ranks in one reduction, for all
+/// right-hand sides. Communicator::kMostSums bounds the size of that.
 constexpr int kLongestRestart = 1000;
 
-/// What the driver lends a method. The addresses never change, so steps can be recorded.
+/// The operators and storage that the driver gives a method. The addresses never change, so steps
+/// can be recorded in a graph.
 ///
-/// A method runs on a block of right-hand sides in step. They share each product, preconditioning
-/// and sum; all else is a kernel for each column, which `make(column)` returns.
+/// A method advances several right-hand sides in lockstep. They share each product, application of
+/// the preconditioner and reduction. All other work is one kernel for each column, which the method
+/// supplies as `make(column)`.
 template <class T>
 struct KrylovWorkspace {
+  /// The most sums that a kernel may reduce. Complex IDR(4) needs 11.
   static constexpr int kMostTotals = 12;
 
   VectorSpace& space;
@@ -34,8 +40,8 @@ struct KrylovWorkspace {
   Preconditioner<T>* preconditioner;  ///< Null for the identity.
   const LeastSquares<T>* least_squares;
   Control* controls;
-  double* totals;        ///< Room for kMostTotals for each column.
-  MultiVectorView<T> r;  ///< The right-hand sides at start(); then the method's to overwrite.
+  double* totals;        ///< Storage for kMostTotals sums for each column.
+  MultiVectorView<T> r;  ///< The right-hand sides at start(). The method may overwrite them.
   MultiVectorView<T> x;  ///< Zero at start(); the run's best iterates after conclude().
   Count first_row;
   int restart;
@@ -60,7 +66,7 @@ struct KrylovWorkspace {
     if (preconditioner != nullptr) preconditioner->apply(in, out);
     return preconditioned(in, out);
   }
-  /// The `out` of precondition().
+  /// Allocates the `out` of precondition(), which is empty for the identity.
   [[nodiscard]] MultiVector<T> preconditioned_vectors() const {
     return preconditioner != nullptr ? vectors() : MultiVector<T>();
   }
@@ -72,7 +78,8 @@ struct KrylovWorkspace {
     space.communicator().sum(dots, width() * kParts<T>);
   }
 
-  /// Within a step, what enqueue(column) enqueues stops with that column.
+  /// Calls enqueue(column) for each column. Within a step, the kernels that it enqueues obey that
+  /// column's stop flag.
   template <class Enqueue>
   void each_column(Enqueue enqueue) const {
     Device& device = space.device();
@@ -90,36 +97,38 @@ struct KrylovWorkspace {
   template <class Make>
   void each(Count size, Make make) const {
     if constexpr (RunsSideBySide<decltype(make(0))>) {
-      if (is_block_on_gpu()) return cuda::for_each_column(space.device(), size, side_by_side(make));
+      if (is_multivector_on_gpu())
+        return cuda::for_each_column(space.device(), size, side_by_side(make));
     }
     each_column([&](int c) { for_each(space.device(), size, make(c)); });
   }
 
-  /// Reduces, then calls each kernel's finish on the device. With no other rank that is one launch.
+  /// Reduces over all ranks, and then calls each kernel's finish() on the device. On a single rank
+  /// that is one launch.
   template <class Make>
   void reduce_and_finish(Make make) const {
     reduce_and_finish(space.size(), make);
   }
   template <class Make>
   void reduce_and_finish(Count size, Make make) const {
-    const bool is_alone = space.communicator().size() == 1;
-    const int count = reduce_locally(size, make, is_alone ? nullptr : totals);
-    if (is_alone) return;
+    const bool is_single_rank = space.communicator().size() == 1;
+    const int count = reduce_locally(size, make, is_single_rank ? nullptr : totals);
+    if (is_single_rank) return;
     space.communicator().sum(totals, count);
     finish(make);
   }
 
-  /// The same, with the products and the preconditioning in meanwhile() overlapping the sum.
-  template <class Make, class Meanwhile>
-  void reduce_during(Make make, Meanwhile meanwhile) const {
+  /// Like reduce_and_finish, but the work that overlapped() enqueues runs during the reduction.
+  template <class Make, class Overlapped>
+  void reduce_during(Make make, Overlapped overlapped) const {
     Communicator& communicator = space.communicator();
     const int count = reduce_locally(space.size(), make, totals);
-    if (has_callbacks()) {  // They may have sums of their own.
+    if (has_callbacks()) {  // A callback may start reductions of its own.
       communicator.sum(totals, count);
-      meanwhile();
+      overlapped();
     } else {
       communicator.start_sum(totals, count);
-      meanwhile();
+      overlapped();
       communicator.finish_sum();
     }
     finish(make);
@@ -130,7 +139,7 @@ struct KrylovWorkspace {
     return !matrix.is_recordable() ||
            (preconditioner != nullptr && !preconditioner->is_recordable());
   }
-  [[nodiscard]] bool is_block_on_gpu() const {
+  [[nodiscard]] bool is_multivector_on_gpu() const {
     return width() > 1 && space.device().backend() == Backend::cuda;
   }
   template <class Make>
@@ -149,7 +158,7 @@ struct KrylovWorkspace {
     constexpr Count kSums = decltype(make(0))::kSums;
     static_assert(kSums <= kMostTotals);
     if constexpr (RunsSideBySide<decltype(make(0))>) {
-      if (is_block_on_gpu()) {
+      if (is_multivector_on_gpu()) {
         cuda::reduce_columns(space.device(), size, side_by_side(make), out);
         return width() * kSums;
       }

@@ -7,14 +7,14 @@
 
 namespace strake::detail {
 
-/// The largest magnitudes in a vector of unknowns. Those with a zero diagonal, such as pressures
-/// and multipliers, are a field of their own. Times sqrt|diagonal|, unknowns in different units
-/// become comparable.
+/// Finds the largest magnitude in each field of a vector. Unknowns with a zero diagonal entry, such
+/// as pressures and Lagrange multipliers, are one field, and the others are the primal field. It
+/// also finds max √|aᵢᵢ|·|xᵢ|, in which unknowns of different units are comparable.
 template <class T>
 struct FindFieldMaxima {
   enum Maximum { kPrimal, kMultipliers, kScaled };
   static constexpr int kMaxima = 3;
-  const T* diagonal;  ///< Null if the matrix has none to go by.
+  const T* diagonal;  ///< Null if the matrix has no usable diagonal.
   const T* x;
 
   STRAKE_HD void operator()(Count i, Maxima<kMaxima>& most) const {
@@ -26,17 +26,18 @@ struct FindFieldMaxima {
   }
 };
 
-/// Finds the componentwise backward error of Oettli and Prager, max |r| / (|A||x| + |b|), and two
-/// bounds on the error e = A⁻¹r.
+/// Finds the componentwise backward error of Oettli and Prager, max |r| / (|A||x| + |b|), as
+/// LAPACK's dgerfs does, and two bounds on the error e = A⁻¹r.
 ///
-/// Both bounds come from diagonal dominance. If v > 0 and each row has the margin
-/// uᵢ = |aᵢᵢ|vᵢ − Σⱼ≠ᵢ |aᵢⱼ|vⱼ > 0, then |e| ≤ max(|r| / u)·v. With v = |x| that bounds each
-/// unknown's relative error, and applies to diffusion with a source of one sign. With v = 1 it
-/// bounds the absolute error, and applies to mass matrices and short time steps.
+/// Both bounds come from generalised diagonal dominance. If v > 0 and each row has the margin uᵢ =
+/// |aᵢᵢ|vᵢ − Σⱼ≠ᵢ |aᵢⱼ|vⱼ > 0, then |e| ≤ max(|r| / u)·v. With v = |x| that bounds each unknown's
+/// relative error, and applies to diffusion with a source of one sign. With v = 1 it bounds the
+/// absolute error, and applies to mass matrices and short time steps.
 ///
-/// It also finds the largest error that a row shows in its own unknown: its residual beyond
-/// rounding, over the diagonal and the largest unknown. That fades out where the diagonal is too
-/// small to matter. No scaling can hide a row from it.
+/// It also finds the largest local error, (|rᵢ| − 4ε·(|A||x|)ᵢ) / (|aᵢᵢ|·‖x‖∞). That is the
+/// relative change in xᵢ that would remove the part of rᵢ which rounding cannot explain. Row
+/// scaling does not affect it. It is damped in rows whose diagonal term is smaller than (|A||x|)ᵢ,
+/// since such a row says little about xᵢ.
 template <class T>
 struct BoundError {
   enum Maximum { kBackward, kRelativeBound, kAbsoluteBound, kDiagonal, kLocalError };
@@ -47,12 +48,13 @@ struct BoundError {
   const Wide<T>* sizes;     ///< |A|·1
   const T* diagonal;        ///< Null if there is none, and so no bound.
   const T* x;
-  double largest;  ///< Of x.
+  double largest;  ///< ‖x‖∞
 
-  /// The margin is reduced by what rounding may have added to it.
-  static STRAKE_HD double over_margin(double residual, double own, double whole) {
-    const double margin = 2 * own - (1 + 16 * kEpsilon<T>)*whole;
-    if (whole == 0 && residual == 0) return 0;
+  /// Returns |rᵢ| / uᵢ, or infinity if the row is not dominant. The margin is first reduced by 16ε
+  /// of the row's sum, to allow for the rounding error in that sum.
+  static STRAKE_HD double over_margin(double residual, double diagonal_term, double row_sum) {
+    const double margin = 2 * diagonal_term - (1 + 16 * kEpsilon<T>)*row_sum;
+    if (row_sum == 0 && residual == 0) return 0;
     return margin > 0 ? residual / margin : kInfinity;
   }
 
@@ -62,19 +64,20 @@ struct BoundError {
     const double backward = residual > 0 ? residual / (product + magnitude(b[i])) : 0;
     raise_to(most[kBackward], backward);
     if (diagonal == nullptr) return;
-    const double own = magnitude(diagonal[i]);
-    raise_to(most[kRelativeBound], over_margin(residual, own * magnitude(x[i]), product));
-    raise_to(most[kAbsoluteBound], over_margin(residual, own, real_part(sizes[i])));
-    raise_to(most[kDiagonal], own);
+    const double diagonal_term = magnitude(diagonal[i]);
+    raise_to(most[kRelativeBound], over_margin(residual, diagonal_term * magnitude(x[i]), product));
+    raise_to(most[kAbsoluteBound], over_margin(residual, diagonal_term, real_part(sizes[i])));
+    raise_to(most[kDiagonal], diagonal_term);
     const double excess = residual - 4 * kEpsilon<T> * product;
-    const double reach = own * largest;
-    if (excess > 0 && reach > 0)
-      raise_to(most[kLocalError],
-               reach >= product ? excess / reach : excess / product * (reach / product));
+    const double largest_term = diagonal_term * largest;
+    if (excess > 0 && largest_term > 0)
+      raise_to(most[kLocalError], largest_term >= product
+                                      ? excess / largest_term
+                                      : excess / product * (largest_term / product));
   }
 };
 
-/// The totals of several 2-norms side by side, each as ScaledSquares has them.
+/// Accumulates several 2-norms in one reduction, each in the three sums of ScaledSquares.
 struct SeveralNorms {
   template <int Place, std::size_t N>
   static STRAKE_HD void add(double value, std::array<double, N>& sums) {
@@ -89,8 +92,8 @@ struct SeveralNorms {
   }
 };
 
-/// Three norms of a vector: as it is, divided by the rows' sizes, and as the iteration sees it,
-/// which is weighted and without the fixed rows.
+/// Computes three 2-norms of a vector: the plain one, the one with each row divided by its size,
+/// and the weighted one that the iteration uses.
 template <class W>
 struct SumRowNorms {
   enum Norm { kPlain, kScaled, kWeighted };
@@ -100,12 +103,12 @@ struct SumRowNorms {
   const double* weights;  ///< Null for ones.
   const Mark* fixed;      ///< Null for none.
 
-  STRAKE_HD void add(Count i, bool is_seen, Sums<kSums>& sums) const {
+  STRAKE_HD void add(Count i, bool is_weighted, Sums<kSums>& sums) const {
     const double value = magnitude(v[i]);
     const double size = real_part(sizes[i]);
     SeveralNorms::add<kPlain>(value, sums);
     SeveralNorms::add<kScaled>(size > 0 ? value / size : 0, sums);
-    if (is_seen)
+    if (is_weighted)
       SeveralNorms::add<kWeighted>(weights != nullptr ? weights[i] * value : value, sums);
   }
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
@@ -113,8 +116,9 @@ struct SumRowNorms {
   }
 };
 
-/// The same for a residual. Where a fixed unknown is right to its last digits, its residual is only
-/// rounding, and under a penalty it would drown the other rows'. So it is then set to zero.
+/// Computes the norms of SumRowNorms for a residual. If a fixed unknown is correct to within 32ε,
+/// its residual is only rounding error, which a penalty would magnify until it hid the other rows.
+/// Such an entry is left out of the weighted norm, and set to zero in r.
 template <class T>
 struct SumResidualNorms {
   static constexpr int kSums = SumRowNorms<Wide<T>>::kSums;
@@ -124,12 +128,12 @@ struct SumResidualNorms {
   Wide<T>* r;
 
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    const bool is_settled =
+    const bool is_exact =
         norms.fixed != nullptr && norms.fixed[i] != 0 &&
         (is_zero(diagonal[i]) ||
          magnitude(r[i]) <= 32 * kEpsilon<T> * magnitude(diagonal[i]) * magnitude(x[i]));
-    norms.add(i, !is_settled, sums);
-    if (is_settled) r[i] = Wide<T>{};
+    norms.add(i, !is_exact, sums);
+    if (is_exact) r[i] = Wide<T>{};
   }
 };
 

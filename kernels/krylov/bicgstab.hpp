@@ -12,10 +12,10 @@ struct BicgstabScalars {
   T alpha;
   T omega;
   T beta;
-  bool reseeds;  ///< The next step takes r as its shadow residual and direction.
+  bool restarts;  ///< The next step takes r as its shadow residual and direction.
 
-  STRAKE_HD void reseed(double squared_residual) {
-    reseeds = true;
+  STRAKE_HD void restart(double squared_residual) {
+    restarts = true;
     rho = Wide<T>(squared_residual);
     shadow_norm = std::sqrt(squared_residual);
   }
@@ -32,7 +32,7 @@ struct BicgstabStart {
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
     *scalars = {};
-    scalars->reseed(sums[0]);
+    scalars->restart(sums[0]);
   }
 };
 
@@ -56,7 +56,7 @@ struct BicgstabUpdate {
   }
 };
 
-/// The pending update of x; p = r + beta·(p − omega·v)
+/// Applies the pending update of x; p = r + beta·(p − omega·v).
 template <class T>
 struct BicgstabDirection {
   BicgstabUpdate<T> update;
@@ -66,20 +66,20 @@ struct BicgstabDirection {
   T* shadow;
   T* p;
   T beta{};
-  bool reseeds = false;
+  bool restarts = false;
 
   STRAKE_HD bool prepare() {
     update.prepare();
     x.prepare();
     beta = update.scalars->beta;
-    reseeds = update.scalars->reseeds;
+    restarts = update.scalars->restarts;
     return true;
   }
   STRAKE_HD void operator()(Count i) const {
-    const T next = reseeds ? r[i] : r[i] + beta * (p[i] - update.omega * v[i]);
+    const T next = restarts ? r[i] : r[i] + beta * (p[i] - update.omega * v[i]);
     x.advance(i, x.x[i], update[i]);
     p[i] = next;
-    if (reseeds) shadow[i] = next;
+    if (restarts) shadow[i] = next;
   }
 };
 
@@ -119,7 +119,7 @@ struct BicgstabOmega {
   }
 };
 
-/// r = s − omega·t, with ‖r‖ for the stop test and the next rho.
+/// r = s − omega·t, with ‖r‖ for the stopping test and the next rho.
 template <class T>
 struct BicgstabResidual {
   static constexpr int kSums = 1 + kParts<T>;
@@ -145,14 +145,15 @@ struct BicgstabResidual {
     BicgstabScalars<T>& state = *scalars;
     const Wide<T> rho = read_sum<T>(&sums[1]);
     const double residual = std::sqrt(sums[0]);
-    const bool stuck = state.reseeds && state.alpha == T{} && omega == T{};
+    const bool restart_failed = state.restarts && state.alpha == T{} && omega == T{};
     state.beta = quotient_or_zero<T>(rho * widen(state.alpha), state.rho * widen(omega));
     state.rho = rho;
-    state.reseeds = false;
-    // A rho that is all rounding error would steer the next step at random.
-    const double noise = kEpsilon<double> * state.shadow_norm * residual;
-    if (state.beta == T{} || magnitude(rho) <= noise) state.reseed(sums[0]);
-    control->end_step(residual, stuck ? Halt::breakdown : Halt::running);
+    state.restarts = false;
+    // Below the rounding error of its inner product, rho has no correct digit. That counts as a
+    // breakdown too.
+    const double rounding_level = kEpsilon<double> * state.shadow_norm * residual;
+    if (state.beta == T{} || magnitude(rho) <= rounding_level) state.restart(sums[0]);
+    control->end_step(residual, restart_failed ? Halt::breakdown : Halt::running);
   }
 };
 

@@ -5,20 +5,20 @@
 
 namespace strake::detail {
 
-/// Starts as zeros.
+/// The scalars of the recurrence, which start at zero.
 struct CgScalars {
   double rho;  ///< rᴴz
   double alpha;
   double beta;
   double energy;  ///< xᴴAx, the sum of all steps' alpha·rho
 
-  STRAKE_HD void turn(double next_rho) {
+  STRAKE_HD void update_rho(double next_rho) {
     beta = rho == 0 ? 0 : next_rho / rho;
     rho = next_rho;
   }
 };
 
-/// The preconditioned residual z: a stored vector, times a diagonal unless that is null.
+/// The preconditioned residual z = diag(diagonal)·vector. A null diagonal stands for the identity.
 template <class T>
 struct Preconditioned {
   const T* vector;
@@ -29,9 +29,9 @@ struct Preconditioned {
   }
 };
 
-/// rho = rᴴz, where CgResidual could not take it along.
+/// Computes rho = rᴴz and beta, in the steps where CgResidual has not done so.
 template <class T>
-struct CgProject {
+struct CgBeta {
   static constexpr int kSums = 1;
   CgScalars* scalars;
   const T* r;
@@ -40,12 +40,12 @@ struct CgProject {
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
     sums[0] += real_part(inner(r[i], z[i]));
   }
-  STRAKE_HD void finish(const Sums<kSums>& sums) const { scalars->turn(sums[0]); }
+  STRAKE_HD void finish(const Sums<kSums>& sums) const { scalars->update_rho(sums[0]); }
 };
 
-/// The same, with a beta that makes the next p conjugate to the last whatever z is.
+/// Computes rho = rᴴz and beta = −Re(qᴴz) / pᴴq, where pᴴq is the previous rho / alpha.
 template <class T>
-struct FlexibleCgProject {
+struct FlexibleCgBeta {
   static constexpr int kSums = 2;
   CgScalars* scalars;
   const T* r;
@@ -62,15 +62,15 @@ struct FlexibleCgProject {
   }
 };
 
-/// The next step's length, or zero if it shows that the matrix is not definite: on one that is, of
-/// either sign, alpha keeps its sign.
+/// Returns the step length alpha, or zero if it shows that the matrix is indefinite. On a positive
+/// or negative definite matrix, alpha is finite and never changes sign.
 template <class R>
 STRAKE_HD R definite_step(double alpha, double previous) {
   const auto step = static_cast<R>(alpha);
   return is_finite(step) && (previous == 0 || (step < 0) == (previous < 0)) ? step : 0;
 }
 
-/// x += alpha·p, from the step before; p = z + beta·p
+/// x += alpha·p, which the previous step left pending; then p = z + beta·p.
 template <class T>
 struct CgDirection {
   static constexpr bool kRunsSideBySide = true;
@@ -99,7 +99,7 @@ struct CgDirection {
   }
 };
 
-/// r −= alpha·q, with ‖r‖ for the stop test and, for a diagonal preconditioner, the next rho.
+/// r −= alpha·q, with ‖r‖ for the stopping test and, for a diagonal preconditioner, the next rho.
 template <class T>
 struct CgResidual {
   static constexpr bool kRunsSideBySide = true;
@@ -110,7 +110,7 @@ struct CgResidual {
   const T* q;
   const T* diagonal;
   T* r;
-  bool gives_rho;
+  bool computes_rho;
   Real<T> alpha = 0;
 
   STRAKE_HD bool prepare() {
@@ -133,12 +133,13 @@ struct CgResidual {
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
     scalars->alpha = alpha;
-    // CG minimises the error's A-norm, and its residual may rise for long meanwhile. A step takes
-    // alpha·rho off the square of that norm (Hestenes and Stiefel), which estimates what is left.
-    const double gain = std::fabs(alpha * scalars->rho);
-    scalars->energy += gain;
-    if (gain > 0) control->note_share_left(std::sqrt(gain / scalars->energy));
-    if (gives_rho) scalars->turn(sums[1]);
+    // CG minimises the A-norm of the error, while its residual may rise for many steps. A step
+    // lowers the square of that norm by alpha·rho, which is thus a lower bound on the squared error
+    // before the step. Dividing by xᴴAx gives an estimate of the relative error.
+    const double decrease = std::fabs(alpha * scalars->rho);
+    scalars->energy += decrease;
+    if (decrease > 0) control->note_relative_error(std::sqrt(decrease / scalars->energy));
+    if (computes_rho) scalars->update_rho(sums[1]);
     control->end_step(std::sqrt(sums[0]), alpha == 0 ? Halt::indefinite : Halt::running);
   }
 };

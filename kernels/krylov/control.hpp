@@ -1,4 +1,5 @@
-// The stop test, which lives on the device and is the same for every method.
+// The stopping test that all methods share. It runs on the device, so a step never waits for the
+// host.
 #pragma once
 
 #include "kernels/kernel.hpp"
@@ -8,7 +9,7 @@ namespace strake::detail {
 /// Why a run of steps ended.
 enum class Halt : int {
   running = 0,
-  on_target,  ///< The recurrence says so; only the recomputed residual counts.
+  on_target,  ///< The recurrence's residual met the target. The driver then checks the true one.
   out_of_steps,
   basis_full,
   no_progress,
@@ -18,33 +19,37 @@ enum class Halt : int {
   breakdown,
 };
 
-/// Progress is a residual this far below the last milestone.
+/// A residual counts as progress, and becomes the new milestone, if it is below this factor times
+/// the last one. The value is heuristic: it ignores small fluctuations, but accepts slow
+/// convergence.
 constexpr double kProgressFactor = 0.9;
 
-/// Residual norms here are those of the scaled system that the run solves.
+/// The state of the stopping test for one right-hand side. Its residual norms are those of the
+/// scaled system that the run solves.
 struct Control {
-  int stop_flag;  ///< A Halt. Once it is set, every kernel of a step returns at once.
-  bool at_best;
-  bool just_left_best;
+  int stop_flag;        ///< A Halt. Once it is set, every kernel of a step returns at once.
+  bool at_best;         ///< The latest residual is the smallest so far.
+  bool just_left_best;  ///< The one before the latest is the smallest so far.
   Count steps;
   Count step_limit;
   Count patience;  ///< The most steps without progress.
   Count milestone_step;
   double milestone;
-  double estimate;
+  double estimate;  ///< The latest residual, from the method's recurrence.
   double best;
   double target;
-  double ceiling;
+  double divergence_bound;  ///< start / ε, beyond which rounding errors exceed the first residual.
   double start;
-  /// The least residual so far or, if that is less, `start` times the method's own measure of
-  /// error.
+  /// The smallest residual so far, or `start` times the method's estimate of its relative error if
+  /// that is smaller.
   double progress;
-  double allowed;  ///< `progress` must keep below it, while it shrinks by `pace` each step.
-  double pace;
+  /// `progress` must stay below this bound, which is multiplied by `required_rate` in each step.
+  double progress_bound;
+  double required_rate;
   double gradient_milestone;  ///< These two are for least squares; see Misfit.
   double gradient_target;
 
-  /// For a place in the block that has no right-hand side.
+  /// The state of an unused column, which has already stopped.
   static Control idle() {
     Control control{};
     control.stop_flag = static_cast<int>(Halt::out_of_steps);
@@ -54,13 +59,13 @@ struct Control {
 
   [[nodiscard]] STRAKE_HD Halt halt() const { return static_cast<Halt>(stop_flag); }
 
-  /// For a method that minimises something other than the residual: the share of it that is left.
-  STRAKE_HD void note_share_left(double share) {
-    if (share * start < progress) progress = share * start;
+  /// Records an estimate of the relative error, from a method that minimises a norm of the error.
+  STRAKE_HD void note_relative_error(double relative_error) {
+    if (relative_error * start < progress) progress = relative_error * start;
   }
 
-  /// Ends a step. `trouble` is what would keep the method from taking another.
-  STRAKE_HD void end_step(double residual, Halt trouble = Halt::running) {
+  /// Ends a step. `failure` is the method's own reason, if any, why it cannot take another.
+  STRAKE_HD void end_step(double residual, Halt failure = Halt::running) {
     ++steps;
     estimate = residual;
     const bool improved = residual < best;
@@ -72,8 +77,8 @@ struct Control {
       milestone = residual;
       milestone_step = steps;
     }
-    allowed *= pace;
-    stop_flag = static_cast<int>(verdict(trouble));
+    progress_bound *= required_rate;
+    stop_flag = static_cast<int>(stopping_test(failure));
   }
 
   STRAKE_HD void end_least_squares_step(double residual, double gradient) {
@@ -84,25 +89,27 @@ struct Control {
     end_step(residual, gradient <= gradient_target ? Halt::on_target : Halt::running);
   }
 
-  [[nodiscard]] STRAKE_HD Halt verdict(Halt trouble) const {
+  [[nodiscard]] STRAKE_HD Halt stopping_test(Halt failure) const {
     if (estimate <= target) return Halt::on_target;
-    if (trouble != Halt::running) return trouble;
-    if (!(estimate < ceiling)) return Halt::diverged;
+    if (failure != Halt::running) return failure;
+    if (!(estimate < divergence_bound)) return Halt::diverged;
     if (steps >= step_limit) return Halt::out_of_steps;
-    if (progress > allowed) return Halt::too_slow;
+    if (progress > progress_bound) return Halt::too_slow;
     return steps - milestone_step >= patience ? Halt::no_progress : Halt::running;
   }
 };
 
-/// A quotient, or zero where it is not finite: a step of zero length harms nothing.
+/// Returns the quotient, or zero if it is not finite. A breakdown then gives a step of length zero,
+/// which leaves the iterate intact.
 template <class T>
 STRAKE_HD T quotient_or_zero(Wide<T> numerator, Wide<T> denominator) {
   const T quotient = static_cast<T>(numerator / denominator);
   return is_finite(quotient) ? quotient : T{};
 }
 
-/// The iterate of a method whose residual can rise. Its update lags a step behind the residual, so
-/// the best one can be saved just as it is left, which costs nothing while the residual falls.
+/// Keeps the best iterate of a method whose residual can rise. The update of x is delayed by one
+/// step, so the new residual is known before x is overwritten. A copy is needed only when that
+/// residual is the first to be worse, which never happens while the residual falls.
 template <class T>
 struct LaggingIterate {
   const Control* control;
@@ -131,7 +138,8 @@ struct LaggingIterate {
   }
 };
 
-/// Concludes a run whose pending update is a real step along `direction`. Null stands for 1.
+/// Ends a run whose pending update is x += step·direction, for a real step. A null `step` stands
+/// for 1.
 template <class T>
 struct ConcludeStep {
   const double* step;

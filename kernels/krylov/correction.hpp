@@ -8,6 +8,7 @@
 
 namespace strake::detail {
 
+/// The clamp keeps the scale and its inverse within the normal range of a double, 2^±1022.
 inline double scale_to_one(double norm) {
   return std::ldexp(1.0, -std::clamp(std::ilogb(norm), -1000, 1000));
 }
@@ -21,8 +22,9 @@ struct ScaleResidual {
   STRAKE_HD void operator()(Count i) const { r[i] = static_cast<T>(scale * residual[i]); }
 };
 
-/// d = x + d / scale, a candidate that replaces x only once it has been checked. Its non-finite
-/// entries count as no correction, since an empty column would hide them from the residual.
+/// d = x + d / scale, the candidate that replaces x once its residual has been checked. An entry
+/// that is not finite keeps the value of x, since the residual would not reveal it if its column of
+/// A is empty.
 template <class T>
 struct ApplyCorrection {
   double scale;
@@ -58,8 +60,8 @@ struct UnscaleCorrection {
   }
 };
 
-/// The gate of what a block's columns share.
-struct CloseOnceAllHalt {
+/// Sets the stop flag of the work that all columns share, once every column has stopped.
+struct StopWhenAllHalt {
   const Control* controls;
   int count;
   int* stop_flag;
@@ -71,7 +73,7 @@ struct CloseOnceAllHalt {
   }
 };
 
-/// For a method that has its whole correction after one step.
+/// Ends the run of a method that computes its whole correction in one step.
 struct EndRun {
   Control* control;
 

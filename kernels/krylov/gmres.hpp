@@ -7,27 +7,29 @@
 namespace strake::detail {
 
 struct GmresScalars {
-  int size;          ///< Finished columns of the Hessenberg matrix.
+  int size;          ///< The number of finished columns of H.
   bool second_pass;  ///< The new vector needs orthogonalising again.
-  double norm;       ///< Of the new vector.
-  double loss;       ///< A bound on the basis's loss of orthogonality.
+  double norm;       ///< ‖w‖, the norm of the new vector.
+  double loss;       ///< An estimate of the basis's loss of orthogonality.
 };
 
-/// The small least-squares problem, kept triangular by Givens rotations. One thread works on it.
+/// The least-squares problem min ‖‖r‖·e₁ − H·y‖, in the form R·y = rhs to which Givens rotations
+/// reduce it. One thread works on it.
 template <class T>
 struct Hessenberg {
   using W = Wide<T>;
   GmresScalars* scalars;
   int capacity;
-  W* triangle;  ///< By columns, `capacity` apart.
+  W* triangle;  ///< R, by columns that are `capacity` apart.
   W* cosines;
   W* sines;
-  W* rhs;  ///< Rotated along; back substitution turns it into the solution.
+  W* rhs;  ///< The rotated ‖r‖·e₁. Back substitution overwrites it with y.
 
   [[nodiscard]] STRAKE_HD W* column(int j) const { return triangle + Count{j} * capacity; }
 
-  /// Takes in the newest column, whose subdiagonal entry is `norm`, and ends the step.
-  STRAKE_HD void close_column(double norm, Control& control) const {
+  /// Rotates the newest column of H, whose subdiagonal entry is `norm`, into R, and ends the step.
+  /// The last entry of `rhs` then gives the norm of the residual.
+  STRAKE_HD void append_column(double norm, Control& control) const {
     const int j = scalars->size;
     W* h = column(j);
     W carried = h[0];
@@ -40,9 +42,9 @@ struct Hessenberg {
       squares += squared_magnitude(rotated);
     }
     const double pivot = std::sqrt(squared_magnitude(carried) + norm * norm);
-    const double noise = kEpsilon<T> * std::sqrt(squares + squared_magnitude(carried));
-    // The column depends on the earlier ones, so it is left out.
-    if (!(pivot > noise)) return control.end_step(magnitude(rhs[j]), Halt::breakdown);
+    const double rounding_level = kEpsilon<T> * std::sqrt(squares + squared_magnitude(carried));
+    // To working precision the column depends on the earlier ones, so it is left out.
+    if (!(pivot > rounding_level)) return control.end_step(magnitude(rhs[j]), Halt::breakdown);
 
     h[j] = W(pivot);
     cosines[j] = carried / pivot;
@@ -51,12 +53,12 @@ struct Hessenberg {
     rhs[j] = conjugate(cosines[j]) * rhs[j];
     scalars->size = j + 1;
     scalars->norm = norm;
-    const bool full = j + 1 == capacity || norm <= noise;
+    const bool full = j + 1 == capacity || norm <= rounding_level;
     control.end_step(magnitude(rhs[j + 1]), full ? Halt::basis_full : Halt::running);
   }
 };
 
-/// Vectors `stride` apart.
+/// The vectors of a Krylov basis, stored `stride` apart.
 template <class T>
 struct Basis {
   T* data;
@@ -68,7 +70,7 @@ struct Basis {
 template <class T>
 struct GmresStart {
   static constexpr int kSums = 1;
-  Hessenberg<T> small;
+  Hessenberg<T> hessenberg;
   const T* r;
 
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
@@ -76,8 +78,8 @@ struct GmresStart {
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
     const double norm = std::sqrt(sums[0]);
-    *small.scalars = {0, false, norm, 0};
-    small.rhs[0] = Wide<T>(norm);
+    *hessenberg.scalars = {.size = 0, .second_pass = false, .norm = norm, .loss = 0};
+    hessenberg.rhs[0] = Wide<T>(norm);
   }
 };
 
@@ -101,11 +103,11 @@ struct GmresExtend {
   }
 };
 
-/// Keeps the preconditioned vector, for the flexible variant.
+/// Stores zⱼ = M⁻¹vⱼ, for flexible GMRES.
 template <class T>
-struct GmresKeep {
+struct GmresStoreZ {
   const GmresScalars* scalars;
-  Basis<T> kept;
+  Basis<T> z_basis;
   const T* z;
   int place = 0;
 
@@ -113,12 +115,13 @@ struct GmresKeep {
     place = scalars->size;
     return true;
   }
-  STRAKE_HD void operator()(Count i) const { kept.at(i, place) = z[i]; }
+  STRAKE_HD void operator()(Count i) const { z_basis.at(i, place) = z[i]; }
 };
 
-/// Vᴴw, a group of basis vectors at a time.
+/// Computes Vᴴw for one group of basis vectors.
 template <class T>
 struct GmresProject {
+  /// A larger group reads w fewer times, but needs more registers for its sums.
   static constexpr int kVectors = 8;
   static constexpr int kSums = kVectors * kParts<T>;
   const GmresScalars* scalars;
@@ -143,11 +146,11 @@ struct GmresProject {
   }
 };
 
-/// w −= V·(Vᴴw), with ‖w‖. Closes the column unless a second pass is needed.
+/// w −= V·(Vᴴw), with ‖w‖. It appends the column to H unless a second pass is needed.
 template <class T>
 struct GmresSubtract {
   static constexpr int kSums = 1;
-  Hessenberg<T> small;
+  Hessenberg<T> hessenberg;
   Control* control;
   Basis<T> basis;
   const Wide<T>* projections;
@@ -156,8 +159,8 @@ struct GmresSubtract {
   int count = 0;
 
   STRAKE_HD bool prepare() {
-    count = small.scalars->size + 1;
-    return !is_second_pass || small.scalars->second_pass;
+    count = hessenberg.scalars->size + 1;
+    return !is_second_pass || hessenberg.scalars->second_pass;
   }
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
     T value = w[i];
@@ -166,32 +169,34 @@ struct GmresSubtract {
     sums[0] += squared_magnitude(value);
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
-    GmresScalars& state = *small.scalars;
-    Wide<T>* h = small.column(count - 1);
-    double removed = 0;
+    GmresScalars& state = *hessenberg.scalars;
+    Wide<T>* h = hessenberg.column(count - 1);
+    double squared_projection = 0;
     for (int k = 0; k < count; ++k) {
       h[k] = is_second_pass ? h[k] + projections[k] : projections[k];
-      removed += squared_magnitude(projections[k]);
+      squared_projection += squared_magnitude(projections[k]);
     }
-    // One pass amplifies the loss by what it cancels. GMRES bears a loss of sqrt(epsilon).
-    const double loss = (state.loss + kEpsilon<T>)*std::sqrt(removed / sums[0]);
+    // Cancellation in one pass amplifies the loss of orthogonality by about ‖Vᴴw‖ / ‖w‖, with the
+    // new w. A second pass is made only if the loss would reach √ε, the level of
+    // semi-orthogonality.
+    const double loss = (state.loss + kEpsilon<T>)*std::sqrt(squared_projection / sums[0]);
     state.second_pass = !is_second_pass && !(loss < std::sqrt(kEpsilon<T>));
     if (state.second_pass) return;
     if (loss > state.loss) state.loss = loss;
-    small.close_column(std::sqrt(sums[0]), *control);
+    hessenberg.append_column(std::sqrt(sums[0]), *control);
   }
 };
 
 template <class T>
 struct GmresBackSubstitute {
-  Hessenberg<T> small;
+  Hessenberg<T> hessenberg;
 
   STRAKE_HD void operator()(Count /*only*/) const {
-    for (int j = small.scalars->size - 1; j >= 0; --j) {
-      const Wide<T>* h = small.column(j);
-      const Wide<T> y = small.rhs[j] / real_part(h[j]);
-      small.rhs[j] = y;
-      for (int k = 0; k < j; ++k) small.rhs[k] -= h[k] * y;
+    for (int j = hessenberg.scalars->size - 1; j >= 0; --j) {
+      const Wide<T>* h = hessenberg.column(j);
+      const Wide<T> y = hessenberg.rhs[j] / real_part(h[j]);
+      hessenberg.rhs[j] = y;
+      for (int k = 0; k < j; ++k) hessenberg.rhs[k] -= h[k] * y;
     }
   }
 };
@@ -199,18 +204,18 @@ struct GmresBackSubstitute {
 /// out = basis·y
 template <class T>
 struct GmresCombine {
-  Hessenberg<T> small;
+  Hessenberg<T> hessenberg;
   Basis<T> basis;
   T* out;
   int count = 0;
 
   STRAKE_HD bool prepare() {
-    count = small.scalars->size;
+    count = hessenberg.scalars->size;
     return true;
   }
   STRAKE_HD void operator()(Count i) const {
     Wide<T> sum{};
-    for (int k = 0; k < count; ++k) sum += small.rhs[k] * widen(basis.at(i, k));
+    for (int k = 0; k < count; ++k) sum += hessenberg.rhs[k] * widen(basis.at(i, k));
     out[i] = static_cast<T>(sum);
   }
 };

@@ -7,49 +7,53 @@
 
 namespace strake::detail {
 
+/// The dimension s of the shadow space.
 constexpr int kShadows = ShadowRow::kVectors;
 
-/// Starts as zeros. One thread works on it.
+/// The scalars of the recurrence, which start at zero. One thread works on them.
 template <class T>
 struct IdrScalars {
   using W = Wide<T>;
   using Row = std::array<W, kShadows>;
   std::array<Row, kShadows> m;  ///< PᴴG, which is lower triangular.
   Row f;                        ///< Pᴴr
-  std::array<T, kShadows> mix;  ///< Of G and U, in the kernel that comes next.
+  std::array<T, kShadows> c;    ///< The coefficients of G and U for the next kernel.
   T omega;
-  T step;
+  T beta;
   double squared_residual;
-  int k;  ///< kShadows in the step that ends a cycle.
+  int k;  ///< The step within the cycle, from 0. It is kShadows in the last.
 
-  /// Solves with the rows and columns [first, end) of M. The rest of `mix` is zero.
+  /// Finds c by forward substitution with the rows and columns [first, end) of PᴴG. The other
+  /// entries of c are zero.
   STRAKE_HD void solve(Row rhs, int first, int end) {
-    mix = {};
+    c = {};
     for (int j = first; j < end; ++j) {
-      mix[j] = quotient_or_zero<T>(rhs[j], m[j][j]);
-      for (int i = j + 1; i < end; ++i) rhs[i] -= m[i][j] * widen(mix[j]);
+      c[j] = quotient_or_zero<T>(rhs[j], m[j][j]);
+      for (int i = j + 1; i < end; ++i) rhs[i] -= m[i][j] * widen(c[j]);
     }
   }
 
-  /// `shadows` is Pᴴg.
-  STRAKE_HD void extend(const Row& shadows) {
-    solve(shadows, 0, k);
+  /// From `shadow_dots` = Pᴴg, finds the c that makes g − G·c orthogonal to the first k shadow
+  /// vectors, column k of PᴴG, and beta.
+  STRAKE_HD void biorthogonalise(const Row& shadow_dots) {
+    solve(shadow_dots, 0, k);
     for (int i = k; i < kShadows; ++i) {
-      m[i][k] = shadows[i];
-      for (int j = 0; j < k; ++j) m[i][k] -= m[i][j] * widen(mix[j]);
+      m[i][k] = shadow_dots[i];
+      for (int j = 0; j < k; ++j) m[i][k] -= m[i][j] * widen(c[j]);
     }
-    step = quotient_or_zero<T>(f[k], m[k][k]);
+    beta = quotient_or_zero<T>(f[k], m[k][k]);
   }
 
-  /// The least residual along g, unless g and r are so near a right angle that omega would be
-  /// small, which would cost the next cycle its accuracy.
-  STRAKE_HD void end_cycle(W overlap, double squared_g) {
-    constexpr double kLeastCosine = 0.7;
-    const double least = kLeastCosine * std::sqrt(squared_g * squared_residual);
-    const double size = magnitude(overlap);
-    if (size < least) overlap = size > 0 ? least / size * overlap : W(least);
-    mix = {};
-    step = omega = quotient_or_zero<T>(overlap, W(squared_g));
+  /// Chooses omega = gᴴr / gᴴg, which minimises the residual along g. If the cosine of the angle
+  /// between g and r is below kappa, omega is enlarged as if it were kappa, because a small omega
+  /// would make the next cycle inaccurate. The value 0.7 is also Ginkgo's default.
+  STRAKE_HD void end_cycle(W g_dot_r, double squared_g) {
+    constexpr double kKappa = 0.7;
+    const double least = kKappa * std::sqrt(squared_g * squared_residual);
+    const double size = magnitude(g_dot_r);
+    if (size < least) g_dot_r = size > 0 ? least / size * g_dot_r : W(least);
+    c = {};
+    beta = omega = quotient_or_zero<T>(g_dot_r, W(squared_g));
   }
 };
 
@@ -58,43 +62,43 @@ struct IdrState {
   IdrScalars<T>* scalars;
   Count first_row;
   Count stride;
-  T* kept_g;
-  T* kept_u;
+  T* g_basis;
+  T* u_basis;
   T* r;
   T* g;
   T* u;
-  std::array<T, kShadows> mix{};
-  T step{};
+  std::array<T, kShadows> c{};
+  T beta{};
   T omega{};
   int k = 0;
 
   STRAKE_HD bool prepare() {
-    mix = scalars->mix;
-    step = scalars->step;
+    c = scalars->c;
+    beta = scalars->beta;
     omega = scalars->omega;
     k = scalars->k;
     return true;
   }
-  [[nodiscard]] STRAKE_HD T mixed(const T* kept, Count i) const {
+  [[nodiscard]] STRAKE_HD T combination(const T* basis, Count i) const {
     T sum{};
     for (int j = 0; j < kShadows; ++j) {
-      if (!is_zero(mix[j])) sum += mix[j] * kept[j * stride + i];
+      if (!is_zero(c[j])) sum += c[j] * basis[j * stride + i];
     }
     return sum;
   }
   template <std::size_t N>
-  STRAKE_HD void add_shadows(Count i, T value, std::array<double, N>& sums) const {
+  STRAKE_HD void add_shadow_dots(Count i, T value, std::array<double, N>& sums) const {
     const ShadowRow shadow(first_row + i);
     for (int j = 0; j < kShadows; ++j) add_to(sums, j * kParts<T>, shadow[j] * widen(value));
   }
-  static STRAKE_HD auto read_shadows(const double* sums) {
+  static STRAKE_HD auto read_shadow_dots(const double* sums) {
     typename IdrScalars<T>::Row row;
     for (int j = 0; j < kShadows; ++j) row[j] = read_sum<T>(sums + j * kParts<T>);
     return row;
   }
 };
 
-/// The pending update of x; v = r − G·mix
+/// Applies the pending update of x; v = r − G·c.
 template <class T>
 struct IdrOperand {
   IdrState<T> s;
@@ -106,12 +110,12 @@ struct IdrOperand {
     return s.prepare();
   }
   STRAKE_HD void operator()(Count i) const {
-    x.advance(i, x.x[i], s.step * s.u[i]);
-    v[i] = s.r[i] - s.mixed(s.kept_g, i);
+    x.advance(i, x.x[i], s.beta * s.u[i]);
+    v[i] = s.r[i] - s.combination(s.g_basis, i);
   }
 };
 
-/// u = omega·z + U·mix, or z at the end of a cycle.
+/// u = omega·z + U·c, or u = z in the last step of a cycle.
 template <class T>
 struct IdrDirection {
   IdrState<T> s;
@@ -119,29 +123,30 @@ struct IdrDirection {
 
   STRAKE_HD bool prepare() { return s.prepare(); }
   STRAKE_HD void operator()(Count i) const {
-    s.u[i] = s.k == kShadows ? z[i] : s.omega * z[i] + s.mixed(s.kept_u, i);
+    s.u[i] = s.k == kShadows ? z[i] : s.omega * z[i] + s.combination(s.u_basis, i);
   }
 };
 
+/// Computes Pᴴg, gᴴr and gᴴg, and from them the coefficients of this step.
 template <class T>
 struct IdrProject {
-  static constexpr int kOverlap = kShadows * kParts<T>;
-  static constexpr int kSums = kOverlap + kParts<T> + 1;
+  static constexpr int kGDotR = kShadows * kParts<T>;
+  static constexpr int kSums = kGDotR + kParts<T> + 1;
   IdrState<T> s;
 
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    s.add_shadows(i, s.g[i], sums);
-    add_to(sums, kOverlap, inner(s.g[i], s.r[i]));
+    s.add_shadow_dots(i, s.g[i], sums);
+    add_to(sums, kGDotR, inner(s.g[i], s.r[i]));
     sums[kSums - 1] += squared_magnitude(s.g[i]);
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
-    s.scalars->k == kShadows ? s.scalars->end_cycle(read_sum<T>(&sums[kOverlap]), sums[kSums - 1])
-                             : s.scalars->extend(s.read_shadows(sums.data()));
+    s.scalars->k == kShadows ? s.scalars->end_cycle(read_sum<T>(&sums[kGDotR]), sums[kSums - 1])
+                             : s.scalars->biorthogonalise(s.read_shadow_dots(sums.data()));
   }
 };
 
-/// Makes g orthogonal to the first k shadows, keeps it and u, and takes the step. With no `control`
-/// it only measures r.
+/// Makes g orthogonal to the first k shadow vectors, stores g and u, and updates r. With a null
+/// `control`, as at the start of a run, it only computes Pᴴr and ‖r‖.
 template <class T>
 struct IdrResidual {
   static constexpr int kSums = kShadows * kParts<T> + 1;
@@ -151,25 +156,25 @@ struct IdrResidual {
   STRAKE_HD bool prepare() { return s.prepare(); }
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
     if (control != nullptr) {
-      const T g = s.g[i] - s.mixed(s.kept_g, i);
+      const T g = s.g[i] - s.combination(s.g_basis, i);
       if (s.k < kShadows) {
-        s.kept_g[s.k * s.stride + i] = g;
-        s.kept_u[s.k * s.stride + i] = s.u[i] -= s.mixed(s.kept_u, i);
+        s.g_basis[s.k * s.stride + i] = g;
+        s.u_basis[s.k * s.stride + i] = s.u[i] -= s.combination(s.u_basis, i);
       }
-      s.r[i] -= s.step * g;
+      s.r[i] -= s.beta * g;
     }
-    s.add_shadows(i, s.r[i], sums);
+    s.add_shadow_dots(i, s.r[i], sums);
     sums[kSums - 1] += squared_magnitude(s.r[i]);
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
     IdrScalars<T>& state = *s.scalars;
-    state.f = s.read_shadows(sums.data());
+    state.f = s.read_shadow_dots(sums.data());
     state.squared_residual = sums[kSums - 1];
     state.k = control != nullptr ? (s.k + 1) % (kShadows + 1) : kShadows;
     state.solve(state.f, state.k, kShadows);
     if (control != nullptr)
       control->end_step(std::sqrt(sums[kSums - 1]),
-                        is_zero(s.step) ? Halt::breakdown : Halt::running);
+                        is_zero(s.beta) ? Halt::breakdown : Halt::running);
   }
 };
 
@@ -182,7 +187,7 @@ struct IdrConclude {
     x.prepare();
     return s.prepare();
   }
-  STRAKE_HD void operator()(Count i) const { x.conclude(i, s.step * s.u[i]); }
+  STRAKE_HD void operator()(Count i) const { x.conclude(i, s.beta * s.u[i]); }
 };
 
 }  // namespace strake::detail

@@ -1,21 +1,23 @@
-// The fused updates of LSQR; core/krylov/lsqr.cpp has the recurrence.
+// The fused updates of LSQR; core/krylov/lsqr.cpp has the recurrence. The vectors u and v are
+// stored unnormalised, and each kernel divides by beta or alpha as it reads them.
 #pragma once
 
 #include "kernels/krylov/control.hpp"
 
 namespace strake::detail {
 
-/// Starts as zeros.
+/// The scalars of the recurrence, which start at zero.
 struct LsqrScalars {
-  double alpha;  ///< ‖v‖
-  double beta;   ///< ‖u‖
-  double diagonal;
-  double residual;
-  double step;
-  double turn;
+  double alpha;    ///< ‖v‖
+  double beta;     ///< ‖u‖
+  double rho_bar;  ///< The last diagonal entry of R, before the next rotation.
+  double phi_bar;  ///< ‖r‖
+  double phi_over_rho;
+  double theta_over_rho;
 };
 
-/// x += step·w, from the step before; z = D·v / alpha; w = z − turn·w
+/// x += (phi / rho)·w, which the previous step left pending; z = D·v / alpha; w = z − (theta /
+/// rho)·w.
 template <class T>
 struct LsqrDirection {
   const LsqrScalars* scalars;
@@ -31,13 +33,14 @@ struct LsqrDirection {
     return true;
   }
   STRAKE_HD void operator()(Count i) const {
-    x[i] += static_cast<Real<T>>(now.step) * w[i];
+    x[i] += static_cast<Real<T>>(now.phi_over_rho) * w[i];
     z[i] = scales[i] * (quotient_or_zero<Real<T>>(1, now.alpha) * v[i]);
-    w[i] = z[i] - static_cast<Real<T>>(now.turn) * w[i];
+    w[i] = z[i] - static_cast<Real<T>>(now.theta_over_rho) * w[i];
   }
 };
 
-/// u = q − (alpha / beta)·u, and its norm. With no q it only takes the norm.
+/// The next left vector u = q − (alpha / beta)·u, and its norm, where q = A·z. With a null q, as at
+/// the start of a run, it only computes the norm.
 template <class T>
 struct LsqrLeft {
   static constexpr int kSums = 1;
@@ -57,7 +60,9 @@ struct LsqrLeft {
   STRAKE_HD void finish(const Sums<kSums>& sums) const { scalars->beta = std::sqrt(sums[0]); }
 };
 
-/// v = D·t / beta − (beta / alpha)·v, and the rotation. With no `control` it is the first v.
+/// The next right vector v = D·t / beta − (beta / alpha)·v, where t = Aᴴu, and the next rotation.
+/// `control` is null at the start of a run. The stopping test uses the identity ‖Aᴴr‖ / ‖r‖ =
+/// |cosine|·‖D⁻¹v‖.
 template <class T>
 struct LsqrRight {
   static constexpr int kSums = 2;
@@ -67,16 +72,16 @@ struct LsqrRight {
   double frobenius_norm;
   const T* t;
   T* v;
-  Real<T> gain = 0;
+  Real<T> inverse_beta = 0;
   Real<T> factor = 0;
 
   STRAKE_HD bool prepare() {
-    gain = quotient_or_zero<Real<T>>(1, scalars->beta);
+    inverse_beta = quotient_or_zero<Real<T>>(1, scalars->beta);
     factor = quotient_or_zero<Real<T>>(scalars->beta, scalars->alpha);
     return true;
   }
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    const T next = v[i] = gain * (scales[i] * t[i]) - factor * v[i];
+    const T next = v[i] = inverse_beta * (scales[i] * t[i]) - factor * v[i];
     sums[0] += squared_magnitude(next);
     sums[1] += squared_magnitude(widen(next) / (real_part(scales[i]) * frobenius_norm));
   }
@@ -84,33 +89,35 @@ struct LsqrRight {
     LsqrScalars& state = *scalars;
     state.alpha = std::sqrt(sums[0]);
     if (control == nullptr) {
-      state.diagonal = state.alpha;
-      state.residual = state.beta;
+      state.rho_bar = state.alpha;
+      state.phi_bar = state.beta;
       return;
     }
-    const double pivot = std::hypot(state.diagonal, state.beta);
-    state.step = 0;
-    if (!(pivot > 0)) return control->end_step(state.residual, Halt::breakdown);
-    const double cosine = state.diagonal / pivot;
-    const double sine = state.beta / pivot;
-    state.step = cosine * state.residual / pivot;
-    state.turn = sine * state.alpha / pivot;
-    state.diagonal = -cosine * state.alpha;
-    state.residual *= sine;
-    control->end_least_squares_step(state.residual, std::fabs(cosine) * std::sqrt(sums[1]));
+    const double rho = std::hypot(state.rho_bar, state.beta);
+    state.phi_over_rho = 0;
+    if (!(rho > 0)) return control->end_step(state.phi_bar, Halt::breakdown);
+    const double cosine = state.rho_bar / rho;
+    const double sine = state.beta / rho;
+    state.phi_over_rho = cosine * state.phi_bar / rho;
+    state.theta_over_rho = sine * state.alpha / rho;
+    state.rho_bar = -cosine * state.alpha;
+    state.phi_bar *= sine;
+    control->end_least_squares_step(state.phi_bar, std::fabs(cosine) * std::sqrt(sums[1]));
   }
 };
 
-/// Makes the scales from the norms of the columns: powers of two, and any for an empty column.
+/// Makes D from the norms of A's columns. Each entry is a power of two near the inverse norm, so
+/// scaling causes no rounding error. An empty column takes `default_norm`.
 template <class T>
 struct LsqrScales {
-  const double* norms;  ///< Null to take `otherwise` for all.
-  double otherwise;
+  const double* norms;  ///< If null, every column takes `default_norm`.
+  double default_norm;
   T* scales;
 
   STRAKE_HD void operator()(Count i) const {
+    // Within this range of exponents, a scale and its inverse are both normal numbers.
     constexpr int kRange = std::numeric_limits<Real<T>>::max_exponent - 2;
-    const double norm = norms != nullptr && norms[i] > 0 ? norms[i] : otherwise;
+    const double norm = norms != nullptr && norms[i] > 0 ? norms[i] : default_norm;
     scales[i] =
         from_parts<T>(std::ldexp(1.0, std::min(std::max(-std::ilogb(norm), -kRange), +kRange)), 0);
   }

@@ -5,9 +5,9 @@
 
 namespace strake::detail {
 
-/// Starts as zeros.
+/// The scalars of the recurrence, which start at zero.
 struct PipeCgScalars {
-  CgScalars last;  ///< Of the step whose update of x is pending.
+  CgScalars last;  ///< The scalars of the step whose update of x is pending.
   double alpha;
   double beta;
 };
@@ -23,7 +23,8 @@ struct PipeCgVectors {
   T* z;
 };
 
-/// All updates of a step, and its three sums. With no `control` it only takes the sums.
+/// Makes all vector updates of a step, and computes ‖r‖², rᴴu and wᴴu. With a null `control`, as at
+/// the start of a run, it computes only those three.
 template <class T>
 struct PipeCgUpdate {
   static constexpr int kSums = 3;
@@ -69,14 +70,15 @@ struct PipeCgUpdate {
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
     PipeCgScalars& state = *scalars;
     state.last.alpha = alpha;
-    state.last.turn(sums[1]);
+    state.last.update_rho(sums[1]);
     state.beta = state.last.beta;
     const double curvature = sums[2] - (alpha != 0 ? state.beta * sums[1] / alpha : 0);
     state.alpha = definite_step<Real<T>>(sums[1] / curvature, alpha);
     if (control == nullptr) return;
-    // After the first step, a curvature of the wrong sign may be the recurrences' own drift.
-    const Halt trouble = control->steps == 0 ? Halt::indefinite : Halt::no_progress;
-    control->end_step(std::sqrt(sums[0]), state.alpha == 0 || alpha == 0 ? trouble : Halt::running);
+    // After the first step, a curvature pᴴAp of the wrong sign may come from rounding errors in the
+    // recurrences, so it does not prove that A is indefinite.
+    const Halt failure = control->steps == 0 ? Halt::indefinite : Halt::no_progress;
+    control->end_step(std::sqrt(sums[0]), state.alpha == 0 || alpha == 0 ? failure : Halt::running);
   }
 };
 

@@ -5,10 +5,11 @@
 
 namespace strake::detail {
 
-/// One row of a few fixed random vectors, which are never stored. A sparse or smooth residual would
-/// make a poor shadow: later ones are often orthogonal to it.
+/// One row of the shadow vectors of IDR(s) and TFQMR. They are pseudo-random in (−1, 1), and are
+/// recomputed from the row's number rather than stored. The first residual would be a poor shadow
+/// vector if it is sparse or smooth, since later residuals are then often orthogonal to it.
 struct ShadowRow {
-  static constexpr int kVectors = 4;
+  static constexpr int kVectors = 4;  ///< One 64-bit hash gives 16 bits to each.
   std::uint64_t bits;
 
   STRAKE_HD explicit ShadowRow(Count global_row) : bits(splitmix64(~global_row)) {}

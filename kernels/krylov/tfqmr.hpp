@@ -12,7 +12,7 @@ struct TfqmrScalars {
   T alpha;
   T beta;
   double tau_squared;
-  double weight;  ///< Of the newest half step in x and r.
+  double weight;  ///< The weight of the newest half step in x and r.
 };
 
 template <class T>
@@ -25,17 +25,18 @@ struct TfqmrState {
   T* u;
   T* v;
   T* d;
-  T* pending;  ///< The update of x.
+  T* pending;  ///< The update that x has yet to receive.
   TfqmrScalars<T> now{};
 
   STRAKE_HD bool prepare() {
     now = *scalars;
     return true;
   }
-  [[nodiscard]] STRAKE_HD Wide<T> on_shadow(Count i, T value) const {
+  /// Term i of the inner product with r̂.
+  [[nodiscard]] STRAKE_HD Wide<T> shadow_term(Count i, T value) const {
     return ShadowRow(first_row + i)[0] * widen(value);
   }
-  /// Moves x and r towards the newest half step's.
+  /// The smoothing step, which moves x and r towards the iterate and the residual of CGS.
   STRAKE_HD void smooth(Count i) const {
     const auto weight = static_cast<Real<T>>(now.weight);
     pending[i] += weight * d[i];
@@ -52,14 +53,18 @@ struct TfqmrStart : TfqmrState<T> {
     this->w[i] = this->r[i];
     this->y[i] = this->u[i] = this->v[i] = this->d[i] = this->pending[i] = T{};
     sums[0] += squared_magnitude(this->r[i]);
-    add_to(sums, 1, this->on_shadow(i, this->r[i]));
+    add_to(sums, 1, this->shadow_term(i, this->r[i]));
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
-    *this->scalars = {read_sum<T>(&sums[1]), T{}, T{}, sums[0], 0};
+    *this->scalars = {.rho = read_sum<T>(&sums[1]),
+                      .alpha = T{},
+                      .beta = T{},
+                      .tau_squared = sums[0],
+                      .weight = 0};
   }
 };
 
-/// The pending update of x; y = w + beta·y; v = beta·(u + beta·v)
+/// Applies the pending update of x; y = w + beta·y; v = beta·(u + beta·v).
 template <class T>
 struct TfqmrDirection {
   TfqmrState<T> s;
@@ -84,7 +89,7 @@ struct TfqmrAlpha {
   TfqmrState<T> s;
 
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    add_to(sums, 0, s.on_shadow(i, s.v[i] += s.u[i]));
+    add_to(sums, 0, s.shadow_term(i, s.v[i] += s.u[i]));
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
     s.scalars->alpha = quotient_or_zero<T>(s.scalars->rho, read_sum<T>(sums.data()));
@@ -106,7 +111,7 @@ struct TfqmrHalfStep {
     if (is_first) s.y[i] -= s.now.alpha * s.v[i];
     const T w = s.w[i] -= s.now.alpha * s.u[i];
     sums[0] += squared_magnitude(w);
-    add_to(sums, 1, s.on_shadow(i, w));
+    add_to(sums, 1, s.shadow_term(i, w));
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
     TfqmrScalars<T>& state = *s.scalars;
@@ -118,6 +123,7 @@ struct TfqmrHalfStep {
   }
 };
 
+/// Smooths the second half step, and computes ‖r‖ for the stopping test.
 template <class T>
 struct TfqmrResidual {
   static constexpr int kSums = 1;
@@ -130,8 +136,8 @@ struct TfqmrResidual {
     sums[0] += squared_magnitude(s.r[i]);
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
-    const bool is_stuck = is_zero(s.now.alpha) || is_zero(s.now.beta);
-    control->end_step(std::sqrt(sums[0]), is_stuck ? Halt::breakdown : Halt::running);
+    const bool broke_down = is_zero(s.now.alpha) || is_zero(s.now.beta);
+    control->end_step(std::sqrt(sums[0]), broke_down ? Halt::breakdown : Halt::running);
   }
 };
 
