@@ -5,7 +5,7 @@
 //     q = A·p     alpha = rho / pᴴq    x += alpha·p    r −= alpha·q
 //
 // Flexible CG allows M to change from step to step. It takes beta = −Re(qᴴz) / pᴴq with the
-// previous p and q, which makes each direction conjugate to the one before it.
+// previous p and q, so that Re(qᴴp) = 0 for the new p. For real data that is A-conjugacy.
 //
 // With a diagonal M, z is never stored. A step then takes three kernels and two reductions, and
 // reads or writes ten vectors besides the product (eight with no M).

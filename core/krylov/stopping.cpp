@@ -12,11 +12,11 @@ namespace strake::detail {
 namespace {
 
 /// Another run is worthwhile only if the last one multiplied the true residual by less than this.
-/// The values are heuristic. A run that broke down or stalled must halve the residual, as LAPACK's
-/// dgerfs asks of a refinement step. Less is asked of a run that met its target, since it may have
-/// started close to it.
+/// The values are heuristic. A run that broke down or stalled must halve the residual, which is
+/// also the gain that LAPACK's dgerfs asks of a refinement step. Less is asked of a run that met
+/// its target, since it may have started close to it.
 double required_reduction(Halt halt) {
-  // Any gain justifies a GMRES restart. The test for stagnation catches slow progress.
+  // Almost any gain justifies a GMRES restart. The test for stagnation catches slow progress.
   if (halt == Halt::basis_full) return 1 - 1e-6;
   return halt == Halt::on_target ? 0.8 : 0.5;
 }
