@@ -1,5 +1,14 @@
-// Crout's order: step k makes row k of U and column k of L from the earlier ones. Unlike
-// elimination by rows it treats both alike, so a Hermitian matrix gets Hermitian factors.
+// The Crout form of ILUT. Step k computes row k of U and column k of L from the earlier ones, and
+// then drops their small entries:
+//
+//     U[k, k:] = A[k, k:] − Σᵢ L[k, i]·U[i, k:]
+//     L[k+1:, k] = (A[k+1:, k] − Σᵢ L[k+1:, i]·U[i, k]) / U[k, k]    for i < k
+//
+// Unlike elimination by rows it treats L and U alike, so a Hermitian matrix gets U = D·Lᴴ, where D
+// holds the pivots.
+//
+// After Li, Saad and Chow, SIAM J. Sci. Comput. 25 (2003), as described in the documentation of
+// IncompleteLU.jl.
 #include "core/preconditioners/crout.hpp"
 
 #include <algorithm>
@@ -10,12 +19,13 @@ namespace {
 
 constexpr Index kNone = -1;
 
-/// The rows of U or the columns of L·D, without the diagonal. Each line waits in a list at its next
-/// index, so that a step finds the lines which reach it.
+/// The rows of U or the columns of L·D, without the diagonal; either is called a line. Each line
+/// has a cursor at its first index that is not yet eliminated, and is in a linked list for that
+/// index. Step k thus finds the lines with an entry at k without a search.
 template <class T>
-class Lines {
+class FactorLines {
  public:
-  explicit Lines(Index order) : cursors_(order), heads_(order, kNone), links_(order) {}
+  explicit FactorLines(Index order) : cursors_(order), heads_(order, kNone), links_(order) {}
 
   /// Calls visit(line, its value at k) for the lines that have one.
   template <class Visit>
@@ -24,22 +34,22 @@ class Lines {
       visit(line, stored.values[cursors_[line]]);
   }
 
-  /// Calls visit(index, value) for what is left of a line.
+  /// Calls visit(index, value) for the entries of a line from its cursor on.
   template <class Visit>
-  void each_ahead(Index line, Visit visit) const {
+  void each_remaining(Index line, Visit visit) const {
     const Index end = stored.offsets[line + 1];
     for (Index e = cursors_[line]; e < end; ++e) visit(stored.columns[e], stored.values[e]);
   }
 
-  /// Closes line k, and moves the others past k.
+  /// Finishes line k, and advances the other lines' cursors past k.
   void end_step(Index k) {
     cursors_[k] = stored.offsets.back();
     stored.end_row();
-    enlist(k);
+    link(k);
     for (Index line = heads_[k]; line != kNone;) {
       const Index next = links_[line];
       ++cursors_[line];
-      enlist(line);
+      link(line);
       line = next;
     }
   }
@@ -47,7 +57,7 @@ class Lines {
   HostCsr<T> stored;
 
  private:
-  void enlist(Index line) {
+  void link(Index line) {
     if (cursors_[line] < stored.offsets[line + 1])
       links_[line] = std::exchange(heads_[stored.columns[cursors_[line]]], line);
   }
@@ -57,10 +67,10 @@ class Lines {
   std::vector<Index> links_;
 };
 
-/// A line in the making.
+/// The line being computed, as a dense array with a list of its nonzero positions.
 template <class T>
-struct Accumulator {
-  explicit Accumulator(Index order) : values(order), steps(order, kNone) {}
+struct SparseAccumulator {
+  explicit SparseAccumulator(Index order) : values(order), steps(order, kNone) {}
 
   void add(Index step, Index index, T value) {
     if (steps[index] == step) {
@@ -73,7 +83,7 @@ struct Accumulator {
   }
 
   std::vector<T> values;
-  std::vector<Index> steps;  ///< In which each value was last begun.
+  std::vector<Index> steps;  ///< The step that last wrote each value, so none needs clearing.
   std::vector<Index> indices;
 };
 
@@ -84,7 +94,7 @@ class Crout {
       : a_(a),
         rule_(rule),
         order_(a.rows()),
-        roots_(order_),
+        sqrt_diagonal_(order_),
         pivots_(order_),
         upper_(order_),
         lower_(order_),
@@ -96,7 +106,7 @@ class Crout {
           if (j < i) add(j, i, value);
         });
     });
-    for (Index i = 0; i < order_; ++i) roots_[i] = std::sqrt(size_of_row(i));
+    for (Index i = 0; i < order_; ++i) sqrt_diagonal_[i] = std::sqrt(diagonal_scale(i));
   }
 
   std::optional<HostCsr<T>> run() && {
@@ -109,8 +119,9 @@ class Crout {
   }
 
  private:
-  /// Its diagonal entry or, if that is no measure of the row, its largest.
-  [[nodiscard]] double size_of_row(Index i) const {
+  /// Returns |aᵢᵢ|, or the row's largest magnitude if the diagonal is negligible. In a general
+  /// matrix that means below single-precision rounding of the largest entry.
+  [[nodiscard]] double diagonal_scale(Index i) const {
     double diagonal = 0;
     double largest = 0;
     a_.each_entry(i, [&](Index j, T value) {
@@ -121,29 +132,31 @@ class Crout {
     return largest > 0 ? largest : 1;
   }
 
-  /// Subtracts the `earlier` lines, each weighed by its partner's value at k.
-  void eliminate(Index k, const HostCsr<T>& given, const Lines<T>& earlier,
-                 const Lines<T>& partners, Accumulator<T>& line) const {
+  /// Computes line k: that of `given`, minus each `earlier` line i times the entry at k of line i
+  /// of `multipliers`, over pivot i.
+  void eliminate(Index k, const HostCsr<T>& given, const FactorLines<T>& earlier,
+                 const FactorLines<T>& multipliers, SparseAccumulator<T>& line) const {
     line.indices.clear();
     line.add(k, k, T{});
     given.each_entry(k, [&](Index index, T value) {
       if (index >= k) line.add(k, index, value);
     });
-    partners.each_at(k, [&](Index i, T partner) {
-      const T factor = -((&earlier == &partners ? conjugate(partner) : partner) / pivots_[i]);
-      earlier.each_ahead(i, [&](Index index, T value) { line.add(k, index, factor * value); });
+    multipliers.each_at(k, [&](Index i, T multiplier) {
+      const T factor =
+          -((&earlier == &multipliers ? conjugate(multiplier) : multiplier) / pivots_[i]);
+      earlier.each_remaining(i, [&](Index index, T value) { line.add(k, index, factor * value); });
     });
   }
 
-  /// Stores what is large enough, and calls drop(index, size) for the rest.
+  /// Stores the entries that pass the drop test, and calls drop(index, size) for the others.
   template <class Drop>
-  void keep_large(Index k, double pivot_size, Accumulator<T>& line, Lines<T>& lines,
+  void keep_large(Index k, double pivot_size, SparseAccumulator<T>& line, FactorLines<T>& lines,
                   Drop drop) const {
     const double scale = rule_.tolerance * std::sqrt(pivot_size);
     std::erase_if(line.indices, [&](Index index) {
       if (index == k) return true;
       const double size = magnitude(line.values[index]);
-      if (size > scale * roots_[index] && is_finite(line.values[index])) return false;
+      if (size > scale * sqrt_diagonal_[index] && is_finite(line.values[index])) return false;
       drop(index, size);
       return true;
     });
@@ -151,9 +164,9 @@ class Crout {
     for (const Index index : line.indices) lines.stored.append(index, line.values[index]);
   }
 
-  /// With no exchange of rows, a pivot that has cancelled must be replaced.
-  [[nodiscard]] T safe_pivot(Index k, T pivot, double least_share) const {
-    const double least = least_share * roots_[k] * roots_[k];
+  /// There is no pivoting, so a pivot below `relative_floor` times the diagonal is raised to that.
+  [[nodiscard]] T safe_pivot(Index k, T pivot, double relative_floor) const {
+    const double least = relative_floor * sqrt_diagonal_[k] * sqrt_diagonal_[k];
     const double size = magnitude(pivot);
     if (size >= least && is_finite(pivot)) return pivot;
     if (rule_.sign != 0 || !(size > 0) || !is_finite(pivot))
@@ -164,16 +177,21 @@ class Crout {
   void step(Index k) {
     eliminate(k, a_, upper_, lower_, row_);
     eliminate(k, columns_, lower_, upper_, column_);
+    // A floor of 1% of the drop tolerance perturbs A less than dropping does. The bound ε^¾ limits
+    // the growth of the factors when the tolerance is tiny.
     const double least = std::max(rule_.tolerance / 100, std::pow(kEpsilon<T>, 0.75));
     pivots_[k] = safe_pivot(k, row_.values[k], least);
-    const auto forget = [](Index /*index*/, double /*size*/) {};
-    keep_large(k, magnitude(pivots_[k]), row_, upper_, forget);
-    keep_large(k, magnitude(pivots_[k]), column_, lower_, forget);
+    const auto discard = [](Index /*index*/, double /*size*/) {};
+    keep_large(k, magnitude(pivots_[k]), row_, upper_, discard);
+    keep_large(k, magnitude(pivots_[k]), column_, lower_, discard);
     upper_.end_step(k);
     lower_.end_step(k);
   }
 
-  /// Until its step, a pivot gathers what has been dropped from its row.
+  /// The Hermitian step computes only L. Dropping an entry v at (j, k) adds |v|·ratio to pivot k
+  /// and |v| / ratio to pivot j, where ratio = √(aₖₖ / aⱼⱼ). The perturbation is then semidefinite,
+  /// so a definite matrix cannot break down. This is known as the Ajiz-Jennings modification. Until
+  /// step j, pivots_[j] accumulates these additions.
   void hermitian_step(Index k) {
     eliminate(k, columns_, lower_, lower_, column_);
     a_.each_entry(k, [&](Index j, T value) {
@@ -181,7 +199,7 @@ class Crout {
     });
     T pivot(real_part(pivots_[k] + column_.values[k]));
     keep_large(k, magnitude(pivot), column_, lower_, [&](Index index, double size) {
-      const double ratio = roots_[k] / roots_[index];
+      const double ratio = sqrt_diagonal_[k] / sqrt_diagonal_[index];
       pivot += from_parts<T>(rule_.sign * size * ratio, 0);
       pivots_[index] += from_parts<T>(rule_.sign * size / ratio, 0);
     });
@@ -206,13 +224,13 @@ class Crout {
   const HostCsr<T>& a_;
   DropRule rule_;
   Index order_;
-  HostCsr<T> columns_;  ///< Of A, below the diagonal.
-  std::vector<double> roots_;
+  HostCsr<T> columns_;  ///< The columns of A's strict lower triangle.
+  std::vector<double> sqrt_diagonal_;
   std::vector<T> pivots_;
-  Lines<T> upper_;
-  Lines<T> lower_;
-  Accumulator<T> row_;
-  Accumulator<T> column_;
+  FactorLines<T> upper_;
+  FactorLines<T> lower_;
+  SparseAccumulator<T> row_;
+  SparseAccumulator<T> column_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace strake::detail {
 namespace {
 
-/// Sorts the coordinates that list(coordinates) enqueues, and keeps one of each.
+/// Sorts the coordinates that list(coordinates) enqueues, and removes duplicates.
 template <class List>
 Csr<Index> pattern_of(Device& device, Index rows, Count slots, List list) {
   Buffer<Index> levels(device, to_index(slots, "entries of the factors"));
@@ -36,6 +36,7 @@ Csr<Index> with_fill(VectorSpace& space, const Csr<Index>& pattern, Index level)
   const CsrView<Index> view = pattern.view();
   const Elimination elimination{view};
   const double pairs = reduce_to_host(device, view.rows, CountEliminations{elimination})[0];
+  // Each pair may add an entry, and a rank's entries are numbered by 32-bit indices.
   constexpr double kMostPairs = 2e9;
   if (pairs + view.entries > kMostPairs) {
     fail(ErrorCode::invalid_input,
@@ -43,8 +44,8 @@ Csr<Index> with_fill(VectorSpace& space, const Csr<Index>& pattern, Index level)
          "use a lower fill_level, or more ranks",
          level, pairs, kMostPairs);
   }
-  space.communicator()
-      .check_errors();  // Or the other ranks would first finish a fill nearly as large.
+  // Fail together now, before the other ranks compute a fill that is nearly as large.
+  space.communicator().check_errors();
   Buffer<Index> first_slots(device, view.entries + 1);
   for_each_entry(device, view.lines(), CountFill{elimination, level, first_slots.data()});
   return pattern_of(device, view.rows, counts_to_offsets(device, first_slots),
@@ -70,16 +71,16 @@ Buffer<Index> positions_in(Device& device, const Buffer<Index>& order) {
 }
 
 Csr<Index> factor_pattern(VectorSpace& space, const CsrPattern& a, Index entries,
-                          const Buffer<Index>& order, bool mirrors, int fill_level) {
+                          const Buffer<Index>& order, bool symmetrises, int fill_level) {
   Device& device = space.device();
-  const Count off_diagonal = Count{entries} * (mirrors ? 2 : 1);
+  const Count off_diagonal = Count{entries} * (symmetrises ? 2 : 1);
   Csr<Index> pattern = pattern_of(device, a.rows, off_diagonal + a.rows, [&](Coordinates list) {
     const Buffer<Index> positions = positions_in(device, order);
     for_each_entry(device, Offsets<>{a.offsets, a.rows, entries},
-                   ListOffDiagonal{a.columns, entries, positions.data(), mirrors, list});
+                   ListOffDiagonal{a.columns, entries, positions.data(), symmetrises, list});
     for_each(device, a.rows, ListDiagonal{off_diagonal, list});
   });
-  // Two entries of the highest level make the highest that there can be next.
+  // If the highest level so far is h, no new entry can have a level above 2h + 1.
   for (Index level = 1, highest = 0; level <= std::min(fill_level, 2 * highest + 1); ++level) {
     const Count before = pattern.entries();
     pattern = with_fill(space, pattern, level);

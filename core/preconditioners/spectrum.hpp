@@ -14,12 +14,13 @@ struct Interval {
 
 struct LanczosEffort {
   int steps;
-  /// It stops at an eigenvalue this large. The host must then wait for each step.
+  /// Stop once a Ritz value is this large. The host must then wait for each step.
   std::optional<double> enough = std::nullopt;
 };
 
-/// Collective. The extreme eigenvalues of D⁻¹A, from inside, by a few steps of Lanczos from a
-/// seeded vector. A null `diagonal` stands for the identity.
+/// Collective. Estimates the extreme eigenvalues of D⁻¹A by a few Lanczos steps from a reproducible
+/// random vector. The estimate lies inside the true interval. A null `diagonal` stands for the
+/// identity.
 template <class T>
 Interval estimate_spectrum(VectorSpace& space, Operator<T>& matrix, const T* diagonal,
                            Count first_row, LanczosEffort effort);

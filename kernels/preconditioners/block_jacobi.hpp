@@ -1,4 +1,5 @@
-// Kernels for inverted diagonal blocks.
+// Kernels for block Jacobi, whose M is the block diagonal of A. Each block is inverted explicitly,
+// so applying M⁻¹ is one small dense product for each block.
 #pragma once
 
 #include <array>
@@ -8,9 +9,10 @@
 
 namespace strake::detail {
 
+/// One thread inverts a block, at a cost that grows with the cube of its order.
 constexpr Index kLargestDiagonalBlock = 32;
 
-/// Blocks are aligned in the whole matrix, so this rank's first and last may be cut short.
+/// The blocks are aligned to global row numbers, so this rank's first and last may be incomplete.
 struct DiagonalBlocks {
   Index rows;
   Index size;
@@ -22,11 +24,12 @@ struct DiagonalBlocks {
   [[nodiscard]] STRAKE_HD Index first_row(Count block) const {
     return static_cast<Index>(std::clamp<Count>(block * size - phase, 0, rows));
   }
-  /// Of a row's k-th entry within its block. Neighbouring rows read neighbouring values.
+  /// Where a row's k-th entry within its block is stored. Consecutive rows are adjacent, so a GPU's
+  /// loads coalesce.
   [[nodiscard]] STRAKE_HD Count slot(Index row, Index k) const { return Count{k} * rows + row; }
 };
 
-/// Gauss-Jordan elimination with row pivoting, in place.
+/// Inverts each block in place, by Gauss-Jordan elimination with partial pivoting.
 template <class T>
 struct InvertBlocks {
   CsrView<T> a;

@@ -1,11 +1,14 @@
-// Kernels for a Chebyshev polynomial in D⁻¹A.
+// The vector update of the Chebyshev iteration for A·z = r, preconditioned by the diagonal D of A.
+// From z = 0 it gives z = p(D⁻¹A)·D⁻¹r for a polynomial p. core/preconditioners/chebyshev.cpp has
+// the recurrence for the coefficients.
 #pragma once
 
 #include "kernels/kernel.hpp"
 
 namespace strake::detail {
 
-/// step = keep·step + gain·D⁻¹(r − product); z += step. The first has no product, and sets both.
+/// step = keep·step + gain·D⁻¹(r − product) and z += step, where product = A·z. In the first step
+/// `product` is null, and `step` and `z` are taken to be zero.
 template <class T>
 struct ChebyshevStep {
   Real<T> keep;

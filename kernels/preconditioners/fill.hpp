@@ -1,5 +1,6 @@
-// Kernels that find the pattern of an incomplete factorisation. They list coordinates, which are
-// then sorted. A pattern's values are its entries' levels of fill.
+// Kernels for the symbolic phase of ILU(k); core/preconditioners/fill.hpp defines the levels of
+// fill. They list entries as coordinates, which are then sorted. A pattern's values are the levels
+// of its entries.
 #pragma once
 
 #include "kernels/formats/layouts.hpp"
@@ -19,23 +20,23 @@ struct Coordinates {
   }
 };
 
-/// Lists the entries off the diagonal, each in its own slot. With `mirrors` it takes the lower
-/// triangle alone, and lists its images after all the entries.
+/// Lists each off-diagonal entry in the slot of the same number. With `symmetrises` it reads only
+/// the lower triangle, and lists the transposed entries after all the others.
 struct ListOffDiagonal {
   const Index* columns;
   Index entries;
-  const Index* positions;  ///< Of each row in the new order; null if there is none.
-  bool mirrors;
+  const Index* positions;  ///< Each row's position in the new order, or null for no reordering.
+  bool symmetrises;
   Coordinates list;
 
   STRAKE_HD void operator()(Index row, Index entry) const {
     const Index column = columns[entry];
-    const bool is_kept = mirrors ? column < row : column != row;
+    const bool is_kept = symmetrises ? column < row : column != row;
     const auto place = [&](Index i) {
       return !is_kept ? kPadding : (positions != nullptr ? positions[i] : i);
     };
     list.set(entry, place(row), place(column), 0);
-    if (mirrors) list.set(Count{entries} + entry, place(column), place(row), 0);
+    if (symmetrises) list.set(Count{entries} + entry, place(column), place(row), 0);
   }
 };
 
@@ -48,15 +49,15 @@ struct ListDiagonal {
   }
 };
 
-/// Eliminating (i, k) by row k fills (i, j) for each j > k in that row, at one level above the sum
-/// of the two entries' levels.
+/// Eliminating entry (i, k) with row k creates (i, j) for each j > k in that row, at the level
+/// level(i, k) + level(k, j) + 1.
 struct Elimination {
   CsrView<Index> pattern;
 
   [[nodiscard]] STRAKE_HD Index first_beyond_diagonal(Index k) const {
     return first_at_least(pattern.columns, pattern.offsets[k], pattern.offsets[k + 1], k + 1);
   }
-  /// Calls found(j) for each new entry of that level which this entry makes.
+  /// Calls found(j) for each new entry (row, j) of that level which eliminating `entry` creates.
   template <class Found>
   STRAKE_HD void each_new(Index row, Index entry, Index level, Found found) const {
     const Index k = pattern.columns[entry];
@@ -69,7 +70,7 @@ struct Elimination {
   }
 };
 
-/// The pairs that a round of fill looks at.
+/// Counts the pairs of entries (i, k) and (k, j), which bounds the fill of the next level.
 struct CountEliminations {
   static constexpr int kSums = 1;
   Elimination elimination;
@@ -83,7 +84,7 @@ struct CountEliminations {
   }
 };
 
-/// Each entry counts itself too.
+/// Counts the fill that each entry creates, plus one for the entry itself.
 struct CountFill {
   Elimination elimination;
   Index level;
@@ -110,7 +111,8 @@ struct ListFill {
   }
 };
 
-/// `sorted` has the coordinates' slots as its values.
+/// Copies the selected entries and their levels. The values of `sorted` are slots in the list of
+/// coordinates.
 struct KeepSelected {
   CsrView<Index> sorted;
   SelectionView selected;

@@ -1,4 +1,13 @@
-// Kernels for a factorised sparse approximate inverse: a lower triangular G with G·A·Gᴴ near I.
+// Kernels for the factorised sparse approximate inverse (FSAI) of a Hermitian definite A. It is M⁻¹
+// = GᴴG, where G is lower triangular with a given pattern and satisfies
+//
+//     (G·A)ᵢⱼ = 0 for each j ≠ i in the pattern of row i    |(G·A·Gᴴ)ᵢᵢ| = 1
+//
+// Each row is thus an independent dense problem with A[J, J], where J is the row's pattern. The
+// pattern is that of A's lower triangle.
+//
+// After Kolotilina and Yeremin, SIAM J. Matrix Anal. Appl. 14 (1993), as described in hypre's
+// manual.
 #pragma once
 
 #include "kernels/atomic.hpp"
@@ -6,10 +15,11 @@
 
 namespace strake::detail {
 
-/// A row costs the cube of its length, so a longer one keeps its largest entries.
+/// The cost of a row grows with the cube of its length, so a longer row keeps only its largest
+/// entries. hypre's manual advises a similar limit, of about 30.
 constexpr Index kLongestFsaiRow = 32;
 
-/// The rows of G stand for those of A from `first_row` on.
+/// Finds the length of each row of G. Row i of G belongs to row first_row + i of A.
 struct MeasureFsai {
   CsrPattern a;
   Index first_row;
@@ -24,6 +34,7 @@ struct MeasureFsai {
   }
 };
 
+/// Chooses each row's pattern: the largest entries of A left of the diagonal, and the diagonal.
 template <class T>
 struct ChooseFsaiColumns {
   CsrView<T> a;
@@ -60,20 +71,20 @@ struct ChooseFsaiColumns {
   }
 };
 
-/// For each row of a batch, factorises A on that row's columns as L·D·Lᴴ. The row of G is then the
-/// last of L⁻¹, over the root of the last pivot.
+/// For each row of a batch, factorises A[J, J] = L·D·Lᴴ. The row of G is the last row of L⁻¹,
+/// divided by the square root of the last pivot's magnitude.
 template <class T>
 struct SolveFsaiRows {
   CsrView<T> a;
   PivotRule rule;
   CsrPattern g;
-  Index first;  ///< Of the batch.
+  Index first;  ///< The first row of the batch.
   Index batch;
   T* scratch;  ///< The batch's triangles, interleaved.
   T* values;
   Index* first_failure;
 
-  struct Packed {
+  struct PackedTriangle {
     T* values;
     Count stride;
 
@@ -85,7 +96,7 @@ struct SolveFsaiRows {
   STRAKE_HD void operator()(Count i) const {
     const Index begin = g.offsets[first + i];
     const Index last = g.offsets[first + i + 1] - begin - 1;
-    const Packed factors{scratch + i, batch};
+    const PackedTriangle factors{scratch + i, batch};
     for (Index r = 0; r <= last; ++r) {
       if (factor_row(factors, g.columns + begin, r)) continue;
       atomic_min(first_failure, g.columns[begin + r]);
@@ -100,8 +111,8 @@ struct SolveFsaiRows {
     }
   }
 
-  STRAKE_HD bool factor_row(const Packed& factors, const Index* columns, Index r) const {
-    for (Index c = 0; c < r; ++c) {  // First times the pivots.
+  STRAKE_HD bool factor_row(const PackedTriangle& factors, const Index* columns, Index r) const {
+    for (Index c = 0; c < r; ++c) {  // This loop leaves row r of L·D.
       const Index found = a.pattern().find(columns[r], columns[c]);
       T sum = found >= 0 ? a.values[found] : T{};
       for (Index k = 0; k < c; ++k) sum -= factors(r, k) * conjugate(factors(c, k));
@@ -114,7 +125,7 @@ struct SolveFsaiRows {
       pivot -= factors(r, c) * conjugate(entry);
       factors(r, c) = entry;
     }
-    factors(r, r) = rule.settled(pivot);
+    factors(r, r) = rule.real_if_hermitian(pivot);
     return rule.accepts(factors(r, r), original);
   }
 };

@@ -1,4 +1,14 @@
-// The values of an incomplete LU factorisation. L, without its unit diagonal, and U share a matrix.
+// The numeric phase of ILU(k) and IC(k): Gaussian elimination by rows (the IKJ form), which
+// discards every update outside a given pattern S. Row i is computed as
+//
+//     for each k < i with (i, k) in S, ascending:
+//         aᵢₖ /= aₖₖ    aᵢⱼ −= aᵢₖ·aₖⱼ for each j > k with (i, j) and (k, j) in S
+//
+// so that (L·U)ᵢⱼ equals the original aᵢⱼ on S. U and L, without its unit diagonal, share one
+// matrix. For a Hermitian A and a symmetric S, U = D·Lᴴ, which is incomplete Cholesky.
+//
+// See Chan and van der Vorst, "Approximate and incomplete factorizations" (1997), as cited in the
+// documentation of PETSc's PCILU and PCICC.
 #pragma once
 
 #include "kernels/atomic.hpp"
@@ -7,12 +17,12 @@
 
 namespace strake::detail {
 
-/// Copies A into the factors' pattern. Where pivots have a sign, A is taken to be Hermitian, and
-/// only its lower triangle is read.
+/// Copies A into the pattern of the factors. If the pivot rule has a sign, A is taken to be
+/// Hermitian, and only its lower triangle is read.
 template <class T>
 struct LoadFactors {
   CsrView<T> a;
-  const Index* order;  ///< The row of A that each row stands for; null if they are the same.
+  const Index* order;  ///< The row of A for each row of the factors, or null for no reordering.
   PivotRule rule;
   const Index* columns;
   T* values;
@@ -24,25 +34,26 @@ struct LoadFactors {
       values[entry] = rule.diagonal(a, i);
       return;
     }
-    const bool is_image = rule.sign != 0 && j > i;
-    const Index found = is_image ? a.pattern().find(j, i) : a.pattern().find(i, j);
+    const bool is_mirrored = rule.sign != 0 && j > i;
+    const Index found = is_mirrored ? a.pattern().find(j, i) : a.pattern().find(i, j);
     const T value = found >= 0 ? a.values[found] : T{};
-    values[entry] = is_image ? conjugate(value) : value;
+    values[entry] = is_mirrored ? conjugate(value) : value;
   }
 };
 
-/// For for_each_warp_in_order. Eliminates a row by each of the rows before it, as they are
-/// finished.
+/// A kernel for for_each_warp_in_order. A warp factorises one row, and waits for each earlier row
+/// that it needs.
 template <class T>
 struct FactorRows {
   CsrPattern pattern;
   const Index* order;
   PivotRule rule;
   T* values;
-  Index* pivots;  ///< Pending until a row is finished, and then its diagonal entry.
+  /// Marked as pending until a row is finished, and then the index of its diagonal entry.
+  Index* pivots;
   Index* first_failure;
 
-  struct Run {
+  struct Range {
     Index begin;
     Index end;
   };
@@ -50,7 +61,7 @@ struct FactorRows {
   template <class Warp>
   STRAKE_HD void operator()(Index position, const Warp& warp) const {
     const Index row = order[position];
-    const Run own{pattern.offsets[row], pattern.offsets[row + 1]};
+    const Range own{pattern.offsets[row], pattern.offsets[row + 1]};
     const Index diagonal = pattern.find(row, row);
     const T original = values[diagonal];
     for (Index entry = own.begin; entry < diagonal;) {
@@ -70,7 +81,7 @@ struct FactorRows {
     });
     warp.sync();
     warp.once([&] {
-      values[diagonal] = rule.settled(values[diagonal]);
+      values[diagonal] = rule.real_if_hermitian(values[diagonal]);
       if (overflows != 0 || !rule.accepts(values[diagonal], original))
         atomic_min(first_failure, row);
       fence();
@@ -78,19 +89,19 @@ struct FactorRows {
     });
   }
 
-  /// The lanes share the shorter of the two rows, and search in the other, so that one long row
-  /// does not cost its length for each of the rest.
+  /// Subtracts a multiple of row k. The lanes traverse the shorter of the two rows and search in
+  /// the longer, so a single long row does not make every elimination with it expensive.
   template <class Warp>
   STRAKE_HD void eliminate(Index entry, Index end, const Warp& warp) const {
     warp.sync();
     const Index k = pattern.columns[entry];
     const Index pivot = peek(pivots + k);
     const T factor = values[entry] / values[pivot];
-    const Run from{pivot + 1, pattern.offsets[k + 1]};
-    const Run to{entry + 1, end};
+    const Range from{pivot + 1, pattern.offsets[k + 1]};
+    const Range to{entry + 1, end};
     const bool walks_from = from.end - from.begin < to.end - to.begin;
-    const Run walked = walks_from ? from : to;
-    const Run searched = walks_from ? to : from;
+    const Range walked = walks_from ? from : to;
+    const Range searched = walks_from ? to : from;
     warp.sync();
     warp.once([&] { values[entry] = factor; });
     warp.each([&](int lane) {

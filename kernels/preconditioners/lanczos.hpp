@@ -1,15 +1,16 @@
-// Lanczos on D⁻¹A, in the inner product that |D| gives. A null diagonal stands for the identity.
-// Its vectors are never normalised, and its scalars stay on the device.
+// The kernels of the Lanczos process; core/preconditioners/spectrum.cpp has the recurrence. The
+// vectors are stored unnormalised, and the scalars stay on the device. A null diagonal stands for
+// the identity.
 #pragma once
 
 #include "kernels/kernel.hpp"
 
 namespace strake::detail {
 
-/// Of the vector u that a step starts from.
+/// The scalars of the step that starts from the vector u.
 struct LanczosStep {
-  double square;  ///< ‖u‖², which is beta².
-  double dot;     ///< beta·alpha
+  double beta_squared;  ///< ‖u‖²
+  double alpha_beta;    ///< The inner product of u with the result of LanczosExtend.
 };
 
 template <class T>
@@ -17,7 +18,8 @@ STRAKE_HD double weight_of(const T* diagonal, Count i) {
   return diagonal != nullptr ? magnitude(diagonal[i]) : 1;
 }
 
-/// previous = D⁻¹·product / beta − (beta / the beta before)·previous, and the step's dot.
+/// previous = D⁻¹·product / beta − (beta / previous beta)·previous, where product = A·current. It
+/// also computes the step's alpha·beta.
 template <class T>
 struct LanczosExtend {
   static constexpr int kSums = 1;
@@ -26,23 +28,23 @@ struct LanczosExtend {
   const T* product;
   const T* current;
   T* previous;
-  Real<T> gain = 0;
-  Real<T> keep = 0;
+  Real<T> inverse_beta = 0;
+  Real<T> beta_ratio = 0;
 
   STRAKE_HD bool prepare() {
-    gain = static_cast<Real<T>>(1 / std::sqrt(step->square));
-    keep = static_cast<Real<T>>(std::sqrt(step->square / (step - 1)->square));
+    inverse_beta = static_cast<Real<T>>(1 / std::sqrt(step->beta_squared));
+    beta_ratio = static_cast<Real<T>>(std::sqrt(step->beta_squared / (step - 1)->beta_squared));
     return true;
   }
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    const T image = diagonal != nullptr ? product[i] / diagonal[i] : product[i];
-    const T next = gain * image - keep * previous[i];
+    const T scaled_product = diagonal != nullptr ? product[i] / diagonal[i] : product[i];
+    const T next = inverse_beta * scaled_product - beta_ratio * previous[i];
     previous[i] = next;
     sums[0] += real_part(inner(current[i], next)) * weight_of(diagonal, i);
   }
 };
 
-/// next −= (alpha / beta)·current, and the next step's square.
+/// next −= (alpha / beta)·current. It also computes the next step's beta².
 template <class T>
 struct LanczosSubtract {
   static constexpr int kSums = 1;
@@ -50,14 +52,14 @@ struct LanczosSubtract {
   const T* diagonal;
   const T* current;
   T* next;
-  Real<T> share = 0;
+  Real<T> alpha_over_beta = 0;
 
   STRAKE_HD bool prepare() {
-    share = static_cast<Real<T>>(step->dot / step->square);
+    alpha_over_beta = static_cast<Real<T>>(step->alpha_beta / step->beta_squared);
     return true;
   }
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    next[i] -= share * current[i];
+    next[i] -= alpha_over_beta * current[i];
     sums[0] += squared_magnitude(next[i]) * weight_of(diagonal, i);
   }
 };

@@ -1,11 +1,12 @@
-// Kernels for a rank's rows together with some of its neighbours'.
+// Kernels for an overlapping subdomain: a rank's own rows, and ghost rows from its neighbours.
 #pragma once
 
 #include "kernels/sparse/views.hpp"
 
 namespace strake::detail {
 
-/// The borrowed rows, the ghosts, lie before and after the rank's own, as in the whole matrix.
+/// The numbering of a subdomain. It follows the global order, so ghost rows lie both before and
+/// after the rank's own.
 struct Extent {
   Index ghosts_before;
   Index own;
@@ -23,6 +24,7 @@ struct Extent {
   }
 };
 
+/// Joins the owned and the ghost values into one vector of the subdomain.
 template <class T>
 struct Extend {
   Extent extent;
@@ -33,6 +35,7 @@ struct Extend {
   STRAKE_HD void operator()(Count i) const { extended[i] = *extent.element(i, own, ghosts); }
 };
 
+/// Splits a vector of the subdomain into its owned and its ghost values.
 template <class T>
 struct Separate {
   Extent extent;
@@ -78,7 +81,8 @@ struct CopyTakenRows {
   }
 };
 
-/// For global columns that are all among the rank's own and the ascending `ghosts`.
+/// Converts global columns to the subdomain's numbering. Each must be one of the rank's own, or
+/// among the ascending `ghosts`.
 struct RenumberIntoExtent {
   Extent extent;
   Count first_row;

@@ -1,4 +1,6 @@
-// What the factorising kernels share: which pivots will do, and the shift that mends the others.
+// The test for an acceptable pivot in the incomplete factorisations, and the remedy for a
+// breakdown: factorising A + shift·diag(A) instead. After Manteuffel, "Shifted incomplete Cholesky
+// factorization" (1979), as cited in the documentation of PETSc's PCICC.
 #pragma once
 
 #include "kernels/sparse/views.hpp"
@@ -8,14 +10,14 @@ namespace strake::detail {
 struct PivotRule {
   /// ±1 if every pivot must be real with that sign, or 0 if any will do.
   int sign;
-  /// Each diagonal entry moves away from zero by this share of its size.
+  /// Each diagonal entry moves away from zero by this fraction of its magnitude.
   double shift;
 
-  /// The diagonal entry of `row`. One that is zero moves by a share of the row's largest entry.
+  /// The shifted diagonal entry of `row`. A zero is shifted relative to the row's largest entry.
   template <class T>
   [[nodiscard]] STRAKE_HD T diagonal(const CsrView<T>& a, Index row) const {
     const Index entry = a.pattern().find(row, row);
-    const T value = settled(entry >= 0 ? a.values[entry] : T{});
+    const T value = real_if_hermitian(entry >= 0 ? a.values[entry] : T{});
     if (shift == 0) return value;
     if (sign == 0 && !is_zero(value)) return static_cast<Real<T>>(1 + shift) * value;
     double size = magnitude(value);
@@ -24,13 +26,14 @@ struct PivotRule {
     return value + from_parts<T>((sign < 0 ? -shift : shift) * size, 0);
   }
 
-  /// Without the imaginary part that rounding leaves on a pivot that must be real.
+  /// Removes the imaginary part that rounding leaves on a pivot that must be real.
   template <class T>
-  [[nodiscard]] STRAKE_HD T settled(T pivot) const {
+  [[nodiscard]] STRAKE_HD T real_if_hermitian(T pivot) const {
     return sign == 0 ? pivot : T(real_part(pivot));
   }
 
-  /// A pivot that elimination has cancelled down to the rounding of `original` counts as zero.
+  /// A pivot below 16ε of the `original` diagonal entry counts as zero, since it is no larger than
+  /// the rounding errors of a few updates.
   template <class T>
   [[nodiscard]] STRAKE_HD bool accepts(T pivot, T original) const {
     const double size = sign == 0 ? magnitude(pivot) : sign * static_cast<double>(real_part(pivot));
