@@ -1,6 +1,13 @@
-// The assignment of least cost, where an entry costs −log of its size, by shortest augmenting paths
-// as in Duff and Koster. The logs are the dual variables: cost − row's − column's is never
-// negative.
+// Maximum-product matching, as in MC64. Maximising the product of the matched magnitudes is the
+// assignment problem with the costs cᵢⱼ = −log|aᵢⱼ|. It is solved by shortest augmenting paths,
+// with dual variables u (row_logs) and v (column_logs) that maintain
+//
+//     cᵢⱼ − uᵢ − vⱼ ≥ 0, with equality on matched entries
+//
+// Hence exp(uᵢ)·|aᵢⱼ|·exp(vⱼ) ≤ 1, with equality on the matching.
+//
+// After Duff and Koster, SIAM J. Matrix Anal. Appl. 22 (2001), as described in the documentation of
+// Ginkgo's Mc64.
 #include "core/graphs/matching.hpp"
 
 #include <algorithm>
@@ -13,95 +20,98 @@ namespace strake::detail {
 namespace {
 
 constexpr Index kNone = -1;
-constexpr double kFar = std::numeric_limits<double>::infinity();
+constexpr double kUnreached = std::numeric_limits<double>::infinity();
 
 class Assignment {
  public:
   explicit Assignment(HostCsr<double> sizes)
       : costs_(std::move(sizes)),
         order_(costs_.rows()),
-        found_{std::vector(order_, kNone), 0, std::vector(order_, kFar), std::vector(order_, kFar)},
+        result_{std::vector(order_, kNone), 0, std::vector(order_, kUnreached),
+                std::vector(order_, kUnreached)},
         columns_(order_) {
     for (double& value : costs_.values) value = -std::log(value);
   }
 
   Matching run() && {
-    start_duals();
+    initialise_duals();
     match_greedily();
     for (Index row = 0; row < order_; ++row) {
-      if (found_.places[row] == kNone && !augment(row)) ++found_.unmatched;
+      if (result_.places[row] == kNone && !augment(row)) ++result_.unmatched;
     }
     for (Index row = 0; row < order_; ++row) {
-      if (found_.places[row] == kNone && columns_[row].row == kNone) join(row, row);
+      if (result_.places[row] == kNone && columns_[row].row == kNone) match(row, row);
     }
     for (Index row = 0, column = 0; row < order_; ++row) {
-      if (found_.places[row] != kNone) continue;
+      if (result_.places[row] != kNone) continue;
       while (columns_[column].row != kNone) ++column;
-      join(row, column);
+      match(row, column);
     }
-    return std::move(found_);
+    return std::move(result_);
   }
 
  private:
   struct Column {
     Index row = kNone;
     Index reached_from = kNone;
-    double distance = kFar;
+    double distance = kUnreached;
     bool is_settled = false;
   };
-  using Reach = std::pair<double, Index>;
+  using QueueEntry = std::pair<double, Index>;
 
-  [[nodiscard]] double slack(Index row, Index column, double cost) const {
-    return std::max(cost - found_.row_logs[row] - found_.column_logs[column], 0.0);
+  [[nodiscard]] double reduced_cost(Index row, Index column, double cost) const {
+    return std::max(cost - result_.row_logs[row] - result_.column_logs[column], 0.0);
   }
-  void join(Index row, Index column) {
-    found_.places[row] = column;
+  void match(Index row, Index column) {
+    result_.places[row] = column;
     columns_[column].row = row;
   }
 
-  void start_duals() {
+  void initialise_duals() {
     for (Index row = 0; row < order_; ++row) {
-      double& least = found_.row_logs[row];
+      double& least = result_.row_logs[row];
       costs_.each_entry(row, [&](Index /*column*/, double cost) { least = std::min(least, cost); });
       costs_.each_entry(row, [&](Index column, double cost) {
-        found_.column_logs[column] = std::min(found_.column_logs[column], cost - least);
+        result_.column_logs[column] = std::min(result_.column_logs[column], cost - least);
       });
     }
   }
 
-  /// Along entries with no slack, and the diagonal's first.
+  /// Starts the matching with entries of zero reduced cost, and prefers those on the diagonal.
   void match_greedily() {
     for (const bool only_diagonal : {true, false}) {
       for (Index row = 0; row < order_; ++row) {
         costs_.each_entry(row, [&](Index column, double cost) {
-          if (found_.places[row] == kNone && columns_[column].row == kNone &&
-              (column == row || !only_diagonal) && slack(row, column, cost) == 0)
-            join(row, column);
+          if (result_.places[row] == kNone && columns_[column].row == kNone &&
+              (column == row || !only_diagonal) && reduced_cost(row, column, cost) == 0)
+            match(row, column);
         });
       }
     }
   }
 
-  /// Dijkstra's search for the nearest free column. Returns kNone if there is none.
+  /// Finds the shortest augmenting path from a row, by Dijkstra's algorithm on the reduced costs.
+  /// Returns the unmatched column at its end, or kNone if there is no path.
   Index search(Index start) {
-    std::priority_queue<Reach, std::vector<Reach>, std::greater<>> queue;
-    Reach nearest_free{kFar, kNone};
-    const auto leave = [&](Index row, double distance) {
+    std::priority_queue<QueueEntry, std::vector<QueueEntry>, std::greater<>> queue;
+    QueueEntry nearest_free{kUnreached, kNone};
+    const auto scan_row = [&](Index row, double distance) {
       costs_.each_entry(row, [&](Index j, double cost) {
         Column& column = columns_[j];
-        const double further = distance + slack(row, j, cost);
-        if (column.is_settled || further >= std::min(column.distance, nearest_free.first)) return;
-        if (column.distance == kFar) visited_.push_back(j);
-        column.distance = further;
+        const double path_length = distance + reduced_cost(row, j, cost);
+        if (column.is_settled || path_length >= std::min(column.distance, nearest_free.first))
+          return;
+        if (column.distance == kUnreached) visited_.push_back(j);
+        column.distance = path_length;
         column.reached_from = row;
-        column.row == kNone ? void(nearest_free = {further, j}) : queue.emplace(further, j);
+        column.row == kNone ? void(nearest_free = {path_length, j}) : queue.emplace(path_length, j);
       });
     };
-    leave(start, 0);
+    scan_row(start, 0);
     while (!queue.empty() && queue.top().first < nearest_free.first) {
       Column& column = columns_[queue.top().second];
       queue.pop();
-      if (!std::exchange(column.is_settled, true)) leave(column.row, column.distance);
+      if (!std::exchange(column.is_settled, true)) scan_row(column.row, column.distance);
     }
     return nearest_free.second;
   }
@@ -109,21 +119,22 @@ class Assignment {
   bool augment(Index start) {
     visited_.clear();
     const Index end = search(start);
-    if (end == kNone) return false;  // What it has settled leads nowhere, and may stay so.
+    // The columns of a failed search lead to no unmatched column, so later searches may skip them.
+    if (end == kNone) return false;
     const double length = columns_[end].distance;
-    found_.row_logs[start] += length;
+    result_.row_logs[start] += length;
     for (const Index j : visited_) {
       Column& column = columns_[j];
       if (std::exchange(column.is_settled, false)) {
-        found_.row_logs[column.row] += length - column.distance;
-        found_.column_logs[j] -= length - column.distance;
+        result_.row_logs[column.row] += length - column.distance;
+        result_.column_logs[j] -= length - column.distance;
       }
-      column.distance = kFar;
+      column.distance = kUnreached;
     }
     for (Index column = end; column != kNone;) {
       const Index row = columns_[column].reached_from;
-      const Index freed = found_.places[row];
-      join(row, column);
+      const Index freed = result_.places[row];
+      match(row, column);
       column = freed;
     }
     return true;
@@ -131,7 +142,7 @@ class Assignment {
 
   HostCsr<double> costs_;
   Index order_;
-  Matching found_;
+  Matching result_;
   std::vector<Column> columns_;
   std::vector<Index> visited_;
 };

@@ -7,19 +7,20 @@
 namespace strake::detail {
 
 struct Matching {
-  /// Where each row goes: the column whose diagonal entry it then holds. A permutation.
+  /// The column matched with each row. Moving each row to that position puts the matched entries on
+  /// the diagonal. It is always a permutation.
   std::vector<Index> places;
-  /// The rows that no nonzero could be found for, which makes the matrix singular. They take the
-  /// places that are left.
+  /// The number of rows that could not be matched. If there are any, the matrix is structurally
+  /// singular, and they are assigned the remaining positions.
   Index unmatched = 0;
-  /// If there is none, scaling by their exponentials makes the matched entries 1, and no other
-  /// larger.
+  /// The logarithms of row and column scalings. If all rows are matched, these give the matched
+  /// entries the magnitude 1, and no other entry a larger one.
   std::vector<double> row_logs;
   std::vector<double> column_logs;
 };
 
-/// The order of the rows that gives the diagonal the largest product. `sizes` is square, and none
-/// of its values is zero or negative.
+/// Finds the row permutation that maximises the product of the diagonal. `sizes` holds the
+/// magnitudes of a square matrix's entries, which must all be positive.
 Matching match_largest(HostCsr<double> sizes);
 
 }  // namespace strake::detail

@@ -6,7 +6,7 @@
 
 namespace strake::detail {
 
-/// The rows in an order of elimination that leaves little fill in the factors of A + Aᵀ.
+/// Returns an approximate minimum degree ordering of A + Aᵀ, which reduces the fill in its factors.
 std::vector<Index> minimum_degree_order(const HostPattern& a);
 
 }  // namespace strake::detail
