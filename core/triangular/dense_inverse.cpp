@@ -7,7 +7,8 @@
 namespace strake::detail {
 namespace {
 
-/// Wide enough for the products to run at their peak, while the solves stay a small part.
+/// The panel must be wide enough for gemm to run near its peak, and narrow enough for the slower
+/// trsm to remain a small part of the work.
 Index panel_width(Index order) {
   constexpr Index kWidest = 512;
   return std::clamp<Index>(order / 2, 1, kWidest);
@@ -19,21 +20,21 @@ Count inverse_workspace_size(Backend backend, Index order) {
   return Count{order} * (backend == Backend::cpu ? 1 : panel_width(order));
 }
 
-/// Solves X·A = I for a panel of X's columns at a time, from the triangle's narrow end. For a lower
-/// triangle, with S the identity less what the panels before have contributed:
+/// Solves X·A = I for one panel of X's columns at a time, starting from the shortest columns. For a
+/// lower triangle, let S be the identity minus the contributions of the panels already done:
 ///
 ///     X[j:, j] = S[j:, j]·A[j, j]⁻¹        S[j:, :j] −= X[j:, j]·A[j, :j]
 ///
-/// The first is a true solve: a product with the inverse of A[j, j] would not be stable. S takes
-/// the place of the rows of A that are used up, and nearly all the work is one product for each
-/// panel.
+/// The first is a triangular solve, since multiplying by the inverse of A[j, j] would not be
+/// stable. S overwrites the rows of A that are no longer needed. Nearly all the work is in the
+/// second, which is one matrix product for each panel.
 template <class T>
 void invert_by_panels(Device& device, Dense<T> a, TriangleKind kind, Index width, T* workspace) {
   const auto library = dense_library<T>(device);
   const Index n = a.rows;
   const auto panels = static_cast<Index>(ceil_div(n, width));
-  for (Index turn = 0; turn < panels; ++turn) {
-    const Index first = (kind.is_upper ? turn : panels - 1 - turn) * width;
+  for (Index step = 0; step < panels; ++step) {
+    const Index first = (kind.is_upper ? step : panels - 1 - step) * width;
     const Index count = std::min(width, n - first);
     const Index top = kind.is_upper ? 0 : first;
     const Index height = kind.is_upper ? first + count : n - first;
@@ -41,10 +42,14 @@ void invert_by_panels(Device& device, Dense<T> a, TriangleKind kind, Index width
     const Dense<T> panel{workspace, height, count, height};
     const Dense<T> rows{workspace + panel.size(), count, n - height, count};
 
-    MoveColumns<T> move{a.block(top, first, height, count), panel, first - top, kind, false};
+    MoveColumns<T> move{.columns = a.block(top, first, height, count),
+                        .panel = panel,
+                        .diagonal_row = first - top,
+                        .kind = kind,
+                        .copies_back = false};
     for_each(device, panel.size(), move);
     library->divide_from_right(a.block(first, first, count, count), kind, panel);
-    move.returns = true;
+    move.copies_back = true;
     for_each(device, panel.size(), move);
     if (rows.columns == 0) continue;
     for_each(device, rows.size(), TakeBlock<T>{a.block(first, left, count, rows.columns), rows});

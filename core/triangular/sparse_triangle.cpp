@@ -11,7 +11,7 @@
 namespace strake::detail {
 namespace {
 
-/// MarkPending writes whole marks.
+/// MarkPending writes this many bytes at a time, so the unknowns are padded to a multiple of it.
 constexpr Count kMarkBytes = sizeof(Complex<double>);
 template <class T>
 constexpr Count kUnknownsPerMark = kMarkBytes / Count{sizeof(T)};
@@ -21,11 +21,13 @@ Count marks_for(Count unknowns) {
   return ceil_div(unknowns, kUnknownsPerMark<T>);
 }
 
-/// Enough for half of a typical row to be loaded at once, and more where the longest row
-/// would otherwise take longer than all the others together.
+/// The number of GPU lanes that share a row. `typical` lets them load half of an average row at
+/// once. With L lanes the longest row takes about longest / L memory accesses, and all other rows
+/// rows·L / kThreadsPerTrip; `balanced` is the L at which these are equal.
 int lanes_for(Count rows, Count entries, Count longest) {
   constexpr Count kEntriesPerLane = 8;
-  constexpr double kThreadsPerTrip = 1e4;  // What a GPU gets through in one trip to memory.
+  // The rough number of threads that a GPU serves within one memory latency.
+  constexpr double kThreadsPerTrip = 1e4;
   const Count typical = ceil_div(entries + entries / 8, std::max<Count>(rows, 1) * kEntriesPerLane);
   const auto balanced = static_cast<Count>(
       std::sqrt(kThreadsPerTrip * static_cast<double>(longest) / static_cast<double>(rows + 1)));
@@ -84,9 +86,14 @@ void SparseTriangle<T>::analyse(const TrianglePattern& triangle) {
   Buffer<Index> longest(device_, 1);
   longest.zero();
   for_each(device_, n,
-           PlaceRows{triangle, levels_.count > 0, order_.data(), positions.data(),
-                     strict_.offsets.data(), first_entries_.data(), diagonal_entries_.data(),
-                     longest.data()});
+           PlaceRows{.triangle = triangle,
+                     .is_sorted = levels_.count > 0,
+                     .order = order_.data(),
+                     .positions = positions.data(),
+                     .lengths = strict_.offsets.data(),
+                     .firsts = first_entries_.data(),
+                     .diagonals = diagonal_entries_.data(),
+                     .longest = longest.data()});
   const Index entries = counts_to_offsets(device_, strict_.offsets);
   lanes_per_row_ = lanes_for(n, entries, longest.to_host().front());
   strict_.columns = {device_, entries};
@@ -130,10 +137,19 @@ template <class T>
 Substitute<T> SparseTriangle<T>::substitution(T alpha, Panel<const T> b, Panel<T> x, int columns,
                                               T* unknowns) const {
   const int width = width_for(columns);
-  // The columns bring threads of their own.
+  // Each column has its own threads, so a row needs fewer lanes for each.
   const int lanes =
       std::clamp(lanes_per_row_ >> (std::countr_zero<unsigned>(width) / 2), 1, kWarpSize / width);
-  return {strict_.view(), diagonal_.data(), lanes, columns, width, unknowns, unknowns, alpha, b, x};
+  return {.strict = strict_.view(),
+          .diagonal = diagonal_.data(),
+          .lanes_per_row = lanes,
+          .columns = columns,
+          .width = width,
+          .known = unknowns,
+          .unknowns = unknowns,
+          .alpha = alpha,
+          .b = b,
+          .x = x};
 }
 
 template <class T>
@@ -155,7 +171,7 @@ void SparseTriangle<T>::solve(T alpha, Panel<const T> b, Panel<T> x, Count colum
     const int shift = std::countr_zero<unsigned>(width);
     const Panel<const T> own_b{b.data + first * b.leading, nullptr, b.stride, b.leading};
     const Panel<T> own_x{x.data + first * x.leading, nullptr, x.stride, x.leading};
-    // A level's rows are scattered, so its columns should lie side by side.
+    // The rows of a level are scattered, so several columns are first copied to row-major order.
     const bool stages_b = count > 1 && b.leading != 1;
     const bool stages_x = count > 1 && x.leading != 1;
     const Panel<T> staged{workspace + (workspace_size(count) - n * width), nullptr, width, 1};

@@ -46,9 +46,10 @@ std::variant<Pivot, DistVectors<T>> inverse_of_triangle(const DistMatrix<T>& a, 
   Device& device = a.runtime.device();
   const Count n = a.rows.total();
   const Index rows = a.split.local.rows();
-  const bool is_alone = a.runtime.comm().size() == 1;
-  const Count workspace_size = is_alone ? inverse_workspace_size(device.backend(), rows) : 0;
-  require_dense_room(a.runtime, n, sizeof(T), is_alone ? workspace_size / std::max(rows, 1) : rows);
+  const bool is_single_rank = a.runtime.comm().size() == 1;
+  const Count workspace_size = is_single_rank ? inverse_workspace_size(device.backend(), rows) : 0;
+  require_dense_room(a.runtime, n, sizeof(T),
+                     is_single_rank ? workspace_size / std::max(rows, 1) : rows);
   if (const Pivot pivot = kind.has_unit_diagonal ? Pivot{} : zero_on_diagonal(a); pivot.is_zero())
     return pivot;
 
@@ -61,7 +62,7 @@ std::variant<Pivot, DistVectors<T>> inverse_of_triangle(const DistMatrix<T>& a, 
     for_each(device, rows,
              SetUnitDiagonal<T>{slice.block(0, static_cast<Index>(a.first_row()), rows, rows)});
   }
-  if (is_alone) {
+  if (is_single_rank) {
     Buffer<T> workspace(device, workspace_size);
     static_cast<void>(invert_dense_triangle(device, slice, kind, workspace.data()));
   } else if constexpr (kScalapackBuilt) {

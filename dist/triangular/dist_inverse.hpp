@@ -10,7 +10,8 @@
 
 namespace strake::detail {
 
-/// Collective. The dense inverse of one triangle, sliced as the matrix is, or else its zero pivot.
+/// Collective. Returns the dense inverse of one triangle, with the matrix's row partition, or its
+/// first zero pivot if there is one.
 template <class T>
 std::variant<Pivot, DistVectors<T>> inverse_of_triangle(const DistMatrix<T>& a, TriangleKind kind);
 

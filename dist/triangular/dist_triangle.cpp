@@ -14,7 +14,7 @@ DistMatrix<T> triangle_of(const DistMatrix<T>& a, const TriangleSpec& spec) {
   return kept;
 }
 
-/// For `width` values of each row.
+/// Scales messages of one value for each row to `width` values.
 std::vector<Message> widened(std::vector<Message> messages, int width) {
   for (Message& message : messages) {
     to_index((Count{message.first} + message.count) * width, "halo elements");
@@ -83,14 +83,15 @@ void DistTriangle<T>::solve(T alpha, const DistVectors<T>& b, DistVectors<T>& x)
   };
   const auto receive = connect({{}, routes.receives});
   const auto send = connect({routes.sends, {}});
-  const auto greet = connect(routes);
+  const auto warm_up = connect(routes);
   const auto complete = [](Exchange& exchange) {
     exchange.start();
     exchange.finish();
   };
   communicator.check_errors();
-  // NCCL connects two ranks when they first meet, and would wait in a ring if they did so in turn.
-  if (communicator.is_recordable()) complete(*greet);
+  // NCCL connects two ranks at their first message, and blocks until both take part. Connecting in
+  // the order of the solve could deadlock, so all ranks first make one exchange together.
+  if (communicator.is_recordable()) complete(*warm_up);
 
   T* result = x.view().data;
   if (&b != &x) device.copy(result, b.values.data(), b.values.bytes(), Stream::main);

@@ -8,11 +8,12 @@
 
 namespace strake::detail {
 
-/// Collective. The lowest of the ranks' pivots, whose rows are their own.
+/// Collective. Returns the first zero pivot of all ranks, as a global row. `own` has a local row.
 Pivot first_pivot(HostCommunicator& comm, Pivot own, Count first_row);
 
-/// One triangle of a distributed matrix. Each rank waits for the unknowns that it needs, solves for
-/// its own and passes them on, a panel of columns at a time. All calls are collective.
+/// Block substitution with one triangle of a distributed matrix. Each rank receives the unknowns
+/// that it depends on, solves for its own, and sends them on, for one panel of columns at a time.
+/// All calls are collective.
 template <class T>
 class DistTriangle {
  public:
@@ -22,14 +23,15 @@ class DistTriangle {
   void set_values(const DistMatrix<T>& a);
   [[nodiscard]] Pivot pivot() const { return pivot_; }
 
-  /// x = alpha·op(A)⁻¹·b, unless there is a zero pivot. They may be the same.
+  /// x = alpha·op(A)⁻¹·b, unless there is a zero pivot. b and x may be the same.
   void solve(T alpha, const DistVectors<T>& b, DistVectors<T>& x);
 
  private:
   void take_values();
 
   TriangleSpec spec_;
-  DistMatrix<T> triangle_;  ///< Of op(A), so its halo comes from one side only.
+  /// The triangle of op(A). Its halo comes only from lower ranks, or only from higher ones.
+  DistMatrix<T> triangle_;
   SparseTriangle<T> local_;
   Pivot pivot_;
 };

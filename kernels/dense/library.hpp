@@ -1,5 +1,5 @@
-// What Strake asks of BLAS and LAPACK, or of cuBLAS and cuSOLVER. None of it obeys the gate, or can
-// be recorded.
+// The dense routines that Strake uses from BLAS and LAPACK, or from cuBLAS and cuSOLVER. They
+// ignore the stop flag, and cannot be recorded in a graph.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,7 @@
 
 namespace strake::detail {
 
-/// That one of a routine's four versions which is for T.
+/// Selects the s, d, c or z version of a routine, according to T.
 template <class T, class S, class D, class C, class Z>
 auto version_for(S s, D d, C c, Z z) {
   return std::get<(kIsComplex<T> ? 2 : 0) + (kIsSingle<T> ? 0 : 1)>(std::tuple(s, d, c, z));
@@ -32,8 +32,9 @@ class DenseLibrary {
   /// b = b·a⁻¹, by substitution.
   virtual void divide_from_right(Dense<T> a, TriangleKind kind, Dense<T> b) = 0;
 
-  /// In place; Cholesky reads the lower triangle. Waits, and returns the column from 1 at which it
-  /// failed, or 0. `swaps` has a place for each row.
+  /// Factorises in place, and waits for the device. Cholesky reads the lower triangle. Returns 0,
+  /// or the column at which it failed, counted from 1. `swaps` receives LU's pivots, one for each
+  /// row.
   virtual Index factor(Factorisation kind, Dense<T> a, Count* swaps) = 0;
   /// b = a⁻¹·b, for one column.
   virtual void solve(Factorisation kind, Dense<T> factors, const Count* swaps, T* b) = 0;
@@ -51,11 +52,12 @@ std::unique_ptr<DenseLibrary<T>> open_lapack(Device& device);
 template <class T>
 void invert_triangle(Device& device, Dense<T> a, TriangleKind kind);
 
-/// Of a symmetric matrix, ascending.
+/// The eigenvalues of a symmetric tridiagonal matrix, ascending. `beside` is its off-diagonal.
 std::vector<double> tridiagonal_eigenvalues(std::vector<double> diagonal,
                                             std::vector<double> beside);
 
-/// Gives OpenBLAS the device's share of the cores while it lives. Other libraries follow OpenMP.
+/// Sets OpenBLAS's thread count to the device's for the lifetime of this object. Other BLAS
+/// libraries follow OpenMP's setting.
 class BlasThreads {
  public:
   explicit BlasThreads(Device& device);

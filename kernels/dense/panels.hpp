@@ -1,4 +1,4 @@
-// Dense matrices by column, and the kernels that move parts of them.
+// Column-major dense matrices, and the kernels that copy parts of them.
 #pragma once
 
 #include "kernels/sparse/views.hpp"
@@ -42,21 +42,22 @@ struct TakeBlock {
   }
 };
 
-/// Copies whole columns of a triangle to a panel, with the identity for their diagonal block, which
-/// starts at `diagonal_row`. With `returns`, copies what the triangle stores of them back.
+/// Copies whole columns of a triangle to a panel, with the identity in place of their diagonal
+/// block, which starts at `diagonal_row`. With `copies_back`, it copies the panel to the stored
+/// part of those columns instead.
 template <class T>
 struct MoveColumns {
   Dense<T> columns;
   Dense<T> panel;
   Index diagonal_row;
   TriangleKind kind;
-  bool returns;
+  bool copies_back;
 
   STRAKE_HD void operator()(Count i) const {
     const Count row = i % panel.rows;
     const Count column = i / panel.rows;
     const Count within = row - diagonal_row;
-    if (returns) {
+    if (copies_back) {
       if (kind.stores(within, column)) columns(row, column) = panel(row, column);
     } else if (within >= 0 && within < panel.columns) {
       panel(row, column) = within == column ? T(1) : T{};
@@ -74,7 +75,8 @@ struct CopyDenseDiagonal {
   STRAKE_HD void operator()(Count i) const { diagonal[i] = a(i, i); }
 };
 
-/// Writes each row's entries in the panel's columns, and leaves the rest alone.
+/// Scatters the sparse entries that lie in the panel's columns into it, and leaves its other values
+/// unchanged.
 template <class T>
 struct SpreadRows {
   CsrView<T, Count> rows;

@@ -1,4 +1,5 @@
-// Kernels that sort a triangle's rows into levels, and copy it in that order.
+// The analysis phase of level scheduling: kernels that sort a triangle's rows into levels, and copy
+// it in that order. core/triangular/sparse_triangle.hpp defines the levels.
 #pragma once
 
 #include "kernels/atomic.hpp"
@@ -7,11 +8,12 @@
 
 namespace strake::detail {
 
-/// For for_each_in_order, over the turns. A row's level is one above the highest that it needs. The
-/// GPU has a version of its own.
+/// A kernel for for_each_in_order, which visits the rows in the order of sequential substitution. A
+/// row's level is one more than the highest among the rows that it depends on. The GPU has its own
+/// version.
 struct FindLevels {
   TrianglePattern triangle;
-  Index* levels;  ///< By turn.
+  Index* levels;  ///< Indexed by TrianglePattern::turn.
   Index* highest;
 
   [[nodiscard]] static Index begin(Index turn) { return turn; }
@@ -26,9 +28,10 @@ struct FindLevels {
   }
 };
 
+/// Gives each row its position in the copy, and records where its entries are in the given matrix.
 struct PlaceRows {
   TrianglePattern triangle;
-  bool is_sorted;  ///< Then `order` comes in with the turn at each position.
+  bool is_sorted;  ///< If set, `order` holds the turn at each position on entry.
   Index* order;    ///< The row at each position.
   Index* positions;
   Index* lengths;
@@ -49,7 +52,7 @@ struct PlaceRows {
   }
 };
 
-/// Which entry of the triangle each entry of its copy is.
+/// Maps each entry of the copy to its entry in the given matrix.
 struct EntrySources {
   const Index* offsets;
   const Index* firsts;
@@ -71,7 +74,7 @@ struct PlaceColumns {
   }
 };
 
-/// The values of a matrix, by the entries of that matrix or of its transpose.
+/// A matrix's values, indexed by its own entries or by those of its transpose.
 template <class T>
 struct GivenValues {
   const T* values;
@@ -95,7 +98,8 @@ struct PlaceValues {
   }
 };
 
-/// The lowest faulty row wins: `pivot` gets twice that row, plus 1 if its zero is stored.
+/// Copies the diagonal, and finds its first zero. `pivot` receives twice that row, plus 1 if the
+/// zero is stored rather than missing.
 template <class T>
 struct PlaceDiagonal {
   const Index* order;
@@ -113,8 +117,9 @@ struct PlaceDiagonal {
   }
 };
 
-/// For for_each_in_order. Each row takes the first colour that no row before it and beside it has,
-/// which is red-black on a grid. Past 64 colours, neighbours may share the last.
+/// Greedy colouring, as a kernel for for_each_in_order. Each row takes the lowest colour that none
+/// of its earlier neighbours has, which gives red-black order on a five- or seven-point grid. The
+/// colours in use are kept in a 64-bit mask, so neighbours may share the last colour.
 struct ColourRows {
   TrianglePattern triangle;
   Index* colours;

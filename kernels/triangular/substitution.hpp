@@ -6,25 +6,26 @@
 
 namespace strake::detail {
 
-/// The most columns that one pass over the triangle solves.
+/// The most columns that one pass over the triangle solves. Each needs a lane of the row's warp.
 constexpr int kWidestPanel = 16;
 
-/// For substitute(): unknown = (alpha·b − Σ a·known) / diagonal, by position. With the unknowns
-/// themselves as `known` that is the solve, and with an earlier guess a Jacobi sweep.
+/// A kernel for substitute(): unknown = (alpha·b − Σ a·known) / diagonal, indexed by position. If
+/// `known` is the unknowns themselves, this is substitution. If it is an earlier iterate, this is a
+/// Jacobi sweep.
 template <class T>
 struct Substitute {
-  CsrView<T> strict;  ///< Its columns are positions.
+  CsrView<T> strict;  ///< The strict triangle, whose columns are positions.
   const T* diagonal;  ///< Null for ones.
-  int lanes_per_row;  ///< On the GPU; with `width`, at most a warp.
+  int lanes_per_row;  ///< Used on the GPU. Times `width`, it is at most a warp.
   int columns;
-  int width;       ///< Of a row of the unknowns: a power of two.
+  int width;       ///< The row stride of the unknowns, a power of two.
   const T* known;  ///< Null for zeros.
   T* unknowns;
   T alpha;
   Panel<const T> b;
   Panel<T> x;  ///< Gets the result too, unless it is null.
 
-  /// What does not depend on other rows.
+  /// The operands that can be loaded before the other rows are solved.
   struct Loaded {
     T b;
     T diagonal;
@@ -46,7 +47,7 @@ struct Substitute {
   }
 };
 
-/// Runs over rows · 2^shift elements, with the columns of a row side by side.
+/// Copies a panel. It runs over rows·2^shift elements, in row-major order.
 template <class T>
 struct CopyPanel {
   Panel<const T> from;
@@ -66,7 +67,8 @@ struct CopyPanel {
   }
 };
 
-/// Marks 16 bytes for each i. Unlike Device::fill_bytes, it obeys the gate.
+/// Marks unknowns as not yet solved, 16 bytes for each i. Unlike Device::fill_bytes, it obeys the
+/// stop flag.
 struct MarkPending {
   Complex<double>* memory;
 
@@ -76,7 +78,7 @@ struct MarkPending {
   STRAKE_HD void operator()(Count i, Complex<double> mark) const { memory[i] = mark; }
 };
 
-/// b −= halo·x, for each stored row and column. x lies by row.
+/// b −= halo·x, for each stored row and each column. x is in row-major order.
 template <class T>
 struct SubtractHalo {
   CsrView<T> halo;

@@ -5,11 +5,11 @@
 
 namespace strake::detail {
 
-/// The entries of a row that lie strictly inside the triangle, from the farthest to the nearest.
+/// A row's entries in the strict triangle, from the farthest from the diagonal to the nearest.
 struct Dependencies {
   Index first;
   Index count;
-  Index diagonal;  ///< Its entry, or −1.
+  Index diagonal;  ///< The index of the diagonal entry, or −1 if it is missing.
 };
 
 /// One triangle of a square pattern; the other is ignored.
@@ -18,7 +18,7 @@ struct TrianglePattern {
   bool is_upper;
 
   [[nodiscard]] STRAKE_HD Index direction() const { return is_upper ? -1 : 1; }
-  /// The row that plain substitution takes at that turn, and also a row's turn.
+  /// The row that sequential substitution solves in turn i. The map is its own inverse.
   [[nodiscard]] STRAKE_HD Index turn(Index i) const { return is_upper ? csr.rows - 1 - i : i; }
 
   [[nodiscard]] STRAKE_HD Dependencies dependencies(Index row) const {
@@ -34,11 +34,11 @@ struct TrianglePattern {
   }
 };
 
-/// Work that may depend on earlier work. Within a level, nothing depends on anything.
+/// A level schedule. An item depends only on earlier items, and never on one of its own level.
 struct Levels {
   Index size;
   Index count = 0;                ///< 0 if the work has not been sorted into levels.
-  const Index* starts = nullptr;  ///< One more than the levels; null for a single level.
+  const Index* starts = nullptr;  ///< count + 1 offsets, or null for a single level.
 };
 
 /// Columns of a dense matrix, whose rows may be taken in another order.
