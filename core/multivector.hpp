@@ -4,7 +4,8 @@
 
 namespace strake::detail {
 
-/// Columns of this rank's rows, in device memory that someone else owns.
+/// A view of this rank's rows of several vectors, in column-major device memory that it does not
+/// own.
 template <class T>
 struct MultiVectorView {
   T* data;
@@ -18,24 +19,25 @@ struct MultiVectorView {
   }
 };
 
-/// A block that owns its memory.
+/// A multivector that owns its memory.
 template <class T>
 class MultiVector : public MultiVectorView<T> {
  public:
   MultiVector() : MultiVectorView<T>{nullptr} {}
   MultiVector(Device& device, Count rows, Count width)
       : MultiVectorView<T>{nullptr, width, width > 1 ? padded(rows) : rows},
-        room_(device, this->stride * width) {
-    this->data = room_.data();
+        storage_(device, this->stride * width) {
+    this->data = storage_.data();
   }
 
-  void zero() { room_.zero(); }
+  void zero() { storage_.zero(); }
 
  private:
-  /// An odd number of cache lines, so that the columns do not compete for places in a cache.
+  /// Pads a column to an odd multiple of 32 elements. With a stride that is a large power of two,
+  /// all columns would map to the same cache sets.
   static Count padded(Count rows) { return rows > 0 ? (ceil_div(rows, 32) | 1) * 32 : 0; }
 
-  Buffer<T> room_;
+  Buffer<T> storage_;
 };
 
 }  // namespace strake::detail

@@ -32,14 +32,14 @@ class VectorSpace {
     for_each(device_, size_, kernel);
   }
 
-  /// Reduces, and leaves the totals on the device.
+  /// Reduces over all ranks, and leaves the totals on the device.
   template <class K>
   void sum_into(double* totals, const K& kernel) {
     reduce(device_, size_, kernel, totals);
     communicator_.sum(totals, K::kSums);
   }
 
-  /// Reduces, and waits for the totals.
+  /// Reduces over all ranks, waits, and returns the totals.
   template <class K>
   Sums<K::kSums> totals(const K& kernel) {
     static_assert(K::kSums <= kMostTotals);
@@ -61,7 +61,7 @@ class VectorSpace {
   }
 
  private:
-  static constexpr int kMostTotals = 8;
+  static constexpr int kMostTotals = 8;  ///< The most sums of any kernel that totals() takes.
 
   Device& device_;
   Communicator& communicator_;

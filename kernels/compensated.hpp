@@ -1,4 +1,13 @@
-// Sums of products in twice double precision, by error-free transformations.
+// Inner products that are as accurate as if computed in twice double precision. Two error-free
+// transformations give the exact rounding error of each operation:
+//
+//     TwoProduct: p = fl(a·b)      error = fma(a, b, −p)
+//     TwoSum:     s = fl(a + b)    t = s − a    error = (a − (s − t)) + (b − t)
+//
+// The errors are summed separately, and applied at the end.
+//
+// This is Dot2 of Ogita, Rump and Oishi, SIAM J. Sci. Comput. 26 (2005), as given in Rump's
+// reference implementation.
 #pragma once
 
 #include <array>
@@ -15,7 +24,7 @@ struct CompensatedReal {
 
   static STRAKE_HD CompensatedReal product(double a, double b) {
 #ifdef __CUDA_ARCH__
-    const double rounded = __dmul_rn(a, b);  // Never fused into a later addition.
+    const double rounded = __dmul_rn(a, b);  // This cannot be contracted into an fma.
 #else
     const double rounded = a * b;
 #endif
@@ -24,9 +33,9 @@ struct CompensatedReal {
 
   friend STRAKE_HD CompensatedReal operator+(CompensatedReal a, CompensatedReal b) {
     const double sum = a.high + b.high;
-    const double from_b = sum - a.high;
-    const double lost = (a.high - (sum - from_b)) + (b.high - from_b);
-    return {sum, lost + (a.low + b.low)};
+    const double b_virtual = sum - a.high;
+    const double error = (a.high - (sum - b_virtual)) + (b.high - b_virtual);
+    return {sum, error + (a.low + b.low)};
   }
 
   [[nodiscard]] STRAKE_HD double subtracted_from(double b) const { return (b - high) - low; }

@@ -7,7 +7,8 @@
 
 namespace strake::detail {
 
-/// The first output of splitmix64 seeded with `key`.
+/// The first output of the splitmix64 generator seeded with `key`. The constants are those of
+/// Vigna's public-domain splitmix64.c (2015).
 STRAKE_HD std::uint64_t splitmix64(std::uint64_t key) {
   std::uint64_t z = key + 0x9e3779b97f4a7c15ULL;
   z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9ULL;
@@ -15,7 +16,7 @@ STRAKE_HD std::uint64_t splitmix64(std::uint64_t key) {
   return z ^ (z >> 31U);
 }
 
-/// A number in [0, 1).
+/// A uniform number in [0, 1), from the top 53 bits, which a double holds exactly.
 STRAKE_HD double uniform(std::uint64_t key) {
   return static_cast<double>(splitmix64(key) >> 11U) * 0x1p-53;
 }

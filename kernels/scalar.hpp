@@ -12,7 +12,7 @@
 #define STRAKE_HD inline
 #endif
 
-/// Before a loop whose arrays must stay in a GPU's registers.
+/// Unrolls the next loop on a GPU, so that the arrays it indexes can stay in registers.
 #ifdef __CUDA_ARCH__
 #define STRAKE_UNROLL _Pragma("unroll")
 #else
@@ -49,7 +49,7 @@ struct alignas(2 * sizeof(R)) Complex {
     return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
   }
   friend STRAKE_HD Complex operator/(Complex a, R b) { return {a.re / b, a.im / b}; }
-  /// Scaled, so that |b|² neither overflows nor vanishes.
+  /// Both operands are scaled first, so that |b|² neither overflows nor underflows.
   friend STRAKE_HD Complex operator/(Complex a, Complex b) {
     const R size = std::fmax(std::fabs(b.re), std::fabs(b.im));
     const Complex unit = b / size;
@@ -84,7 +84,7 @@ template <class T>
 constexpr bool kIsComplex = !std::is_same_v<T, Real<T>>;
 template <class T>
 constexpr bool kIsSingle = !std::is_same_v<T, Wide<T>>;
-/// The real numbers in one T.
+/// The number of real parts in one T.
 template <class T>
 constexpr int kParts = kIsComplex<T> ? 2 : 1;
 template <class T>

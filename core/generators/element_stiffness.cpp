@@ -1,3 +1,9 @@
+// The element stiffness matrix of isotropic linear elasticity. For the shape functions φ and ψ of
+// two corners, the directions i and j, and the Lamé parameters λ and μ, its entry is
+//
+//     ∫ λ·∂ᵢφ·∂ⱼψ + μ·∂ⱼφ·∂ᵢψ + μ·δᵢⱼ·∇φ·∇ψ
+//
+// Gauss quadrature with two points along each axis integrates it exactly on a cube.
 #include "core/generators/element_stiffness.hpp"
 
 #include <array>

@@ -14,16 +14,21 @@ struct Problem {
   ProblemKind kind;
   Count n;
   Count rows;
-  Count least_row_length;  ///< A lower bound on the mean, at sizes near the limits.
+  /// A lower bound on the mean row length of a large problem. It lets one that would overflow a
+  /// rank's indices be refused before its rows are counted.
+  Count least_row_length;
 };
 
-/// Nothing if `name` does not start with a problem's name; an error if its size is bad.
+/// Parses NAME:N. Returns nothing if `name` does not start with a problem's name, and throws if the
+/// size is invalid.
 std::optional<Problem> parse_problem(std::string_view name);
 
-/// What to tell someone who may have meant a problem by `name`; nothing if it looks like a path.
+/// Returns a hint for an error message, in case `name` is a misspelt problem. It is empty if `name`
+/// looks like a path.
 std::string problem_advice(std::string_view name);
 
-/// Some rows of a problem. Their lengths come first, since they decide the partition.
+/// Generates a range of a problem's rows. Their lengths are available first, since they decide the
+/// partition.
 class RowGenerator {
  public:
   RowGenerator(Device& device, const Problem& problem, Count first_row, Count end_row);

@@ -16,7 +16,7 @@ void Cblacs_gridinit(int* context, Text order, int rows, int columns);
 void Cblacs_gridexit(int context);
 }
 
-/// A matrix is its values, the row and the column from 1 at which to start, and its descriptor.
+/// ScaLAPACK takes a matrix as its values, its first row and column (from 1), and its descriptor.
 #define STRAKE_MATRIX const void*, Int, Int, const int*
 STRAKE_DECLARE_FORTRAN(p, potrf, Text, Int, STRAKE_MATRIX, int&, Length)
 STRAKE_DECLARE_FORTRAN(p, potrs, Text, Int, Int, STRAKE_MATRIX, STRAKE_MATRIX, int&, Length)
@@ -36,7 +36,7 @@ void require_accepted(int info) {
 ProcessGrid::ProcessGrid(Runtime& shared_runtime)
     : runtime(shared_runtime), shape(runtime.comm().size(), runtime.comm().rank()) {
   runtime.comm().duplicate_into(communicator_);
-  // BLACS looks at no status, so a failure must not return to it.
+  // BLACS ignores MPI's return codes, so an error must not return to it.
   check_mpi(MPI_Comm_set_errhandler(communicator_.get(), MPI_ERRORS_ARE_FATAL));
   context = system_handle_ = Csys2blacs_handle(communicator_.get());
   Cblacs_gridinit(&context, "R", shape.rows.ranks, shape.columns.ranks);

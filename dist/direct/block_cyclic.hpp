@@ -1,4 +1,5 @@
-// Dense matrices as ScaLAPACK holds them, on the hosts. The classes are defined only where
+// Dense matrices in ScaLAPACK's two-dimensional block-cyclic layout, in host memory. On a P × Q
+// process grid, block (I, J) belongs to process (I mod P, J mod Q). The classes are defined only if
 // kScalapackBuilt.
 #pragma once
 
@@ -18,8 +19,9 @@ constexpr bool kScalapackBuilt = true;
 constexpr bool kScalapackBuilt = false;
 #endif
 
-/// How one direction of a matrix is dealt round the ranks that lie along it.
+/// The block-cyclic distribution of the rows, or the columns, over one axis of the process grid.
 struct CyclicAxis {
+  /// Larger blocks make the local BLAS calls more efficient, and smaller ones balance the load.
   static constexpr int kBlock = 64;
   int ranks;
   int own;
@@ -27,12 +29,12 @@ struct CyclicAxis {
   [[nodiscard]] int owner(Count index) const { return static_cast<int>(index / kBlock % ranks); }
   /// How many of the indices below `end` are this rank's.
   [[nodiscard]] Count owned_below(Count end) const {
-    const Count round = Count{kBlock} * ranks;
-    return end / round * kBlock + std::clamp<Count>(end % round - Count{own} * kBlock, 0, kBlock);
+    const Count period = Count{kBlock} * ranks;
+    return end / period * kBlock + std::clamp<Count>(end % period - Count{own} * kBlock, 0, kBlock);
   }
 };
 
-/// The ranks, row by row, in a rectangle as nearly square as their number allows.
+/// The process grid, in row-major order and as nearly square as the number of ranks allows.
 struct GridShape {
   GridShape(int ranks, int rank) {
     int height = 1;
@@ -63,14 +65,16 @@ class ProcessGrid {
   int system_handle_ = 0;
 };
 
-/// All its calls but the constructor are collective. The grid must outlive it.
+/// A block-cyclic matrix. All calls except the constructor are collective. The grid must outlive
+/// it.
 template <class T>
 class BlockCyclic {
  public:
-  /// Its rows come from and go to the ranks as `slices` deals them.
+  /// `slices` is the row partition in which load() takes the matrix and store() returns it.
   BlockCyclic(const ProcessGrid& grid, Partition slices, Index columns);
 
-  // A panel is this rank's slice of some columns, by column. No rank ever holds more than one.
+  // A panel is this rank's rows of a few columns, in column-major order. A rank holds only one
+  // panel at a time.
 
   void load(const std::function<std::vector<T>(Index first, Index count)>& panel_at);
   void store(const std::function<void(Index first, const std::vector<T>& panel)>& take_panel) const;
@@ -82,8 +86,9 @@ class BlockCyclic {
   void invert_triangle(TriangleKind kind);
 
  private:
-  /// Each calls visit(other rank, place) for the values of a panel, in an order that both ends
-  /// share: for their places in the panel, and for those in this rank's blocks.
+  /// Both call visit(other rank, place) for the values of a panel, in an order on which sender and
+  /// receiver agree. The first gives places in the panel, and the second places in this rank's
+  /// blocks.
   template <class Visit>
   void each_in_slice(Index first, Index count, Visit visit) const;
   template <class Visit>

@@ -8,13 +8,13 @@ namespace strake::detail {
 void require_dense_room(Runtime& runtime, Count order, std::size_t value_bytes,
                         Count further_rows) {
   HostCommunicator& comm = runtime.comm();
-  const bool is_alone = comm.size() == 1;
-  if (!is_alone && !kScalapackBuilt) {
+  const bool is_single_rank = comm.size() == 1;
+  if (!is_single_rank && !kScalapackBuilt) {
     fail(
         ErrorCode::unavailable,
         "dense matrices on several ranks need ScaLAPACK, which is not in this build; use one rank");
   }
-  // In floating point, as the bytes can pass 2⁶³.
+  // This is in floating point, since the number of bytes can exceed 2⁶³.
   const auto bytes_of = [&](Count rows, Count columns) {
     return static_cast<double>(rows) * static_cast<double>(columns) *
            static_cast<double>(value_bytes);
@@ -31,7 +31,7 @@ void require_dense_room(Runtime& runtime, Count order, std::size_t value_bytes,
   const GridShape shape(comm.size(), comm.rank());
   const double blocks = bytes_of(shape.rows.owned_below(order), shape.columns.owned_below(order));
   const double further = bytes_of(further_rows, order);
-  if (is_alone || &runtime.host() == &runtime.device()) {
+  if (is_single_rank || &runtime.host() == &runtime.device()) {
     require(runtime.device(), blocks + further);
   } else {
     require(runtime.host(), blocks);

@@ -4,9 +4,9 @@
 
 namespace strake::detail {
 
-/// Collective. Refuses a dense matrix that will not fit, with the memory it would need. One rank
-/// holds it on its device, and several hold ScaLAPACK's blocks on their hosts. Each rank's device
-/// needs room for `further_rows` of its rows as well.
+/// Collective. Throws if a dense matrix will not fit, and says how much memory it would need. A
+/// single rank holds it on its device, and several ranks hold ScaLAPACK's blocks on their hosts.
+/// Each rank's device must also have memory for `further_rows` rows of it.
 void require_dense_room(Runtime& runtime, Count order, std::size_t value_bytes, Count further_rows);
 
 }  // namespace strake::detail

@@ -1,4 +1,8 @@
-// Rows of the unstructured problem: one random point in each cell, coupled to those near it.
+// Rows of the unstructured model problem, a weighted graph Laplacian. Each cell holds one random
+// point, and points at a distance d < 1.6 are coupled by −1 / (d² + 0.1). That radius gives about
+// 17 neighbours, all within two cells, and the 0.1 bounds the coupling of close points. Cells on
+// the surface add 1 to the diagonal, which makes the matrix definite. docs/files.md defines it
+// exactly.
 #pragma once
 
 #include <array>

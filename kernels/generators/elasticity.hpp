@@ -1,4 +1,5 @@
-// Rows of linear elasticity on a cube of trilinear hexahedra, clamped on the face i = 0.
+// Rows of linear elasticity on a cube of trilinear hexahedra, clamped on the face i = 0. Each
+// element has a random Young's modulus in [0.5, 1.5). docs/files.md defines the problem exactly.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +17,7 @@ constexpr int kElementUnknowns = 24;
 STRAKE_HD std::array<double, 3> node_coupling(Grid elements, const double* stiffness,
                                               const Cell& node, int direction, const Cell& other) {
   std::array<double, 3> coupling{};
-  // Elements in ascending order, so that the mirrored entry rounds alike.
+  // The elements are summed in ascending order, so that aᵢⱼ and aⱼᵢ round alike.
   for (int corner = 7; corner >= 0; --corner) {
     Cell element{};
     int other_corner = 0;

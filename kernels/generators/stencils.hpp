@@ -1,4 +1,5 @@
-// Rows of the finite-difference problems. Each calls emit(column, value) by ascending column.
+// Rows of the finite-difference model problems. Each function calls emit(column, value) by
+// ascending column. The constants are part of the problems' definitions in docs/files.md.
 #pragma once
 
 #include <algorithm>
@@ -9,8 +10,9 @@
 
 namespace strake::detail {
 
-/// weight(cell, neighbour, axis, side) is a face's weight: the neighbour across it gets minus that,
-/// and the diagonal the sum over all faces.
+/// A five- or seven-point stencil with Dirichlet boundaries. weight(cell, neighbour, axis, side)
+/// gives each face a weight w. The entry for the neighbour across it is −w, and the diagonal is the
+/// sum of all w.
 template <int Axes, class Weight, class Emit>
 STRAKE_HD void face_stencil_row(Grid grid, Count row, Weight weight, Emit emit) {
   const Cell cell = grid.cell(row);
@@ -42,7 +44,8 @@ struct AxisWeight {
   }
 };
 
-/// Conductivity that jumps over four decades between blocks of 8³ cells.
+/// Diffusion with a conductivity that jumps over four decades between blocks of 8³ cells. A face
+/// takes the harmonic mean of its two cells.
 struct HeterogeneousWeight {
   Grid grid;
 
@@ -62,7 +65,7 @@ struct HeterogeneousWeight {
   }
 };
 
-/// Diffusion plus upwind convection in a rising vortex.
+/// Diffusion plus first-order upwind convection, in a vortex that rises along the third axis.
 struct UpwindWeight {
   Grid grid;
 

@@ -6,7 +6,7 @@
 
 namespace strake::detail {
 
-/// A caller's indices on the device.
+/// A caller's 32-bit or 64-bit indices, on the device.
 struct GivenIndices {
   const void* data;
   bool is_wide;
@@ -33,7 +33,7 @@ struct NarrowOffsets {
   STRAKE_HD void operator()(Count row) const { offsets[row] = given.begin(row); }
 };
 
-/// In place of the columns.
+/// Overwrites the columns of CSR entries with their keys.
 struct KeysOfRows {
   Count total_columns;
   Count* columns;
@@ -41,7 +41,8 @@ struct KeysOfRows {
   STRAKE_HD void operator()(Count row, Index entry) const { columns[entry] += row * total_columns; }
 };
 
-/// In place of the columns. This rank's own entries get the destination `ranks`.
+/// Overwrites the columns of COO entries with their keys, and finds the rank that owns each. This
+/// rank's own entries get the destination `ranks`.
 struct KeysOfCoordinates {
   const Count* starts;
   int ranks;
@@ -86,7 +87,7 @@ struct SumTerms {
   }
 };
 
-/// Deals the values of whole rows to a local and a halo block, whose patterns stand.
+/// Copies the values of whole rows into a local and a halo block, whose patterns already exist.
 template <class T>
 struct SplitValues {
   const T* values;

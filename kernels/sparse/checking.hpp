@@ -1,5 +1,6 @@
-// Kernels that find the first fault in arrays that may hold anything. The offsets are judged first,
-// and no other kernel runs if they are wrong. No index is ever used as an address.
+// Kernels that validate a sparse matrix's arrays, which may hold anything, and find the first
+// fault. The offsets are checked first, and no other kernel runs if they are invalid. No index is
+// ever used as an address.
 #pragma once
 
 #include <strake/fault.hpp>
@@ -10,9 +11,9 @@
 
 namespace strake::detail {
 
-/// Starts with every bit set.
+/// The first fault, and where it is. It must start with every bit set, which means no fault.
 struct Finding {
-  Bits64 key;  ///< The least of 8 × (place in the order of judging) + fault.
+  Bits64 key;  ///< The minimum of 8·place + fault, so the earliest fault is kept.
   Count line;
   Count index;
   Count slot;
@@ -44,16 +45,16 @@ struct CheckedPattern {
     return finding->fault() != Fault::invalid_offset;
   }
   [[nodiscard]] STRAKE_HD bool is_padding(I index) const { return width > 0 && index == kPadding; }
-  /// Without offsets.
+  /// The line of an entry, in a format without offsets.
   [[nodiscard]] STRAKE_HD Count line_of(Count slot) const {
     return width > 0 ? slot % line_count : Count{lines[slot]} - base;
   }
-  /// To the next slot of the same line.
+  /// The distance to the next slot of the same line.
   [[nodiscard]] STRAKE_HD Index step() const {
     return width > 0 ? static_cast<Index>(line_count) : 1;
   }
 
-  /// ELL is judged row by row, like the others.
+  /// Records a fault. ELL is stored by column, but its faults are ordered by row like all others.
   STRAKE_HD void note(Index slot, Fault fault) const {
     finding->note(
         width > 0 ? slot % line_count * width + slot / line_count : Count{slot} * block.size(),
@@ -99,7 +100,8 @@ STRAKE_HD Fault fault_of(T value) {
                                                                            : Fault::nan;
 }
 
-/// All but the duplicates in unsorted storage, and the insides of blocks.
+/// Checks each entry's index, order and value. FindDuplicates handles duplicates in unsorted
+/// storage, and JudgeBlocks the values inside blocks.
 template <class T, class I>
 struct JudgeEntries {
   CheckedPattern<I> pattern;
@@ -118,13 +120,13 @@ struct JudgeEntries {
             values != nullptr ? values[slot] : T{}};
   }
   STRAKE_HD void operator()(Count line, Index slot, Loaded in) const {
-    if (is_plainly_sound(line, slot, in) || pattern.is_padding(in.index)) return;
+    if (is_clearly_valid(line, slot, in) || pattern.is_padding(in.index)) return;
     const Fault fault = judge(line, slot, in);
     if (fault != Fault::ok) pattern.note(slot, fault);
   }
 
-  /// The usual case in compressed lines, in few instructions and without a branch on the data.
-  [[nodiscard]] STRAKE_HD bool is_plainly_sound(Count line, Index slot, Loaded in) const {
+  /// A fast test for a valid entry of a compressed format, with no branch on the data.
+  [[nodiscard]] STRAKE_HD bool is_clearly_valid(Count line, Index slot, Loaded in) const {
     if (pattern.offsets.at == nullptr || side != 0) return false;
     using Unsigned = std::make_unsigned_t<I>;
     const bool starts_line =
@@ -157,11 +159,12 @@ struct JudgeEntries {
   }
 };
 
-/// By a hash table of slots. Of equal entries the earliest stays in it, and each other is noted.
+/// Finds duplicates in unsorted storage, by a hash table of slots with linear probing. Of equal
+/// entries the earliest stays in the table, and each other is recorded as a fault.
 template <class I>
 struct FindDuplicates {
   CheckedPattern<I> pattern;
-  Index* table;  ///< Starts as padding, and is larger than the entries.
+  Index* table;  ///< Filled with kPadding at first, and larger than the number of entries.
   Count table_size;
 
   [[nodiscard]] STRAKE_HD bool prepare() const { return pattern.has_sound_offsets(); }
@@ -186,7 +189,8 @@ struct FindDuplicates {
   }
 };
 
-/// In a block that the diagonal crosses, a zero on the wrong side is fill, not an entry.
+/// Checks the values inside blocks. In a block that the diagonal crosses, a zero in the wrong
+/// triangle is allowed, since the block must store something there.
 template <class T>
 struct JudgeBlocks {
   CheckedPattern<Index> pattern;
@@ -213,6 +217,7 @@ struct JudgeBlocks {
   }
 };
 
+/// Decodes the key of a finding into its line, index and slot.
 template <class I>
 struct LocateFinding {
   CheckedPattern<I> pattern;

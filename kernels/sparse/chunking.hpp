@@ -7,7 +7,7 @@
 
 namespace strake::detail {
 
-/// The rows with more than `long_row` entries, and the entries in them.
+/// Counts the rows with more than `long_row` entries, and the entries in them.
 struct CountLongRows {
   static constexpr int kSums = 2;
   const Index* offsets;
@@ -27,9 +27,10 @@ struct CountChunks {
   Index* counts;
 
   STRAKE_HD void operator()(Count row) const {
+    // A chunk must be long enough to repay storing its sum and reading it again.
     constexpr Index kShortestChunk = 512;
     const Index length = offsets[row + 1] - offsets[row];
-    // Past the square root, adding up the chunks' sums would take longer than a chunk does.
+    // With more than about √length chunks, adding up their sums would take longer than one chunk.
     const auto most = static_cast<Count>(std::sqrt(static_cast<double>(length)) / 2) + 1;
     const auto chunks = static_cast<Index>(std::min(ceil_div(length, kShortestChunk), most));
     counts[row] = length > long_row ? chunks : 0;

@@ -11,7 +11,7 @@ template <class T>
 struct ExtractDiagonal {
   static constexpr int kSums = 3;
   CsrView<T> local;
-  CsrView<T> halo;  ///< Holds part of the diagonal if rows and columns are dealt differently.
+  CsrView<T> halo;  ///< It holds part of the diagonal if the row and column partitions differ.
   const Count* halo_columns;
   Index halo_size;
   Count first_row;
@@ -54,8 +54,9 @@ struct InvertDiagonal {
   }
 };
 
-/// Counts the rows whose other entries add up, in magnitude, to under 0.9 of the diagonal, and to
-/// over 1.1 of it. `sizes` are the whole rows'.
+/// Counts the rows that are clearly diagonally dominant, with Σⱼ≠ᵢ |aᵢⱼ| < 0.9·|aᵢᵢ|, and those
+/// that clearly are not, with a sum above 1.1·|aᵢᵢ|. The gap leaves out rows with a ratio near 1,
+/// as a Laplacian has. `sizes` holds Σⱼ |aᵢⱼ|.
 template <class T>
 struct CountDominance {
   static constexpr int kSums = 2;
@@ -69,7 +70,7 @@ struct CountDominance {
   }
 };
 
-/// One in every `period`-th row of the whole vector, and zero in the others.
+/// Sets x to 1 in every `period`-th global row, and to 0 in the others.
 template <class T>
 struct FillComb {
   Count first_row;
@@ -81,7 +82,8 @@ struct FillComb {
   }
 };
 
-/// Counts the rows that have terms in a product, and those whose terms do not cancel.
+/// From row_sums = A·x and sizes = |A||x|, counts the rows with a nonzero term, and those whose
+/// terms do not cancel to within `tolerance`.
 template <class T>
 struct CountUncancelled {
   static constexpr int kSums = 2;
@@ -95,7 +97,7 @@ struct CountUncancelled {
   }
 };
 
-/// x /= sqrt|diagonal|, which makes all rows count alike in a product with x.
+/// x /= √|diagonal|, so that all rows contribute comparably to xᴴAx.
 template <class T>
 struct WeighByDiagonal {
   const T* diagonal;

@@ -1,4 +1,4 @@
-// Kernels for the operations on a rank's rows with global columns.
+// Kernels for entrywise operations on a rank's rows, stored with global column indices.
 #pragma once
 
 #include "kernels/atomic.hpp"
@@ -9,7 +9,8 @@ namespace strake::detail {
 template <class T>
 using GlobalView = CsrView<T, Count>;
 
-/// Which entries to keep. Rows are this rank's, and a diagonal is the global column minus the row.
+/// Which entries to keep. Rows are local, and an entry's diagonal is its global column minus its
+/// local row.
 struct EntryFilter {
   Count first_row = 0;
   Count end_row = std::numeric_limits<Count>::max();
@@ -94,7 +95,7 @@ struct AddOffsets {
   STRAKE_HD void operator()(Count row) const { sum[row] = first[row] + second[row]; }
 };
 
-/// Puts one matrix's entries in their places among another's, with which it shares none.
+/// Writes one matrix's entries to their places in the merge of two matrices with disjoint patterns.
 template <class T>
 struct Interleave {
   GlobalView<T> own;
@@ -111,7 +112,8 @@ struct Interleave {
   }
 };
 
-/// own − other at each of own's entries; zero at those that both have, if the other counts them.
+/// Computes own − other at each entry of `own`. Unless `counts_shared`, entries that both matrices
+/// have give zero, so that two calls count them only once.
 template <class T>
 struct Differences {
   GlobalView<T> own;
@@ -166,7 +168,8 @@ struct DivideEntries {
     const double right = column_sizes != nullptr ? column_sizes[block.columns[entry]] : 1;
     double size = left * right;
     if (row_sizes != nullptr && column_sizes != nullptr) {
-      // One root makes a diagonal exactly 1; two keep the product in range.
+      // One square root gives a diagonal of exactly 1. Two are needed if the product is out of
+      // range.
       size = size > 1e-300 && size < 1e300 ? std::sqrt(size) : std::sqrt(left) * std::sqrt(right);
     }
     values[entry] = static_cast<T>(widen(block.values[entry]) / size);

@@ -1,5 +1,6 @@
-// Sums of hashes of places and values, which do not depend on the order or on the partition.
-// docs/cluster.md defines them, as checkpoints store them.
+// Fingerprints of matrices and vectors: sums of the hashes of each entry's position and value. A
+// sum depends neither on the order nor on the partition. Checkpoints store them, so docs/cluster.md
+// defines them exactly.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +11,13 @@
 
 namespace strake::detail {
 
-/// A hash has 60 bits, in three pieces that add up exactly in double precision.
+/// A hash has 60 bits, and is summed in three pieces of 20 bits. Up to 2³³ such pieces add up
+/// exactly in double precision.
 struct Fingerprint {
   static constexpr int kSums = 3;
   static constexpr unsigned kPieceBits = 20;
 
-  /// `ignored` low bits of each part, as a double, are left out.
+  /// The hash of one entry. It leaves out the `ignored` low bits of each part, taken as a double.
   template <class T>
   static STRAKE_HD Sums<kSums> of(Count row, Count column, T value, unsigned ignored = 0) {
     std::uint64_t hash = splitmix64(splitmix64(row) + column);
@@ -50,7 +52,7 @@ struct PlacedBlock {
   Count first_column;
   const Count* column_ids;  ///< Global columns of a halo block; null for the local one.
 
-  /// visit(row, column, value), in global numbers.
+  /// Calls visit(row, column, value) for each nonzero of a stored row, with global indices.
   template <class Visit>
   STRAKE_HD void each_nonzero(Count stored, Visit visit) const {
     for (Index entry = block.offsets[stored]; entry < block.offsets[stored + 1]; ++entry) {
@@ -75,9 +77,9 @@ struct HashEntries {
   }
 };
 
-/// Tests exact symmetry without moving an entry between ranks. Each non-zero adds its hash and
-/// subtracts that of its mirror image, so over the whole matrix the first three totals vanish if
-/// A = Aᵀ and the last three if A = Aᴴ.
+/// Tests exact symmetry without moving an entry between ranks. Each nonzero adds its hash and
+/// subtracts the hash that it would have at the transposed position. Over the whole matrix, the
+/// first three totals vanish if A = Aᵀ, and the last three if A = Aᴴ.
 template <class T>
 struct HashAsymmetry {
   static constexpr int kSums = 2 * Fingerprint::kSums;

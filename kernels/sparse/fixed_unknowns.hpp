@@ -1,5 +1,6 @@
-// Kernels for fixed unknowns: those whose own row sets them, because its other entries are zero or
-// tiny beside its diagonal. A mark is 1 for such a row, and 0 for the others.
+// Kernels for fixed unknowns, such as Dirichlet values imposed by identity rows or by a penalty. An
+// unknown is fixed if its own row determines it, because the other entries are zero or negligible
+// beside the diagonal. A mark is 1 for such a row, and 0 for the others.
 #pragma once
 
 #include <cstdint>
@@ -12,14 +13,16 @@ namespace strake::detail {
 
 using Mark = std::uint8_t;
 
-/// Whether the diagonal outweighs the rest of its row as a penalty does. An empty row passes too.
+/// Whether Σⱼ≠ᵢ |aᵢⱼ| ≤ 10⁻⁴·|aᵢᵢ|, where `size` is Σⱼ |aᵢⱼ|. An empty row passes too. The
+/// threshold is heuristic: a useful penalty is larger than 10⁴, and an ordinary row is far less
+/// dominant.
 template <class T>
-STRAKE_HD bool is_all_diagonal(T diagonal, Wide<T> size) {
+STRAKE_HD bool is_nearly_diagonal(T diagonal, Wide<T> size) {
   constexpr double kMostCoupling = 1e-4;
   return real_part(size) <= (1 + kMostCoupling) * magnitude(diagonal);
 }
 
-/// Finds 1 if any row may be fixed.
+/// Its maximum is 1 if any row may be fixed, and 0 otherwise.
 template <class T>
 struct FindFixedCandidates {
   static constexpr int kMaxima = 1;
@@ -27,7 +30,7 @@ struct FindFixedCandidates {
   const Wide<T>* sizes;
 
   STRAKE_HD void operator()(Count row, Maxima<kMaxima>& most) const {
-    raise_to(most[0], is_all_diagonal(diagonal[row], sizes[row]) ? 1 : 0);
+    raise_to(most[0], is_nearly_diagonal(diagonal[row], sizes[row]) ? 1 : 0);
   }
 };
 
@@ -51,12 +54,14 @@ struct IndicateEmptyRows {
   STRAKE_HD void operator()(Count row) const { indicator[row] = T(is_zero(sizes[row]) ? 1 : 0); }
 };
 
-/// An unknown in very small units has a dominant row too, although it is not fixed. So a row must
-/// also stay dominant when the matrix is scaled from both sides to a unit diagonal.
+/// Marks the fixed rows. A badly scaled unknown can have a dominant row without being fixed, so the
+/// row must also be dominant after symmetric scaling to a unit diagonal.
 template <class T>
 struct MarkFixedRows {
   enum Total { kFixed, kEmpty, kChanged, kFreeDiagonals, kFreeExponents, kFreeSigns };
   static constexpr int kSums = 6;
+  /// Scaling turns a coupling of 1 / penalty into about 1 / √penalty. This bound is therefore a
+  /// small multiple of the square root of the threshold in is_nearly_diagonal.
   static constexpr double kMostScaledCoupling = 0.05;
   const T* diagonal;
   const Wide<T>* sizes;
@@ -71,7 +76,7 @@ struct MarkFixedRows {
     const bool is_empty = is_zero(sizes[row]);
     const bool is_fixed =
         is_empty ? takes_empty_rows
-                 : is_all_diagonal(diagonal[row], sizes[row]) &&
+                 : is_nearly_diagonal(diagonal[row], sizes[row]) &&
                        real_part(scaled_sizes[row]) <= (1 + kMostScaledCoupling) * std::sqrt(size);
     marks[row] = is_fixed ? 1 : 0;
     indicator[row] = T(is_fixed ? 1 : 0);
@@ -91,11 +96,11 @@ template <class T>
 struct DecoupleFixed {
   CsrView<T> block;
   const Mark* rows;
-  const T* columns;  ///< An indicator.
+  const T* columns;  ///< Nonzero for each fixed column.
   bool has_diagonal;
   T diagonal;
   T* values;
-  Index* has_penalty;  ///< Raised to 1 if a fixed row has another entry than its diagonal.
+  Index* has_penalty;  ///< Set to 1 if a fixed row has a nonzero off the diagonal.
 
   STRAKE_HD void operator()(Index stored_row, Index entry) const {
     const Index row = block.row_id(stored_row);
@@ -171,7 +176,7 @@ struct ZeroFixedRows {
   }
 };
 
-/// The same for `count` vectors that are laid out by row.
+/// Zeroes the fixed rows of `count` vectors in row-major order.
 template <class T>
 struct ZeroFixedModes {
   const Mark* marks;

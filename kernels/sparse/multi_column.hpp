@@ -1,16 +1,18 @@
-// One kernel for several columns, so that the matrix is read once for all.
+// Kernels that process several columns of a multivector at once, so the matrix is read only once.
 #pragma once
 
 #include "kernels/kernel.hpp"
 
 namespace strake::detail {
 
-/// The most right-hand sides that are solved together.
+/// The most right-hand sides that are solved together. Their sums in double precision fill
+/// kMostSumBytes.
 constexpr int kWidestBlock = 16;
-/// What a GPU thread has registers for.
+/// The most bytes of running sums for one row, which a GPU thread must keep in registers.
 constexpr int kMostSumBytes = 128;
 
-/// With several `Shares` it is that part of one, and points at its kernels.
+/// Runs the row kernel K for several columns. With Shares > 1 it covers only that fraction of the
+/// columns of a whole MultiColumnKernel, and points to their kernels instead of holding them.
 template <class K, int Shares = 1>
 struct MultiColumnKernel {
   using Scalar = typename K::Scalar;
@@ -29,7 +31,8 @@ struct MultiColumnKernel {
   };
 
   std::conditional_t<Shares == 1, std::array<K, kWidth>, const K*> columns;
-  int count;  ///< The kernels past it repeat the last, so that a share loads without a test.
+  /// The number of columns. Any further kernels repeat the last, so loads need no bounds test.
+  int count;
 
   static STRAKE_HD Sum term(Scalar a, Sum operands) {
     for (int c = 0; c < kWidth; ++c) operands.of[c] = K::term(a, operands.of[c]);
@@ -62,8 +65,8 @@ constexpr bool kIsTogether = false;
 template <class K, int Shares>
 constexpr bool kIsTogether<MultiColumnKernel<K, Shares>> = true;
 
-/// A vector kernel for each of several columns, in one launch on the GPU. They keep pace with each
-/// other, so what they all read comes from the cache.
+/// One vector kernel for each of several columns, run in a single GPU launch. The columns advance
+/// together, so data that they all read comes from the cache.
 template <class K>
 struct SideBySide {
   std::array<K, kWidestBlock> columns;
@@ -71,7 +74,7 @@ struct SideBySide {
   int count;
 };
 
-/// What an entry in that column of the matrix is multiplied by.
+/// Loads x[column], the operand of a matrix entry in that column, for each of the kernel's vectors.
 template <class K, class I>
 STRAKE_HD auto operand_of(const K& kernel, I column) {
   if constexpr (kIsTogether<K>) {

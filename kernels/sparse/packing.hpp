@@ -9,7 +9,7 @@
 
 namespace strake::detail {
 
-/// Walks a slice's rows together, a step at a time.
+/// Traverses the rows of a slice together. Each step takes at most one entry from each row.
 template <class Warp>
 class SliceWalk {
  public:
@@ -88,7 +88,9 @@ struct MeasureSlices {
 
     SliceWalk<Warp> by_diagonal(csr, s, warp);
     const Index longest = by_diagonal.longest_row();
-    const Index most_diagonals = longest + longest / 2;  // More would idle too many lanes.
+    // Storing by diagonals needs no indices, but leaves lanes idle. It may take up to 1.5 times the
+    // steps.
+    const Index most_diagonals = longest + longest / 2;
     Index steps = 0;
     for (; steps <= most_diagonals; ++steps) {
       const Step step = by_diagonal.next_diagonal();

@@ -1,5 +1,5 @@
-// Kernels for for_each_row. Each runs once on the local block and then, with `adds` set and the
-// halo as x, on the halo block.
+// Sparse matrix-vector kernels, for for_each_row. Each runs first on the local block. It then runs
+// on the halo block, with `adds` set and the ghost values as x.
 #pragma once
 
 #include "kernels/compensated.hpp"
@@ -45,8 +45,9 @@ struct ProductDot {
   }
 };
 
-/// r = b − A·x, summed in twice double precision whatever T is. In plain arithmetic a huge x, as a
-/// singular system breeds, can swallow b and leave a residual of zero.
+/// r = b − A·x, summed in twice double precision whatever T is. A singular system can produce a
+/// huge x. In working precision b would then be lost to rounding, and the residual could come out
+/// as zero.
 template <class T>
 struct Residual {
   using Scalar = T;
@@ -69,7 +70,7 @@ struct Residual {
   }
 };
 
-/// y = |A|·|x|, the size of what rounds in a residual.
+/// y = |A|·|x|, the scale of the rounding errors in a residual.
 template <class T>
 struct MagnitudeProduct {
   using Scalar = T;
@@ -85,8 +86,8 @@ struct MagnitudeProduct {
   }
 };
 
-/// Each row's 2-norm, which neither overflows nor vanishes on the way. It needs an x, of any
-/// values.
+/// Each row's 2-norm, without intermediate overflow or underflow. x must be readable, but its
+/// values are not used.
 template <class T>
 struct RowNorms {
   struct Sum {

@@ -20,8 +20,9 @@ struct FindSizeRange {
   }
 };
 
-/// The largest share of a row's size that its other entries with the diagonal's sign make up. It is
-/// zero for the matrices of diffusion and upwinding.
+/// Measures how far A is from the sign pattern of an M-matrix. It finds the largest fraction of a
+/// row's size that comes from off-diagonal entries with the diagonal's sign. That is zero for the
+/// usual matrices of diffusion and upwinding.
 template <class T>
 struct FindPositiveCouplings {
   static constexpr int kMaxima = 1;
@@ -37,12 +38,12 @@ struct FindPositiveCouplings {
   }
 };
 
-/// Powers of two, which round nothing: about `typical` over each row's size, or the square root of
-/// that where the columns are scaled as well.
+/// Chooses each row's weight as about `typical` over its size, or the square root of that if the
+/// columns are scaled too. The weights are powers of two, so they cause no rounding error.
 template <class T>
 struct ChooseRowWeights {
   const Wide<T>* sizes;
-  const T* diagonal;  ///< Takes the place of the size where it is not zero. It may be null.
+  const T* diagonal;  ///< If not null, its nonzero entries are used instead of the sizes.
   double typical;
   bool takes_root;
   double* weights;
@@ -77,7 +78,7 @@ struct AddMagnitudes {
   STRAKE_HD void operator()(Count i) const { sums[i] += W(magnitude(x[i])); }
 };
 
-/// The scaled squares of b in the empty rows.
+/// The norm of b over the empty rows, as the sums of ScaledSquares.
 template <class W>
 struct SumEmptyRows {
   static constexpr int kSums = ScaledSquares::kSums;
@@ -89,11 +90,12 @@ struct SumEmptyRows {
   }
 };
 
-/// How far the first empty row in which b is not zero lies from the end of the matrix.
+/// Finds the first empty row in which b is not zero. It gives the row's distance from the end of
+/// the matrix, so that a maximum finds it.
 template <class W>
 struct FindFirstEmptyRow {
   static constexpr int kMaxima = 1;
-  Count rows_to_end;  ///< From this rank's first.
+  Count rows_to_end;  ///< The distance of this rank's first row.
   const W* sizes;
   const W* b;
 

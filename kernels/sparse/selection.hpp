@@ -1,4 +1,5 @@
-// Kernels that pick some of a matrix's entries, and number them with a quarter byte for each entry.
+// Kernels that select some of a matrix's entries and number them. Every 32 entries share a bit mask
+// and a prefix count, which takes a quarter of a byte for each entry.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +31,8 @@ struct MarkEntries {
   }
 };
 
-/// Eight marks are read as one word.
+/// Packs 32 one-byte marks into a bit mask. Eight are read as one word, and a multiplication
+/// gathers their low bits in its top byte.
 struct PackMarks {
   const std::uint64_t* marks;
   std::uint32_t* masks;

@@ -70,7 +70,8 @@ struct FillSplit {
   }
 };
 
-/// The place of each key among the ascending `distinct` ones, as of a column in the halo.
+/// Finds the position of each key among the ascending `distinct` ones, such as that of a global
+/// column in the halo.
 struct FindPlaces {
   const Count* distinct;
   Index size;

@@ -1,4 +1,4 @@
-// The storage formats as kernels see them: pointers into device memory that someone else owns.
+// Views of the storage formats, for kernels. They point into device memory that they do not own.
 #pragma once
 
 #include <algorithm>
@@ -46,7 +46,7 @@ using CsrPattern = PatternOf<Index>;
 
 struct Located {
   Index column;  ///< Negative for padding.
-  Index slot;    ///< Of the value.
+  Index slot;    ///< The index of the value.
 };
 
 template <class T, class Column = Index>
@@ -76,8 +76,8 @@ struct Chunk {
   Index end;
 };
 
-/// Cuts long rows into chunks. Those are summed first, in parallel, so no thread's work depends on
-/// the longest row.
+/// The load balancing of a CSR product. Long rows are cut into chunks, which are summed first and
+/// in parallel, so no thread's work depends on the longest row.
 struct Schedule {
   int lanes_per_row;  ///< A power of two, up to a warp.
   Index long_row;     ///< A row with more entries than this is in chunks.
@@ -95,7 +95,8 @@ struct BalancedRows : Schedule {
 template <class T>
 using BalancedView = BalancedRows<CsrView<T>>;
 
-/// The unknowns at a node of a solid. Kernels unroll their loops for blocks of this size.
+/// The unknowns at a node in three-dimensional elasticity. Kernels unroll their loops for blocks of
+/// this size.
 constexpr int kSolid = 3;
 
 struct BlockShape {
@@ -115,8 +116,8 @@ struct BlockShape {
   }
 };
 
-/// Compressed rows of blocks that are at most a warp high. The matrix's first row and column lie
-/// `phase` places into a block.
+/// Block CSR, with blocks of at most a warp's rows. The matrix's first row and column lie `phase`
+/// places into a block.
 template <class T>
 struct BlockView {
   CsrPattern blocks;
@@ -128,7 +129,7 @@ struct BlockView {
   int lanes_per_row;  ///< Times the block's rows, at most a warp.
 };
 
-/// How a slice spells its column indices.
+/// How a slice encodes its column indices.
 enum class SliceKind : std::int16_t {
   diagonal,  ///< column = row + step.base; nothing is stored for each entry
   narrow,    ///< column = step.base + 16 bits
@@ -139,7 +140,7 @@ enum class SliceKind : std::int16_t {
 struct alignas(16) Slice {
   Index first_value;
   Index first_step;
-  Index first_word;  ///< Of its indices, in 32-bit words.
+  Index first_word;  ///< Where its indices start, in 32-bit words.
   std::int16_t steps;
   SliceKind kind;
 };

@@ -33,7 +33,7 @@ struct Scale {
   STRAKE_HD void operator()(Count i, T value) const { x[i] = alpha * value; }
 };
 
-/// y = x. Unlike Device::copy, it obeys the gate.
+/// y = x. Unlike Device::copy, it obeys the stop flag.
 template <class T>
 struct Copy {
   const T* x;
@@ -51,7 +51,8 @@ struct Fill {
   STRAKE_HD void operator()(Count i) const { x[i] = value; }
 };
 
-/// Each part is uniform in [-1, 1), and depends only on the seed and the global row.
+/// Fills x with real and imaginary parts that are uniform in [−1, 1), and depend only on the seed
+/// and the global row.
 template <class T>
 struct FillRandom {
   std::uint64_t seed;

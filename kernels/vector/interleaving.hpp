@@ -1,4 +1,5 @@
-// Kernels between columns that lie apart, and messages in which a node's values lie side by side.
+// Kernels that pack a column-major multivector into a message, and unpack it. In the message, all
+// values of one node are contiguous.
 #pragma once
 
 #include "kernels/kernel.hpp"

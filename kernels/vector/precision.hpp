@@ -13,7 +13,7 @@ struct Widen {
   STRAKE_HD void operator()(Count i) const { y[i] = widen(x[i]); }
 };
 
-/// What rounding to single precision takes from a value.
+/// The error of rounding a value to single precision.
 template <class W>
 STRAKE_HD W rounding_error(W value) {
   // Without volatile, g++ 12 vectorises the two parts and drops the conversion to float and back.

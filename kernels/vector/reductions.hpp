@@ -27,8 +27,12 @@ struct CountUnequal {
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const { sums[0] += x[i] != y[i] ? 1 : 0; }
 };
 
-/// Blue's sums of squares: tiny, ordinary and huge parts apart, each scaled so that it can neither
-/// underflow nor overflow. Being plain sums, they can be added over ranks.
+/// Blue's algorithm for the 2-norm. The squares of tiny, ordinary and huge values go to three sums,
+/// each scaled so that it neither underflows nor overflows. These are plain sums, so they can be
+/// added over ranks.
+///
+/// After Blue, ACM Trans. Math. Softw. 4 (1978), as described in the reference BLAS's dnrm2. The
+/// four constants are the values of its formulas for IEEE double precision.
 struct ScaledSquares {
   static constexpr int kSums = 3;
   static constexpr double kTinyBelow = 0x1p-511;

@@ -4,7 +4,7 @@
 
 namespace strake::detail {
 
-/// Where the multiples of `step` start among ascending keys.
+/// starts[i] is the position of the first of the ascending keys that is at least i·step.
 template <class Key>
 struct FindStarts {
   const Key* keys;

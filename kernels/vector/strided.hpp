@@ -1,5 +1,5 @@
-// The vector kernels on columns with any strides. Those for for_each run over all columns' elements
-// at once, and those for reduce take a group for each column.
+// Vector kernels for columns with arbitrary strides. Those for for_each run over the elements of
+// all columns at once, and those for reduce take one group for each column.
 #pragma once
 
 #include "kernels/vector/reductions.hpp"
@@ -16,7 +16,7 @@ struct Strided {
   STRAKE_HD T& operator[](Count i) const { return data[i % rows * stride + i / rows * leading]; }
 };
 
-/// y = alpha·x + y, or y = alpha·x without reading y, or y = x to the bit.
+/// y = alpha·x + y, or y = alpha·x without reading y, or a bitwise copy y = x.
 template <class T>
 struct StridedUpdate {
   enum class Kind { axpy, scale, copy };
