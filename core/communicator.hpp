@@ -1,3 +1,5 @@
+// The interface through which solvers do global sums and halo exchanges. It keeps MPI out of this
+// layer; the implementations for several ranks are in dist/runtime.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +10,7 @@
 
 namespace strake::detail {
 
-/// A run of elements that goes to, or comes from, one other rank.
+/// A contiguous range of a buffer's elements that goes to, or comes from, one other rank.
 struct Message {
   int rank;
   Index first;
@@ -17,7 +19,7 @@ struct Message {
   bool operator==(const Message&) const = default;
 };
 
-/// Of the buffer that the messages fill, one after the other.
+/// The length of the buffer in which the messages lie end to end.
 inline Count elements_in(const std::vector<Message>& messages) {
   return messages.empty() ? 0 : Count{messages.back().first} + messages.back().count;
 }
@@ -35,13 +37,14 @@ class Exchange {
   Exchange& operator=(const Exchange&) = delete;
   virtual ~Exchange() = default;
 
-  /// Sends what the work enqueued so far puts in the outgoing buffer. Later work overlaps it.
+  /// Starts sending once the work enqueued so far has filled the outgoing buffer. Later work
+  /// overlaps the transfer.
   virtual void start() = 0;
-  /// Later work sees the incoming buffer filled.
+  /// Makes later work wait until the incoming buffer is filled.
   virtual void finish() = 0;
 };
 
-/// What an iteration needs from other ranks, in the order of the device's main stream.
+/// The communication that an iteration needs, ordered with the device's main stream.
 class Communicator {
  public:
   Communicator() = default;
@@ -50,27 +53,29 @@ class Communicator {
   virtual ~Communicator() = default;
 
   [[nodiscard]] virtual int size() const = 0;
-  /// Whether sums and exchanges can be part of a recording.
+  /// Whether sums and exchanges may be enqueued inside Device::record.
   [[nodiscard]] virtual bool is_recordable() const = 0;
 
   /// Sums device values over the ranks, in place; every rank gets the same bits.
   virtual void sum(double* values, int count) = 0;
+  /// The largest `count` of a sum. It covers GMRES's projections at the longest restart, for the
+  /// most right-hand sides.
   static constexpr int kMostSums = 1 << 15;
-  /// The same in two halves. Work and exchanges between them overlap it; sums may not.
+  /// A non-blocking sum. Kernels and exchanges may run between its two halves, but no other sum.
   virtual void start_sum(double* values, int count) = 0;
   virtual void finish_sum() = 0;
 
-  /// Local: allocates what the exchange needs, and sends nothing.
+  /// Creates an exchange and allocates what it needs. This is local, and sends nothing.
   virtual std::unique_ptr<Exchange> connect(const Routes& routes, std::size_t element_bytes,
                                             const void* outgoing, void* incoming) = 0;
 
-  /// On the host: whether `flag` is set on any rank. Throws if a rank has failed, so it must stand
-  /// between the last allocation and the first sum or exchange.
+  /// Returns, on the host, whether `flag` is set on any rank. It is also the collective error
+  /// check, so call it between the last allocation and the first sum or exchange.
   virtual bool any(bool flag) = 0;
   void check_errors() { any(false); }
 };
 
-/// The communicator of one rank, which has nobody to talk to.
+/// The communicator for a single rank, whose sums and exchanges do nothing.
 class SoloCommunicator final : public Communicator {
  public:
   [[nodiscard]] int size() const override { return 1; }

@@ -33,7 +33,8 @@ void advise_on_gpus(const std::string& name, const Host& host, std::vector<Advic
 void advise_on_cores(const std::string& name, const Host& host, bool has_gpu,
                      std::vector<Advice>& advice) {
   CoreSet all;
-  std::map<std::string, std::pair<std::size_t, std::size_t>> groups;  // Ranks and cores.
+  // For each distinct core set: the number of ranks bound to it, and its number of cores.
+  std::map<std::string, std::pair<std::size_t, std::size_t>> groups;
   std::size_t threads = 0;
   for (const RankFacts* rank : host) {
     all |= rank->cores;
@@ -65,12 +66,12 @@ void advise_on_cores(const std::string& name, const Host& host, bool has_gpu,
 void advise_on_libraries(const std::vector<RankFacts>& ranks, std::vector<Advice>& advice) {
   const RankFacts& first = ranks.front();
   const auto compare = [&](const char* library, auto version) {
-    const auto odd = std::ranges::find_if(
+    const auto mismatch = std::ranges::find_if(
         ranks, [&](const RankFacts& rank) { return version(rank) != version(first); });
-    if (odd == ranks.end()) return;
+    if (mismatch == ranks.end()) return;
     advice.push_back(
         {true, fmt::format("rank {} has the {} {}, and rank 0 has {}; load the same on every host",
-                           odd - ranks.begin(), library, version(*odd), version(first))});
+                           mismatch - ranks.begin(), library, version(*mismatch), version(first))});
   };
   compare("Strake", [](const RankFacts& rank) { return rank.strake.text(); });
   compare("MPI", [](const RankFacts& rank) { return rank.mpi.text(); });
@@ -82,8 +83,9 @@ void advise_on_libraries(const std::vector<RankFacts>& ranks, std::vector<Advice
                            "this MPI. Use its own mpirun, or srun --mpi=pmix",
                            first.launched_ranks)});
   }
-  constexpr int kPatches = 100;
-  if (first.nccl_loaded / kPatches < first.nccl_built / kPatches) {
+  // NCCL's version code keeps the patch level in its last two decimal digits.
+  constexpr int kNcclMinorUnit = 100;
+  if (first.nccl_loaded / kNcclMinorUnit < first.nccl_built / kNcclMinorUnit) {
     advice.push_back(
         {true, fmt::format("NCCL {} is loaded, but Strake was built with {}; check LD_LIBRARY_PATH",
                            first.nccl_loaded, first.nccl_built)});
@@ -114,11 +116,13 @@ std::vector<Advice> advice_on(const std::vector<RankFacts>& ranks) {
   for (const auto& [name, host] : hosts) {
     const RankFacts& rank = *host.front();
     const bool has_gpu = !rank.gpu.text().empty();
-    constexpr int kMinors = 1000;
-    if (rank.cuda_driver > 0 && rank.cuda_driver / kMinors < rank.cuda_runtime / kMinors) {
-      advice.push_back(
-          {true, fmt::format("{}: its driver is for CUDA {}, and this build needs {}", name,
-                             rank.cuda_driver / kMinors, rank.cuda_runtime / kMinors)});
+    // CUDA encodes a version as 1000 · major + 10 · minor.
+    constexpr int kCudaMajorUnit = 1000;
+    if (rank.cuda_driver > 0 &&
+        rank.cuda_driver / kCudaMajorUnit < rank.cuda_runtime / kCudaMajorUnit) {
+      advice.push_back({true, fmt::format("{}: its driver is for CUDA {}, and this build needs {}",
+                                          name, rank.cuda_driver / kCudaMajorUnit,
+                                          rank.cuda_runtime / kCudaMajorUnit)});
     } else if (some_see_gpus && std::ranges::any_of(host, [](const RankFacts* it) {
                  return it->visible_gpus == 0;
                })) {

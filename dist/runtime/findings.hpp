@@ -1,4 +1,4 @@
-// What is wrong with the way that a job was launched. Plain data, with no MPI.
+// Diagnoses mistakes in the way that a job was launched. It works on plain data, without MPI.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace strake::detail {
 
-/// Of a fixed size, so that ranks can exchange it.
+/// A string of fixed capacity, so that ranks can exchange it as bytes. Longer text is truncated.
 struct Words {
   Words() = default;
   explicit Words(std::string_view text) { text.copy(letters.data(), letters.size() - 1); }
@@ -19,18 +19,19 @@ struct Words {
   std::array<char, 128> letters{};
 };
 
+/// What one rank knows about its host, its binding and its libraries.
 struct RankFacts {
   Words host;
   CoreSet cores;
   int host_cores = 0;
   int threads = 0;
-  int launched_ranks = 0;  ///< As the launcher's environment says; 0 if it does not.
+  int launched_ranks = 0;  // From the launcher's environment; 0 if it is not set.
   int visible_gpus = 0;
-  Words gpu;  ///< The name of the one in use, if any is.
+  Words gpu;  // The name of the GPU in use, or empty.
   cuda::GpuIdentity gpu_identity{};
   Words strake;
   Words mpi;
-  // Versions as their libraries count them; 0 where there is none.
+  // Each version is in its library's own encoding, and is 0 if the library is absent.
   int cuda_runtime = 0;
   int cuda_driver = 0;
   int nccl_built = 0;
@@ -38,13 +39,13 @@ struct RankFacts {
 };
 
 struct Advice {
-  bool is_fault;  ///< Otherwise it only costs time.
+  bool is_fault;  // False if the problem only costs performance.
   std::string text;
 };
 
 std::vector<Advice> advice_on(const std::vector<RankFacts>& ranks);
 
-/// Such as "0-3,8".
+/// Formats a set of cores as ranges, such as "0-3,8".
 std::string list_of(const CoreSet& cores);
 
 }  // namespace strake::detail

@@ -40,19 +40,20 @@ Error describe_current_exception() {
 using Bytes = std::vector<std::byte>;
 
 /// Calls exchange(buffers), which posts requests and waits for them, and returns the buffers. If it
-/// throws they are never freed: MPI cannot take a request back, and a late peer may yet complete
-/// it.
+/// throws, the buffers are leaked on purpose: MPI cannot cancel the requests, and a late peer may
+/// still complete them.
 template <class Buffers, class Body>
-Buffers exchanged(Buffers buffers, Body exchange) {
-  auto* const lasting = new Buffers(std::move(buffers));
-  exchange(*lasting);
-  return std::move(*std::unique_ptr<Buffers>(lasting));
+Buffers with_request_buffers(Buffers buffers, Body exchange) {
+  auto* const leaked_on_error = new Buffers(std::move(buffers));
+  exchange(*leaked_on_error);
+  return std::move(*std::unique_ptr<Buffers>(leaked_on_error));
 }
 
-/// Runs the collective that post(copy, request) starts on a copy of `values`, and copies it back.
+/// Runs the collective that post(copy, request) starts on a copy of `values`, and copies the result
+/// back. After a timeout, MPI is then left with no pointer into the caller's memory.
 template <class Post>
 void on_copy(HostCommunicator& comm, std::span<std::byte> values, Post post) {
-  const Bytes result = exchanged(Bytes(values.begin(), values.end()), [&](Bytes& copy) {
+  const Bytes result = with_request_buffers(Bytes(values.begin(), values.end()), [&](Bytes& copy) {
     MPI_Request request = MPI_REQUEST_NULL;
     check_mpi(post(copy.data(), &request));
     comm.wait({&request, 1});
@@ -60,14 +61,15 @@ void on_copy(HostCommunicator& comm, std::span<std::byte> values, Post post) {
   std::ranges::copy(result, values.begin());
 }
 
-/// Long messages go in pieces of this many bytes, so that their copies stay small.
-constexpr std::size_t kPiece = std::size_t{1} << 20U;
+/// Long messages are sent in pieces of this many bytes. 1 MiB keeps the staging copies small, and
+/// is still long enough to amortise a message's latency.
+constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
 
-/// Empty if `first` is past the end.
+/// The piece that starts at byte `first`. It is empty if `first` is past the end.
 template <class Byte>
 std::span<Byte> piece_of(std::span<Byte> bytes, std::size_t first) {
   const std::span<Byte> rest = bytes.subspan(std::min(first, bytes.size()));
-  return rest.first(std::min(kPiece, rest.size()));
+  return rest.first(std::min(kPieceBytes, rest.size()));
 }
 
 }  // namespace
@@ -79,7 +81,7 @@ HostCommunicator::HostCommunicator(MPI_Comm communicator, std::optional<double> 
   if (communicator == MPI_COMM_NULL) fail(ErrorCode::invalid_argument, "the communicator is null");
   MPI_Comm_rank(communicator, &rank_);
   MPI_Comm_size(communicator, &size_);
-  *communicator_.place() = exchanged(MPI_Comm{MPI_COMM_NULL}, [&](MPI_Comm& duplicate) {
+  *communicator_.place() = with_request_buffers(MPI_Comm{MPI_COMM_NULL}, [&](MPI_Comm& duplicate) {
     MPI_Request request = MPI_REQUEST_NULL;
     check_mpi(MPI_Comm_idup(communicator, &duplicate, &request));
     wait({&request, 1});
@@ -108,15 +110,15 @@ void HostCommunicator::wait(std::span<MPI_Request> requests) {
 
 void HostCommunicator::progress() {
   if (has_lost_peer_) return;
-  int has_come = 0;
-  check_mpi(
-      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_.get(), &has_come, MPI_STATUS_IGNORE));
+  int has_message = 0;
+  check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_.get(), &has_message,
+                       MPI_STATUS_IGNORE));
 }
 
-/// MPI's handles for combining ballots, which last as long as it does.
-struct HostCommunicator::Counting {
-  Counting() {
-    check_mpi(MPI_Type_contiguous(sizeof(Ballot), MPI_BYTE, &type));
+/// The MPI datatype and operation that reduce a RankStatus. They are created once and never freed.
+struct HostCommunicator::StatusReduction {
+  StatusReduction() {
+    check_mpi(MPI_Type_contiguous(sizeof(RankStatus), MPI_BYTE, &type));
     check_mpi(MPI_Type_commit(&type));
     check_mpi(MPI_Op_create(combine, 1, &op));
   }
@@ -124,9 +126,9 @@ struct HostCommunicator::Counting {
   // NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature.
   static void combine(void* in, void* in_out, int* count, MPI_Datatype* /*type*/) {
     for (int i = 0; i < *count; ++i) {
-      const Ballot& a = static_cast<const Ballot*>(in)[i];
-      Ballot& b = static_cast<Ballot*>(in_out)[i];
-      b = {a.sum + b.sum, std::max(a.most, b.most), std::fmax(a.most_real, b.most_real),
+      const RankStatus& a = static_cast<const RankStatus*>(in)[i];
+      RankStatus& b = static_cast<RankStatus*>(in_out)[i];
+      b = {a.sum + b.sum, std::max(a.max_count, b.max_count), std::fmax(a.max_real, b.max_real),
            std::min(a.first_failed, b.first_failed), a.failures + b.failures};
     }
   }
@@ -135,39 +137,40 @@ struct HostCommunicator::Counting {
   MPI_Op op = MPI_OP_NULL;
 };
 
-HostCommunicator::Ballot HostCommunicator::poll(const Error* failure, Ballot own) {
+HostCommunicator::RankStatus HostCommunicator::reduce_status(const Error* failure, RankStatus own) {
   if (!is_mpi_running()) throw SharedError(ErrorCode::invalid_argument, kNoMpi);
   check_deadline(0);
-  static const Counting counting;
+  static const StatusReduction reduction;
   const bool failed = failure != nullptr;
-  Ballot all = own;
+  RankStatus all = own;
   all.first_failed = failed ? rank_ : size_;
   all.failures = failed ? 1 : 0;
-  reduce(&all, 1, counting.type, counting.op);
+  reduce(&all, 1, reduction.type, reduction.op);
   if (all.failures == 0) return all;
 
   struct {
     ErrorCode code;
+    /// The length is fixed so that one broadcast suffices. A longer message is truncated.
     std::array<char, 8192> message;
-  } news{};
+  } report{};
   if (failed) {
-    news.code = failure->code();
-    std::string_view(failure->what()).copy(news.message.data(), news.message.size() - 1);
+    report.code = failure->code();
+    std::string_view(failure->what()).copy(report.message.data(), report.message.size() - 1);
   }
-  broadcast_bytes(&news, sizeof(news), all.first_failed);
+  broadcast_bytes(&report, sizeof(report), all.first_failed);
   const std::string origin =
       all.failures == size_ ? "" : fmt::format(" (on rank {})", all.first_failed);
-  throw SharedError(news.code, news.message.data() + origin);
+  throw SharedError(report.code, report.message.data() + origin);
 }
 
 void HostCommunicator::share_current_exception() {
   const Error failure = describe_current_exception();
   try {
-    if (failure.code() != ErrorCode::communication) poll(&failure, {});
+    if (failure.code() != ErrorCode::communication) reduce_status(&failure, {});
   } catch (const SharedError&) {
     throw;
-  } catch (const Error& untold) {
-    fail(ErrorCode::communication, "{}; then {}", failure.what(), untold.what());
+  } catch (const Error& second_failure) {
+    fail(ErrorCode::communication, "{}; then {}", failure.what(), second_failure.what());
   }
   throw Error(failure);
 }
@@ -194,7 +197,7 @@ void HostCommunicator::max_each(std::span<Count> values) {
 }
 
 void HostCommunicator::broadcast_bytes(void* bytes, std::size_t count, int root) {
-  for (std::size_t first = 0; first < count; first += kPiece) {
+  for (std::size_t first = 0; first < count; first += kPieceBytes) {
     const auto piece = piece_of(std::span(static_cast<std::byte*>(bytes), count), first);
     on_copy(*this, piece, [&](void* copy, MPI_Request* request) {
       return MPI_Ibcast(copy, static_cast<int>(piece.size()), MPI_BYTE, root, communicator_.get(),
@@ -229,10 +232,14 @@ void HostCommunicator::gather_bytes(const void* mine, void* all, std::size_t eac
   });
 }
 
-/// Hoefler's consensus: a rank enters a barrier once all its own messages have been received, so
-/// none is under way when the barrier ends.
-std::vector<Count> HostCommunicator::announce(
+/// This is the non-blocking consensus protocol (NBX), which PETSc's manual page for
+/// PetscCommBuildTwoSided credits to Hoefler, Siebert and Lumsdaine, "Scalable Communication
+/// Protocols for Dynamic Sparse Data Exchange" (2010). A rank enters a non-blocking barrier once
+/// all its synchronous sends have been received, so no message is in flight when the barrier
+/// completes.
+std::vector<Count> HostCommunicator::exchange_sizes(
     const std::vector<std::span<const std::byte>>& sends) {
+  // Tag 0 is taken by the payloads in exchange_bytes.
   constexpr int kTag = 1;
   MPI_Comm ranks = communicator_.get();
   std::vector<Count> outgoing(size_);
@@ -241,7 +248,7 @@ std::vector<Count> HostCommunicator::announce(
   requests.reserve(std::ranges::count_if(sends, [](const auto& part) { return !part.empty(); }) +
                    1);
   check_errors();
-  exchanged(std::move(outgoing), [&](std::vector<Count>& sizes) {
+  with_request_buffers(std::move(outgoing), [&](std::vector<Count>& sizes) {
     for (int r = 0; r < size_; ++r) {
       sizes[r] = static_cast<Count>(sends[r].size());
       if (sizes[r] > 0)
@@ -249,10 +256,10 @@ std::vector<Count> HostCommunicator::announce(
     }
     const Stopwatch waited;
     for (bool is_in_barrier = false;; check_deadline(waited.seconds())) {
-      int has_come = 0;
+      int has_message = 0;
       MPI_Status from;
-      check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, kTag, ranks, &has_come, &from));
-      if (has_come != 0) {
+      check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, kTag, ranks, &has_message, &from));
+      if (has_message != 0) {
         check_mpi(MPI_Recv(&incoming[from.MPI_SOURCE], 1, MPI_INT64_T, from.MPI_SOURCE, kTag, ranks,
                            MPI_STATUS_IGNORE));
       }
@@ -268,21 +275,21 @@ std::vector<Count> HostCommunicator::announce(
 }
 
 /// Each round moves the next piece of every message.
-void HostCommunicator::swap_bytes(const std::vector<std::span<const std::byte>>& sends,
-                                  const std::vector<std::span<std::byte>>& receives) {
+void HostCommunicator::exchange_bytes(const std::vector<std::span<const std::byte>>& sends,
+                                      const std::vector<std::span<std::byte>>& receives) {
   struct Copies {
     Bytes out;
     Bytes in;
   };
-  std::vector<Copies> room(size_);
+  std::vector<Copies> staging(size_);
   std::size_t longest = 0;
   for (int r = 0; r < size_; ++r) {
-    room[r] = {Bytes(piece_of(sends[r], 0).size()), Bytes(piece_of(receives[r], 0).size())};
+    staging[r] = {Bytes(piece_of(sends[r], 0).size()), Bytes(piece_of(receives[r], 0).size())};
     longest = std::max({longest, sends[r].size(), receives[r].size()});
   }
   check_errors();
-  exchanged(std::move(room), [&](std::vector<Copies>& copies) {
-    for (std::size_t first = 0; first < longest; first += kPiece) {
+  with_request_buffers(std::move(staging), [&](std::vector<Copies>& copies) {
+    for (std::size_t first = 0; first < longest; first += kPieceBytes) {
       std::vector<MPI_Request> requests;
       for (int r = 0; r < size_; ++r) {
         if (const auto piece = piece_of(receives[r], first); !piece.empty()) {
@@ -312,7 +319,7 @@ std::string HostCommunicator::send(int sender, int receiver, std::string text) {
   std::vector<std::span<std::byte>> receives(size_);
   if (rank_ == sender) sends[receiver] = std::as_bytes(std::span(text));
   receives[sender] = std::as_writable_bytes(std::span(received));
-  swap_bytes(sends, receives);
+  exchange_bytes(sends, receives);
   return received;
 }
 

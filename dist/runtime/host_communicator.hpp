@@ -15,9 +15,11 @@
 
 namespace strake::detail {
 
-/// The ranks, as the host talks to them. Every collective starts by asking whether a rank has
-/// failed, and a rank that fails inside collectively() joins that question. So an exception
-/// anywhere in local work reaches all ranks at their next collective. Every wait has a deadline.
+/// The MPI collectives that host code uses, with collective error handling.
+///
+/// Every collective starts with an error check, a reduction that tells whether any rank has failed.
+/// A rank that throws inside collectively() takes part in that check, so an exception in local work
+/// is thrown on all ranks at their next collective. Every wait has a timeout.
 class HostCommunicator {
  public:
   HostCommunicator(MPI_Comm communicator, std::optional<double> timeout_seconds);
@@ -26,6 +28,7 @@ class HostCommunicator {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool has_lost_peer() const { return has_lost_peer_; }
 
+  /// Runs `body`. If it throws on any rank, all ranks throw the same error.
   template <class Body>
   auto collectively(Body body) {
     try {
@@ -43,12 +46,13 @@ class HostCommunicator {
   }
 
   bool any(bool flag) { return max(Count{flag ? 1 : 0}) > 0; }
-  void check_errors() { poll(nullptr, {}); }
+  /// The collective error check on its own. It throws if any rank has failed.
+  void check_errors() { reduce_status(nullptr, {}); }
 
-  Count sum(Count value) { return poll(nullptr, {.sum = value}).sum; }
+  Count sum(Count value) { return reduce_status(nullptr, {.sum = value}).sum; }
   Count min(Count value) { return ~max(~value); }
-  Count max(Count value) { return poll(nullptr, {.most = value}).most; }
-  double max(double value) { return poll(nullptr, {.most_real = value}).most_real; }
+  Count max(Count value) { return reduce_status(nullptr, {.max_count = value}).max_count; }
+  double max(double value) { return reduce_status(nullptr, {.max_real = value}).max_real; }
   void sum_each(std::span<double> values);
   void max_each(std::span<Count> values);
 
@@ -59,7 +63,7 @@ class HostCommunicator {
     return all;
   }
 
-  /// The first rank's value.
+  /// Returns rank 0's value.
   template <class V>
   V broadcast(V value) {
     static_assert(std::is_trivially_copyable_v<V>);
@@ -69,29 +73,30 @@ class HostCommunicator {
   }
   std::string broadcast(std::string text);
 
-  /// Refuses ranks that pass different text for `what`.
+  /// Throws if the ranks pass different text. `what` names the text in the message.
   void require_same(const std::string& text, std::string_view what);
 
-  /// outgoing[r] goes to rank r; the result is by sender.
+  /// A sparse all-to-all: outgoing[r] goes to rank r, and the result is indexed by sender. Empty
+  /// parts cost no message.
   template <class V>
   std::vector<std::vector<V>> all_to_all(std::vector<std::vector<V>> outgoing) {
     std::vector<std::span<const std::byte>> sends(size_);
     for (int r = 0; r < size_; ++r) {
       if (r != rank_) sends[r] = std::as_bytes(std::span(outgoing[r]));
     }
-    const std::vector<Count> bytes = announce(sends);
+    const std::vector<Count> bytes = exchange_sizes(sends);
     std::vector<std::vector<V>> incoming(size_);
     std::vector<std::span<std::byte>> receives(size_);
     for (int r = 0; r < size_; ++r) {
       incoming[r].resize(bytes[r] / sizeof(V));
       receives[r] = std::as_writable_bytes(std::span(incoming[r]));
     }
-    swap_bytes(sends, receives);
+    exchange_bytes(sends, receives);
     incoming[rank_] = std::move(outgoing[rank_]);
     return incoming;
   }
 
-  /// All ranks' values, end to end, on every rank.
+  /// Gives every rank the values of all ranks, concatenated in rank order.
   template <class V>
   std::vector<V> concatenate(const std::vector<V>& own) {
     std::vector<V> all;
@@ -103,37 +108,39 @@ class HostCommunicator {
   /// `receiver` gets the text of `sender`; the others get nothing.
   std::string send(int sender, int receiver, std::string text);
 
-  /// A new communicator with the same ranks.
+  /// Creates a communicator with the same ranks.
   void duplicate_into(MpiHandle& handle);
-  /// A new communicator with the ranks on this host.
+  /// Creates a communicator with the ranks on this host.
   void split_by_host_into(MpiHandle& handle);
 
   void wait(std::span<MPI_Request> requests);
-  /// Lets MPI finish what other ranks are waiting for, while this one waits for something else.
+  /// Drives MPI's progress while this rank waits for something else, since other ranks may be
+  /// waiting for its messages.
   void progress();
-  /// Throws if a wait of `seconds` has passed the deadline.
+  /// Throws if a wait of `seconds` exceeds the timeout, or if a peer was lost earlier.
   void check_deadline(double seconds);
 
  private:
-  /// The question of failure carries a number along, which spares that a round of its own.
-  struct Ballot {
+  /// What the error check reduces. It also carries a sum and two maxima, so that a scalar reduction
+  /// needs no second round of messages.
+  struct RankStatus {
     Count sum = 0;
-    Count most = 0;
-    double most_real = 0;
+    Count max_count = 0;
+    double max_real = 0;
     int first_failed = 0;
     int failures = 0;
   };
-  struct Counting;
+  struct StatusReduction;
 
-  Ballot poll(const Error* failure, Ballot own);
+  RankStatus reduce_status(const Error* failure, RankStatus own);
   [[noreturn]] void share_current_exception();
   void reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op);
   void broadcast_bytes(void* bytes, std::size_t count, int root);
   void gather_bytes(const void* mine, void* all, std::size_t each);
-  /// The bytes that each rank will send to this one. Only those that send any say so.
-  std::vector<Count> announce(const std::vector<std::span<const std::byte>>& sends);
-  void swap_bytes(const std::vector<std::span<const std::byte>>& sends,
-                  const std::vector<std::span<std::byte>>& receives);
+  /// Returns the number of bytes that each rank will send to this one.
+  std::vector<Count> exchange_sizes(const std::vector<std::span<const std::byte>>& sends);
+  void exchange_bytes(const std::vector<std::span<const std::byte>>& sends,
+                      const std::vector<std::span<std::byte>>& receives);
 
   std::optional<double> timeout_seconds_;
   MpiHandle communicator_;

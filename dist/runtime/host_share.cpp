@@ -15,7 +15,7 @@
 namespace strake::detail {
 namespace {
 
-/// Each launcher has its own name for a variable.
+/// The value of the first of `variables` that is set. Each launcher has its own name for it.
 int number_in(std::initializer_list<const char*> variables, int otherwise) {
   for (const char* name : variables) {
     if (const char* value = std::getenv(name))
@@ -36,7 +36,7 @@ CoreSet allowed_cores() {
 }
 
 int fair_threads(const std::vector<CoreSet>& cores_of_rank, int rank) {
-  double share = 1e-6;  // So that three thirds make one.
+  double share = 1e-6;  // The offset absorbs rounding, so that three thirds do not truncate to 0.
   for (std::size_t core = 0; core < CoreSet().size(); ++core) {
     if (!cores_of_rank[rank][core]) continue;
     share +=

@@ -9,29 +9,32 @@
 
 namespace strake::detail {
 
+/// 1024 is CPU_SETSIZE, the capacity of glibc's affinity mask.
 using CoreSet = std::bitset<1024>;
 
 /// The cores that this process may run on.
 CoreSet allowed_cores();
 
-/// Each core is divided evenly among the ranks that may run on it. At least 1.
+/// The number of threads for `rank`, at least 1, when each core is divided evenly among the ranks
+/// that may run on it.
 int fair_threads(const std::vector<CoreSet>& cores_of_rank, int rank);
 
-/// This process's number among all that the launcher started on this host, or −1.
+/// This process's index among those that the launcher started on this host, or −1 if unknown.
 int launchers_local_rank();
 
-/// How many processes the launcher started on all hosts, or 0.
+/// The number of processes that the launcher started on all hosts, or 0 if unknown.
 int launched_ranks();
 
-/// A communicator may have only some of a host's processes, so the launcher's numbers spread them
-/// better than their ranks do, unless two of those would meet on one GPU.
+/// Chooses a GPU for the host-local `rank`. A communicator may hold only some of a host's
+/// processes, so the launcher's local ranks spread them over the GPUs better. `rank` is used
+/// instead if those are unknown, or would put two ranks on one GPU.
 int gpu_by_place(const std::vector<int>& launchers_ranks, int rank, int gpus);
 
-/// The least limit on the control groups that `membership` lists as /proc/self/cgroup does, and on
-/// their parents.
+/// The smallest memory limit of the control groups in `membership` and of their ancestors.
+/// `membership` has the format of /proc/self/cgroup.
 std::size_t memory_limit_of(std::istream& membership, const std::filesystem::path& mount);
 
-/// The host's, or less in a batch job or a container.
+/// The host's physical memory, or the lower limit that a batch job or a container sets.
 std::size_t usable_memory_bytes();
 
 }  // namespace strake::detail

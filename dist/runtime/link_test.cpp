@@ -7,9 +7,11 @@
 namespace strake::detail {
 namespace {
 
-/// Doubles the repeats until they take long enough. The first run also makes the connections.
+/// Times one call of `work` on the slowest rank, doubling the repeats until they take long enough.
+/// The first call sets up the connections, so its time is discarded.
 double seconds_for_each(Runtime& runtime, const std::function<void()>& work) {
-  constexpr double kLongEnough = 0.03;
+  // 30 ms is far above the cost of starting and stopping a timing, and keeps the test short.
+  constexpr double kMinSeconds = 0.03;
   const auto time = [&](int repeats) {
     runtime.comm().check_errors();
     const Stopwatch clock;
@@ -19,10 +21,11 @@ double seconds_for_each(Runtime& runtime, const std::function<void()>& work) {
   };
   time(1);
   for (int repeats = 1;; repeats *= 2) {
-    if (const double seconds = time(repeats); seconds >= kLongEnough) return seconds / repeats;
+    if (const double seconds = time(repeats); seconds >= kMinSeconds) return seconds / repeats;
   }
 }
 
+/// Times a ring exchange of `count` doubles, and clears `is_right` if the wrong data arrives.
 double time_ring(Runtime& runtime, Index count, bool& is_right) {
   Device& device = runtime.device();
   const int rank = runtime.comm().rank();
@@ -36,9 +39,9 @@ double time_ring(Runtime& runtime, Index count, bool& is_right) {
   };
   const Buffer<double> outgoing = message_of(rank);
   Buffer<double> incoming = message_of(rank);
-  const auto exchange =
-      runtime.communicator().connect({{{(rank + 1) % ranks, 0, count}}, {{before, 0, count}}},
-                                     sizeof(double), outgoing.data(), incoming.data());
+  const auto exchange = runtime.communicator().connect(
+      {.sends = {{(rank + 1) % ranks, 0, count}}, .receives = {{before, 0, count}}}, sizeof(double),
+      outgoing.data(), incoming.data());
   const double seconds = seconds_for_each(runtime, [&] {
     exchange->start();
     exchange->finish();
@@ -50,7 +53,8 @@ double time_ring(Runtime& runtime, Index count, bool& is_right) {
 }  // namespace
 
 LinkTest test_links(Runtime& runtime) {
-  constexpr Index kLong = 1 << 20;
+  // A message of 8 MiB is long enough for bandwidth to dominate latency.
+  constexpr Index kLongMessage = 1 << 20;
   HostCommunicator& comm = runtime.comm();
   auto total = Buffer<double>::from_host(runtime.device(), std::array{1.0});
   comm.check_errors();
@@ -60,8 +64,11 @@ LinkTest test_links(Runtime& runtime) {
   const double sum =
       seconds_for_each(runtime, [&] { runtime.communicator().sum(total.data(), 1); });
   const double latency = time_ring(runtime, 1, is_right);
-  const double seconds = time_ring(runtime, kLong, is_right);
-  return {sum, latency, kLong * sizeof(double) / seconds, !comm.any(!is_right)};
+  const double seconds = time_ring(runtime, kLongMessage, is_right);
+  return {.sum_seconds = sum,
+          .exchange_seconds = latency,
+          .bytes_per_second = kLongMessage * sizeof(double) / seconds,
+          .is_right = !comm.any(!is_right)};
 }
 
 }  // namespace strake::detail

@@ -53,13 +53,15 @@ void restore(const Environment& earlier) {
 void start_mpi() {
   const Environment earlier = current_environment();
   const bool is_launched = launched_ranks() > 0;
-  // Without mpirun, Open MPI would start a daemon that only spawning needs.
+  // Without mpirun, Open MPI would start a daemon that only MPI_Comm_spawn needs.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   int threading = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading));
-  // MPI describes this process in the environment, which would mislead an mpirun that it starts.
+  // MPI_Init adds variables to the environment, which would mislead an mpirun that this process
+  // starts later.
   if (!is_launched) restore(earlier);
-  // A child has none of OpenMP's idle threads and would wait for them, so they end before a fork.
+  // A forked child would wait for OpenMP threads that it does not inherit, so the thread pool is
+  // shut down before each fork.
   pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
   std::atexit([] {
     if (!is_forked && is_mpi_running()) MPI_Finalize();

@@ -1,4 +1,4 @@
-// MPI's life, its errors and its handles.
+// Initialises and finalises MPI, turns its errors into exceptions, and owns its handles.
 #pragma once
 
 #include <mpi.h>
@@ -8,8 +8,9 @@ namespace strake::detail {
 /// Throws a communication error if an MPI call failed.
 void check_mpi(int status);
 
+/// False before MPI_Init, after MPI_Finalize, and in a child forked from one of several ranks.
 bool is_mpi_running();
-/// Starts MPI if nobody has, and then ends it as the process exits.
+/// Initialises MPI unless the application has. In that case it also finalises MPI at exit.
 void require_mpi();
 
 /// Owns an MPI communicator.

@@ -1,3 +1,5 @@
+// The MPI transport for sums and halo exchanges. On the CPU, MPI uses the vectors' own memory. On a
+// GPU, the data goes through staging buffers.
 #include <mpi.h>
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
@@ -15,6 +17,7 @@
 namespace strake::detail {
 namespace {
 
+/// What a transport shares with its exchanges.
 struct Link {
   HostCommunicator& comm;
   Device& device;
@@ -67,7 +70,7 @@ class MpiExchange final : public Exchange {
     in_flight_ = {elements_in(routes_.sends) > 0 ? from : nullptr,
                   elements_in(routes_.receives) > 0 ? to : nullptr};
     for (const void* address : in_flight_) mark_in_flight(address);
-    // Counted in elements, since the bytes might not fit an int.
+    // Messages are counted in elements, since their length in bytes might overflow an int.
     MPI_Datatype type = MPI_DATATYPE_NULL;
     check_mpi(MPI_Type_contiguous(static_cast<int>(element_bytes_), MPI_BYTE, &type));
     check_mpi(MPI_Type_commit(&type));
@@ -80,7 +83,7 @@ class MpiExchange final : public Exchange {
       check_mpi(MPI_Isend(static_cast<const std::byte*>(from) + message.first * element_bytes_,
                           message.count, type, message.rank, 0, link_.communicator, request++));
     }
-    check_mpi(MPI_Type_free(&type));  // Messages under way keep it alive.
+    check_mpi(MPI_Type_free(&type));  // MPI keeps it alive for the pending messages.
   }
 
   const Link& link_;
@@ -99,7 +102,8 @@ class MpiTransport final : public Communicator {
   MpiTransport(HostCommunicator& comm, Device& device, Staging staging)
       : link_{comm, device, MPI_COMM_NULL, staging},
         host_sums_(device, staging ? kMostSums : 0, Placement::pinned) {
-    // Its own, so that a failed rank's call to the team can never be matched with a sum.
+    // A separate communicator ensures that a failed rank's error check on the host communicator can
+    // never be matched with a sum.
     comm.duplicate_into(communicator_);
     link_.communicator = communicator_.get();
   }
@@ -160,7 +164,8 @@ bool mpi_takes_device_pointers() {
          is_supported != 0;
 #elif defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
 #if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
-  // Its query tells how it was built, and says yes even if that is turned off.
+  // Before Open MPI 5, the query reports how the library was built, even if CUDA support is turned
+  // off at run time.
   const char* setting = std::getenv("OMPI_MCA_opal_cuda_support");
   if (setting == nullptr || (setting != std::string("1") && setting != std::string("true")))
     return false;
@@ -173,7 +178,8 @@ bool mpi_takes_device_pointers() {
 
 Staging staging_for(const Device& device) {
   if (device.backend() == Backend::cpu) return {};
-  // MPI cannot map memory from CUDA's pools into its peers, so device pointers need a copy too.
+  // MPI cannot map memory from CUDA's pools into other processes, so even a GPU-aware MPI needs a
+  // staging copy.
   return mpi_takes_device_pointers() ? Placement::exported : Placement::pinned;
 }
 

@@ -1,3 +1,5 @@
+// The NCCL transport. Its sums and halo exchanges run in stream order, so they can be captured in a
+// CUDA graph.
 #include <nccl.h>
 
 #include <cstdlib>
@@ -72,8 +74,8 @@ class NcclTransport final : public Communicator {
   }
 
  private:
-  /// Runs on the side stream. finish() joins it before the next sum, so the communicator's calls
-  /// keep one order on every rank.
+  /// Runs on the side stream. finish() joins that stream before the next sum, so NCCL's calls have
+  /// the same order on every rank.
   class NcclExchange final : public Exchange {
    public:
     NcclExchange(NcclTransport& transport, Routes routes, std::size_t element_bytes,
@@ -113,6 +115,7 @@ class NcclTransport final : public Communicator {
     check_nccl(status);
   }
 
+  /// Called repeatedly while the host waits for the GPU. It aborts NCCL on an error or a timeout.
   void watch(double waited) {
     if (aborter_.joinable()) fail(ErrorCode::communication, "NCCL has lost a rank");
     try {
@@ -122,7 +125,8 @@ class NcclTransport final : public Communicator {
       comm_.progress();
       comm_.check_deadline(waited);
     } catch (const Error&) {
-      // Aborting frees the spinning kernels at once, but may not return while a graph is alive.
+      // Aborting releases the spinning kernels at once, but the call may block while a CUDA graph
+      // is alive, so it gets a thread of its own.
       aborter_ = std::thread(ncclCommAbort, nccl_);
       throw;
     }

@@ -52,7 +52,7 @@ Runtime::Runtime(MPI_Comm communicator, const Options& options)
 }
 
 int Runtime::choose_gpu(HostCommunicator& host, const cuda::GpuSurvey& gpus) {
-  // A later context, on whatever communicator or thread, goes where the one before did.
+  // A later context defaults to the previous one's GPU, whatever its communicator or thread.
   static std::atomic<int> latest = -1;
   const bool has_callers_choice = comm_.any(gpus.current != 0);
   const int by_place =
@@ -91,7 +91,8 @@ bool Runtime::open_gpu([[maybe_unused]] HostCommunicator& host, [[maybe_unused]]
   if constexpr (cuda::kBuilt) {
     device_ = cuda::open_gpu(ordinal);
     const cuda::GpuIdentity mine = cuda::identify_gpu(ordinal);
-    comm_.check_errors();  // The host's team knows nothing of failures elsewhere.
+    // The ranks on this host would not otherwise learn of a failure on another host.
+    comm_.check_errors();
     const auto identities = host.gather_all(mine);
     is_shared = std::count(identities.begin(), identities.end(), mine) > 1;
     host_ = open_cpu(host);

@@ -12,12 +12,13 @@
 
 namespace strake::detail {
 
-/// What stands behind a Context: the ranks, this rank's device, and the transport between devices.
+/// The state behind a Context: the ranks, this rank's device, and the transport between devices.
 class Runtime {
  public:
   Runtime(MPI_Comm communicator, const Options& options);
 
-  /// A caller's collective call, which the other ranks must be making too.
+  /// Runs the body of a public collective function, after checking that all ranks are making the
+  /// same `call`.
   template <class Body>
   auto enter(const std::string& call, Body body) {
     return comm_.collectively([&] {
@@ -29,11 +30,11 @@ class Runtime {
 
   HostCommunicator& comm() { return comm_; }
   Device& device() { return *device_; }
-  /// For work on arrays in host memory: the device itself, unless that is a GPU.
+  /// The device for arrays in host memory. It is device() itself unless that is a GPU.
   Device& host() { return host_ ? *host_ : *device_; }
   Communicator& communicator() { return *communicator_; }
 
-  /// With device and transport resolved.
+  /// The options, with `device` and `transport` set to what was chosen.
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
@@ -41,7 +42,7 @@ class Runtime {
 
  private:
   int choose_gpu(HostCommunicator& host, const cuda::GpuSurvey& gpus);
-  /// Each returns whether any two ranks share a GPU.
+  /// These two return whether any two ranks share a GPU.
   bool open_device(HostCommunicator& host);
   bool open_gpu(HostCommunicator& host, int ordinal);
 

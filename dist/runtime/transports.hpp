@@ -1,5 +1,5 @@
-// The communicators for several ranks. Making one is collective; the team and the device must
-// outlive it.
+// Factories for the transports between several ranks. Opening one is collective, and the host
+// communicator and the device must outlive it.
 #pragma once
 
 #include <memory>
@@ -16,20 +16,20 @@ constexpr bool kNcclBuilt = true;
 constexpr bool kNcclBuilt = false;
 #endif
 
-/// Where MPI reads and writes a halo: nowhere but in the vectors' own memory, which suits the CPU,
-/// or in a copy with that placement.
+/// The placement of the staging buffers through which MPI sends and receives a halo. If it is
+/// empty, as on the CPU, MPI uses the halo's buffers directly.
 using Staging = std::optional<Placement>;
 
 bool mpi_takes_device_pointers();
 
-/// Device pointers if the MPI library says that it takes them, else pinned memory.
+/// No staging on the CPU. On a GPU, device memory if MPI is GPU-aware, and otherwise pinned memory.
 Staging staging_for(const Device& device);
 
 std::unique_ptr<Communicator> open_mpi_transport(HostCommunicator& comm, Device& device,
                                                  Staging staging);
 
-// Defined only where kNcclBuilt.
-/// That which it was built with, and that which is loaded.
+// These two are defined only if kNcclBuilt. The versions are the one that Strake was built with and
+// the one that is loaded.
 std::pair<int, int> nccl_versions();
 std::unique_ptr<Communicator> open_nccl_transport(HostCommunicator& comm, Device& device,
                                                   bool gpu_is_shared);
