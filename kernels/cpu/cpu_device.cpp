@@ -30,7 +30,7 @@ void* CpuDevice::acquire(std::size_t bytes, Placement /*placement*/) {
   }
   const std::size_t needed = counters().live_bytes + bytes;
   if (needed > capacity_) return nullptr;
-  // Idle blocks never raise the process above what its live blocks once needed.
+  // Trim the pool, so that live and idle blocks together never exceed the peak of live memory.
   shrink_pool_to(counters().peak_bytes - std::min(needed, counters().peak_bytes));
 
   constexpr std::size_t kCacheLine = 64;

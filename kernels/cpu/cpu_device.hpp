@@ -10,11 +10,12 @@
 
 namespace strake::detail {
 
-/// Runs work at once on OpenMP threads. It records by keeping copies of the kernels, so a step
-/// that would be wrong in a CUDA graph is wrong here too.
+/// The CPU back end, which runs work immediately on OpenMP threads. A recording keeps copies of the
+/// kernels, as a CUDA graph does, so a step that would replay wrongly on a GPU does so here too.
 class CpuDevice final : public Device {
  public:
-  /// `capacity` is this rank's share of the host's memory: Linux grants more, then kills.
+  /// `capacity` is this rank's share of the host's memory. It is enforced here because Linux
+  /// overcommits, and would kill the process rather than fail an allocation.
   CpuDevice(int threads, std::size_t capacity)
       : Device(Backend::cpu), threads_(threads), capacity_(capacity) {}
   ~CpuDevice() override { shrink_pool_to(0); }

@@ -8,7 +8,8 @@
 #include "kernels/cpu/cpu_device.hpp"
 #include "kernels/sparse/views.hpp"
 
-// A second, AVX2 copy of a hot loop, picked at load time. Without FMA both give the same bits.
+// Compiles a second, AVX2 version of a hot loop, chosen at load time. FMA is left out so that both
+// versions give the same bits.
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && \
     !defined(__SANITIZE_ADDRESS__)
 #define STRAKE_VECTORISED __attribute__((target_clones("avx2", "default")))
@@ -18,13 +19,14 @@
 
 namespace strake::detail::cpu {
 
-/// The fewest elements worth a thread of their own.
+/// The fewest elements in a parallel piece. Smaller pieces would not repay OpenMP's fork and join.
 constexpr Count kGrain = 4096;
 
 /// Calls work(begin, end, sums) on pieces of [0, n) in parallel, and totals their sums. The pieces
 /// depend on n and `grain` alone, so the bits do not depend on the number of threads.
 template <int N, class Work>
 Sums<N> over_pieces(int threads, Count n, Count grain, const Work& work) {
+  // The cap keeps the partial sums on the stack, and still leaves pieces for hundreds of threads.
   constexpr Count kMostPieces = 512;
   const Count length = std::max(grain, ceil_div(n, kMostPieces));
   const Count pieces = ceil_div(n, length);
@@ -46,7 +48,7 @@ Sums<N> over_pieces(int threads, Count n, Count grain, const Work& work) {
   return totals;
 }
 
-/// Enqueues run(prepared kernel, threads) behind the device's gate.
+/// Enqueues run(prepared kernel, threads), which is skipped if the device's stop flag is set.
 template <class K, class Run>
 void launch(Device& device, const K& kernel, int group, Run run) {
   CpuDevice& cpu = CpuDevice::from(device);
@@ -73,17 +75,18 @@ STRAKE_VECTORISED void run_range(const K kernel, Count begin, Count end) {
 
 template <class K>
 STRAKE_VECTORISED void reduce_range(const K kernel, Count begin, Count end, Sums<K::kSums>& sums) {
-  // Several running totals hide the latency of the additions.
-  constexpr int kWays = K::kSums > 4 ? 1 : 4;
-  std::array<Sums<K::kSums>, kWays> ways{};
+  // Four independent accumulators hide the latency of the additions. A kernel with many sums has
+  // enough of them already.
+  constexpr int kAccumulators = K::kSums > 4 ? 1 : 4;
+  std::array<Sums<K::kSums>, kAccumulators> accumulators{};
   Count i = begin;
-  for (; i + kWays <= end; i += kWays) {
+  for (; i + kAccumulators <= end; i += kAccumulators) {
 #pragma GCC unroll 4
-    for (int way = 0; way < kWays; ++way) run_element(kernel, i + way, ways[way]);
+    for (int acc = 0; acc < kAccumulators; ++acc) run_element(kernel, i + acc, accumulators[acc]);
   }
-  for (; i < end; ++i) run_element(kernel, i, ways[0]);
-  for (const auto& way : ways) {
-    for (int s = 0; s < K::kSums; ++s) sums[s] += way[s];
+  for (; i < end; ++i) run_element(kernel, i, accumulators[0]);
+  for (const auto& acc : accumulators) {
+    for (int s = 0; s < K::kSums; ++s) sums[s] += acc[s];
   }
 }
 
@@ -129,7 +132,7 @@ void for_each_entry(Device& device, const Offsets<I>& offsets, const K& kernel) 
   });
 }
 
-/// A warp played by one thread, a lane at a time.
+/// Emulates a warp on one thread, a lane at a time.
 struct Warp {
   /// A variable that each lane has its own copy of.
   template <class V>
@@ -143,7 +146,7 @@ struct Warp {
   void once(F work) const {
     work();
   }
-  /// What the lanes wrote before it, all of them see after it.
+  /// A barrier, after which every lane sees the others' earlier writes.
   void sync() const {}
   template <class F>
   [[nodiscard]] Index min(F value) const {

@@ -5,7 +5,8 @@
 
 #include "kernels/dense/library.hpp"
 
-/// The four versions of a routine. After the arguments come the lengths of the strings among them.
+/// Declares the s, d, c and z versions of a routine. Fortran takes the lengths of the string
+/// arguments as hidden arguments at the end.
 #define STRAKE_DECLARE_FORTRAN(prefix, name, ...) \
   extern "C" {                                    \
   void prefix##s##name##_(__VA_ARGS__);           \
@@ -13,7 +14,7 @@
   void prefix##c##name##_(__VA_ARGS__);           \
   void prefix##z##name##_(__VA_ARGS__);           \
   }
-/// The version for the T in scope.
+/// Selects the version for the scalar type T that is in scope.
 #define STRAKE_FORTRAN(prefix, name) \
   version_for<T>(prefix##s##name##_, prefix##d##name##_, prefix##c##name##_, prefix##z##name##_)
 

@@ -8,16 +8,16 @@
 
 namespace strake::detail::cpu {
 
-/// A group of one lane, whatever the shape asks for.
+/// The CPU's group always has one lane, whatever the shape asks for.
 struct Group {
   void* scratch;
 
   static int lane() { return 0; }
   static constexpr int lanes() { return 1; }
-  /// What the lanes wrote before it, all of them see after it.
+  /// A barrier, after which every lane sees the others' earlier writes.
   static void sync() {}
 
-  // Every lane gets the result.
+  // Reductions and a broadcast over the group. Every lane gets the result.
   template <class V>
   static V sum(V value) {
     return value;

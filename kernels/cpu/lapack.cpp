@@ -1,3 +1,4 @@
+// The CPU's dense linear algebra, through BLAS and LAPACK.
 #include <algorithm>
 #include <vector>
 
@@ -20,6 +21,7 @@ STRAKE_DECLARE_FORTRAN(, getrs, Text, Int, Int, const void*, Int, const int*, vo
                        Length)
 extern "C" {
 void dsterf_(Int, double*, double*, int&);
+// These are weak, so that a BLAS other than OpenBLAS links too.
 [[gnu::weak]] int openblas_get_num_threads();
 [[gnu::weak]] void openblas_set_num_threads(int threads);
 }
@@ -54,9 +56,9 @@ class Lapack final : public DenseLibrary<T> {
     if (kind == Factorisation::cholesky) {
       STRAKE_FORTRAN(, potrf)("L", a.rows, a.data, a.leading, info, 1);
     } else {
-      std::vector<int> narrow(a.rows);
-      STRAKE_FORTRAN(, getrf)(a.rows, a.rows, a.data, a.leading, narrow.data(), info);
-      std::copy(narrow.begin(), narrow.end(), swaps);
+      std::vector<int> pivots(a.rows);
+      STRAKE_FORTRAN(, getrf)(a.rows, a.rows, a.data, a.leading, pivots.data(), info);
+      std::copy(pivots.begin(), pivots.end(), swaps);
     }
     return info;
   }
@@ -68,9 +70,9 @@ class Lapack final : public DenseLibrary<T> {
     if (kind == Factorisation::cholesky) {
       STRAKE_FORTRAN(, potrs)("L", n, 1, factors.data, factors.leading, b, n, info, 1);
     } else {
-      const std::vector<int> narrow(swaps, swaps + n);
+      const std::vector<int> pivots(swaps, swaps + n);
       STRAKE_FORTRAN(, getrs)
-      ("N", n, 1, factors.data, factors.leading, narrow.data(), b, n, info, 1);
+      ("N", n, 1, factors.data, factors.leading, pivots.data(), b, n, info, 1);
     }
   }
 

@@ -1,4 +1,5 @@
-// The OpenMP drivers for work that depends on earlier work: a level at a time, or else in turn.
+// The OpenMP drivers for work with dependencies. They run one level at a time in parallel, or
+// sequentially if the work has no levels.
 #pragma once
 
 #include "kernels/cpu/drivers.hpp"

@@ -11,9 +11,10 @@
 
 namespace strake::detail::cpu {
 
+/// The fewest rows in a parallel piece. It is below kGrain because a row has several entries.
 constexpr Count kRowGrain = 1024;
 
-/// Calls visit(kernel of one column, that column).
+/// Calls visit(single-column kernel, column index) for each column of the multivector.
 template <class K, class Visit>
 void each_column(const K& kernel, Visit visit) {
   if constexpr (kIsTogether<K>) {
@@ -23,8 +24,8 @@ void each_column(const K& kernel, Visit visit) {
   }
 }
 
-/// Calls run(kernel of one column, that column, first, last, sums) on pieces of the rows, and
-/// delivers the totals. The columns take a piece in turn, while it is in the cache.
+/// Calls run(single-column kernel, column index, first, last, sums) on pieces of the rows, and
+/// delivers the totals. All columns process a piece while its rows are still in the cache.
 template <class K, class Run>
 void over_rows(int threads, Count n, Count grain, const K& kernel, Run run) {
   const auto totals =
@@ -46,15 +47,16 @@ inline typename K::Sum sum_entries(const Rows& csr, const K& kernel, Index row, 
     if (!Rows::kHasPadding || found.column >= 0)
       sum += K::term(csr.values[found.slot], kernel.x[found.column]);
   };
-  constexpr int kWays = 4;
-  std::array<typename K::Sum, kWays> ways{};
+  // Four independent accumulators hide the latency of the additions.
+  constexpr int kAccumulators = 4;
+  std::array<typename K::Sum, kAccumulators> accumulators{};
   Index entry = begin;
-  for (; entry + kWays <= end; entry += kWays) {
-    for (int way = 0; way < kWays; ++way) add(ways[way], entry + way);
+  for (; entry + kAccumulators <= end; entry += kAccumulators) {
+    for (int acc = 0; acc < kAccumulators; ++acc) add(accumulators[acc], entry + acc);
   }
-  ways[0] += ways[2];
-  ways[1] += ways[3];
-  auto sum = ways[0] += ways[1];
+  accumulators[0] += accumulators[2];
+  accumulators[1] += accumulators[3];
+  auto sum = accumulators[0] += accumulators[1];
   for (; entry < end; ++entry) add(sum, entry);
   return sum;
 }
@@ -88,6 +90,7 @@ void run_rows(const BalancedRows<Rows> matrix, const K kernel, int column, Count
 template <class Rows, class K>
 void for_each_row(Device& device, const BalancedRows<Rows>& matrix, const K& kernel) {
   launch(device, kernel, 0, [matrix](const K& prepared, int threads) {
+    // A chunk has hundreds of entries, so a few chunks are enough work for a thread.
     constexpr Count kChunkGrain = 16;
     over_pieces<0>(threads, matrix.chunk_count, kChunkGrain, [&](Count first, Count last, auto&) {
       each_column(prepared, [&]<class One>(const One& one, int column) {
@@ -162,7 +165,7 @@ void for_each_row(Device& device, const PackedView<T>& matrix, const K& kernel) 
   });
 }
 
-/// A non-zero `Size` says that the blocks are square and stored by column, and unrolls their loops.
+/// A non-zero `Size` means square, column-major blocks of that size, whose loops can be unrolled.
 template <int Size, class T, class K>
 void run_block_rows(const BlockView<T> matrix, const K kernel, Count first, Count last,
                     Sums<K::kSums>& totals) {
