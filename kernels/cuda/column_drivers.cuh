@@ -1,4 +1,5 @@
-// The CUDA drivers for vector kernels side by side. Those kernels must have a load().
+// The CUDA drivers that run a vector kernel on every column of a multivector in one launch. The
+// kernel must have a load().
 #pragma once
 
 #include "kernels/cuda/drivers.cuh"
@@ -7,7 +8,8 @@ namespace strake::detail::cuda {
 
 template <class K>
 __global__ void __launch_bounds__(kBlock)
-    each_column_kernel(const int* /*gate*/, Count n, const __grid_constant__ SideBySide<K> all) {
+    each_column_kernel(const int* /*stop_flag*/, Count n,
+                       const __grid_constant__ SideBySide<K> all) {
   constexpr int kElements = elements_per_thread<K>();
   const unsigned column = blockIdx.x % all.count;
   K kernel = all.columns[column];
@@ -24,8 +26,9 @@ void for_each_column(Device& device, Count n, const SideBySide<K>& kernels) {
 
 template <class K>
 __global__ void __launch_bounds__(kBlock)
-    reduce_columns_kernel(const int* /*gate*/, Count n, const __grid_constant__ SideBySide<K> all,
-                          ReductionScratch scratch, double* out) {
+    reduce_columns_kernel(const int* /*stop_flag*/, Count n,
+                          const __grid_constant__ SideBySide<K> all, ReductionScratch scratch,
+                          double* out) {
   constexpr int kElements = elements_per_thread<K>();
   K kernel = all.columns[blockIdx.y];
   if (!begin_kernel(kernel, all.stop_flags[blockIdx.y])) return;
@@ -37,7 +40,7 @@ __global__ void __launch_bounds__(kBlock)
 
 template <class K>
 void reduce_columns(Device& device, Count n, const SideBySide<K>& kernels, double* out) {
-  // All columns' blocks must run at once to keep pace.
+  // All columns' blocks must be resident at once, so that data they share is still in the cache.
   const unsigned blocks = looping_blocks<reduce_columns_kernel<K>>(
       device, kernels.count * ceil_div(n, elements_per_thread<K>()), K::kSums);
   launch<reduce_columns_kernel<K>>(device,

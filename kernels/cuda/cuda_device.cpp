@@ -13,6 +13,7 @@
 namespace strake::detail::cuda {
 namespace {
 
+/// Pinned allocations up to one memory page are rounded up to it, so that they can be reused.
 constexpr std::size_t kPinnedPage = 4096;
 
 cudaDeviceProp properties_of(int ordinal) {
@@ -56,7 +57,7 @@ cudaPointerAttributes attributes_of(const void* memory) {
 
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // Or the next launch would report it again.
+  cudaGetLastError();  // Clear it, or the next launch would report it again.
   fail(status == cudaErrorMemoryAllocation ? ErrorCode::out_of_memory : ErrorCode::device,
        "CUDA failed while {}: {}", doing, cudaGetErrorString(status));
 }
@@ -113,6 +114,8 @@ CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda), ordinal_(ordinal) {
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
   event_.reset(event);
   pool_.reset(create_pool(ordinal));
+  // The cache of pinned pages holds at most 64 KiB. It is reserved now, since give_back must not
+  // throw.
   constexpr std::size_t kMostIdlePages = 16;
   idle_pinned_pages_.reserve(kMostIdlePages);
 
@@ -130,7 +133,8 @@ CudaDevice::~CudaDevice() { cudaStreamSynchronize(stream()); }
 
 void CudaDevice::make_current() {
   check(cudaSetDevice(ordinal_), "selecting the GPU");
-  cudaGetLastError();  // One that the caller has ignored would be blamed on our next launch.
+  // Clear any error that the caller has ignored, or it would be blamed on our next launch.
+  cudaGetLastError();
 }
 
 std::size_t CudaDevice::peak_reserved_bytes() const {

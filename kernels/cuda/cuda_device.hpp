@@ -1,3 +1,4 @@
+// The CUDA back end: one GPU with its two streams and its memory pool.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -19,7 +20,7 @@ namespace strake::detail::cuda {
 /// Throws if a CUDA call failed.
 void check(cudaError_t status, const char* doing);
 
-/// Owns a handle of one of NVIDIA's libraries.
+/// A deleter for the handles of NVIDIA's libraries.
 template <auto Destroy>
 struct Destroyer {
   template <class Handle>
@@ -30,13 +31,16 @@ struct Destroyer {
 template <class Handle, auto Destroy>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
 
-/// Where the blocks of a reduction meet. One will do, as all kernels share a stream.
+/// Device memory for the per-block partial totals of a reduction. One is enough, since all kernels
+/// run on the same stream.
 struct ReductionScratch {
+  /// The capacities: 2 MiB of partial totals, and a counter for each group. A reduction that would
+  /// exceed either runs with fewer blocks, so they limit only its speed.
   static constexpr int kPartials = 1 << 18;
   static constexpr int kGroups = 1024;
 
   double* partials;
-  unsigned* arrivals;  ///< One counter a group, zero between kernels.
+  unsigned* arrivals;  // One counter for each group, zero between kernels.
 };
 
 /// See kernels/cuda/vendor.hpp.
@@ -58,7 +62,7 @@ class CudaDevice final : public Device {
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
   [[nodiscard]] ReductionScratch scratch() const { return scratch_; }
   VendorHandles& handles() { return handles_; }
-  /// The most that the pool has ever taken from the card, fragmentation included.
+  /// The most memory that the pool has ever reserved on the GPU, including fragmentation.
   [[nodiscard]] std::size_t peak_reserved_bytes() const;
 
   [[nodiscard]] std::string description() const override { return name_; }
@@ -87,7 +91,8 @@ class CudaDevice final : public Device {
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
   Owned<void*, cudaFree> scratch_memory_;
   ReductionScratch scratch_{};
-  std::vector<Owned<void*, cudaFreeHost>> idle_pinned_pages_;  ///< Pinning takes a millisecond.
+  /// Kept for reuse, since pinning a page takes a millisecond.
+  std::vector<Owned<void*, cudaFreeHost>> idle_pinned_pages_;
   VendorHandles handles_;
 };
 

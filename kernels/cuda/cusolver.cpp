@@ -1,3 +1,4 @@
+// The GPU's dense linear algebra, through cuBLAS and cuSOLVER.
 #include <dlfcn.h>
 
 #include <vector>
@@ -7,7 +8,8 @@
 namespace strake::detail::cuda {
 namespace {
 
-/// Loading these libraries takes a tenth of a second, which most runs need not spend.
+/// Loads the library at its first use. Linking to it would cost every run a tenth of a second at
+/// start-up, and most runs do no dense work.
 template <class Function>
 Function* function_in(const char* library, const char* name) {
   void* const loaded = dlopen(library, RTLD_LAZY);
@@ -17,7 +19,7 @@ Function* function_in(const char* library, const char* name) {
   return reinterpret_cast<Function*>(found);
 }
 
-// The names may be macros.
+// Two levels of macro are needed, because cuBLAS's function names may themselves be macros.
 #define STRAKE_TEXT(word) #word
 #define STRAKE_FUNCTION(stem, major, name)                                                 \
   [] {                                                                                     \

@@ -8,7 +8,8 @@
 
 namespace strake::detail::cuda {
 
-/// A thread takes enough elements to have about 64 bytes of loads in flight.
+/// A thread takes enough elements to have about 64 bytes of loads in flight, which hides memory
+/// latency. The cap of 4 limits its registers.
 template <class K>
 constexpr int elements_per_thread() {
   if constexpr (LoadsAhead<K>) {
@@ -23,7 +24,8 @@ __device__ __forceinline__ Count first_element() {
   return Count{blockIdx.x} * kBlock * Elements + threadIdx.x;
 }
 
-/// All loads come before any store, an order that the compiler cannot prove safe by itself.
+/// Issues all loads before any store. The compiler cannot reorder them itself, since the arrays
+/// might alias.
 template <int Elements, class K, class... Totals>
 __device__ __forceinline__ void run_elements(const K& kernel, Count first, Count n,
                                              Totals&... sums) {
@@ -81,7 +83,7 @@ void reduce(Device& device, Count n, const K& kernel, double* out, int groups) {
                            CudaDevice::from(device).scratch(), out);
 }
 
-/// The members of cpu::Warp, with a thread for each lane.
+/// The interface of cpu::Warp, with a thread for each lane.
 struct Warp {
   template <class V>
   struct PerLane {

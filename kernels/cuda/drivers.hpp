@@ -1,4 +1,4 @@
-// What the host compiler sees of the CUDA back end. The .cu files list the instances that exist.
+// Declares the CUDA drivers for the host compiler. The .cu files instantiate them for each kernel.
 #pragma once
 
 #include "kernels/buffer.hpp"

@@ -1,4 +1,6 @@
-// The CUDA driver for kernels over the entries of compressed lines.
+// The CUDA driver for kernels over the entries of compressed rows or columns (lines). Each warp
+// takes a tile of consecutive entries and finds the line of each, so the load is balanced whatever
+// the lines' lengths.
 #pragma once
 
 #include "kernels/cuda/drivers.hpp"
@@ -6,11 +8,12 @@
 
 namespace strake::detail::cuda {
 
-/// A warp takes this many runs of 32 entries, however they fall into lines.
+/// A tile is this many strips of 32 entries. More strips amortise the search for the tile's lines,
+/// but cost each lane more registers.
 constexpr int kStrips = 8;
 constexpr int kTile = kStrips * kWarpSize;
 
-/// Each half of a warp finds the line of its `entry`, sixteen probes at a time.
+/// Each half of a warp finds the line that holds its `entry`, by a 16-ary search of the offsets.
 template <class I>
 __device__ __forceinline__ Index find_line(const Offsets<I>& offsets, I origin, Index entry) {
   constexpr int kProbes = kWarpSize / 2;
@@ -25,8 +28,8 @@ __device__ __forceinline__ Index find_line(const Offsets<I>& offsets, I origin, 
   return line;
 }
 
-/// Each of the tile's lines marks its first entry, and the others take the nearest mark before
-/// them.
+/// Finds the line of every entry in the tile. Each line writes its number at its first entry in
+/// shared memory, and every other entry takes the nearest such mark before it.
 template <class I>
 __device__ __forceinline__ void spread_lines(const Offsets<I>& offsets, I tile_start,
                                              Index first_line, Index last_line,
@@ -83,7 +86,7 @@ __global__ void __launch_bounds__(kBlock)
   Index lines[kStrips];
   if (last_line - first_line <= 4 * kTile) {
     spread_lines<I>(offsets, origin + first, first_line, last_line, lines);
-  } else {  // Mostly empty lines, too many to visit.
+  } else {  // Most lines are empty, so a binary search is cheaper than visiting them.
 #pragma unroll
     for (int s = 0; s < kStrips; ++s) {
       lines[s] = first_at_least(offsets.at, first_line, last_line + 1,

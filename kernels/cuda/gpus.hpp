@@ -1,4 +1,4 @@
-// Finds and opens GPUs. Needs no CUDA header; defined only where cuda::kBuilt.
+// Finds and opens GPUs. This needs no CUDA header, but is defined only if cuda::kBuilt.
 #pragma once
 
 #include <array>
@@ -15,11 +15,11 @@ struct GpuSurvey {
   int current = 0;
 };
 
-/// Tells one physical GPU from another, whatever each process calls it.
+/// A GPU's UUID, which is the same in every process even if its ordinal is not.
 using GpuIdentity = std::array<char, 16>;
 
 GpuSurvey survey_gpus();
-/// As CUDA counts them. The driver's is 0 if there is none.
+/// The versions are in CUDA's encoding. The driver's is 0 if none is installed.
 std::pair<int, int> runtime_and_driver_versions();
 GpuIdentity identify_gpu(int ordinal);
 std::unique_ptr<Device> open_gpu(int ordinal);

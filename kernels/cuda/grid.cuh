@@ -1,4 +1,4 @@
-// Launching a grid, and summing over it in a fixed order.
+// Kernel launches, and reductions over a grid that add in a fixed order.
 #pragma once
 
 #include <algorithm>
@@ -8,13 +8,16 @@
 
 namespace strake::detail::cuda {
 
+/// The threads in every block. 256 divides the thread capacity of a multiprocessor on every
+/// architecture, so it allows full occupancy.
 constexpr int kBlock = 256;
 constexpr int kWarpsPerBlock = kBlock / kWarpSize;
 constexpr unsigned kAllLanes = 0xffffffffU;
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+/// These architectures hold 2048 threads on a multiprocessor.
 constexpr int kMostResidentBlocks = 8;
 #else
-constexpr int kMostResidentBlocks = 4;  // What every architecture can hold.
+constexpr int kMostResidentBlocks = 4;  // Every architecture holds 1024 threads.
 #endif
 
 __device__ __forceinline__ int lane_id() { return threadIdx.x % kWarpSize; }
@@ -31,8 +34,8 @@ inline unsigned blocks_for(Count threads) {
   return static_cast<unsigned>(std::max<Count>(1, ceil_div(threads, kBlock)));
 }
 
-/// The blocks of a grid that loops over its work, each leaving `sums` partial totals: at most as
-/// many as run at once, since more would spend their time on the totals.
+/// The number of blocks for a grid-stride loop in which each block leaves `sums` partial totals. It
+/// is at most the number that can be resident, since more would only add partial totals.
 template <auto Kernel>
 unsigned looping_blocks(Device& device, Count threads, int sums) {
   static const int per_multiprocessor = [] {
@@ -46,6 +49,7 @@ unsigned looping_blocks(Device& device, Count threads, int sums) {
   return std::min<unsigned>(blocks_for(threads), most);
 }
 
+/// __shfl_down_sync for a value of any size.
 template <class V>
 __device__ __forceinline__ V from_lane_above(V value, int distance) {
   std::array<unsigned, sizeof(V) / sizeof(unsigned)> words;
@@ -56,7 +60,7 @@ __device__ __forceinline__ V from_lane_above(V value, int distance) {
   return value;
 }
 
-/// Sums over each run of `width` lanes; the run's first lane gets the total.
+/// Sums over each group of `width` adjacent lanes. The group's first lane gets the total.
 template <class V>
 __device__ __forceinline__ V sum_lanes(V value, int width) {
   for (int distance = width / 2; distance > 0; distance /= 2) {
@@ -82,8 +86,8 @@ __device__ __forceinline__ void sum_block(Sums<N>& sums) {
   }
 }
 
-/// True for the last of `blocks` to arrive, which sees what the others wrote before they did. The
-/// counter wraps back to zero. One acquire-release atomic is cheaper than fences around a plain
+/// Returns true in the last of `blocks` to arrive, which then sees the others' earlier writes. The
+/// counter wraps back to zero. One acquire-release atomic is cheaper than fences around a relaxed
 /// one.
 __device__ __forceinline__ bool arrive(unsigned* counter, unsigned blocks) {
   unsigned before = 0;

@@ -6,7 +6,7 @@
 
 namespace strake::detail::cuda {
 
-/// The members of cpu::Group, for neighbouring lanes of a warp. The scratch is shared memory.
+/// The interface of cpu::Group, for adjacent lanes of a warp. The scratch is in shared memory.
 template <int Lanes>
 struct Group {
   void* scratch;

@@ -7,7 +7,7 @@
 
 namespace strake::detail::cuda {
 
-/// Doubles that are not negative are ordered as their bits are, so integer atomics combine them.
+/// Non-negative doubles are ordered like their bit patterns, so an integer atomicMax combines them.
 template <class K>
 __global__ void __launch_bounds__(kBlock)
     maxima_kernel(const int* stop_flag, Count n, K kernel, double* out) {

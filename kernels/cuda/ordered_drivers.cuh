@@ -1,7 +1,10 @@
-// The CUDA drivers for work that depends on earlier work. Each is one launch, in which threads wait
-// for the values that they need. Blocks take their tiles from a counter, so the earliest unfinished
-// tile is always running, whatever else is resident. No lane waits in a loop of its own, since it
-// may be waiting for another lane of its warp.
+// The CUDA drivers for work with dependencies, such as a triangular solve. They are
+// synchronisation-free: each is one launch with no barrier between levels, in which threads poll
+// for the values that they need (see kernels/handover.hpp).
+//
+// Two rules prevent deadlock. Blocks take their tiles from an atomic counter, so the earliest
+// unfinished tile is always running, whichever blocks are resident. And the lanes of a warp poll in
+// one shared loop, since a lane may depend on another lane of its own warp.
 #pragma once
 
 #include "kernels/cuda/drivers.cuh"
@@ -9,31 +12,34 @@
 
 namespace strake::detail::cuda {
 
-/// Calls work(first thread) for each of the block's tiles. With `DrawsAhead`, the next tile is
-/// drawn while this one runs. The last draw takes the counter back to zero.
-template <bool DrawsAhead, class Work>
+/// Calls work(index of the tile's first thread) for each tile that this block claims. With
+/// `ClaimsAhead`, the next tile is claimed while this one runs. The last claim of the launch resets
+/// the counter to zero.
+template <bool ClaimsAhead, class Work>
 __device__ __forceinline__ void over_tiles(unsigned* counter, unsigned tiles, Work work) {
-  __shared__ unsigned drawn[2];
-  const auto draw = [&] { return atomicInc(counter, tiles + gridDim.x - 1); };
-  unsigned next = threadIdx.x == 0 ? draw() : 0;
+  __shared__ unsigned claimed[2];
+  const auto claim = [&] { return atomicInc(counter, tiles + gridDim.x - 1); };
+  unsigned next = threadIdx.x == 0 ? claim() : 0;
   for (int round = 0;; round ^= 1) {
-    if (threadIdx.x == 0) drawn[round] = next;
+    if (threadIdx.x == 0) claimed[round] = next;
     __syncthreads();
-    const unsigned tile = drawn[round];
+    const unsigned tile = claimed[round];
     if (tile >= tiles) return;
-    if (DrawsAhead && threadIdx.x == 0) next = draw();
+    if (ClaimsAhead && threadIdx.x == 0) next = claim();
     work(Count{tile} * kBlock);
-    if constexpr (!DrawsAhead) {
+    if constexpr (!ClaimsAhead) {
       __syncthreads();
-      if (threadIdx.x == 0) next = draw();
+      if (threadIdx.x == 0) next = claim();
     }
   }
 }
 
-/// Runs enough blocks to have the next few levels loaded and waiting. More would only slow the
-/// cache with their questions.
+/// Launches enough blocks to keep the next few levels loaded and waiting. More blocks would only
+/// congest the cache with their polling.
 template <auto Kernel, class K>
 void launch_in_order(Device& device, const Levels& levels, int threads_each, const K& kernel) {
+  // Six levels leave time to load a row's entries before its unknowns are ready. The floor keeps
+  // the GPU busy where the mean level is narrow.
   constexpr Count kLevelsInFlight = 6;
   constexpr Count kFewestThreads = 1 << 15;
   const Count threads = Count{levels.size} * threads_each;
@@ -60,9 +66,11 @@ __global__ void __launch_bounds__(kBlock)
   });
 }
 
-/// One warp's 32 turns of FindLevels. Rows that each need the one before them form a chain, whose
-/// levels come from one scan rather than from a trip to memory for each.
+/// FindLevels for the 32 consecutive rows of a warp. `turn` is a row's position in substitution
+/// order. Rows that each depend on the previous one form a chain, whose levels come from one warp
+/// scan instead of a round trip through memory for each row.
 __device__ __forceinline__ void find_levels(const FindLevels& kernel, Index turn, Index n) {
+  // A lane polls this many dependencies at once, trading registers for loads in flight.
   constexpr int kAhead = 4;
   const TrianglePattern& triangle = kernel.triangle;
   const Dependencies needs = turn < n ? triangle.dependencies(triangle.turn(turn)) : Dependencies{};
@@ -73,13 +81,15 @@ __device__ __forceinline__ void find_levels(const FindLevels& kernel, Index turn
   const int head = kWarpSize - 1 - __clz(~__ballot_sync(kAllLanes, is_linked) & up_to_own);
   const unsigned chain = up_to_own & (kAllLanes << head);
   Index count = needs.count;
+  // The scan covers the dependencies inside the chain, so they need no polling.
   while (count > 0 && needed(count - 1) >= turn - (lane - head)) --count;
 
-  // A few at a time, and counted from the end, so that the nearest rows are awaited together.
+  // The dependencies are polled in batches that are aligned to the end of the list, so that the
+  // nearest rows, which finish last, share one batch.
   Index left = (count + kAhead - 1) / kAhead;
   Index awaited[kAhead];
   Index found[kAhead];
-  const auto turn_to_next = [&] {
+  const auto load_next_batch = [&] {
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) {
       const Index k = count - left * kAhead + a;
@@ -88,7 +98,7 @@ __device__ __forceinline__ void find_levels(const FindLevels& kernel, Index turn
       found[a] = exists ? pending<Index>() : 0;
     }
   };
-  turn_to_next();
+  load_next_batch();
   Index level = 0;
   for (unsigned published = 0;;) {
     const bool is_ready = (__ballot_sync(kAllLanes, left > 0) & chain) == 0;
@@ -105,6 +115,7 @@ __device__ __forceinline__ void find_levels(const FindLevels& kernel, Index turn
     }
     bool has_all = false;
     for (;; pause_for(kLongPause)) {
+      // A pending level is −1, so the OR is negative if one is pending or no batch is left.
       Index signs = left - 1;
 #pragma unroll
       for (int a = 0; a < kAhead; ++a) {
@@ -119,7 +130,7 @@ __device__ __forceinline__ void find_levels(const FindLevels& kernel, Index turn
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) level = ::max(level, found[a] + 1);
     --left;
-    turn_to_next();
+    load_next_batch();
   }
   for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
     level = ::max(level, __shfl_xor_sync(kAllLanes, level, distance));
@@ -157,9 +168,10 @@ void for_each_warp_in_order(Device& device, const Levels& levels, const K& kerne
   launch_in_order<ordered_warp_kernel<K>>(device, levels, kWarpSize, kernel);
 }
 
-/// One lane's next few entries of a row, with their unknowns as they arrive.
+/// A lane's next few entries of a row, and the unknowns that they multiply as those are published.
+/// Four at a time trade registers for loads in flight.
 template <class T>
-struct Awaited {
+struct PendingEntries {
   static constexpr int kAhead = 4;
   Index columns[kAhead];
   T values[kAhead];
@@ -189,16 +201,17 @@ struct Awaited {
   }
 };
 
-/// A row has lanes_per_row · width neighbouring threads, with its columns side by side.
+/// Each row gets lanes_per_row · width adjacent threads, in which the right-hand side varies
+/// fastest.
 template <class K>
 __device__ __forceinline__ void substitute_row(const K& kernel, Count thread, Index n) {
   using T = decltype(kernel.alpha);
   const int lanes = kernel.lanes_per_row;
-  const int comm = lanes * kernel.width;
-  const auto position = static_cast<Index>(thread >> (__ffs(comm) - 1));
+  const int row_threads = lanes * kernel.width;
+  const auto position = static_cast<Index>(thread >> (__ffs(row_threads) - 1));
   const int column = threadIdx.x & (kernel.width - 1);
-  const int lane = (threadIdx.x & (comm - 1)) >> (__ffs(kernel.width) - 1);
-  const unsigned own_team = (kAllLanes >> (kWarpSize - comm)) << (lane_id() & -comm);
+  const int lane = (threadIdx.x & (row_threads - 1)) >> (__ffs(kernel.width) - 1);
+  const unsigned row_mask = (kAllLanes >> (kWarpSize - row_threads)) << (lane_id() & -row_threads);
   const bool is_active = position < n && column < kernel.columns;
   bool must_finish = is_active && lane == 0;
 
@@ -210,7 +223,7 @@ __device__ __forceinline__ void substitute_row(const K& kernel, Count thread, In
   }
   typename K::Loaded loaded{};
   if (must_finish) loaded = kernel.load(position, column);
-  Awaited<T> next;
+  PendingEntries<T> next;
   next.load(kernel.strict, entry, end, lanes);
   T sum{};
   for (unsigned busy = kAllLanes; busy != 0;) {
@@ -221,17 +234,17 @@ __device__ __forceinline__ void substitute_row(const K& kernel, Count thread, In
       if (entry < end) next.load(kernel.strict, entry, end, lanes);
     }
     busy = __ballot_sync(kAllLanes, entry < end);
-    const bool finishes = must_finish && (busy & own_team) == 0;
+    const bool finishes = must_finish && (busy & row_mask) == 0;
     if (!__any_sync(kAllLanes, finishes)) continue;
     T total = sum;
-    for (int distance = comm / 2; distance >= kernel.width; distance /= 2)
+    for (int distance = row_threads / 2; distance >= kernel.width; distance /= 2)
       total += from_lane_above(total, distance);
     if (finishes) kernel(position, column, loaded, total);
     must_finish = must_finish && !finishes;
   }
 }
 
-/// These are the most blocks that ptxas fits without a spill.
+/// The launch bounds ask for the most resident blocks at which ptxas spills no register.
 template <class K>
 __global__ void __launch_bounds__(kBlock, sizeof(K::alpha) > 8 ? 2 : 4)
     substitution_kernel(const int* stop_flag, unsigned* counter, unsigned tiles, Index n,

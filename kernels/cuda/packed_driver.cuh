@@ -12,18 +12,20 @@ namespace strake::detail::cuda {
 template <class K>
 using Operand = decltype(operand_of(std::declval<K>(), 0));
 
-/// This lane's row of a slice.
+/// The sum of this lane's row in a slice.
 template <SliceKind Kind, class T, class K>
 __device__ __forceinline__ typename K::Sum sum_slice(const PackedView<T>& matrix,
                                                      const Slice& slice, Index row,
                                                      const K& kernel) {
-  constexpr bool kIsCramped = sizeof(T) > 8 || (kIsTogether<K> && Kind != SliceKind::diagonal);
-  constexpr int kAhead = kIsCramped ? 2 : 4;
-  // Scattered columns need the cache for x.
+  // A lane loads four steps ahead to hide latency, or two where registers are scarce.
+  constexpr bool kIsShortOfRegisters =
+      sizeof(T) > 8 || (kIsTogether<K> && Kind != SliceKind::diagonal);
+  constexpr int kAhead = kIsShortOfRegisters ? 2 : 4;
+  // With scattered columns the values are streamed, to leave the cache to x.
   constexpr Reuse kValueReuse = Kind == SliceKind::wide ? Reuse::none : Reuse::likely;
   const Step* steps = matrix.steps + slice.first_step;
   const std::uint32_t own_bit = 1U << lane_id();
-  // Unsigned places from the arrays' own starts keep each address to one instruction.
+  // Unsigned 32-bit offsets from the start of each array keep an address to one instruction.
   std::uint32_t entry = slice.first_value;
   const std::uint32_t to_index = first_index<Kind>(slice) - entry;
   typename K::Sum sum{};
@@ -64,8 +66,9 @@ __device__ __forceinline__ void run_slice(const PackedView<T>& matrix, Index s, 
   if (row < matrix.rows) kernel(row, sum, sums);
 }
 
-/// The product is bound by memory latency unless nearly all warps are resident, yet one spilled
-/// register costs a third of its speed. These are the most blocks that ptxas fits without a spill.
+/// The resident blocks to ask for. The product is bound by memory latency unless nearly all warps
+/// are resident, yet one spilled register costs a third of its speed. So these are the most blocks
+/// at which ptxas spills none.
 template <class K>
 constexpr int kPackedBlocks = kIsTogether<K> ? 2
                               : kIsComplex<typename K::Scalar>
@@ -80,7 +83,7 @@ __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostReside
   for (Index s = blockIdx.x * kWarpsPerBlock + threadIdx.x / kWarpSize; s < matrix.slice_count;
        s += gridDim.x * kWarpsPerBlock) {
     run_slice(matrix, s, kernel, sums);
-    if constexpr (K::kSums == 0) break;  // It has a warp for each slice.
+    if constexpr (K::kSums == 0) break;  // Without sums, the grid has a warp for each slice.
   }
   sum_grid(kernel, sums, scratch, nullptr);
 }
@@ -93,10 +96,12 @@ void run_rows(Device& device, const PackedView<T>& matrix, const K& kernel) {
   launch<packed_kernel<T, K>>(device, blocks, matrix, kernel, CudaDevice::from(device).scratch());
 }
 
+/// The most warps that share a slice, which leaves each at most 4 of a multivector's 16 columns.
 constexpr int kWarpsForColumns = 4;
 
-/// Up to four warps take one slice, each for its share of the columns. They read its values from
-/// the cache, and keep twice the loads in flight that one warp with all the sums could.
+/// The product with a multivector. Up to four warps take one slice, each for its share of the
+/// columns. They share the slice's values through the cache, and keep twice as many loads in flight
+/// as one warp that held all the sums could.
 template <class T, class K>
 __global__ void __launch_bounds__(kBlock, kIsComplex<T> ? 3 : 4)
     packed_columns_kernel(const int* stop_flag, PackedView<T> matrix,
@@ -104,7 +109,7 @@ __global__ void __launch_bounds__(kBlock, kIsComplex<T> ? 3 : 4)
                           ReductionScratch scratch) {
   if (stop_flag != nullptr && *stop_flag != 0) return;
   using Share = MultiColumnKernel<K, kWarpsForColumns>;
-  // The shuffle tells the compiler that it is uniform, which spares registers.
+  // The shuffle tells the compiler that `warp` is uniform across the warp, which saves registers.
   const int warp = __shfl_sync(kAllLanes, threadIdx.x / kWarpSize, 0);
   const int which = warp % warps;
   const Share share{all.columns.data() + which * Share::kWidth, all.count - which * Share::kWidth};

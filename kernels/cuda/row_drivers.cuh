@@ -6,7 +6,8 @@
 
 namespace strake::detail::cuda {
 
-/// The entries that a lane loads before it adds any. The columns of a block bring loads enough.
+/// How many entries a lane loads before it adds any. One is enough for a multivector, whose columns
+/// already keep several loads in flight.
 template <class K>
 constexpr int entries_ahead(int usual) {
   return kIsTogether<K> ? 1 : usual;
@@ -37,6 +38,7 @@ __device__ __forceinline__ typename K::Sum sum_entries(const Rows& csr, const K&
   return sum;
 }
 
+/// Sums each chunk of the long rows with one warp. csr_kernel then adds up a row's chunks.
 template <class Rows, class K>
 __global__ void __launch_bounds__(kBlock)
     chunk_kernel(const int* stop_flag, BalancedRows<Rows> matrix, K kernel) {
@@ -129,8 +131,8 @@ __device__ __forceinline__ typename K::Sum sum_blocks(const BlockView<T>& matrix
   return sum;
 }
 
-/// The same for the blocks of a solid, stored by column, of which it takes every lanes-th whole.
-/// In single precision the arithmetic on indices would otherwise take longer than the loads.
+/// The same for the column-major 3×3 blocks of solid mechanics, where a lane takes every lanes-th
+/// block. In single precision the general index arithmetic would take longer than the loads.
 template <class T, class K>
 __device__ __forceinline__ typename K::Sum sum_solid_blocks(const BlockView<T>& matrix,
                                                             const K& kernel, Index block_row, int r,
@@ -168,8 +170,8 @@ __device__ __forceinline__ typename K::Sum sum_solid_blocks(const BlockView<T>& 
   return sum;
 }
 
-/// Neighbouring lanes take the rows of one column of a block, so that they read neighbouring
-/// values.
+/// The product in block CSR. Adjacent lanes take the rows of one column of a block, so that their
+/// loads coalesce.
 template <bool IsSolid, class T, class K>
 __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostResidentBlocks))
     block_kernel(const int* stop_flag, BlockView<T> matrix, K kernel, ReductionScratch scratch) {
@@ -195,7 +197,7 @@ __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostReside
     }
     const Index row = (first + which) * height + r - matrix.phase;
     if (is_busy && lane == 0 && row >= 0 && row < matrix.rows) kernel(row, sum, sums);
-    if constexpr (K::kSums == 0) break;  // It has a warp for each few block rows.
+    if constexpr (K::kSums == 0) break;  // Without sums, the grid covers all block rows.
   }
   sum_grid(kernel, sums, scratch, nullptr);
 }
@@ -234,6 +236,6 @@ void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
                              const __VA_ARGS__&);                                                  \
   template void for_each_row(Device&, const PackedView<__VA_ARGS__::Scalar>&, const __VA_ARGS__&); \
   template void for_each_row(Device&, const BlockView<__VA_ARGS__::Scalar>&, const __VA_ARGS__&);
-/// The same, for one column and for a block.
+/// The same, for both a single vector and a multivector.
 #define STRAKE_FOR_EACH_ROW_OF_BLOCK(...) \
   STRAKE_FOR_EACH_ROW(__VA_ARGS__) STRAKE_FOR_EACH_ROW(MultiColumnKernel<__VA_ARGS__>)

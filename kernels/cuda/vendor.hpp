@@ -21,6 +21,7 @@ template <class T>
 constexpr cudaDataType kType = kIsSingle<T> ? (kIsComplex<T> ? CUDA_C_32F : CUDA_R_32F)
                                             : (kIsComplex<T> ? CUDA_C_64F : CUDA_R_64F);
 
+/// Casts pointers to Strake's complex types to CUDA's, and passes other arguments through.
 template <class V>
 V vendor(V argument) {
   return argument;
@@ -36,7 +37,7 @@ inline const cuDoubleComplex* vendor(const Complex<double>* values) {
   return reinterpret_cast<const cuDoubleComplex*>(values);
 }
 
-/// Calls that one of a routine's four versions which is for T, and returns its status.
+/// Calls the s, d, c or z version of a routine according to T, and returns its status.
 template <class T, class S, class D, class C, class Z, class... Args>
 auto call_version(S s, D d, C c, Z z, Args... args) {
   return version_for<T>(s, d, c, z)(vendor(args)...);
@@ -49,7 +50,8 @@ inline cublasDiagType_t diagonal_type(TriangleKind kind) {
   return kind.has_unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
 }
 
-/// The device's own handles, on its main stream. Each is opened at its first use, which is slow.
+/// The device's handles, bound to its main stream. Creating one is slow, so it waits for the first
+/// use.
 cublasHandle_t cublas_of(Device& device);
 cusolverDnHandle_t cusolver_of(Device& device);
 
