@@ -26,7 +26,7 @@ std::vector<V> on_huge_pages(Index size) {
   return values;
 }
 
-/// Keeps equal columns in their order.
+/// Sorts a row by column. The sort is stable, so duplicates are summed in the order given.
 template <class T>
 void sort_row(HostRows<T>& rows, Index begin, Index end, std::vector<Entry<T>>& scratch) {
   const auto by_column = [](Count a, Count b) { return unmirrored(a) < unmirrored(b); };
@@ -44,7 +44,7 @@ void sort_row(HostRows<T>& rows, Index begin, Index end, std::vector<Entry<T>>& 
 
 /// Sorts each row, sums its duplicates and closes the gaps.
 template <class T>
-void tidy(HostRows<T>& rows, bool keeps_non_finite) {
+void sort_and_sum_duplicates(HostRows<T>& rows, bool keeps_non_finite) {
   std::vector<Entry<T>> scratch;
   Index kept = 0;
   for (std::size_t r = 0; r + 1 < rows.offsets.size(); ++r) {
@@ -93,7 +93,8 @@ GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_r
   for (const auto& piece : pieces) total += static_cast<Count>(piece.size());
   const Index entries = to_index(total, "entries");
 
-  // Shifted by one place, the offsets serve as the cursors that end up as themselves.
+  // This is a counting sort by row. The counts are stored two positions up, so offsets[r + 1]
+  // serves as row r's insertion cursor and ends up as the start of row r + 1.
   HostRows<T> host{first_row, std::vector<Index>(rows + 2), on_huge_pages<Count>(entries),
                    on_huge_pages<T>(entries)};
   for (const auto& piece : pieces) {
@@ -108,7 +109,7 @@ GlobalRows<T> assemble_rows(Device& device, EntryPieces<T> pieces, Count first_r
     }
   }
   host.offsets.pop_back();
-  tidy(host, keeps_non_finite);
+  sort_and_sum_duplicates(host, keeps_non_finite);
   return {move_to_device(device, host.offsets),
           move_to_device(device, host.columns),
           move_to_device(device, host.values),

@@ -9,11 +9,13 @@
 namespace strake::detail {
 namespace {
 
-/// Rows past this are left out of the typical length, and chunked on the CPU.
+/// Longer rows are left out of the mean row length, so that a few dense rows do not skew it. On the
+/// CPU they are also split into chunks.
 constexpr Index kOutlierLength = 1024;
-/// A GPU lane never walks more of a row than this.
+/// A row is split into chunks if a GPU lane would have to sum more of its entries than this. That
+/// bounds how long one row can hold up its warp.
 constexpr Index kMostEntriesPerLane = 32;
-/// As many as it loads at once.
+/// This is how many entries a lane of the CSR kernel loads at once.
 constexpr Index kUsualEntriesPerLane = 4;
 
 }  // namespace
@@ -24,7 +26,12 @@ LongRows rows_longer_than(Device& device, const Offsets<>& rows, Index length) {
 }
 
 RowSchedule::RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_row)
-    : schedule_{std::max(lanes_per_row, 1), kOutlierLength, 0, nullptr, nullptr, nullptr} {
+    : schedule_{.lanes_per_row = std::max(lanes_per_row, 1),
+                .long_row = kOutlierLength,
+                .chunk_count = 0,
+                .chunk_offsets = nullptr,
+                .chunks = nullptr,
+                .chunk_sums = nullptr} {
   if (rows.lines == 0) return;
   if (device.backend() == Backend::cuda && lanes_per_row == 0) {
     const LongRows outliers = rows_longer_than(device, rows, kOutlierLength);
@@ -33,7 +40,8 @@ RowSchedule::RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_ro
                                   .lanes;
     schedule_.long_row = kMostEntriesPerLane * schedule_.lanes_per_row;
   } else if (lanes_per_row == 1) {
-    // Slots stored by column suit a thread for each row, if the rows are many and alike.
+    // Column-major slots suit one thread for each row. So if the rows are many, those up to four
+    // times the mean length are kept whole.
     const Count alike = std::min<Count>(4 * ceil_div(rows.entries, rows.lines), rows.lines);
     schedule_.long_row = std::max(kOutlierLength, static_cast<Index>(alike));
   }

@@ -4,10 +4,11 @@
 
 namespace strake::detail {
 
-/// Shares rows among threads, balanced whatever their lengths. The offsets start at 0.
+/// A load-balanced assignment of rows to threads, in which long rows are split into chunks. The
+/// offsets must start at 0.
 class RowSchedule {
  public:
-  /// `lanes_per_row` on the GPU is chosen from the lengths if it is 0.
+  /// If `lanes_per_row` is 0, a GPU chooses it from the row lengths.
   RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_row = 0);
 
   template <class Rows>
@@ -42,7 +43,7 @@ struct LongRows {
   Count entries;
 };
 
-/// The rows with more than `length` entries.
+/// Counts the rows with more than `length` entries, and the entries in them.
 LongRows rows_longer_than(Device& device, const Offsets<>& rows, Index length);
 
 }  // namespace strake::detail

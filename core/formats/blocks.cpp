@@ -10,13 +10,18 @@ Csr<Index> block_pattern(Device& device, const BlockGrid& grid, Index entries) {
   const Offsets<> rows{grid.csr.offsets, grid.csr.rows, entries};
   const Selection leaders(device, rows, LeadsBlock{grid});
   const Count block_rows = ceil_div(Count{rows.lines} + grid.phase, grid.shape.rows);
-  Csr<Index> blocks{{device, block_rows + 1}, {device, leaders.size()}, {}, {}};
+  Csr<Index> blocks{.offsets = {device, block_rows + 1},
+                    .columns = {device, leaders.size()},
+                    .values = {},
+                    .row_ids = {}};
   for_each(device, block_rows + 1, FillBlockOffsets{grid, leaders.view(), blocks.offsets.data()});
   for_each_entry(device, rows, FillBlockColumns{grid, leaders.view(), blocks.columns.data()});
   return blocks;
 }
 
 std::optional<BlockGrid> find_blocks(Device& device, const CsrPattern& csr, Count first_row) {
+  // Fill costs memory traffic that the saved indices must repay. The sample may have 10%, half of
+  // what Storage accepts for the whole matrix.
   constexpr double kMostFill = 1.1;
   constexpr int kSizes = SampleBlocks::kLargestBlock - 1;
   Buffer<double> totals(device, Count{kSizes} * SampleBlocks::kSums);
@@ -35,11 +40,12 @@ std::optional<BlockGrid> find_blocks(Device& device, const CsrPattern& csr, Coun
 }
 
 int lanes_for_blocks(BlockShape shape, Index block_rows, Count blocks) {
+  // More columns for each lane shorten the final sum across lanes, but leave less parallelism.
   constexpr Count kColumnsPerLane = 16;
   const Count typical = ceil_div(blocks * shape.columns, std::max(block_rows, 1));
   const auto wanted = static_cast<int>(
       std::clamp<Count>(ceil_div(typical, kColumnsPerLane), 1, kWarpSize / shape.rows));
-  // As many more as the same number of block rows in a warp leaves room for.
+  // Add the lanes that would otherwise be idle, with the same number of block rows in a warp.
   return kWarpSize / (kWarpSize / (wanted * shape.rows)) / shape.rows;
 }
 

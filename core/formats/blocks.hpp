@@ -11,8 +11,8 @@ namespace strake::detail {
 /// The blocks that hold an entry, as compressed block rows without values.
 Csr<Index> block_pattern(Device& device, const BlockGrid& grid, Index entries);
 
-/// The largest square blocks that a sample of the rows nearly fills. They are aligned in the whole
-/// matrix, of which `first_row` is the first row and column here.
+/// Finds the largest square blocks that a sample of the rows nearly fills. The blocks are aligned
+/// to the global matrix, in which this pattern starts at row and column `first_row`.
 std::optional<BlockGrid> find_blocks(Device& device, const CsrPattern& csr, Count first_row);
 
 /// How many lanes of a GPU share one row of a block row.
@@ -21,7 +21,7 @@ int lanes_for_blocks(BlockShape shape, Index block_rows, Count blocks);
 template <class T>
 class BlockRows {
  public:
-  /// `pattern` is that of `grid`.
+  /// `pattern` must be the block_pattern of `grid`.
   BlockRows(Device& device, const CsrView<T>& csr, Index columns, const BlockGrid& grid,
             Csr<Index> pattern);
 

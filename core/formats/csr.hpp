@@ -5,13 +5,13 @@
 
 namespace strake::detail {
 
-/// Compressed rows on the device, with ascending, distinct columns in each.
+/// A CSR matrix on the device. The columns of each row are ascending and distinct.
 template <class T, class Column = Index>
 struct Csr {
   Buffer<Index> offsets;
   Buffer<Column> columns;
   Buffer<T> values;
-  Buffer<Index> row_ids;  ///< Set in a block that leaves out its empty rows.
+  Buffer<Index> row_ids;  // Each stored row's index, if empty rows are left out.
 
   [[nodiscard]] Index rows() const { return static_cast<Index>(offsets.size() - 1); }
   [[nodiscard]] Count entries() const { return values.size(); }
@@ -30,7 +30,7 @@ Csr<T, Column> copy_of(Device& device, const CsrView<T, Column>& csr) {
           Buffer<Index>::copy_of(device, csr.row_ids, csr.row_ids != nullptr ? csr.rows : 0)};
 }
 
-/// A rank's rows with their global columns, as they are before the split.
+/// A rank's rows with global column indices, before they are split into local and halo blocks.
 template <class T>
 using GlobalRows = Csr<T, Count>;
 

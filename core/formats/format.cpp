@@ -10,11 +10,13 @@
 namespace strake::detail {
 namespace {
 
+/// The limit on block sizes, slice heights and alignments. It keeps their products within an Index,
+/// and a slice within the margin of kMostIndices.
 constexpr Index kLargestParameter = 1024;
 
 struct Preset {
   std::string_view name;
-  std::string_view usage;  ///< Of the parameters.
+  std::string_view usage;  // The syntax of the parameters, for error messages.
   std::string_view defaults;
   Format format;
 };
@@ -44,14 +46,14 @@ const std::vector<Preset>& presets() {
   return all;
 }
 
-/// 0 if it is not a number within the limit.
+/// Returns 0 unless the text is a number from 1 to kLargestParameter.
 Index parameter(std::string_view text) {
   Index number = 0;
   const bool is_number = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
   return is_number && number >= 1 && number <= kLargestParameter ? number : 0;
 }
 
-/// False if one of them is wrong.
+/// Returns false if a parameter is invalid.
 bool set_parameters(Format& format, std::string_view preset,
                     const std::vector<std::string_view>& given) {
   if (format.family == Family::block) {

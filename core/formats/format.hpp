@@ -18,10 +18,10 @@ struct Format {
   static Format parse(std::string_view text);
   static std::vector<std::string_view> names();
 
-  std::string name = "csr";  ///< With all its parameters.
+  std::string name = "csr";  // The full spelling, with all parameters.
   Family family = Family::compressed;
   bool by_column = false;        ///< The compressed lines are columns, or block columns.
-  bool has_row_indices = false;  ///< Beside compressed rows.
+  bool has_row_indices = false;  // Row indices are stored as well as row offsets.
 
   Index slice_height = 0;  ///< Of the ELL family; 0 for all rows in one slice.
   Index alignment = 1;
@@ -31,7 +31,8 @@ struct Format {
 
   BlockShape block{};
 
-  /// Plain CSR, CSC, COO, ELL and the block family: those that other programs have.
+  /// True for the formats that other programs use too: plain CSR, CSC, COO, ELL and the block
+  /// family.
   [[nodiscard]] bool is_checkable() const;
   [[nodiscard]] bool zero_is_fill() const {
     return family == Family::block || family == Family::dense;
@@ -41,16 +42,16 @@ struct Format {
 /// The arrays of indices that a format may have.
 enum ArrayPart : int { kOffsets, kRowIndices, kColumnIndices, kLengths, kLinks, kPartCount };
 
-/// All that the sizes of a matrix's arrays follow from.
+/// The format and dimensions, which determine the sizes of a matrix's arrays.
 struct Shape {
   Format format{};
   Index rows = 0;
   Index columns = 0;
-  Count slots = 0;  ///< For entries, padding included, or for blocks.
-  Index width = 0;  ///< Of an ELL matrix whose slices are all alike.
+  Count slots = 0;  // The number of stored entries, including padding, or of blocks.
+  Index width = 0;  // The width of an ELL matrix whose slices all have the same.
   int base = 0;
 
-  /// The rows, columns, slices, block rows or block columns that offsets point to.
+  /// The number of rows, columns, slices, block rows or block columns that the offsets delimit.
   [[nodiscard]] Index lines() const;
   /// How many values an index along a line can take.
   [[nodiscard]] Index line_length() const;
@@ -65,7 +66,7 @@ struct Shape {
   [[nodiscard]] Count value_count() const { return slots * format.block.size(); }
 };
 
-/// A matrix's arrays, which someone else owns.
+/// A non-owning view of a matrix's arrays.
 template <class T>
 struct Arrays : Shape {
   std::array<const Index*, kPartCount> parts{};
@@ -75,7 +76,7 @@ struct Arrays : Shape {
     return {parts[kOffsets], lines(), static_cast<Index>(slots)};
   }
   [[nodiscard]] const Index* indices() const { return parts[index_part()]; }
-  /// Of CSR with base 0.
+  /// The format must be CSR with base 0.
   [[nodiscard]] CsrView<T> as_csr() const {
     return {rows, static_cast<Index>(slots), parts[kOffsets], indices(), values, nullptr};
   }

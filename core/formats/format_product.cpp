@@ -7,9 +7,10 @@
 namespace strake::detail {
 namespace {
 
-/// Whether the tuned kernel for blocks can read them, and stays balanced.
+/// Whether the block CSR kernel can read the arrays in place, with a balanced load.
 template <class T>
 bool suits_block_kernel(Device& device, const Arrays<T>& a) {
+  // That kernel does not split rows, so a much longer one would hold up its warp.
   constexpr Index kLongestRow = 2048;
   if (a.format.family != Family::block || a.format.by_column || a.base != 0 ||
       a.format.block.rows > kWarpSize || a.slots == 0)
@@ -26,13 +27,14 @@ template <class T>
 FormatProduct<T>::FormatProduct(Device& device, const Arrays<T>& arrays) : device_(device) {
   const Format& format = arrays.format;
   if (suits_block_kernel(device, arrays)) {
-    blocks_ = {{arrays.lines(), arrays.parts[kOffsets], arrays.indices()},
-               arrays.values,
-               format.block,
-               0,
-               arrays.rows,
-               arrays.columns,
-               lanes_for_blocks(format.block, arrays.lines(), arrays.slots)};
+    blocks_ =
+        BlockView<T>{.blocks = {arrays.lines(), arrays.parts[kOffsets], arrays.indices()},
+                     .values = arrays.values,
+                     .shape = format.block,
+                     .phase = 0,
+                     .rows = arrays.rows,
+                     .columns = arrays.columns,
+                     .lanes_per_row = lanes_for_blocks(format.block, arrays.lines(), arrays.slots)};
     return;
   }
   const bool is_padded = format.family == Family::ell || format.family == Family::dense;

@@ -6,8 +6,8 @@
 
 namespace strake::detail {
 
-/// y = A·x in A's own format. A format that is not stored by rows gets an index of its slots, so
-/// that no sum depends on the order of atomics.
+/// Computes y = A·x in A's own format. A format that is not stored by rows gets a row-wise index of
+/// its slots, so that no sum depends on the order of atomics.
 template <class T>
 class FormatProduct {
  public:

@@ -1,3 +1,4 @@
+// Converts CSR to each of the other formats, on the device.
 #include <utility>
 
 #include "core/formats/blocks.hpp"
@@ -13,13 +14,13 @@ namespace {
 
 using Parts = std::array<Buffer<Index>, kPartCount>;
 
-/// Every byte set makes an index padding.
+/// Filling an index with this byte gives −1, which is kPadding.
 constexpr int kPaddingByte = 0xff;
 
 template <class T>
 Stored<T> to_listed(Device& device, const CsrView<T>& csr, Shape shape) {
   const bool is_linked = shape.format.family == Family::list;
-  // A spare slot for each row, and an eighth more.
+  // Leave spare slots for insertions: one for each row, plus an eighth of the entries.
   if (is_linked) shape.slots += Count{csr.rows} + csr.entries / 8;
   Stored<T> stored(device, shape);
   Parts& parts = stored.parts;
@@ -40,7 +41,8 @@ Stored<T> to_listed(Device& device, const CsrView<T>& csr, Shape shape) {
   return stored;
 }
 
-/// Sets the slots and the width. Returns the slots of each slice, if each has a width of its own.
+/// Sets shape.slots and shape.width. If the slices have their own widths, it returns the number of
+/// slots in each.
 Buffer<Index> measure_ell(Device& device, const CsrPattern& csr, Shape& shape) {
   const Format& format = shape.format;
   Buffer<Index> widths(device, format.has_own_widths ? shape.lines() + 1 : 1);
@@ -104,7 +106,7 @@ Stored<T> to_blocks(Device& device, const CsrView<T>& csr, Shape shape) {
 }
 
 template <class T>
-Stored<T> from_zero(Device& device, const CsrView<T>& csr, const Shape& shape) {
+Stored<T> convert_zero_based(Device& device, const CsrView<T>& csr, const Shape& shape) {
   const Family family = shape.format.family;
   if (family == Family::block) return to_blocks(device, csr, shape);
   if (family == Family::ell || family == Family::dense) return to_padded(device, csr, shape);
@@ -118,7 +120,9 @@ Stored<T> from_zero(Device& device, const CsrView<T>& csr, const Shape& shape) {
 template <class T>
 Stored<T> from_csr(Device& device, const CsrView<T>& csr, Index columns, const Format& format,
                    int base) {
-  Stored<T> stored = from_zero(device, csr, {format, csr.rows, columns, csr.entries, 0, base});
+  Stored<T> stored = convert_zero_based(
+      device, csr,
+      {.format = format, .rows = csr.rows, .columns = columns, .slots = csr.entries, .base = base});
   if (base == 1) {
     for (const ArrayPart part : {kOffsets, kRowIndices, kColumnIndices, kLinks}) {
       for_each(device, stored.parts[part].size(), CountFromOne{stored.parts[part].data()});

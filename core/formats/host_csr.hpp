@@ -7,7 +7,7 @@
 
 namespace strake::detail {
 
-/// Compressed rows in host memory, for the few algorithms that are sequential by nature.
+/// A CSR pattern in host memory, for the few algorithms that are inherently sequential.
 struct HostPattern {
   std::vector<Index> offsets{0};
   std::vector<Index> columns;
@@ -49,8 +49,8 @@ struct HostCsr : HostPattern {
   }
 };
 
-/// Sorts entries into rows, keeping their order within each. list(add) is called twice, and calls
-/// add(row, column, value) for each entry.
+/// A stable counting sort of entries by row. list(add) is called twice, and must call add(row,
+/// column, value) for each entry.
 template <class T, class List>
 HostCsr<T> bucket_entries(Index rows, List list) {
   HostCsr<T> csr;

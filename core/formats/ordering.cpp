@@ -7,7 +7,7 @@
 namespace strake::detail {
 namespace {
 
-/// Counts each row's entries into `offsets`, and calls tag(cursors, tags).
+/// Builds the row `offsets`, and then calls tag(cursors, tags) to distribute the tags to the rows.
 template <class Tag, class Tagging>
 Buffer<Tag> tag_by_row(Device& device, Count slots, const Index* row_indices, int base,
                        Buffer<Index>& offsets, Tagging tag) {

@@ -1,4 +1,4 @@
-// Puts entries in the order of rows and columns, on the device.
+// Sorts entries by row and column on the device. kernels/formats/ordering.hpp describes the method.
 #pragma once
 
 #include "core/formats/csr.hpp"
@@ -6,17 +6,18 @@
 
 namespace strake::detail {
 
-/// Entries grouped by row, in no order within it.
+/// The entries' tags, grouped by row but unsorted within each row.
 struct TaggedRows {
   Buffer<Index> offsets;
   Buffer<PairedTags::Tag> tags;
 };
 
-/// Skips padding.
+/// Groups the entries of a coordinate list by row, skipping padding.
 TaggedRows tag_coordinates(Device& device, Count slots, const Index* row_indices,
                            const Index* column_indices, Index rows, int base);
 
-// These two keep duplicates, in the order of their slots. For T = Index the values are the slots.
+// These two keep duplicates, in the order of their slots. For T = Index, the result's values are
+// the source slots.
 
 template <class T>
 Csr<T> gather_in_order(Device& device, TaggedRows tagged, const T* values);

@@ -11,7 +11,11 @@ namespace strake::detail {
 template <class T>
 SliceLayout lay_out_slices(Device& device, const CsrView<T>& csr) {
   const Count slices = ceil_div(csr.rows, kWarpSize);
-  SliceLayout layout{{device, slices}, {device, slices + 1}, {device, slices + 1}, 0, 0};
+  SliceLayout layout{.slices = {device, slices},
+                     .step_offsets = {device, slices + 1},
+                     .word_offsets = {device, slices + 1},
+                     .steps = 0,
+                     .words = 0};
   for_each_warp(device, slices,
                 MeasureSlices{csr.pattern(), layout.slices.data(), layout.step_offsets.data(),
                               layout.word_offsets.data()});

@@ -1,13 +1,16 @@
+// Builds the packed format, a sliced ELLPACK without padding and with compressed column indices.
+// docs/design.md draws it.
 #pragma once
 
 #include "core/formats/csr.hpp"
 
 namespace strake::detail {
 
-/// The longest row that can be packed.
+/// The longest row that can be packed. One lane sums a whole row, so a longer one would hold up its
+/// slice.
 constexpr Index kLongestPackedRow = 512;
 
-/// The slices that a pattern would pack into: enough to judge whether packing pays.
+/// The sizes of the slices that a pattern would pack into, which tell whether packing pays.
 struct SliceLayout {
   Buffer<Slice> slices;
   Buffer<Index> step_offsets;

@@ -11,7 +11,7 @@ bool is_stored_by_rows(const Format& format) {
   return !format.by_column && format.family != Family::coordinate && format.family != Family::list;
 }
 
-/// The entries, or the blocks, of a format that is not stored by rows.
+/// Sorts the entries, or the blocks, of a format that is not stored by rows into CSR.
 template <class T, class V>
 Csr<V> sorted_into_rows(Device& device, const Arrays<T>& a, const V* values) {
   if (a.format.by_column)

@@ -1,5 +1,4 @@
-// Reads a matrix in any format row by row, where it lies: for products, and for the way back to
-// CSR.
+// Reads a matrix in any format row by row and in place, for products and for conversion to CSR.
 #pragma once
 
 #include <variant>
@@ -15,7 +14,7 @@ class RowSlots {
  public:
   RowSlots(Device& device, const Arrays<T>& arrays);
 
-  /// Of all rows' slots, taken row after row.
+  /// The offsets of the rows when all slots are counted in row order.
   [[nodiscard]] Offsets<> rows() const { return rows_; }
 
   /// Calls body with a SlotRows.
@@ -32,7 +31,7 @@ class RowSlots {
   ListedSlots list_slots(Device& device, const Arrays<T>& arrays);
 
   const T* values_;
-  Csr<Index> reordered_;  ///< The slots by row, of a format that does not store them so.
+  Csr<Index> reordered_;  // A row-wise index of the slots, if the format has none.
   std::variant<ListedSlots, EllSlots, BlockSlots> finder_;
   Buffer<Index> offsets_;
   Offsets<> rows_{};

@@ -6,7 +6,8 @@
 
 namespace strake::detail {
 
-/// The entries for which test(row, entry) holds, numbered in order.
+/// The entries for which test(row, entry) holds, as a bitmap with prefix counts. It gives each
+/// selected entry its position among them, for stream compaction.
 class Selection {
  public:
   template <class Test>
@@ -15,6 +16,8 @@ class Selection {
         rows_(rows),
         masks_(device, rows.entries / 32 + 1),
         before_(device, masks_.size() + 1) {
+    // Each entry first gets a byte, so four 64-bit words make one 32-bit mask. The last four are
+    // cleared because they extend past the entries.
     Buffer<std::uint64_t> marks(device, 4 * masks_.size());
     device.fill_bytes(marks.data() + marks.size() - 4, 0, 32);
     for_each_entry(device, rows,
@@ -25,7 +28,7 @@ class Selection {
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] SelectionView view() const { return {masks_.data(), before_.data()}; }
-  /// Of the rows, among the selected entries.
+  /// The row offsets of the matrix that keeps only the selected entries.
   [[nodiscard]] Buffer<Index> offsets() const {
     Buffer<Index> selected(device_, rows_.lines + 1);
     for_each(device_, selected.size(), SelectedOffsets{rows_.at, view(), selected.data()});

@@ -8,8 +8,8 @@ namespace strake::detail {
 template <class T>
 struct SplitRows {
   Csr<T> local;
-  Csr<T> halo;                 ///< Only the rows that have an entry in it.
-  Buffer<Count> halo_columns;  ///< Global, ascending.
+  Csr<T> halo;                 // It stores only its non-empty rows.
+  Buffer<Count> halo_columns;  // The global index of each halo column, ascending.
 
   [[nodiscard]] Count entries() const { return local.entries() + halo.entries(); }
 };

@@ -5,21 +5,26 @@
 namespace strake::detail {
 namespace {
 
+/// Packing saves index traffic but leaves lanes idle where the rows of a slice differ. A GPU
+/// tolerates many idle lanes, whereas the CPU vectorises only steps that have none.
 bool packing_pays(Backend backend, Count rows, Count entries, const SliceLayout& layout) {
   const double busy_lanes = static_cast<double>(entries) / (1.0 * kWarpSize * layout.steps);
   if (backend == Backend::cpu) {
     // Only full steps along a diagonal vectorise without gathers.
     return busy_lanes > 0.9 && layout.words < entries / 8;
   }
-  // With a thread for each row, a few long rows leave most of the card idle.
+  // The packed kernel has one thread for each row, so a small matrix with long rows would leave
+  // most of the GPU idle. CSR gives such rows several lanes each.
   constexpr Count kRowsToFillCard = 1 << 15;
   constexpr Count kShortRow = 12;
   return busy_lanes > 0.4 && (rows >= kRowsToFillCard || entries <= kShortRow * rows);
 }
 
-/// By a sample, which spares measuring every slice.
+/// Estimates whether nearly all entries lie on diagonals, and so need no index. It samples the
+/// middle rows, to avoid measuring every slice.
 template <class T>
 bool may_lie_on_diagonals(Device& device, CsrView<T> csr) {
+  // The sample is 128 slices. It saves little unless the matrix is several times as large.
   constexpr Index kSample = 4096;
   if (csr.rows < 4 * kSample) return true;
   csr.offsets += csr.rows / 2;
@@ -28,7 +33,7 @@ bool may_lie_on_diagonals(Device& device, CsrView<T> csr) {
   return layout.words <= layout.steps * kWarpSize / 8;
 }
 
-/// A sample can miss rows that would be mostly fill, so the whole pattern is judged too.
+/// Accepts at most 20% of fill. find_blocks only samples, and can miss rows that are mostly fill.
 bool blocks_pay(const BlockGrid& grid, const Csr<Index>& pattern, Count entries) {
   const Count values = pattern.columns.size() * grid.shape.size();
   return values <= entries + entries / 5 && values < std::numeric_limits<Index>::max();

@@ -12,18 +12,20 @@ namespace strake::detail {
 
 enum class StorageChoice {
   automatic,
-  for_few_products,  ///< A copy only if it saves nearly all the indices.
+  for_few_products,  // Makes a copy only if that saves nearly all the indices.
   no_blocks,
   csr,
   packed,
 };
 
-/// A CSR block made ready for products. If it reads the block, that must outlive it.
+/// A CSR matrix prepared for products, in the format that suits it: CSR, packed or block CSR. If
+/// reads_csr(), the original arrays must outlive it.
 template <class T>
 class Storage {
  public:
-  /// The automatic choice follows the block's statistics. A block with a row too long to pack, or
-  /// with rows left out, stays CSR whatever is asked. `first_row` is its place in the whole matrix.
+  /// The automatic choice follows the matrix's statistics. A matrix with a row too long to pack, or
+  /// with its empty rows left out, stays CSR whatever `choice` is. `first_row` is the global index
+  /// of its first row.
   Storage(Device& device, const CsrView<T>& csr, StorageChoice choice, Count first_row,
           Index columns);
 
@@ -37,7 +39,7 @@ class Storage {
   void each_row(const K& kernel) const {
     std::visit([&](const auto& stored) { for_each_row(*device_, stored.view(), kernel); }, stored_);
   }
-  /// With the kernel make(column) for each of so many columns.
+  /// The same for a multivector, where make(c) gives the kernel for column c.
   template <class Make>
   void each_row(Count columns, Make make) const {
     std::visit([&](const auto& stored) { for_each_row(*device_, stored.view(), columns, make); },

@@ -7,7 +7,7 @@
 namespace strake::detail {
 
 void require_room(const Device& device, const Shape& shape, std::size_t value_bytes) {
-  // In floating point, as the bytes of a dense matrix can pass 2⁶³.
+  // The sizes are doubles, since the bytes of a dense matrix can exceed 2⁶³.
   const double values = static_cast<double>(shape.slots) * shape.format.block.size();
   double bytes = values * static_cast<double>(value_bytes);
   for (int part = 0; part < kPartCount; ++part)

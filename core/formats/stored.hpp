@@ -5,18 +5,20 @@
 
 namespace strake::detail {
 
-/// Refuses a matrix that the device has no room for, or that cannot be indexed, with its size.
+/// Throws if the matrix would not fit in the device's memory or would overflow an Index. The
+/// message gives its size.
 void require_room(const Device& device, const Shape& shape, std::size_t value_bytes);
 
 /// A matrix in any format, with its arrays on one device.
 template <class T>
 struct Stored {
-  /// Allocates the arrays, after require_room. Parts that are `ready` are taken over instead.
+  /// Checks the size with require_room and allocates the arrays. Non-empty arrays in `ready` are
+  /// adopted instead.
   Stored(Device& device, Shape given, std::array<Buffer<Index>, kPartCount> ready = {});
-  /// As CSR, or as CSC if `lines` are the transpose's rows.
+  /// Adopts `lines` as CSR, or as CSC if they are the rows of the transpose.
   Stored(Shape given, Csr<T> lines);
 
-  /// A copy on `target`. `mover` is the device that reaches the memory of both.
+  /// Copies `source` to `target`. `mover` must be a device that can reach the memory of both.
   static Stored copy_of(Device& target, Device& mover, const Arrays<T>& source);
 
   [[nodiscard]] Arrays<T> arrays() const;
@@ -31,7 +33,7 @@ template <class T>
 Stored<T> from_csr(Device& device, const CsrView<T>& csr, Index columns, const Format& format,
                    int base = 0);
 
-/// The arrays' offsets and indices must be sound. They may be unsorted; duplicates are summed.
+/// The offsets and indices must be valid, but may be unsorted. Duplicates are summed.
 template <class T>
 Csr<T> to_csr(Device& device, const Arrays<T>& arrays);
 

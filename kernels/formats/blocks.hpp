@@ -1,11 +1,13 @@
-// Kernels that turn CSR into the block family.
+// Kernels that convert CSR to the block formats. The first entry of each block in row-major order
+// is its leader, so counting and numbering the leaders gives the block pattern.
 #pragma once
 
 #include "kernels/sparse/selection.hpp"
 
 namespace strake::detail {
 
-/// Blocks laid over a CSR pattern, whose first row and column lie `phase` places into a block.
+/// A grid of blocks over a CSR pattern. The pattern's first row and column are `phase` positions
+/// into their block, since a rank may begin inside one.
 struct BlockGrid {
   CsrPattern csr;
   BlockShape shape;
@@ -23,8 +25,8 @@ struct BlockGrid {
     return block * shape.columns - phase;
   }
 
-  /// The first entry of `row` from `column` on. The rows of a block tend to be alike, so its k-th
-  /// is tried first.
+  /// The first entry of `row` whose column is at least `column`. The rows of a block tend to have
+  /// the same pattern, so the row's k-th entry is tried before a search.
   [[nodiscard]] STRAKE_HD Index seek(Index row, Index column, Index k) const {
     const Index begin = csr.offsets[row];
     const Index end = csr.offsets[row + 1];
@@ -32,7 +34,7 @@ struct BlockGrid {
     return first_at_least(csr.columns, begin, end, column);
   }
 
-  /// Whether an entry is the first of its block, reading by rows.
+  /// Whether an entry is the first of its block in row-major order.
   [[nodiscard]] STRAKE_HD bool leads_block(Index row, Index entry) const {
     const Index k = entry - csr.offsets[row];
     const Index start = first_column(block_column(csr.columns[entry]));
@@ -63,7 +65,7 @@ struct FillBlockOffsets {
   }
 };
 
-/// A block's place in its block row is the number of leaders to the left of its own.
+/// A block's position in its block row is the number of leaders in earlier block columns.
 struct FillBlockColumns {
   BlockGrid grid;
   SelectionView leaders;
@@ -105,8 +107,8 @@ struct ScatterIntoBlocks {
     const Index block_column = grid.block_column(in.column);
     const Index line = by_block_column ? block_column : block_row;
     const Index index = by_block_column ? block_row : block_column;
-    Index block = blocks.offsets[line] + (entry - grid.csr.offsets[row]) /
-                                             grid.shape.columns;  // If all before it are full.
+    // Guess the block as if all earlier ones in the row were full, and search if that is wrong.
+    Index block = blocks.offsets[line] + (entry - grid.csr.offsets[row]) / grid.shape.columns;
     if (block >= blocks.offsets[line + 1] || blocks.columns[block] != index)
       block = blocks.find(line, index);
     values[block * grid.shape.size() +
@@ -115,12 +117,14 @@ struct ScatterIntoBlocks {
   }
 };
 
-/// For square blocks of 2 + group rows: the entries and the blocks in a sample of the block rows.
+/// Counts the entries and the blocks in a sample of the block rows. Group g of the reduction tries
+/// square blocks of g + 2 rows.
 struct SampleBlocks {
   static constexpr int kSums = 2;
+  /// The two limits bound the cost of detection, whatever the size of the matrix.
   static constexpr int kLargestBlock = 8;
   static constexpr int kSamples = 256;
-  /// It runs over this many: each sample's rows, and as many threads for each.
+  /// The length of the reduction: kLargestBlock threads for each row of each sampled block row.
   static constexpr Count kSize = Count{kSamples} * kLargestBlock * kLargestBlock;
   BlockGrid grid;
   Count first_row;  ///< Global.

@@ -22,7 +22,8 @@ struct MeasureEll {
   }
 };
 
-/// Turns widths into slots, and totals them. The slots are of no use if the total passes an Index.
+/// Replaces each slice's width by its number of slots, and sums them. The caller must check that
+/// the total fits an Index before it uses them.
 struct CountSliceSlots {
   static constexpr int kSums = 1;
   Index height;

@@ -1,18 +1,19 @@
-// Where each family of formats keeps the entries of a row. A slot is a place in the values.
+// Where each family of formats stores the entries of a row. A slot is a position in the array of
+// values, and holds either an entry or padding.
 #pragma once
 
 #include "kernels/sparse/views.hpp"
 
 namespace strake::detail {
 
-/// The index of a slot that holds no entry, whatever the base.
+/// The index that marks a padding slot, with either index base.
 constexpr Index kPadding = -1;
 
-/// Slices of `height` rows, each stored by column.
+/// Sliced ELLPACK: slices of `height` rows, each stored column-major.
 struct EllLayout {
   Index height;
   Index width;
-  const Index* offsets;  ///< Of the slices, if each has a width of its own.
+  const Index* offsets;  // The slices' offsets, or null if all have the same `width`.
 
   [[nodiscard]] STRAKE_HD Index start(Index slice) const {
     return offsets != nullptr ? offsets[slice] - offsets[0] : slice * height * width;
@@ -26,14 +27,15 @@ struct EllLayout {
   }
 };
 
-// A finder tells how many slots a row has, and where its k-th is. Among all rows' slots, taken row
-// after row, that one is number `place`.
+// A finder locates a row's slots in one family of formats. length(row) is their number, and at(row,
+// k, place) gives the column and slot of the k-th. `place` is the position of that slot when the
+// slots of all rows are counted in row order.
 
 /// Compressed rows, whose slots may lie in any order.
 struct ListedSlots {
   Offsets<> rows;
   const Index* columns;
-  const Index* slots;  ///< Null if they lie in order.
+  const Index* slots;  // Null if the slots are already in row order.
   int base;
 
   [[nodiscard]] STRAKE_HD Index length(Index row) const { return rows.length(row); }
@@ -83,7 +85,7 @@ struct CountSlots {
   }
 };
 
-/// A matrix in any format, with the members by which the row drivers read a CsrView.
+/// Adapts a matrix in any format to the interface of CsrView that the row drivers use.
 template <class T, class Finder>
 struct SlotRows {
   static constexpr bool kHasPadding = true;

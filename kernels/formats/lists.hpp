@@ -1,4 +1,4 @@
-// Kernels for the formats that keep a row index beside each entry, and for index bases.
+// Kernels for the formats that store a row index with each entry, and for changing the index base.
 #pragma once
 
 #include "kernels/formats/layouts.hpp"
@@ -25,7 +25,8 @@ struct FillHeads {
   }
 };
 
-/// Sets one entry of linked rows, in the slot `spare` if it is new. Indices count from `base`.
+/// Sets one entry of a matrix whose rows are linked lists. A new entry takes the slot `spare`.
+/// Indices count from `base`.
 template <class T>
 struct InsertIntoList {
   Index* heads;

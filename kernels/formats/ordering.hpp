@@ -1,5 +1,6 @@
-// Kernels that put entries in order. They move and sort a tag for each entry, and the values follow
-// once. No two tags are equal, so no result depends on the order of the atomics.
+// Kernels that sort entries by row and column. Each entry gets an integer key, its tag. Atomics
+// distribute the tags to their rows, each row's tags are sorted, and the values then move once. No
+// two tags are equal, so the result does not depend on the order of the atomics.
 #pragma once
 
 #include "kernels/atomic.hpp"
@@ -8,7 +9,7 @@
 
 namespace strake::detail {
 
-/// A tag is the entry's column above its slot.
+/// A tag holds the entry's column in its upper 32 bits and its slot in the lower 32.
 struct PairedTags {
   using Tag = std::uint64_t;
 
@@ -20,12 +21,14 @@ struct PairedTags {
   static STRAKE_HD Index is_below(Tag a, Tag b) { return a < b ? 1 : 0; }
 };
 
-/// In compressed columns the slots ascend with the columns, so a tag is the slot alone.
+/// In CSC the slots ascend with the columns, so the slot alone can be the tag. Its column is found
+/// by a binary search between two marks.
 struct SlotTags {
   using Tag = Index;
+  /// A mark for every 16 slots keeps that search short, for a sixteenth of the tags' memory.
   static constexpr Index kSlotsPerMark = 16;
   Offsets<> columns;
-  Index* marks;  ///< The column of every 16th slot, and then of the last.
+  Index* marks;  // The column of every 16th slot, followed by that of the last slot.
 
   static STRAKE_HD Index slot(Tag tag) { return tag; }
   [[nodiscard]] STRAKE_HD Index column(Tag tag) const {
@@ -37,7 +40,8 @@ struct SlotTags {
   }
 };
 
-/// In a row up to this long, an entry finds its place by counting the tags below its own.
+/// A row up to this length is sorted by ranking: each entry counts the tags below its own. That is
+/// quadratic in the length, so longer rows get a bitonic sort, which takes many launches.
 constexpr Index kLongestCountedRow = 128;
 
 struct CountRowIndices {
@@ -51,7 +55,7 @@ struct CountRowIndices {
   }
 };
 
-/// Hands out the places in each row.
+/// Hands out consecutive positions within each row, atomically.
 struct RowCursors {
   const Index* rows;
   int base;
@@ -67,7 +71,7 @@ struct TagColumns {
   SlotTags coding;
   Index* tags;
 
-  /// Takes its place here, so that several atomics are in flight.
+  /// The position is claimed in load(), so that several atomics are in flight at once.
   [[nodiscard]] STRAKE_HD Index load(Index slot) const { return places.take(slot); }
   STRAKE_HD void operator()(Index column, Index slot, Index place) const {
     tags[place] = slot;
@@ -113,7 +117,7 @@ struct TagSelected {
   }
 };
 
-/// A long row's length, or 0; also raises `longest` to it.
+/// Stores the length of each long row, and 0 for the others. `longest` gets the maximum.
 struct MeasureLongRows {
   const Index* offsets;
   Index* lengths;
@@ -148,7 +152,8 @@ struct SortLongRowsStep {
   }
 };
 
-/// How many of the tags [begin, end) are below `own`. They are loaded 16 bytes at a time.
+/// Counts the tags in [begin, end) that are below `own`. It loads 16 bytes at a time, the widest
+/// load of a GPU thread.
 template <class Coding, class Tag>
 STRAKE_HD Index count_below(const Tag* tags, Index begin, Index end, Tag own) {
   constexpr Index kAtOnce = 16 / sizeof(Tag);
@@ -170,7 +175,8 @@ STRAKE_HD Index count_below(const Tag* tags, Index begin, Index end, Tag own) {
   return below;
 }
 
-/// The long rows must be sorted. For T = Index, the values are the slots themselves.
+/// Writes each entry's column and value to its sorted position. The tags of long rows must already
+/// be sorted. For T = Index, the values written are the source slots.
 template <class T, class Coding>
 struct GatherInOrder {
   using Tag = typename Coding::Tag;
@@ -205,6 +211,7 @@ struct GatherInOrder {
   }
 };
 
+/// A run is a sequence of entries with the same row and column. SumRuns merges each into one.
 struct StartsRun {
   CsrPattern csr;
 
