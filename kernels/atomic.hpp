@@ -1,4 +1,5 @@
-// Atomics on integers. There are none on floating point, whose sums would depend on their order.
+// Integer atomics for host and device. Floating-point atomics are left out on purpose, since their
+// sums would depend on the order of the threads.
 #pragma once
 
 #include <atomic>
@@ -7,7 +8,7 @@
 
 namespace strake::detail {
 
-/// 64 bits under the name that CUDA's atomics know.
+/// The 64-bit type that CUDA's atomics are declared for.
 using Bits64 = unsigned long long;
 
 // Each returns the value that was there before.
@@ -20,6 +21,7 @@ STRAKE_HD Index atomic_add(Index* total, Index term) {
 #endif
 }
 
+/// Compare-and-swap.
 STRAKE_HD Index atomic_replace(Index* place, Index expected, Index value) {
 #ifdef __CUDA_ARCH__
   return atomicCAS(place, expected, value);
@@ -43,7 +45,7 @@ STRAKE_HD V atomic_min(V* least, V value) {
 #endif
 }
 
-/// Cheap where most values raise nothing.
+/// An atomic maximum. It reads first, so it is cheap when most values are not a new maximum.
 STRAKE_HD void atomic_raise(Index* most, Index value) {
 #ifdef __CUDA_ARCH__
   if (value > *most) atomicMax(most, value);

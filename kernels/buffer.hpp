@@ -27,7 +27,7 @@ class Buffer {
     return buffer;
   }
 
-  /// Of memory on the same device.
+  /// Copies from memory on the same device.
   static Buffer copy_of(Device& device, const T* values, Count size) {
     Buffer buffer(device, size);
     device.copy(buffer.data(), values, buffer.bytes(), Stream::main);
@@ -60,7 +60,7 @@ class Buffer {
     void operator()(T* memory) const { device->release(memory, bytes, placement); }
   };
 
-  /// Saturates, so that an absurd size is refused instead of wrapping round.
+  /// Saturates, so that the allocation of an absurd size fails instead of overflowing.
   static std::size_t bytes_for(Count size) {
     constexpr std::size_t kMost = std::numeric_limits<std::size_t>::max() / 2;
     const auto count = static_cast<std::size_t>(size);

@@ -39,7 +39,8 @@ void Device::release(void* memory, std::size_t bytes, Placement placement) noexc
 
 void Device::transfer(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  if (watchdog_) wait();  // A copy of pageable memory blocks, where no watchdog would see it.
+  // A copy of pageable memory blocks without calling the watchdog, so wait for earlier work first.
+  if (watchdog_) wait();
   copy(to, from, bytes, Stream::main);
   wait();
 }

@@ -1,3 +1,4 @@
+// The interface that the CPU and CUDA back ends share: memory, streams and recorded work.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +22,7 @@ enum class Placement {
   pinned,    ///< Host memory that the device copies to and from without blocking.
 };
 
-/// Replays recorded work.
+/// Replays recorded work. On a GPU it launches a CUDA graph.
 using Recording = std::function<void()>;
 
 struct DeviceCounters {
@@ -45,16 +46,16 @@ class Device {
   /// Makes it the calling thread's GPU, which a caller's code may have changed.
   virtual void make_current() {}
 
-  /// Throws out_of_memory past the budget or the hardware. Use Buffer rather than these two.
+  /// Throws out_of_memory if the budget or the hardware is exhausted. Prefer Buffer to these two.
   void* allocate(std::size_t bytes, Placement placement);
   void release(void* memory, std::size_t bytes, Placement placement) noexcept;
   void set_budget(std::size_t bytes) { budget_ = bytes; }
-  /// What the budget and the hardware have left.
+  /// The bytes that can still be allocated, within both the budget and the hardware.
   [[nodiscard]] std::size_t available_bytes() const;
   /// Whether this device's kernels can use a caller's pointer, and whether the host can.
   [[nodiscard]] virtual bool can_reach(const void* /*memory*/) const { return true; }
   [[nodiscard]] virtual bool host_can_reach(const void* /*memory*/) const { return true; }
-  /// Fills new memory with NaN, so that tests notice a read of what nothing wrote.
+  /// Fills later allocations with NaN, so that tests catch reads of uninitialised memory.
   void poison_new_memory() { poison_ = true; }
 
   /// Enqueues a copy between device or pinned memory.
@@ -63,18 +64,20 @@ class Device {
   /// Copies to or from any host memory, after all earlier work, and waits.
   void transfer(void* to, const void* from, std::size_t bytes);
   void wait(Stream stream = Stream::main);
-  /// While a wait lasts, `watchdog` is called with its seconds so far, and may throw.
+  /// During a wait, `watchdog` is called repeatedly with the seconds elapsed. It may throw.
   void set_watchdog(std::function<void(double)> watchdog) { watchdog_ = std::move(watchdog); }
   /// Makes later work on `follower` wait for the work now on `leader`.
   virtual void order(Stream leader, Stream follower) = 0;
-  /// The same between the main stream and a caller's own, which on a GPU is a cudaStream_t.
+  /// follow() makes the main stream wait for a caller's stream, and lead() does the reverse. On a
+  /// GPU the argument is a cudaStream_t.
   virtual void follow(void* /*callers_stream*/) {}
   virtual void lead(void* /*callers_stream*/) {}
 
   /// Records what `enqueue` enqueues, without running it. It may neither allocate nor wait.
   Recording record(const std::function<void()>& enqueue);
 
-  /// Kernels enqueued now return at once if this device word is non-zero when they start.
+  /// A word in device memory, or null. Kernels enqueued now return at once if it is non-zero when
+  /// they start, so the rest of a batch of iterations does nothing after convergence.
   [[nodiscard]] const int* stop_flag() const { return stop_flag_; }
 
   [[nodiscard]] const DeviceCounters& counters() const { return counters_; }
@@ -86,7 +89,7 @@ class Device {
   [[nodiscard]] const std::function<void(double)>& watchdog() const { return watchdog_; }
 
   [[nodiscard]] virtual std::size_t free_bytes() const = 0;
-  /// Returns null when the hardware has no room.
+  /// Returns null if the hardware is out of memory.
   virtual void* acquire(std::size_t bytes, Placement placement) = 0;
   virtual void give_back(void* memory, std::size_t bytes, Placement placement) noexcept = 0;
   virtual void drain(Stream stream) = 0;
@@ -104,7 +107,7 @@ class Device {
   bool recording_ = false;
 };
 
-/// Puts the kernels enqueued during its life behind a gate.
+/// Makes the kernels enqueued during its lifetime obey `stop_flag`. With null they always run.
 class StopFlagScope {
  public:
   StopFlagScope(Device& device, const int* stop_flag)

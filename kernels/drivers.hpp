@@ -1,4 +1,5 @@
-// Runs a kernel on whichever device was chosen. Nothing here waits, except reduce_to_host.
+// The drivers, which run a kernel on the device's back end. They only enqueue work, except that
+// reduce_to_host waits for it.
 #pragma once
 
 #include <algorithm>
@@ -32,7 +33,8 @@ void for_each_warp(Device& device, Count n, const K& kernel) {
   STRAKE_ON_BACKEND(for_each_warp, device, n, kernel);
 }
 
-/// kernel(i, group) for each i in [0, n); see cpu::Group. For set-up code: it has no gate.
+/// kernel(i, group) for each i in [0, n); see cpu::Group. It is meant for set-up code, and ignores
+/// the stop flag.
 template <class K>
 void for_each_group(Device& device, Index n, GroupShape shape, const K& kernel) {
   static_assert(!Prepares<K> && !PreparesGroup<K>);
@@ -41,15 +43,16 @@ void for_each_group(Device& device, Index n, GroupShape shape, const K& kernel) 
   STRAKE_ON_BACKEND(for_each_group, device, n, shape, kernel);
 }
 
-/// kernel(line, entry) for each entry of compressed lines, balanced whatever their lengths.
+/// kernel(line, entry) for each entry of compressed rows or columns, which are called lines. The
+/// work is divided by entries, so it is balanced whatever the lines' lengths.
 template <class I, class K>
 void for_each_entry(Device& device, const Offsets<I>& offsets, const K& kernel) {
   if (offsets.entries == 0) return;
   STRAKE_ON_BACKEND(for_each_entry, device, offsets, kernel);
 }
 
-/// kernel(i, sums) for each i in [0, n), summed in a fixed order, once for each group. The totals
-/// go to `out` or, where that is null, to kernel.finish.
+/// kernel(i, sums) for each i in [0, n), summed in a fixed order. `groups` independent reductions
+/// share one launch. The totals go to `out` or, if that is null, to kernel.finish.
 template <class K>
 void reduce(Device& device, Count n, const K& kernel, double* out, int groups = 1) {
   STRAKE_ON_BACKEND(reduce, device, n, kernel, out, groups);
@@ -62,21 +65,22 @@ void for_each_row(Device& device, const Storage& matrix, const K& kernel) {
   STRAKE_ON_BACKEND(for_each_row, device, matrix, kernel);
 }
 
-/// The same for the kernel make(column) of each of so many columns, in one pass over the matrix.
+/// The same for a multivector, where make(c) gives the kernel for column c. Several columns share
+/// each pass over the matrix.
 template <class Storage, class Make>
 void for_each_row(Device& device, const Storage& matrix, Count columns, Make make) {
   if (columns == 1) return for_each_row(device, matrix, make(0));
-  MultiColumnKernel<decltype(make(0))> together{};
-  for (Count first = 0; first < columns; first += together.kWidth) {
-    together.count = static_cast<int>(std::min<Count>(columns - first, together.kWidth));
-    for (int c = 0; c < together.kWidth; ++c)
-      together.columns[c] = make(first + std::min(c, together.count - 1));
-    for_each_row(device, matrix, together);
+  MultiColumnKernel<decltype(make(0))> multi_column{};
+  for (Count first = 0; first < columns; first += multi_column.kWidth) {
+    multi_column.count = static_cast<int>(std::min<Count>(columns - first, multi_column.kWidth));
+    for (int c = 0; c < multi_column.kWidth; ++c)
+      multi_column.columns[c] = make(first + std::min(c, multi_column.count - 1));
+    for_each_row(device, matrix, multi_column);
   }
 }
 
-/// state = kernel.begin(i), and then kernel.advance(state) until that is true, for each i. It may
-/// wait for what an earlier i publishes; see kernels/handover.hpp.
+/// For each i, state = kernel.begin(i), and then kernel.advance(state) until it returns true. An
+/// item may wait for a value that an earlier one publishes; see kernels/handover.hpp.
 template <class K>
 void for_each_in_order(Device& device, const Levels& levels, const K& kernel) {
   if (levels.size == 0) return;
@@ -90,14 +94,15 @@ void for_each_warp_in_order(Device& device, const Levels& levels, const K& kerne
   STRAKE_ON_BACKEND(for_each_warp_in_order, device, levels, kernel);
 }
 
-/// Runs a Substitute. On the GPU, what it has yet to find of `known` must be pending.
+/// Runs a Substitute kernel. On the GPU, the elements of `known` that it will compute must hold
+/// pending() beforehand.
 template <class K>
 void substitute(Device& device, const Levels& levels, const K& kernel) {
   if (levels.size == 0) return;
   STRAKE_ON_BACKEND(substitute, device, levels, kernel);
 }
 
-/// For set-up code: allocates and waits.
+/// Returns a reduction's totals on the host. It allocates and waits, so it is only for set-up code.
 template <class K>
 Sums<K::kSums> reduce_to_host(Device& device, Count n, const K& kernel) {
   Buffer<double> totals(device, K::kSums);

@@ -16,10 +16,11 @@ template <class... Args>
   throw Error(code, fmt::format(message, std::forward<Args>(args)...));
 }
 
-/// It leaves room for a last slice.
+/// The largest count that a rank may index. The margin keeps an index from overflowing when it is
+/// rounded up to a whole slice, which has at most 1024 rows.
 constexpr Count kMostIndices = std::numeric_limits<Index>::max() - 1024;
 
-/// Narrows a count of `what` (a plural) that one rank must index.
+/// Narrows a count to an Index, or throws. `what` is a plural noun for the message.
 inline Index to_index(Count count, std::string_view what) {
   if (count > kMostIndices) {
     fail(ErrorCode::invalid_input, "one rank would hold {} {}, and the limit is {}; use more ranks",

@@ -1,5 +1,6 @@
-// How one thread of a kernel hands a value to another that waits for it. The value is its own
-// signal: its place holds "pending" until then. The CPU's drivers never make a thread wait.
+// Passes values between the threads of a running kernel. A value is its own ready flag: its
+// location holds the sentinel pending() until the producer calls publish(), and consumers poll it
+// with peek(). The CPU's drivers run producers first, so no CPU thread ever waits.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,7 @@ STRAKE_HD To same_bits(From from) {
   return to;
 }
 
-/// All bits set: −1 as an index, and one NaN among many as a scalar.
+/// The sentinel has all bits set, which is −1 as an index and one particular NaN as a scalar.
 template <class V>
 STRAKE_HD V pending() {
   if constexpr (kIsComplex<V>) {
@@ -30,7 +31,7 @@ STRAKE_HD V pending() {
   }
 }
 
-/// The parts of a complex number may arrive one by one.
+/// Tests both parts of a complex number, since they are published separately.
 template <class V>
 STRAKE_HD bool is_pending(V value) {
   if constexpr (kIsComplex<V>) {
@@ -40,7 +41,7 @@ STRAKE_HD bool is_pending(V value) {
   }
 }
 
-/// Reads past the caches that other threads' writes do not reach.
+/// A load that sees the writes of other thread blocks, which a cached load could miss.
 template <class V>
 STRAKE_HD V peek(const V* place) {
   if constexpr (kIsComplex<V>) {
@@ -60,7 +61,8 @@ STRAKE_HD V peek(const V* place) {
   }
 }
 
-/// The NaN that means "pending" is written as another NaN, so no data can make a reader wait on.
+/// Stores a value for peek(). A value with the sentinel's bits is stored as a different NaN, so
+/// that no data can make a consumer wait forever.
 template <class V>
 STRAKE_HD void publish(V* place, V value) {
   if constexpr (kIsComplex<V>) {
@@ -80,8 +82,9 @@ STRAKE_HD void publish(V* place, V value) {
   }
 }
 
-// Between two looks, in nanoseconds. Without a pause, a full GPU's waiting warps take all the issue
-// slots from the few that could go on, and the work takes ten times as long.
+// The back-off between two polls, in nanoseconds. Without it, the waiting warps of a full GPU take
+// all the issue slots from the few that could proceed, and the work takes ten times as long. A
+// longer pause frees more slots, but adds latency to each dependency.
 constexpr unsigned kShortPause = 200;
 constexpr unsigned kLongPause = 800;
 
@@ -91,7 +94,8 @@ STRAKE_HD void pause_for([[maybe_unused]] unsigned nanoseconds) {
 #endif
 }
 
-/// Before publish() and after peek(), it hands over the writer's earlier plain writes too.
+/// Call this before publish() and after peek() to make the producer's earlier ordinary writes
+/// visible to the consumer too.
 STRAKE_HD void fence() {
 #ifdef __CUDA_ARCH__
   asm volatile("fence.acq_rel.gpu;" ::: "memory");

@@ -10,7 +10,7 @@ namespace {
 
 std::mutex mutex;
 
-/// It is never destroyed, since a caller's static objects may free memory at exit.
+/// The list is never destroyed, since a caller's static objects may free memory at exit.
 std::vector<std::uintptr_t>& marks() {
   static auto* const addresses = new std::vector<std::uintptr_t>;
   return *addresses;

@@ -1,12 +1,12 @@
-// Memory that a message still reads or writes. MPI cannot take back a send or a collective, so a
-// device never frees or reuses such memory, even if its owner has given up waiting.
+// Tracks memory that a pending MPI request still reads or writes. MPI cannot cancel a send or a
+// collective, so a device never frees or reuses such memory, even after its owner has timed out.
 #pragma once
 
 #include <cstddef>
 
 namespace strake::detail {
 
-/// Marks the allocation that holds `address`. Marks add up, and a null address is ignored.
+/// Marks the allocation that holds `address`. Marks are counted, and a null address is ignored.
 void mark_in_flight(const void* address);
 /// Takes one mark away.
 void unmark_in_flight(const void* address);

@@ -14,8 +14,9 @@ namespace strake::detail {
 
 constexpr int kWarpSize = 32;
 
-/// The lanes that share one row of work, and the memory that they share.
+/// How many lanes cooperate on one item of for_each_group, and how much scratch memory they share.
 struct GroupShape {
+  /// A CUDA block of 256 threads may use 48 KiB of shared memory, which is 192 bytes each.
   static constexpr int kMostScratchPerLane = 192;
   int lanes;              ///< A power of two, up to a warp.
   int scratch_bytes = 0;  ///< A multiple of the alignment that the kernel needs.
@@ -27,7 +28,7 @@ struct GroupShape {
   }
 };
 
-/// The running totals of a reduction. A complex total takes two neighbouring places.
+/// The running totals of a reduction. A complex total takes two adjacent elements.
 template <int N>
 using Sums = std::array<double, N>;
 
@@ -42,6 +43,7 @@ STRAKE_HD Wide<T> read_sum(const double* sums) {
   return from_parts<Wide<T>>(sums[0], sums[kParts<T> - 1]);
 }
 
+// These concepts detect the optional members of a kernel.
 template <class K>
 concept Prepares = requires(K kernel) {
   kernel.prepare();
@@ -59,17 +61,18 @@ concept LoadsAhead = requires(const K kernel) {
   kernel.load(0);
 };
 
-/// Lets a kernel read its scalars from the device. False means that it has nothing to do.
+/// Lets a kernel read its scalars from device memory. Returns false if the stop flag is set or the
+/// kernel has nothing to do.
 template <class K>
 STRAKE_HD bool begin_kernel(K& kernel, const int* stop_flag, [[maybe_unused]] int group = 0) {
-  // Prepared before the gate is tested, so that the two loads overlap.
-  const bool open = stop_flag == nullptr || *stop_flag == 0;
+  // prepare() runs even if the stop flag is set, so that its loads overlap the load of the flag.
+  const bool is_running = stop_flag == nullptr || *stop_flag == 0;
   if constexpr (PreparesGroup<K>) {
-    return kernel.prepare(group) && open;
+    return kernel.prepare(group) && is_running;
   } else if constexpr (Prepares<K>) {
-    return kernel.prepare() && open;
+    return kernel.prepare() && is_running;
   } else {
-    return open;
+    return is_running;
   }
 }
 
@@ -84,7 +87,7 @@ STRAKE_HD void deliver([[maybe_unused]] const K& kernel, const Sums<K::kSums>& t
   }
 }
 
-/// Finishes a reduction whose totals went to memory first, to be summed over ranks.
+/// Calls kernel.finish in a separate launch, on totals that were stored and then summed over ranks.
 template <class K>
 struct FinishLater {
   K kernel;
@@ -98,10 +101,10 @@ struct FinishLater {
   }
 };
 
-/// What has no reuse is the first to leave the GPU's caches.
+/// A cache hint for the GPU: data loaded with `none` is evicted first.
 enum class Reuse { likely, none };
 
-/// Loads what no thread of the kernel writes, on the GPU in one instruction.
+/// Loads a value that no thread of the kernel writes. On the GPU it takes one instruction.
 template <Reuse Expected = Reuse::likely, class V>
 STRAKE_HD V read_only(const V* address) {
 #ifdef __CUDA_ARCH__
@@ -130,16 +133,17 @@ STRAKE_HD int count_bits(std::uint32_t bits) {
 
 STRAKE_HD bool has_lane(std::uint32_t lanes, int lane) { return ((lanes >> lane) & 1U) != 0; }
 
-/// How many of `lanes` come before `lane`.
+/// The number of bits in the mask `lanes` that lie below `lane`.
 STRAKE_HD int lanes_before(std::uint32_t lanes, int lane) {
   return count_bits(lanes & ((1U << lane) - 1U));
 }
 
-/// The first position in [begin, end) of the ascending `keys` that holds `key` or more.
+/// std::lower_bound for host and device: the first position in [begin, end) of the ascending `keys`
+/// that holds `key` or more.
 template <class Key>
 STRAKE_HD Index first_at_least(const Key* keys, Index begin, Index end, Count key) {
   if (begin >= end) return begin;
-  // No branch depends on a key: on scattered keys the CPU would mispredict every other one.
+  // The search is branch-free, since the CPU would mispredict half the comparisons of random keys.
   for (Index length = end - begin; length > 1; length -= length / 2) {
     begin += keys[begin + length / 2 - 1] < key ? length / 2 : 0;
   }

@@ -1,4 +1,4 @@
-// What the kernels share that find the largest of values that are not negative.
+// Helpers for kernels that reduce non-negative values to their maximum.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@ using Maxima = std::array<double, N>;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// A NaN counts as infinite, so that no test passes because of one.
+/// Sets most = max(most, value). A NaN counts as infinity, so it can never pass a tolerance test.
 STRAKE_HD void raise_to(double& most, double value) {
   if (!(value <= most)) most = value > most ? value : kInfinity;
 }

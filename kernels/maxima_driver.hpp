@@ -1,4 +1,4 @@
-// Runs a kernel that finds maxima on whichever device was chosen.
+// The driver for maximum reductions, on either back end.
 #pragma once
 
 #include "kernels/drivers.hpp"
@@ -21,7 +21,7 @@ void find_maxima(Device& device, Count n, const K& kernel, double* out) {
 
 }  // namespace cpu
 
-/// kernel(i, maxima) for each i in [0, n). The K::kMaxima results go to `out`, and are 0 at least.
+/// kernel(i, maxima) for each i in [0, n). The K::kMaxima results start at 0 and go to `out`.
 template <class K>
 void find_maxima(Device& device, Count n, const K& kernel, double* out) {
   device.fill_bytes(out, 0, K::kMaxima * sizeof(double));

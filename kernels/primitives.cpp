@@ -11,29 +11,30 @@
 namespace strake::detail {
 namespace {
 
-/// sorted_distinct for keys that lie close together. A bit for each candidate stays in the cache,
-/// where a search among the keys would miss it at most steps.
-std::vector<Count> tick_off(std::span<const Count> keys, Count least, Count most, Index* places) {
+/// sorted_distinct for keys in a narrow range, by a bitmap with prefix counts. The bitmap stays in
+/// the cache, whereas a binary search among the keys would miss it at most steps.
+std::vector<Count> distinct_by_bitmap(std::span<const Count> keys, Count least, Count most,
+                                      Index* places) {
   constexpr int kBits = 32;
   struct Word {
-    std::uint32_t ticks = 0;
-    Index ticks_before = 0;
+    std::uint32_t bits = 0;
+    Index bits_before = 0;
   };
   std::vector<Word> words((most - least) / kBits + 1);
   const auto word_of = [&](Count key) -> Word& { return words[(key - least) / kBits]; };
   const auto bit_of = [&](Count key) { return std::uint32_t{1} << (key - least) % kBits; };
-  for (const Count key : keys) word_of(key).ticks |= bit_of(key);
+  for (const Count key : keys) word_of(key).bits |= bit_of(key);
 
   std::vector<Count> distinct;
   Count first = least;
   for (Word& word : words) {
-    word.ticks_before = static_cast<Index>(distinct.size());
-    for (std::uint32_t left = word.ticks; left != 0; left &= left - 1)
+    word.bits_before = static_cast<Index>(distinct.size());
+    for (std::uint32_t left = word.bits; left != 0; left &= left - 1)
       distinct.push_back(first + std::countr_zero(left));
     first += kBits;
   }
   for (const Count key : keys)
-    *places++ = word_of(key).ticks_before + std::popcount(word_of(key).ticks & (bit_of(key) - 1));
+    *places++ = word_of(key).bits_before + std::popcount(word_of(key).bits & (bit_of(key) - 1));
   return distinct;
 }
 
@@ -60,8 +61,10 @@ Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys, Index* 
   if (device.backend() == Backend::cpu) {
     const std::span<const Count> all(keys.data(), keys.size());
     const auto [least, most] = std::ranges::minmax(all);
+    // The bitmap takes 8 bytes for 32 candidates, so at this density it is at most half the size of
+    // the keys.
     if ((most - least) / 16 < keys.size())
-      return Buffer<Count>::from_host(device, tick_off(all, least, most, places));
+      return Buffer<Count>::from_host(device, distinct_by_bitmap(all, least, most, places));
     std::vector<Count> sorted(all.begin(), all.end());
     std::sort(sorted.begin(), sorted.end());
     sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());

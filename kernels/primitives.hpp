@@ -5,17 +5,18 @@
 
 namespace strake::detail {
 
-/// Turns n counts, followed by one spare place, into n + 1 offsets. Returns the total, which the
-/// caller knows to fit an Index.
+/// An exclusive scan in place: turns n counts, followed by one spare element, into n + 1 offsets.
+/// Returns the total, which must fit an Index.
 Index counts_to_offsets(Device& device, Buffer<Index>& counts);
 
-/// The total that counts_to_offsets would give, however large.
+/// The total that counts_to_offsets would return, even if it overflows an Index.
 Count sum_counts(Device& device, const Buffer<Index>& counts);
 
-/// The distinct keys, ascending. `places` gets the place of each key among them.
+/// Returns the distinct keys in ascending order. places[i] receives the position of keys[i] in
+/// them.
 Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys, Index* places);
 
-/// Sorts keys from 0 up to `end`, and returns where each came from. Equal keys keep their order.
+/// A stable sort of keys in [0, end). Returns the original position of each sorted key.
 Buffer<Index> sort_keys(Device& device, Buffer<Index>& keys, Index end);
 
 }  // namespace strake::detail

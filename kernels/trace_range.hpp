@@ -2,7 +2,8 @@
 
 namespace strake::detail {
 
-/// Names the host's work during its life, for NVIDIA's profilers. It does nothing without CUDA.
+/// An NVTX range, which labels the host's work in NVIDIA's profilers during the object's lifetime.
+/// It does nothing in a build without CUDA.
 class TraceRange {
  public:
   explicit TraceRange(const char* name);
