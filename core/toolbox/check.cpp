@@ -6,7 +6,8 @@
 namespace strake::detail {
 namespace {
 
-/// In sorted storage a duplicate lies beside its twin, and needs no table.
+/// The size of the hash table that finds duplicates, which stays at most half full. Sorted storage
+/// needs none, since its duplicates are adjacent.
 Count table_size(Count slots, const CheckRequest& request) {
   return request.declared.sorted || request.allows_duplicates ? 0 : 2 * slots;
 }
@@ -17,14 +18,14 @@ void for_each_slot(Device& device, const CheckedPattern<I>& pattern, Index slots
   for_each(device, slots, OnOwnLine<K>{kernel});
 }
 
-/// The sign that column − row may have; 0 for either.
+/// The sign that column − row may have under the declared symmetry, or 0 if both are allowed.
 int side_of(const CheckOptions& declared) {
   if (declared.type == MatrixType::general) return 0;
   return declared.triangle == Triangle::upper ? 1 : -1;
 }
 
 template <class T, class I>
-void judge_entries(Device& device, const CheckedArrays<T, I>& arrays, const CheckRequest& request) {
+void check_entries(Device& device, const CheckedArrays<T, I>& arrays, const CheckRequest& request) {
   const CheckedPattern<I>& pattern = arrays.pattern;
   const bool has_blocks = pattern.block.size() > 1;
   const int side = side_of(request.declared);
@@ -88,7 +89,7 @@ CheckResult find_fault(Device& device, CheckedArrays<T, I> arrays, const CheckRe
 
   if (has_offsets)
     for_each(device, pattern.offsets.lines, JudgeOffsets<I>{pattern.offsets, pattern.finding});
-  judge_entries(device, arrays, request);
+  check_entries(device, arrays, request);
   if (const Count size = table_size(arrays.slots, request); size > 0) {
     for_each_slot(device, pattern, arrays.slots,
                   FindDuplicates<I>{pattern, reinterpret_cast<Index*>(pattern.finding + 1), size});
@@ -116,7 +117,7 @@ CheckResult finding_at(Fault fault, Count row, Count column, Count position) {
                                "lies outside the declared triangle",
                                "is infinite",
                                "is NaN"};
-  // A file's index may be the largest number there is, and must still be countable from 1.
+  // A file's index may be the largest Count, and adding 1 for the message must not overflow.
   row = std::min(row, std::numeric_limits<Count>::max() - 1);
   column = std::min(column, std::numeric_limits<Count>::max() - 1);
   return {fault, row, column, position,

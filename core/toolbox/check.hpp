@@ -1,4 +1,4 @@
-// Finds the first fault in a matrix's arrays, where they lie, whatever they hold.
+// Finds the first fault in a matrix's arrays. It works in place, and is safe on any contents.
 #pragma once
 
 #include <strake/check.hpp>
@@ -13,11 +13,11 @@ namespace strake::detail {
 
 struct CheckRequest {
   CheckOptions declared{};
-  bool allows_duplicates = false;  ///< Only in unsorted storage.
+  bool allows_duplicates = false;  // This applies only to unsorted storage.
   bool allows_any_value = false;
 };
 
-/// What the arrays of any checkable format come down to.
+/// A common description of the arrays of every checkable format.
 template <class T, class I>
 struct CheckedArrays {
   CheckedPattern<I> pattern;
@@ -35,23 +35,29 @@ CheckedArrays<T, Index> checked_arrays(const Arrays<T>& arrays) {
   const Format& format = arrays.format;
   require_checkable(format);
   const bool is_ell = format.family == Family::ell;
-  return {
-      {arrays.offsets(), format.family == Family::coordinate ? arrays.parts[kRowIndices] : nullptr,
-       arrays.indices(), is_ell ? arrays.rows : arrays.lines(), arrays.line_length(), arrays.width,
-       arrays.base, format.block, nullptr},
-      static_cast<Index>(arrays.slots),
-      arrays.values,
-      format.by_column};
+  return {.pattern = {.offsets = arrays.offsets(),
+                      .lines =
+                          format.family == Family::coordinate ? arrays.parts[kRowIndices] : nullptr,
+                      .indices = arrays.indices(),
+                      .line_count = is_ell ? arrays.rows : arrays.lines(),
+                      .index_count = arrays.line_length(),
+                      .width = arrays.width,
+                      .base = arrays.base,
+                      .block = format.block,
+                      .finding = nullptr},
+          .slots = static_cast<Index>(arrays.slots),
+          .values = arrays.values,
+          .lines_are_columns = format.by_column};
 }
 
 std::size_t workspace_to_check(Count slots, const CheckRequest& request);
 
-/// `workspace` is on the device and aligned to 8 bytes, or empty to have it allocated.
+/// `workspace` must be device memory aligned to 8 bytes. If it is empty, one is allocated.
 template <class T, class I>
 CheckResult find_fault(Device& device, CheckedArrays<T, I> arrays, const CheckRequest& request,
                        std::span<std::byte> workspace = {});
 
-/// A result with its message.
+/// Builds the result for a fault, including its message.
 CheckResult finding_at(Fault fault, Count row, Count column, Count position);
 
 /// Throws invalid_input if there is a fault.

@@ -74,10 +74,12 @@ Sums<ScaledSquares::kSums> difference_squares(Device& device, const GlobalRows<T
 
 template <class T>
 Buffer<double> row_norms(Device& device, const GlobalRows<T>& rows) {
+  // The value is fixed, not chosen from the row lengths, so that the order of a row's sum does not
+  // depend on the other rows.
   constexpr int kLanesPerRow = 4;
   Buffer<double> norms(device, rows.rows());
   if (norms.size() == 0) return norms;
-  // The row drivers gather an operand, so every column is made the first of a vector of one.
+  // The row drivers always load x[column], so all columns point at one dummy element.
   Buffer<Index> columns(device, rows.entries());
   Buffer<T> operand(device, 1);
   columns.zero();

@@ -7,7 +7,8 @@
 
 namespace strake::detail {
 
-/// A block as `rows` rows, with its columns named and any rows that it leaves out put back.
+/// Expands a local or halo block to `rows` rows with global columns, restoring the empty rows that
+/// it leaves out.
 template <class T>
 GlobalRows<T> globalised(Device& device, const CsrView<T>& block, Index rows, ColumnNames names);
 
@@ -15,7 +16,7 @@ GlobalRows<T> globalised(Device& device, const CsrView<T>& block, Index rows, Co
 template <class T>
 GlobalRows<T> joined(Device& device, const SplitRows<T>& split, Count first_column);
 
-/// The entries of both, which have the same rows and no position in common.
+/// Merges two matrices that have the same rows and no position in common.
 template <class T>
 GlobalRows<T> interleaved(Device& device, GlobalRows<T> a, GlobalRows<T> b);
 
@@ -25,7 +26,7 @@ GlobalRows<T> filtered(Device& device, const GlobalRows<T>& rows, const EntryFil
 template <class T>
 GlobalRows<T> identity_rows(Device& device, Count first_row, Index rows);
 
-/// The scaled squares of a − b, over the union of their patterns.
+/// The scaled sums of squares for ‖a − b‖_F, over the union of the two patterns.
 template <class T>
 Sums<ScaledSquares::kSums> difference_squares(Device& device, const GlobalRows<T>& a,
                                               const GlobalRows<T>& b);

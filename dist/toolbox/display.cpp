@@ -14,7 +14,8 @@ namespace {
 
 constexpr Count kLeftOut = -1;
 
-/// All of up to `most` indices, or else the first and last few around kLeftOut.
+/// The indices to print: all of them if there are at most `most`, and otherwise the first and last
+/// few with kLeftOut between.
 std::vector<Count> shown_of(Count size, Count most, Count at_each_end) {
   std::vector<Count> shown;
   for (Count i = 0; i < size; ++i) {
@@ -27,7 +28,7 @@ std::vector<Count> shown_of(Count size, Count most, Count at_each_end) {
   return shown;
 }
 
-/// This rank's entries among those shown, by their places in the grid.
+/// This rank's entries among those printed, indexed by their positions in the printed grid.
 template <class T>
 std::vector<Entry<T>> shown_entries(const DistMatrix<T>& a, const std::vector<Count>& rows,
                                     const std::vector<Count>& columns) {
@@ -70,6 +71,7 @@ std::string aligned(const std::vector<std::vector<std::string>>& grid) {
 
 template <class T>
 std::string matrix_text(const DistMatrix<T>& a) {
+  // These limits keep the grid to about one terminal screen.
   const std::vector<Count> rows = shown_of(a.rows.total(), 20, 6);
   const std::vector<Count> columns = shown_of(a.columns.total(), 12, kIsComplex<T> ? 3 : 4);
   const auto label = [](Count index) {

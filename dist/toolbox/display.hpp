@@ -1,4 +1,4 @@
-// Shows a distributed matrix to a person. Both are collective.
+// Prints a distributed matrix, or draws its sparsity pattern. Both functions are collective.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace strake::detail {
 
-/// A grid of all entries, or of the four corners. Every rank gets it.
+/// A grid of all entries, or of the four corners of a large matrix. Every rank gets the text.
 template <class T>
 std::string matrix_text(const DistMatrix<T>& a);
 

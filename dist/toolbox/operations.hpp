@@ -1,4 +1,4 @@
-// Operations that make a distributed matrix from others. All are collective; docs/formats.md
+// Operations that build a distributed matrix from others. All are collective, and docs/formats.md
 // defines them.
 #pragma once
 

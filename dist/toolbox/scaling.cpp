@@ -9,7 +9,7 @@
 namespace strake::detail {
 namespace {
 
-/// What the scaling divides by, for this rank's rows or columns.
+/// The 2-norms of this rank's rows or columns, or the magnitudes of its diagonal entries.
 template <class T>
 std::vector<double> sizes_for(const DistMatrix<T>& a, Scaling scaling) {
   Device& device = a.runtime.device();
@@ -20,7 +20,7 @@ std::vector<double> sizes_for(const DistMatrix<T>& a, Scaling scaling) {
   return sizes;
 }
 
-/// The factors are 1 / size, or its root if the scaling has two sides.
+/// Each factor is 1 / size, or 1 / √size if both rows and columns are scaled.
 std::vector<double> factors_for(std::vector<double> sizes, Count first, Scaling scaling) {
   const bool has_two_sides = scaling == Scaling::unit_row_col || scaling == Scaling::unit_diag;
   for (Count i = 0; i < std::ssize(sizes); ++i) {
@@ -36,7 +36,7 @@ std::vector<double> factors_for(std::vector<double> sizes, Count first, Scaling 
   return sizes;
 }
 
-/// The elements of `own`, which is dealt as the columns are, that this rank's halo names.
+/// A halo exchange: returns the ghost values of `own`, which is distributed like A's columns.
 template <class T>
 Buffer<double> fetch_halo(const DistMatrix<T>& a, const Buffer<double>& own) {
   Device& device = a.runtime.device();

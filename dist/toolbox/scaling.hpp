@@ -1,3 +1,4 @@
+// Diagonal scaling, diag(row_factors) · A · diag(column_factors).
 #pragma once
 
 #include <strake/operations.hpp>
@@ -13,7 +14,7 @@ struct ScaledMatrix {
   std::vector<double> column_factors;
 };
 
-/// Collective. Refuses a zero row, column or diagonal entry by its number.
+/// This is collective. A zero row, column or diagonal entry is an error, whose message names it.
 template <class T>
 ScaledMatrix<T> scale_matrix(const DistMatrix<T>& a, Scaling scaling);
 

@@ -8,7 +8,8 @@
 namespace strake::detail {
 namespace {
 
-/// Summed by each column's owner in the order of the rows, so that the ranks do not matter.
+/// The non-empty columns of `nonlocal`, each with its 1-norm. A column's owner sums it in row
+/// order, so the result does not depend on the number of ranks.
 template <class T>
 std::vector<HaloColumn> halo_of(const DistMatrix<T>& nonlocal) {
   const DistMatrix<T> by_column = transpose(nonlocal, false);
@@ -40,7 +41,7 @@ SlicedMatrix<T> slice_matrix(const DistMatrix<T>& a, Count slices, Count index) 
   const Count end = std::min(start + ceil_div(n, slices), n);
   to_index(end - start, "columns of a slice");
 
-  // This rank's rows of the slice, among its own.
+  // The slice's rows on this rank, as local indices.
   const Count first = std::clamp<Count>(start - a.first_row(), 0, a.local_rows());
   const Count last = std::clamp<Count>(end - a.first_row(), 0, a.local_rows());
   GlobalRows<T> inside = filtered(device, rows_of(a), {.first_row = first, .end_row = last});

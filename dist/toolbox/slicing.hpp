@@ -1,3 +1,5 @@
+// Cuts one block of rows out of a square matrix, as one process of a distributed solver would hold
+// it.
 #pragma once
 
 #include <vector>
@@ -11,7 +13,7 @@ struct HaloColumn {
   double weight;
 };
 
-/// Each row stays on the rank that has it.
+/// The rows [start, end) of a matrix. Each row stays on the rank that owns it.
 template <class T>
 struct SlicedMatrix {
   Count start;
@@ -19,7 +21,7 @@ struct SlicedMatrix {
   DistMatrix<T> padded;
   DistMatrix<T> local;
   DistMatrix<T> nonlocal;
-  std::vector<HaloColumn> halo;  ///< All of it, on every rank.
+  std::vector<HaloColumn> halo;  // The whole list, on every rank.
 };
 
 /// Collective.

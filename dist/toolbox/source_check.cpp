@@ -11,7 +11,7 @@
 namespace strake::detail {
 namespace {
 
-/// A CheckResult that can travel between ranks.
+/// A CheckResult without its message, so that it can be sent as bytes.
 struct Found {
   Fault fault = Fault::ok;
   Count row = -1;
@@ -38,14 +38,21 @@ struct Coordinates {
 
   [[nodiscard]] Found first_fault(Device& device, bool by_column,
                                   const CheckOptions& declared) const {
-    const CheckResult result = find_fault(
-        device,
-        CheckedArrays<T, Count>{
-            {{}, lines.data(), indices.data(), line_count, line_length, 0, 0, {}, nullptr},
-            static_cast<Index>(values.size()),
-            values.data(),
-            by_column},
-        {declared});
+    const CheckResult result =
+        find_fault(device,
+                   CheckedArrays<T, Count>{.pattern = {.offsets = {},
+                                                       .lines = lines.data(),
+                                                       .indices = indices.data(),
+                                                       .line_count = line_count,
+                                                       .index_count = line_length,
+                                                       .width = 0,
+                                                       .base = 0,
+                                                       .block = {},
+                                                       .finding = nullptr},
+                                           .slots = static_cast<Index>(values.size()),
+                                           .values = values.data(),
+                                           .lines_are_columns = by_column},
+                   {.declared = declared});
     return {result.fault, result.row, result.column, result.position};
   }
 };
@@ -73,7 +80,8 @@ Found check_generated(Source& source, bool by_column, const CheckOptions& declar
   return by_column ? first_fault(transpose(a, false)) : first_fault(a);
 }
 
-/// The first rank reads, and deals the entries by line. One outside the matrix goes to the nearest.
+/// Checks a file's entries. Rank 0 reads them and distributes them by row, or by column for a
+/// column format. An entry outside the matrix goes to the owner of the nearest line.
 template <class T>
 class FileCheck {
  public:
@@ -85,7 +93,7 @@ class FileCheck {
         line_count_(format.by_column ? source.header().columns : source.header().rows),
         owners_(Partition::even(std::max<Count>(line_count_, 1), comm_.size())) {}
 
-  /// This rank's first fault.
+  /// Returns this rank's first fault.
   Found run() {
     const auto reader = source_.open_pieces<T>();
     for (;;) {
@@ -96,7 +104,7 @@ class FileCheck {
     }
     if (comm_.any(seen_.fault == Fault::invalid_offset)) return seen_;
     source_.require_complete(reader.get());
-    const Found found = judge_records();
+    const Found found = check_records();
     const bool seen_is_first =
         found.fault == Fault::ok ||
         std::tie(seen_.position, seen_.fault) < std::tie(found.position, found.fault);
@@ -122,7 +130,7 @@ class FileCheck {
   std::vector<std::vector<Record<T>>> by_owner(const std::vector<Entry<T>>& piece) {
     std::vector<std::vector<Record<T>>> groups(comm_.size());
     for (const Entry<T>& entry : piece) {
-      // Neighbours in the file may go to different ranks, so their order is judged here.
+      // Adjacent entries of the file may go to different ranks, so their order is checked here.
       const std::pair place(entry.row, entry.column);
       if (keeps_file_order() && declared_.sorted && position_ > 0 && place < previous_ &&
           seen_.fault == Fault::ok) {
@@ -143,7 +151,7 @@ class FileCheck {
     return Buffer<V>::from_host(source_.runtime()->device(), values);
   }
 
-  Found judge_records() {
+  Found check_records() {
     CheckOptions declared = declared_;
     if (keeps_file_order()) {
       declared.sorted = false;
@@ -168,7 +176,7 @@ class FileCheck {
   Count line_count_;
   Partition owners_;
   std::vector<Record<T>> records_;
-  Found seen_;  ///< While reading.
+  Found seen_;  // The first fault that was found during reading.
   Count position_ = 0;
   std::pair<Count, Count> previous_;
 };
