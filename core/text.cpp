@@ -6,6 +6,7 @@
 namespace strake::detail {
 namespace {
 
+/// This is long enough for any number or option name, and keeps a message to about one line.
 constexpr std::size_t kExcerptLength = 48;
 
 }  // namespace

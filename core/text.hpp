@@ -9,7 +9,8 @@ namespace strake::detail {
 
 std::string lower_case(std::string_view text);
 
-/// Quoted and cut short, with whatever is not printable ASCII spelt as \xNN.
+/// Quotes text for an error message. It is truncated, and bytes that are not printable ASCII are
+/// written as \xNN.
 std::string excerpt(std::string_view text);
 
 /// Empty text has no parts.

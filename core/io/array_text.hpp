@@ -1,4 +1,4 @@
-// The text of a Matrix Market array.
+// Writes the text of Matrix Market's array format.
 #pragma once
 
 #include <fmt/compile.h>
@@ -17,8 +17,9 @@ inline std::string array_header(bool is_complex, Count rows, Count columns,
                      is_complex ? "complex" : "real", comments, rows, columns);
 }
 
-/// The shortest digits that read back exactly. Single precision is written as the double it equals,
-/// so that a program that reads doubles gets the very solution that was checked.
+/// Appends the shortest digits that read back exactly, and a newline. A float is written as the
+/// double that it equals, so a program that reads doubles gets exactly the solution that was
+/// checked.
 template <class T>
 void end_line_with(fmt::memory_buffer& text, T value) {
   const Wide<T> wide = widen(value);

@@ -10,7 +10,7 @@
 
 namespace strake::detail {
 
-/// The low `width` bytes of each, the highest first.
+/// Encodes the low `width` bytes of each number, most significant first.
 inline std::string big_endian(const std::vector<Count>& numbers, std::size_t width) {
   std::string bytes(numbers.size() * width, '\0');
   for (std::size_t i = 0; i < numbers.size(); ++i) {

@@ -8,7 +8,7 @@
 namespace strake::detail {
 namespace {
 
-/// Far past any file, and small enough for sums of sizes.
+/// This is larger than any real file's sizes, and small enough that sums of sizes cannot overflow.
 constexpr Count kLargestSize = Count{1} << 52U;
 
 std::string_view after_line(std::string_view text) {
@@ -50,7 +50,7 @@ void read_type_and_sizes(LineReader& reader, Header& header) {
   }
 }
 
-/// Takes the next outermost pair of brackets off the line.
+/// Removes the next outermost parenthesised group from the line, and returns it.
 std::string_view next_format(std::string_view& line) {
   line.remove_prefix(std::min(line.find('('), line.size()));
   std::size_t length = 0;
@@ -123,7 +123,8 @@ class BoeingReader final : public PieceReader<T> {
     return true;
   }
 
-  /// The first pointer ends no column, so column_ runs one ahead of the column being read.
+  /// Reads the next column pointer. The first one ends no column, so column_ is one ahead of the
+  /// column being read.
   void read_pointer() {
     const Count pointer = pointers_.whole();
     ++column_;

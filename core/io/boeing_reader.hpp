@@ -1,5 +1,5 @@
-// Harwell-Boeing and Rutherford-Boeing files. The line counts in their headers are often wrong, so
-// each section is found from the sizes and the formats.
+// Reads Harwell-Boeing and Rutherford-Boeing files. The line counts in their headers are often
+// wrong, so each section is located from the matrix's sizes and the Fortran formats.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,7 @@ namespace strake::detail {
 
 bool starts_as_boeing(std::string_view text);
 Header read_boeing_header(LineReader& reader);
-/// Refuses a file with no full right-hand side.
+/// The header of the right-hand sides. Throws if the file has none in full storage.
 Header boeing_vectors(const std::string& path, const Header& matrix);
 
 template <class T>

@@ -29,7 +29,7 @@ bool commas_separate(std::string_view word) {
 
 }  // namespace
 
-bool Fields::is_failed_cell() const {
+bool Fields::is_spreadsheet_error() const {
   constexpr auto kErrors = std::to_array<std::string_view>(
       {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"});
   return std::ranges::any_of(kErrors,
@@ -45,7 +45,7 @@ void Fields::drop_row_of_empty_cells() {
 
 std::string_view Fields::word() {
   if (at_end()) return {};
-  // The scan stops at a second comma, so that a long line of them takes linear time.
+  // The scan stops at a second comma, so that a long comma-separated line takes linear time.
   std::size_t length = 0;
   int commas = 0;
   while (length < rest_.size() && !is_blank(rest_[length]) && commas < 2) {
@@ -69,7 +69,7 @@ std::string_view Fields::required_word(std::string_view what) {
   return field;
 }
 
-Count Fields::unusual_whole(std::string_view what) {
+Count Fields::parse_whole_slow(std::string_view what) {
   const std::string_view field = required_word(what);
   const std::optional<Count> number = parse_whole(field);
   if (!number) {
@@ -79,7 +79,7 @@ Count Fields::unusual_whole(std::string_view what) {
   return *number;
 }
 
-double Fields::unusual_real(std::string_view what) {
+double Fields::parse_real_slow(std::string_view what) {
   const std::string_view field = required_word(what);
   const std::optional<double> number = parse_real(field);
   if (!number) {

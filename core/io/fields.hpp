@@ -8,7 +8,7 @@
 
 namespace strake::detail {
 
-/// Takes a line apart into its blank-separated fields. A '%' or '#' starts a comment.
+/// Splits a line into its blank-separated fields. A '%' or '#' starts a comment.
 class Fields {
  public:
   Fields(const LineReader& reader, std::string_view line)
@@ -17,26 +17,27 @@ class Fields {
   }
 
   [[nodiscard]] bool at_end() const {
-    return rest_.empty() || rest_.front() == '%' || (rest_.front() == '#' && !is_failed_cell());
+    return rest_.empty() || rest_.front() == '%' ||
+           (rest_.front() == '#' && !is_spreadsheet_error());
   }
 
-  /// Empty at the end.
+  /// Returns the next field, which is empty at the end of the line.
   std::string_view word();
 
   /// `what` names the field in messages.
   Count whole(std::string_view what) {
     Count number = 0;
-    return take_plain(number) ? number : unusual_whole(what);
+    return take_plain(number) ? number : parse_whole_slow(what);
   }
 
-  /// Also takes quotes around the field, and a comma or semicolon that ends it.
+  /// Also accepts quotes around the field, and a comma or semicolon after it.
   double real(std::string_view what) {
     double number = 0;
-    return take_plain(number) ? number : unusual_real(what);
+    return take_plain(number) ? number : parse_real_slow(what);
   }
 
  private:
-  /// The fast path, for a field as from_chars spells it.
+  /// The fast path, for a field that std::from_chars parses completely.
   template <class Number>
   bool take_plain(Number& number) {
     const char* first = rest_.data();
@@ -47,11 +48,12 @@ class Fields {
     return true;
   }
 
-  /// As a spreadsheet writes one. As a comment it would hide the cells after it.
-  [[nodiscard]] bool is_failed_cell() const;
+  /// Whether the next field is a spreadsheet's error value, such as #N/A. Taking that for a comment
+  /// would hide the cells after it.
+  [[nodiscard]] bool is_spreadsheet_error() const;
   void drop_row_of_empty_cells();
-  Count unusual_whole(std::string_view what);
-  double unusual_real(std::string_view what);
+  Count parse_whole_slow(std::string_view what);
+  double parse_real_slow(std::string_view what);
   std::string_view required_word(std::string_view what);
 
   const LineReader& reader_;

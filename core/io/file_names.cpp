@@ -1,4 +1,4 @@
-// What the ending of an output's name promises.
+// Chooses an output's format from the extension of its name.
 #include <strake/files.hpp>
 
 #include <algorithm>
@@ -13,15 +13,15 @@ namespace {
 
 using detail::fail;
 
-/// In lower case and with its dot, before any .gz.
-std::string ending_of(const std::string& path) {
+/// The extension in lower case and with its dot, ignoring a final .gz.
+std::string extension_of(const std::string& path) {
   std::filesystem::path name = detail::lower_case(path);
   if (name.extension() == ".gz") name = name.stem();
   return name.extension();
 }
 
-/// Other endings, such as .txt, .out or .1, promise nothing.
-bool promises_a_format(const std::string& ending) {
+/// Whether the extension names a well-known format. Others, such as .txt, .out or .1, do not.
+bool names_known_format(const std::string& ending) {
   constexpr std::string_view kEndings =
       ".mtx .mm .petsc .csv .tsv .bin .raw "
       ".hb .rb .rua .rsa .rza .rra .cua .csa .cha .cza .cra .pua .psa "
@@ -33,12 +33,12 @@ bool promises_a_format(const std::string& ending) {
   return std::ranges::count(detail::split_at(kEndings, ' '), ending) > 0;
 }
 
-/// `usual` is for a name that promises nothing.
+/// `usual` is the format for an extension that names none.
 FileFormat choose(const std::string& path, const std::map<std::string, FileFormat>& written,
                   FileFormat usual, std::string_view advice) {
-  const std::string ending = ending_of(path);
+  const std::string ending = extension_of(path);
   if (const auto found = written.find(ending); found != written.end()) return found->second;
-  if (!promises_a_format(ending)) return usual;
+  if (!names_known_format(ending)) return usual;
   fail(ErrorCode::invalid_argument, "cannot write {} in the format that {} stands for; {}", path,
        ending, advice);
 }
@@ -47,7 +47,7 @@ FileFormat choose(const std::string& path, const std::map<std::string, FileForma
 
 FileFormat format_for(Output output, const std::string& path) {
   using enum FileFormat;
-  const std::string ending = ending_of(path);
+  const std::string ending = extension_of(path);
   switch (output) {
     case Output::matrix:
       if (ending == ".petsc") return petsc;

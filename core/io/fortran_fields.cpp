@@ -29,8 +29,9 @@ std::optional<FortranFormat> FortranFormat::parse(std::string_view text) {
   const auto part = [&](int which, int usual) {
     return parts.length(which) > 0 ? std::stoi(parts[which]) : usual;
   };
-  const FortranFormat format{part(2, 1), part(3, 0) + part(5, 0),
-                             part(1, 0) != 0 || part(4, 0) != 0};
+  const FortranFormat format{.per_line = part(2, 1),
+                             .width = part(3, 0) + part(5, 0),
+                             .is_scaled = part(1, 0) != 0 || part(4, 0) != 0};
   return format.per_line > 0 && format.width > 0 ? std::optional(format) : std::nullopt;
 }
 
@@ -60,7 +61,7 @@ void FortranFields::read_line() {
   if (!reader_.next(line)) refuse_early_end();
   const auto expected =
       static_cast<std::size_t>(std::min<Count>(format_.per_line, count_ - taken_));
-  // Blanks first, as some programs write narrower fields than they declare.
+  // Try splitting at blanks first, since some programs write narrower fields than they declare.
   if (!split_at_blanks(line, expected)) split_by_width(line, expected);
 }
 
@@ -108,7 +109,7 @@ std::optional<double> FortranFields::parse(std::string_view field) const {
     if (exponent != std::string::npos) text.insert(exponent, 1, 'e');
   }
   const std::optional<double> number = parse_real(text);
-  // Fortran would scale such a number and C would not.
+  // Under a scale factor, Fortran would scale a number without an exponent, and C would not.
   const bool is_ambiguous =
       format_.is_scaled && exponent == std::string::npos && number && std::isnormal(*number);
   return is_ambiguous ? std::nullopt : number;

@@ -1,4 +1,4 @@
-// Numbers in the fixed-width fields of a Fortran format.
+// Reads numbers from the fixed-width fields of a Fortran format.
 #pragma once
 
 #include <optional>
@@ -14,13 +14,14 @@ struct FortranFormat {
   int width = 1;
   bool is_scaled = false;  ///< It has a scale factor, such as 1P.
 
-  /// From such as "(16I5)", "(1P,5D16.9)" or "(3(1X,E24.16))".
+  /// Parses a format such as "(16I5)", "(1P,5D16.9)" or "(3(1X,E24.16))".
   static std::optional<FortranFormat> parse(std::string_view text);
 
   [[nodiscard]] Count lines_for(Count numbers) const { return ceil_div(numbers, per_line); }
 };
 
-/// Reads one section of a file: `count` numbers, called `what`, after `lines_before` lines.
+/// Reads one section of a file: `count` numbers that start after `lines_before` lines. `what` names
+/// them in messages.
 class FortranFields {
  public:
   FortranFields(const std::string& path, Count lines_before, FortranFormat format, Count count,
@@ -42,7 +43,7 @@ class FortranFields {
   Count count_;
   Count taken_ = 0;
   std::string_view what_;
-  std::vector<double> numbers_;  ///< Those of the current line.
+  std::vector<double> numbers_;  // The numbers on the current line.
 };
 
 }  // namespace strake::detail

@@ -1,4 +1,4 @@
-// What the top of a file says of the rest. It is plain data, which the first rank broadcasts.
+// The header of an input file in any format. It is plain data, so that rank 0 can broadcast it.
 #pragma once
 
 #include "core/io/fortran_fields.hpp"
@@ -49,10 +49,10 @@ struct Header {
   };
   Boeing boeing;
 
-  // Set by whoever reads the entries.
+  // The caller sets these before it reads the entries.
   bool must_fit_single = false;
   bool keeps_non_finite = false;
-  bool as_stored = false;  ///< Nothing is mirrored, and no index or value is refused.
+  bool as_stored = false;  // Symmetry is not expanded, and no index or value is rejected.
 
   [[nodiscard]] bool is_petsc() const {
     return layout == Layout::petsc_sparse || layout == Layout::petsc_dense;
@@ -65,14 +65,14 @@ struct Header {
   }
 };
 
-/// The message for a text file that has `found` records instead of the header's.
+/// The error message for a text file that has `found` records, unlike what its header says.
 std::string count_mismatch(const Header& header, const std::string& found);
 
-/// Tells the format by the file's first bytes, not by its name.
+/// Detects the format from the file's first bytes, not from its name.
 Header read_header(LineReader& reader);
 
-/// That of the right-hand sides that the file holds after its matrix, or the same if the file is
-/// nothing but columns. Refuses a PETSc or Harwell-Boeing file that has only a sparse matrix.
+/// The header of the right-hand sides that follow the matrix, or `header` itself if the file holds
+/// only vectors. Throws if a PETSc or Harwell-Boeing file has only a sparse matrix.
 Header header_of_vectors(const std::string& path, const Header& header);
 
 }  // namespace strake::detail

@@ -1,4 +1,5 @@
-// All text in these files is Strake's own: names from its tables, and numbers.
+// Writes a convergence history as CSV or as an SVG plot. Nothing needs escaping, since all the text
+// is numbers or names from Strake's own tables.
 #include <strake/error.hpp>
 #include <strake/files.hpp>
 
@@ -20,6 +21,7 @@ void require_one_solve(std::span<const Progress> history, const Report& report) 
   }
 }
 
+/// The edges of the plot area in the 800 × 480 picture. The margins hold the labels.
 constexpr double kLeft = 70;
 constexpr double kRight = 780;
 constexpr double kTop = 40;

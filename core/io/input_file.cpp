@@ -18,6 +18,7 @@ InputFile::InputFile(std::string path)
   if (std::filesystem::is_directory(path_, ignored)) {
     fail(ErrorCode::invalid_input, "cannot read {}: it is a folder", path_);
   }
+  // 128 KiB takes far fewer system calls than zlib's default of 8 KiB.
   constexpr unsigned kInflateBuffer = 1U << 17U;
   gzbuffer(file_.get(), kInflateBuffer);
   if (std::filesystem::is_regular_file(path_, ignored) && gzdirect(file_.get()) != 0) {

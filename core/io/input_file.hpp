@@ -10,7 +10,7 @@ struct gzFile_s;
 
 namespace strake::detail {
 
-/// Such a path means something else, or nothing, in every other process.
+/// Whether the path names one of this process's file descriptors, which other ranks cannot open.
 inline bool names_own_descriptor(const std::string& path) {
   return path.starts_with("/proc/self/fd/") || path.starts_with("/dev/fd/");
 }
@@ -21,7 +21,7 @@ class InputFile {
   explicit InputFile(std::string path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  /// The size of a plain file, in which seek works; else −1.
+  /// The size of an uncompressed regular file, and otherwise −1.
   [[nodiscard]] Count seekable_size() const { return seekable_size_; }
 
   /// Reads fewer than `most` bytes only at the end.

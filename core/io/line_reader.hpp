@@ -22,6 +22,8 @@ inline std::string_view skip_blanks(std::string_view text) {
 /// Reads a file, or a byte range of one, a line at a time in bounded memory.
 class LineReader {
  public:
+  /// The limit bounds the buffer, even for a file with no newlines. 1 MiB is far more than a line
+  /// of numbers needs.
   static constexpr std::size_t kLongestLine = std::size_t{1} << 20U;
 
   explicit LineReader(std::string path);
@@ -29,17 +31,18 @@ class LineReader {
   [[nodiscard]] const InputFile& file() const { return file_; }
   /// The byte at which the next line starts.
   [[nodiscard]] Count offset() const { return buffer_offset_ + static_cast<Count>(cursor_); }
-  /// That of the line last read, from 1.
+  /// The number of the line last read, counted from 1.
   [[nodiscard]] Count line_number() const { return line_number_; }
-  /// The file's last line, once read, if a number runs to its end and no newline follows; else 0.
+  /// The number of the file's last line if it has been read and ends in a digit or point with no
+  /// newline, and otherwise 0. Such a file may have been truncated.
   [[nodiscard]] Count unterminated_line() const { return unterminated_line_; }
 
-  /// The bytes ahead that have already been read.
+  /// The bytes that are buffered but not yet consumed.
   [[nodiscard]] std::string_view buffered() const {
     return {buffer_->data() + cursor_, filled_ - cursor_};
   }
 
-  /// The next line, valid until the next call; false at the end.
+  /// Gets the next line, which stays valid until the next call. Returns false at the end.
   bool next(std::string_view& line) {
     if (offset() >= end_) return false;
     const void* newline = std::memchr(buffer_->data() + cursor_, '\n', filled_ - cursor_);
@@ -50,11 +53,11 @@ class LineReader {
 
   /// Undoes the last next().
   void put_back(std::string_view line);
-  /// All that is left, unless that is longer than two lines may be. Invalidates the last line.
+  /// The rest of the file, if it fits in the buffer. This invalidates the last line.
   std::optional<std::string_view> peek_rest();
 
-  /// Goes on with the lines that start in the bytes [begin, end) of a seekable file. Without
-  /// `lines_before`, lines are counted from `begin`, and messages name bytes instead.
+  /// Continues with the lines that start in the bytes [begin, end) of a seekable file. Without
+  /// `lines_before`, lines are counted from `begin`, and messages give byte offsets instead.
   void restrict_to(Count begin, Count end, std::optional<Count> lines_before);
 
   /// Throws invalid_input about the line last read.

@@ -15,24 +15,25 @@ struct Cell {
   bool skips_one;  ///< Commas or semicolons enclose an empty cell just before it.
 };
 
-/// Each comma or semicolon ends a cell. Where there is none each tab does, and else the blanks do.
+/// Each comma or semicolon ends a cell. Between two fields that have neither, each tab ends one,
+/// and failing that the blanks do.
 void split_cells(const LineReader& reader, std::string_view line, std::vector<Cell>& cells) {
   cells.clear();
   const char* gap = line.data();
-  Count marks = 0;
+  Count separators = 0;
   for (Fields fields(reader, line); !fields.at_end();) {
     std::string_view text = fields.word();
-    const bool has_mark = text.ends_with(',') || text.ends_with(';');
-    if (has_mark) text.remove_suffix(1);
+    const bool has_separator = text.ends_with(',') || text.ends_with(';');
+    if (has_separator) text.remove_suffix(1);
     if (!text.empty() && text != R"("")") {
-      const Count ends = marks > 0 ? marks : std::count(gap, text.data(), '\t');
+      const Count ends = separators > 0 ? separators : std::count(gap, text.data(), '\t');
       const Count column =
           cells.empty() ? 1 + ends : cells.back().column + std::max<Count>(ends, 1);
-      cells.push_back({text, column, marks > 1 && !cells.empty()});
+      cells.push_back({text, column, separators > 1 && !cells.empty()});
       gap = text.data() + text.size();
-      marks = 0;
+      separators = 0;
     }
-    if (has_mark) ++marks;
+    if (has_separator) ++separators;
   }
 }
 
@@ -56,7 +57,7 @@ bool has_one_record_left(LineReader& reader) {
   return true;
 }
 
-/// Every line must fill the same cells as the first, or its numbers would slide into other columns.
+/// Every line must fill the same cells as the first, or its numbers would shift into other columns.
 template <class T>
 class ListReader final : public PieceReader<T> {
  public:
@@ -123,7 +124,7 @@ class ListReader final : public PieceReader<T> {
   [[noreturn]] void refuse(std::string_view why) const override { reader_.refuse(why); }
 
   LineReader& reader_;
-  std::vector<Cell> cells_;  ///< Of the line last read.
+  std::vector<Cell> cells_;  // The cells of the line last read.
   Count first_line_ = 0;
   std::vector<Count> first_columns_;
 };

@@ -1,4 +1,4 @@
-// Plain lists of numbers, with a line for each row and a column for each vector.
+// Reads plain lists of numbers, with a line for each row and a column for each vector.
 #pragma once
 
 #include <memory>
@@ -7,7 +7,7 @@
 
 namespace strake::detail {
 
-/// `line` is the one last read, and the first that holds data. It is put back.
+/// `line` must be the line last read, and the first that holds data. It is put back.
 Header read_list_header(LineReader& reader, std::string_view line);
 
 /// `records_before` is how many lines of data come before the reader's position.

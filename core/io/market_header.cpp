@@ -1,4 +1,4 @@
-// The banner and the sizes of a Matrix Market file.
+// Parses the banner and the size line of a Matrix Market file.
 
 #include <fmt/core.h>
 
@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view kBannerWord = "matrixmarket";
 
-/// What follows the first word of a banner; nothing if the line is not one.
+/// The rest of a banner after its first word, or nothing if the line is not a banner.
 std::optional<std::string_view> after_banner_word(std::string_view line) {
   line = skip_blanks(line);
   if (!line.starts_with('%')) return {};

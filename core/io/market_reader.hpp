@@ -1,4 +1,4 @@
-// Matrix Market files, and plain lists of numbers. A record is a line of data.
+// Reads Matrix Market files and plain lists of numbers. A record is a line of data.
 #pragma once
 
 #include <memory>
@@ -13,7 +13,7 @@ Header read_market_header(LineReader& reader);
 /// The comments in the rest of the file, each as a line that starts with '%'.
 std::string read_market_comments(LineReader& reader);
 
-/// `records_before` is how many come before the reader's position.
+/// `records_before` is the number of records before the reader's position.
 template <class T>
 std::unique_ptr<PieceReader<T>> open_market(LineReader& reader, const Header& header,
                                             Count records_before);
@@ -21,7 +21,7 @@ std::unique_ptr<PieceReader<T>> open_market(LineReader& reader, const Header& he
 /// Skips the rest of the reader's lines, and counts those that hold data.
 Count count_records(LineReader& reader);
 
-/// Refuses a file that ended, at `last_line`, after too few records.
+/// Throws if the file, which ended at `last_line`, had too few records.
 void check_complete(const std::string& path, const Header& header, Count records, Count last_line);
 
 }  // namespace strake::detail

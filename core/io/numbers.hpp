@@ -1,4 +1,4 @@
-// Numbers as programs in C, Fortran and Python write them.
+// Parses numbers as programs in C, Fortran and Python write them.
 #pragma once
 
 #include <optional>
@@ -8,13 +8,13 @@
 
 namespace strake::detail {
 
-/// Takes a leading '+' and a 'D' exponent too. Too small a number is zero, too large an infinity.
+/// Also accepts a leading '+' and a 'D' exponent. Underflow gives zero, and overflow an infinity.
 std::optional<double> parse_real(std::string_view text);
 
-/// Takes "3.0" and "3e9" too.
+/// Parses an integer, and also accepts forms such as "3.0" and "3e9".
 std::optional<Count> parse_whole(std::string_view text);
 
-/// What to add to the message about a bad number that has a comma in it; else nothing.
+/// A hint to append to the message about a malformed number. It is empty unless there is a comma.
 std::string_view comma_advice(std::string_view text);
 
 }  // namespace strake::detail

@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 
 bool is_compressed(const std::string& path) { return lower_case(path).ends_with(".gz"); }
 
-/// Standard output or error if `path` is where it goes, else −1. Replacing that would lose a log.
+/// The descriptor of standard output or error if that goes to `path`, and otherwise −1. Replacing
+/// such a file would lose a log.
 int standard_stream_at(const std::string& path) {
   struct stat file {};
   struct stat stream {};
@@ -44,7 +45,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   } else if (fs::exists(older) && (!fs::is_regular_file(older) || names_own_descriptor(path_))) {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
-    target_ = fs::weakly_canonical(path_, error);  // A link stays a link.
+    target_ = fs::weakly_canonical(path_, error);  // Replace a symlink's target, not the link.
     if (error) refuse(error.value());
     if (!target_.has_filename()) refuse(ENOENT);
     if (fs::exists(older) && access(path_.c_str(), W_OK) != 0) refuse(errno);
@@ -71,7 +72,7 @@ void OutputFile::discard() noexcept {
 
 void OutputFile::probe(const std::string& path, Count bytes) {
   std::error_code ignored;
-  if (fs::is_fifo(path, ignored)) return;  // Closing it would tell its reader that all is over.
+  if (fs::is_fifo(path, ignored)) return;  // Closing a FIFO would signal end-of-file to its reader.
   const OutputFile trial(path);
   if (trial.draft_.empty()) return;
   const int error = posix_fallocate(trial.descriptor_, 0, is_compressed(path) ? 1 : bytes);

@@ -10,8 +10,9 @@ struct gzFile_s;
 
 namespace strake::detail {
 
-/// A file that appears whole, at commit(), or not at all. A name that ends in .gz is compressed.
-/// A device, a pipe or an open descriptor is written directly, as it cannot be replaced.
+/// A file that is written under a temporary name and renamed at commit(), so it appears whole or
+/// not at all. A name that ends in .gz is compressed. A device, a pipe or an open descriptor cannot
+/// be replaced, so it is written directly.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -19,12 +20,13 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
-  /// Throws now what writing at least `bytes` there is sure to throw later. Leaves nothing behind.
+  /// Throws early if writing `bytes` or more to `path` is sure to fail. It leaves no file behind.
   static void probe(const std::string& path, Count bytes);
 
   void write(std::string_view text);
   void commit();
-  /// The file in the making, which others may write into; empty if it is compressed or a stream.
+  /// The temporary file's path, for other ranks to write into. It is empty if the output is
+  /// compressed or written directly.
   [[nodiscard]] std::string seekable_draft() const;
 
  private:
@@ -33,7 +35,7 @@ class OutputFile {
 
   std::string path_;
   std::filesystem::path target_;
-  std::filesystem::path draft_;  ///< Empty when writing directly.
+  std::filesystem::path draft_;  // The temporary file; empty when writing directly.
   int descriptor_ = -1;
   gzFile_s* stream_ = nullptr;
 };

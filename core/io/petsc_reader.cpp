@@ -9,10 +9,10 @@
 namespace strake::detail {
 namespace {
 
-/// What may follow an object: a vector, a matrix, an index set, a bag or a grid.
+/// The class ids that may start a PETSc object: a vector, a matrix, an index set, a bag or a grid.
 constexpr std::array<Count, 5> kClasses{kPetscVectorClass, kPetscMatrixClass, 1211218, 1211219,
                                         1211221};
-/// Far past any file, and small enough for sums of sizes.
+/// This is larger than any real file's sizes, and small enough that byte offsets cannot overflow.
 constexpr Count kLargestSize = Count{1} << 48U;
 
 Count whole_at(const char* bytes, int width) {
@@ -21,7 +21,7 @@ Count whole_at(const char* bytes, int width) {
   return static_cast<Count>(be64toh(bits)) >> (64 - 8 * width);
 }
 
-/// Reads a file's numbers from some byte on.
+/// Reads big-endian numbers from a byte offset onwards, through a 64 KiB buffer.
 class Cursor {
  public:
   Cursor(const std::string& path, Count offset)
@@ -46,7 +46,7 @@ class Cursor {
     return whole_at(buffer_.data() + at_ - width, width);
   }
 
-  /// Only forwards, which a gzipped file does in one pass.
+  /// Seeks forwards only, so that a gzipped file is decompressed just once.
   void skip_to(Count offset) {
     if (const auto bytes = static_cast<std::size_t>(offset - offset_); bytes <= filled_ - at_) {
       at_ += bytes;
@@ -96,7 +96,8 @@ Count values_offset(const Header& header) {
   return columns_offset(header) + header.records * header.petsc.index_bytes;
 }
 
-/// The header for values of this width, if the file ends or another object starts after them.
+/// Returns the header for values of this width, if the file would then end, or another object
+/// start, right after them.
 std::optional<Header> try_scalar_width(const std::string& path, Header header, int bytes) {
   header.petsc.scalar_bytes = bytes;
   header.field = bytes == 16 ? Field::complex : Field::real;
@@ -115,7 +116,8 @@ std::optional<Header> try_scalar_width(const std::string& path, Header header, i
   return header;
 }
 
-/// The narrowest comes first, since singles and a vector can be just as long as doubles alone.
+/// Infers the width of a value from the file's length. The narrowest is tried first, since floats
+/// followed by a vector can be exactly as long as doubles alone.
 Header with_scalar_width(const std::string& path, const Header& header) {
   for (const int bytes : {4, 8, 16}) {
     if (const auto fitting = try_scalar_width(path, header, header.records > 0 ? bytes : 8))
@@ -127,8 +129,9 @@ Header with_scalar_width(const std::string& path, const Header& header) {
        path, header.records);
 }
 
-/// Runs of eight-byte values from all over the first object, and the vector after it.
+/// Samples runs of eight-byte values from all over the first object and from the vector after it.
 std::vector<std::uint64_t> sample_values(const std::string& path, const Header& header) {
+  // At most 256 KiB of each object is examined, however large it is.
   constexpr Count kRuns = 64;
   constexpr Count kRunLength = 512;
   std::vector<std::uint64_t> sample;

@@ -1,6 +1,7 @@
-// PETSc's binary files. A sparse matrix is its class, rows, columns and entries, then each row's
-// length, all column indices and all values. A vector is its class, rows and values. All is
-// big-endian, and nothing says how wide an index or a value is.
+// Reads PETSc's binary files. A sparse matrix is stored as its class id and its numbers of rows,
+// columns and entries, followed by each row's length, all column indices and all values. A vector
+// is its class id, its length and its values. Everything is big-endian, and the file does not
+// record the width of an index or a value.
 #pragma once
 
 #include <memory>
@@ -9,24 +10,27 @@
 
 namespace strake::detail {
 
+/// PETSc's MAT_FILE_CLASSID and VEC_FILE_CLASSID.
 constexpr Count kPetscMatrixClass = 1211216;
 constexpr Count kPetscVectorClass = 1211214;
-/// In place of the number of entries, it marks a dense matrix, whose values follow by rows.
+/// This value in place of the number of entries marks a dense matrix, stored row by row.
 constexpr Count kPetscDenseMark = -1;
 
 bool starts_as_petsc(std::string_view bytes);
-/// Values of eight bytes are real doubles until choose_petsc_scalar says otherwise.
+/// Eight-byte values are taken as real doubles until choose_petsc_scalar decides otherwise.
 Header read_petsc_header(const std::string& path);
-/// `scalar` is that option's value. Refuses "auto" where a matrix's values leave a doubt; that of a
-/// lone vector waits for the system it is read for. Returns a warning if the values contradict the
-/// option, and else nothing.
+/// Decides whether eight-byte values are real or complex. `scalar` is the value of that option.
+/// Under "auto" it throws if a matrix's values are ambiguous; for a lone vector, the decision waits
+/// for the system that it is read for. Returns a warning if the values contradict the option, and
+/// otherwise an empty string.
 std::string choose_petsc_scalar(const std::string& path, Header& header, std::string_view scalar);
-/// Refuses a file whose scalar is still in doubt.
+/// Throws if the file's scalar type is still ambiguous.
 void require_petsc_scalar(const std::string& path, const Header& header);
-/// That of the vector after the matrix, or of the first object if that is dense.
+/// The header of the vector after the matrix, or of the first object if that is dense.
 Header petsc_vectors(const std::string& path, const Header& first);
 
-/// The entries in the rows [first_row, end_row), or a number past the file's if their lengths are.
+/// The number of entries in the rows [first_row, end_row). If their lengths add up to more than the
+/// file holds, it is some number above header.records.
 Count count_petsc_entries(const std::string& path, const Header& header, Count first_row,
                           Count end_row);
 

@@ -10,7 +10,8 @@
 
 namespace strake::detail {
 
-/// A file's row lengths or column pointers are wrong: an error to a reader, a finding to a check.
+/// A file's row lengths or column pointers are inconsistent. It has its own type so that the matrix
+/// check can report it as a fault.
 class OffsetError final : public Error {
  public:
   OffsetError(const std::string& message, Count faulty_line)
@@ -19,8 +20,9 @@ class OffsetError final : public Error {
   Count line;  ///< The row or column, from 0.
 };
 
-/// Turns a file's records into entries, whatever its layout. A symmetric file's come with their
-/// mirror images, unless the header asks for the entries as stored.
+/// The base of all readers, which turns a file's records into entries a piece at a time. Each
+/// off-diagonal entry of a symmetric file also yields its transpose, unless header.as_stored is
+/// set.
 template <class T>
 class PieceReader {
  public:
@@ -28,8 +30,9 @@ class PieceReader {
   PieceReader& operator=(const PieceReader&) = delete;
   virtual ~PieceReader() = default;
 
-  /// A bounded piece of the entries; empty at the end.
+  /// Returns the next piece of the entries, which is empty at the end.
   std::vector<Entry<T>> next_piece() {
+    // A piece takes 6 to 8 MiB, which bounds the memory for routing it to other ranks.
     constexpr std::size_t kPieceEntries = std::size_t{1} << 18U;
     while (entries_.size() < kPieceEntries && read_record()) {
       ++records_;
@@ -38,9 +41,9 @@ class PieceReader {
     return std::exchange(entries_, {});
   }
 
-  /// The records so far, with those before the start.
+  /// The number of records so far, including those before this reader's start.
   [[nodiscard]] Count records() const { return records_; }
-  /// The line in whose last number the file ended, so that digits may be missing; else 0.
+  /// The last line's number if the file ends in the middle of a number, and otherwise 0.
   [[nodiscard]] virtual Count unterminated_line() const { return 0; }
 
  protected:
@@ -49,12 +52,12 @@ class PieceReader {
 
   [[nodiscard]] const Header& header() const { return header_; }
 
-  /// Calls add() for the next record; false at the end.
+  /// Calls add() for the next record. Returns false at the end.
   virtual bool read_record() = 0;
-  /// Throws invalid_input, with the place last read.
+  /// Throws invalid_input, naming the position last read.
   [[noreturn]] virtual void refuse(std::string_view why) const = 0;
 
-  /// From 0, for an index that the file counts from `base`.
+  /// Checks an index that the file counts from `base`, and returns it counted from 0.
   [[nodiscard]] Count checked_index(Count index, Count base, Count size,
                                     std::string_view what) const {
     if ((index < base || index - base >= size) && !header_.as_stored) {

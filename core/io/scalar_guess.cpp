@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::uint64_t kWithoutSigns = 0x7fffffff'7fffffff;
 
-/// Eight bytes, read both ways.
+/// Eight bytes, interpreted both as a double and as a complex float.
 struct Readings {
   explicit Readings(std::uint64_t bits)
       : high(static_cast<std::uint32_t>(bits >> 32U)),
@@ -41,32 +41,35 @@ std::ptrdiff_t digits(Number number) {
                        [](char letter) { return letter != '.'; });
 }
 
-/// The exponent of a normal number's last binary digit that is not zero.
+/// The exponent of a normal number's lowest set bit.
 int lowest_bit(double number) {
   const auto significand = static_cast<std::uint64_t>(std::scalbn(number, 52 - std::ilogb(number)));
   return std::ilogb(number) - 52 + std::countr_zero(significand);
 }
 
-/// The binary logarithm, roughly, of how much likelier these bytes are in a complex file than in a
-/// real one. The low half of a double is noise, so as an imaginary part it has any size at all.
+/// A heuristic score, roughly log₂ of how much more likely these bytes are in a complex file than
+/// in a real one. The low half of a double is noise, so read as an imaginary part it can have any
+/// magnitude, whereas a true imaginary part is usually near the real part's.
 double evidence_for_complex(const Readings& value) {
+  // The scores are rough odds: 2¹² to 1 for a pattern that is rarely a
+  // coincidence, and 1 to 2⁴ for an implausible imaginary part.
   constexpr double kStrong = 12;
-  constexpr double kWild = -4;
-  if (!std::isnormal(value.imaginary)) return kWild;
+  constexpr double kImplausible = -4;
+  if (!std::isnormal(value.imaginary)) return kImplausible;
   if (value.real == 0) return kStrong;  // The double would be subnormal.
   const int gap = std::ilogb(value.imaginary) - std::ilogb(value.real);
-  if (std::countr_zero(value.low) >= 29) {  // As in a float that was widened to a double.
+  if (std::countr_zero(value.low) >= 29) {  // Widening a float to a double leaves 29 zero bits.
     if (std::abs(gap) > 24) return -kStrong;
     return digits(value.real) <= 3 ? kStrong : 0;
   }
   if (std::countr_zero(value.low) < 20 && digits(value.as_double) <= 12) return -kStrong;
-  if (gap > 32 && value.imaginary > 1e9) return kWild;
+  if (gap > 32 && value.imaginary > 1e9) return kImplausible;
   if (gap < -64) return -1;  // Rounding can leave an imaginary part that small.
   return (std::abs(gap) <= 8 ? 3.5 : 0.25) + (digits(value.imaginary) <= 3 ? 8 : 0);
 }
 
-/// Doubles that differ by rounding share a high half, and thirds or sevenths share a low half. Such
-/// values are no independent evidence, so they count once.
+/// The total score. Doubles that differ only by rounding share a high half, and thirds or sevenths
+/// share a low half. Such values are not independent evidence, so each group counts once.
 double evidence_for_complex(const std::vector<Readings>& ascending) {
   struct Votes {
     double sum = 0;
@@ -86,7 +89,7 @@ double evidence_for_complex(const std::vector<Readings>& ascending) {
   return evidence;
 }
 
-/// The binary places that it takes to write all the numbers in fixed point.
+/// The number of bits needed to write all the numbers in one fixed-point format.
 template <class Number>
 int places(const std::vector<Readings>& ascending, Number Readings::*reading) {
   int lowest = std::numeric_limits<int>::max();
@@ -94,8 +97,8 @@ int places(const std::vector<Readings>& ascending, Number Readings::*reading) {
   return std::ilogb(ascending.back().*reading) - lowest;
 }
 
-/// A double with a zero low half is also a complex single with no imaginary part: the doubles 512
-/// and 1/128 are the singles 4 and 1. This tells whether such values look more natural as singles.
+/// Whether the values with a zero low half look more natural as floats. Such a double is also a
+/// complex float with no imaginary part: the doubles 512 and 1/128 are the floats 4 and 1.
 bool suit_singles(std::vector<Readings> ascending, bool has_double_ones) {
   std::erase_if(ascending, [](const Readings& value) {
     return value.imaginary != 0 || !std::isnormal(value.real) || value.real == value.as_double;
@@ -105,7 +108,7 @@ bool suit_singles(std::vector<Readings> ascending, bool has_double_ones) {
     const std::ptrdiff_t of_single = digits(value.real);
     return of_single <= 3 && digits(value.as_double) > (of_single == 1 ? 1 : 10);
   };
-  // A computed single fills the high half, where a computed double would spill into the low one.
+  // A computed float fills the high half, whereas a computed double would spill into the low one.
   const auto fills_the_high_half = [](const Readings& value) {
     const bool is_small_integer = value.as_double < 1e10 && lowest_bit(value.as_double) >= 0;
     const bool is_extreme = std::abs(std::ilogb(value.as_double)) > 64;
@@ -117,7 +120,7 @@ bool suit_singles(std::vector<Readings> ascending, bool has_double_ones) {
          places(ascending, &Readings::real) + 3 <= places(ascending, &Readings::as_double);
 }
 
-/// Whether ±1 occurs as a double, and no less often than as a single.
+/// Whether ±1 occurs as a double, and at least as often as it does as a float.
 bool favours_double_ones(std::span<const std::uint64_t> values) {
   const auto count = [&](std::uint64_t one) {
     return std::ranges::count_if(values,
@@ -136,6 +139,7 @@ ScalarGuess guess_scalar(std::span<const std::uint64_t> values) {
   std::vector<Readings> ascending(distinct.begin(), std::unique(distinct.begin(), distinct.end()));
   std::erase_if(ascending, [](const Readings& value) { return !std::isfinite(value.real); });
   const double evidence = evidence_for_complex(ascending);
+  // Few builds of PETSc use complex floats, so that verdict needs much more evidence than real.
   if (evidence >= 32) return ScalarGuess::complex;
   if (evidence <= -8) return ScalarGuess::real;
   return evidence > 5 || suit_singles(ascending, favours_double_ones(values))

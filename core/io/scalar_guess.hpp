@@ -1,5 +1,6 @@
-// A PETSc file does not name its scalar type, and a real double has the eight bytes of a complex
-// single. The values tell them apart: read the wrong way, they are numbers that nobody has.
+// Guesses the scalar type of a PETSc file. The file does not record it, and a real double and a
+// complex float both take eight bytes. The values tell them apart, since they are implausible when
+// read the wrong way.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,8 @@ enum class ScalarGuess {
   complex
 };
 
-/// Each value is the bits of a double, or those of a real part above those of an imaginary part.
+/// Each value holds the bits of a double, or a real part in its high half and an imaginary part in
+/// its low half.
 ScalarGuess guess_scalar(std::span<const std::uint64_t> values);
 
 }  // namespace strake::detail

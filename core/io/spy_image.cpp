@@ -11,12 +11,14 @@
 namespace strake::detail {
 namespace {
 
+/// Lengths are in pixels. With its labels, the picture about fits a screen 1080 pixels high.
 constexpr Count kLongSide = 960;
-/// A thin matrix is stretched to this, so that it can be seen.
+/// A thin matrix is stretched to this, so that it stays visible.
 constexpr Count kShortestSide = 120;
-/// A lone entry gets two pixels each way.
+/// A cell has at least this many pixels each way, so that a single entry is visible.
 constexpr Count kSmallestCell = 2;
-constexpr Count kDot = 3;  ///< Of a digit, which is 3 dots wide and 5 high.
+/// The side of a dot in the font, whose digits are 3 dots wide and 5 high.
+constexpr Count kDot = 3;
 constexpr Count kDigitStep = 4 * kDot;
 constexpr Count kDigitHeight = 5 * kDot;
 constexpr Count kGap = 10;
@@ -39,7 +41,7 @@ class Canvas {
   }
 
   void write(Count left, Count top, Count number) {
-    // An octal digit for each row of dots.
+    // A 3 × 5 bitmap font, with one octal digit for each row of dots.
     constexpr std::array<unsigned, 10> kGlyphs{075557, 026227, 071747, 071717, 055711,
                                                074717, 074757, 071111, 075757, 075717};
     for (const char digit : std::to_string(number)) {

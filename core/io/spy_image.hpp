@@ -1,4 +1,4 @@
-// Draws a matrix's pattern.
+// Draws a matrix's sparsity pattern as a PNG.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace strake::detail {
 
-/// One side of a matrix, cut into cells that each get a whole number of pixels.
+/// One axis of the matrix, divided into cells that each get a whole number of pixels.
 struct SpyAxis {
   SpyAxis(Count length, Count longer_length);
 
@@ -18,7 +18,7 @@ struct SpyAxis {
   Count cell_pixels;
 };
 
-/// A PNG file's bytes. `counts` has the entries in each cell, row by row.
+/// Returns the bytes of a PNG file. `counts` has the number of entries in each cell, row by row.
 std::string spy_png(const SpyAxis& rows, const SpyAxis& columns, std::span<const double> counts);
 
 }  // namespace strake::detail

@@ -14,7 +14,8 @@ namespace strake {
 namespace detail {
 namespace {
 
-/// Always with a decimal point, so that no reader takes a comma after it for a decimal comma.
+/// Formats a number with a decimal point, so that no reader mistakes a comma after it for a decimal
+/// comma.
 std::string with_point(double number) {
   std::string text = fmt::format(FMT_COMPILE("{}"), number);
   if (std::isfinite(number) && text.find('.') == std::string::npos)
@@ -22,7 +23,7 @@ std::string with_point(double number) {
   return text;
 }
 
-/// Takes the next number off the text of an array.
+/// Removes the next number from the text, and returns it.
 double take_number(std::string_view& text) {
   text = skip_blanks(text);
   const std::size_t length = std::ranges::find_if(text, is_blank) - text.begin();

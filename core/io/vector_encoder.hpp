@@ -12,16 +12,16 @@ namespace strake::detail {
 /// Turns vectors into the bytes of a file, in the format that its name asks for.
 class VectorEncoder {
  public:
-  /// Refuses a name that promises a format in which vectors are not written.
+  /// Throws if the name's extension stands for a format that vectors cannot be written in.
   VectorEncoder(const std::string& path, Count rows, Count columns, bool is_complex);
 
-  /// Whether the values follow the header row after row, and not column after column.
+  /// Whether the values are written in row-major order, rather than column-major.
   [[nodiscard]] bool is_by_row() const { return format_ != FileFormat::matrix_market; }
   [[nodiscard]] std::string header() const;
-  /// `parts` has each value's real part and then any imaginary part. By row, the first value lies
-  /// `position` values after the start of a row.
+  /// `parts` has each value's real part, followed by its imaginary part if complex. In row-major
+  /// order, the first value is `position` values after the start of a row.
   [[nodiscard]] std::string encode(std::span<const double> parts, Count position) const;
-  /// Of the whole file, if every value is zero.
+  /// A lower bound on the file's size: its size if every value is zero.
   [[nodiscard]] Count fewest_bytes() const;
 
  private:

@@ -6,7 +6,7 @@
 
 namespace strake::detail {
 
-/// A reader of all that follows the header, in any layout.
+/// Opens a reader for everything after the header, in any format.
 template <class T>
 std::unique_ptr<PieceReader<T>> open_whole_file(LineReader& reader, const Header& header) {
   const std::string& path = reader.file().path();

@@ -18,9 +18,12 @@ static_assert(std::endian::native == std::endian::little);
 constexpr auto kMagic =
     std::bit_cast<std::uint64_t>(std::array{'S', 'T', 'R', 'A', 'K', 'E', 'C', 'P'});
 constexpr std::uint64_t kVersion = 1;
+/// A checkpoint is loaded in pieces of 16 MiB, which bounds the extra memory on rank 0.
 constexpr Count kPieceBytes = 1 << 24;
-constexpr std::uint64_t kHashEnd = std::uint64_t{1} << 60U;
-/// A product such as A·1 can differ in its last bits with the number of ranks.
+/// Hashes are added modulo 2⁶⁰, so their total does not depend on how the rows are distributed.
+constexpr std::uint64_t kHashModulus = std::uint64_t{1} << 60U;
+/// A right-hand side such as A·1 can differ in its last bits with the number of ranks, so the
+/// fingerprint ignores them.
 constexpr unsigned kIgnoredBitsOfB = 20;
 
 struct FileHeader {
@@ -82,9 +85,9 @@ Count Checkpoint<T>::file_bytes() const {
 }
 
 template <class T>
-std::uint64_t Checkpoint<T>::over_ranks(std::uint64_t own) {
+std::uint64_t Checkpoint<T>::sum_over_ranks(std::uint64_t own) {
   const std::vector<std::uint64_t> all = comm_.gather_all(own);
-  return std::accumulate(all.begin(), all.end(), std::uint64_t{0}) % kHashEnd;
+  return std::accumulate(all.begin(), all.end(), std::uint64_t{0}) % kHashModulus;
 }
 
 template <class T>
@@ -96,7 +99,7 @@ std::uint64_t Checkpoint<T>::hash_of(MultiVectorView<const T> vectors, const Par
         reduce_to_host(matrix_.runtime.device(), rows.size(comm_.rank()),
                        HashColumn<T>{vectors[j], rows.first(comm_.rank()), j, ignored_bits}));
   }
-  return over_ranks(own);
+  return sum_over_ranks(own);
 }
 
 template <class T>
@@ -109,21 +112,21 @@ std::uint64_t Checkpoint<T>::fingerprint() {
         HashEntries<T>{{block.view(), matrix_.first_row(), matrix_.first_column(), column_ids}}));
   };
   const std::uint64_t of_a =
-      over_ranks(hash(split.local, nullptr) + hash(split.halo, split.halo_columns.data()));
+      sum_over_ranks(hash(split.local, nullptr) + hash(split.halo, split.halo_columns.data()));
   return fingerprint_.emplace(splitmix64(of_a) + hash_of(b_.view(), b_.rows, kIgnoredBitsOfB));
 }
 
 template <class T>
 void Checkpoint<T>::save(MultiVectorView<const T> x) {
   const TraceRange range("checkpoint");
-  FileHeader header{kMagic,
-                    kVersion,
-                    kScalar<T>,
-                    static_cast<std::uint64_t>(matrix_.columns.total()),
-                    static_cast<std::uint64_t>(x.columns),
-                    fingerprint(),
-                    hash_of(x, matrix_.columns, 0),
-                    0};
+  FileHeader header{.magic = kMagic,
+                    .version = kVersion,
+                    .scalar = kScalar<T>,
+                    .rows = static_cast<std::uint64_t>(matrix_.columns.total()),
+                    .columns = static_cast<std::uint64_t>(x.columns),
+                    .fingerprint = fingerprint(),
+                    .checksum = hash_of(x, matrix_.columns, 0),
+                    .own_checksum = 0};
   header.own_checksum = header.hash();
   SharedFile file(comm_, path_);
   file.append({reinterpret_cast<const char*>(&header), sizeof(header)});
@@ -144,7 +147,7 @@ void Checkpoint<T>::save(MultiVectorView<const T> x) {
 
 template <class T>
 void Checkpoint<T>::load(DistVectors<T>& x) {
-  std::optional<InputFile> file;  // Only the first rank is sure to see it.
+  std::optional<InputFile> file;  // Only rank 0 is sure to see the file.
   if (comm_.rank() == 0) file.emplace(path_);
   const FileHeader header = comm_.broadcast(file ? read_file_header(*file) : FileHeader{});
   if (header.scalar != kScalar<T>) refuse(path_, "is of another system, with another scalar type");

@@ -9,25 +9,25 @@
 
 namespace strake::detail {
 
-/// A file with an iterate of one system, in the format of docs/cluster.md. The system must outlive
-/// it. All calls are collective.
+/// A file that holds an iterate of one linear system, in the format of docs/cluster.md. The matrix
+/// and b must outlive it. All calls are collective.
 template <class T>
 class Checkpoint {
  public:
-  /// Refuses a place that cannot be written.
+  /// Throws if the path cannot be written.
   Checkpoint(std::string path, const DistMatrix<T>& matrix, const DistVectors<T>& b);
 
   [[nodiscard]] bool exists() const { return exists_; }
-  /// Refuses a file that is damaged or of another system, and then leaves x as it was.
+  /// Throws, and leaves x unchanged, if the file is damaged or belongs to another system.
   void load(DistVectors<T>& x);
-  /// Whole or not at all.
+  /// Replaces the file atomically.
   void save(MultiVectorView<const T> x);
 
  private:
   std::uint64_t fingerprint();
   std::uint64_t hash_of(MultiVectorView<const T> vectors, const Partition& rows,
                         unsigned ignored_bits);
-  std::uint64_t over_ranks(std::uint64_t own);
+  std::uint64_t sum_over_ranks(std::uint64_t own);
   [[nodiscard]] Count row_bytes() const { return b_.columns * Count{sizeof(T)}; }
   [[nodiscard]] Count file_bytes() const;
 

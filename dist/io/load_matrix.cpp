@@ -11,8 +11,8 @@
 namespace strake::detail {
 namespace {
 
-/// Resolves "auto" from the entries that this rank has under even slices. The graph is a
-/// solver's business.
+/// Whether to balance entries rather than rows. "auto" is resolved from this rank's `entries` under
+/// an even split of the rows. So is "graph", since only a solver applies a graph partition.
 bool wants_equal_entries(HostCommunicator& comm, std::string& partition, Count entries) {
   if (partition == "auto" || partition == "graph")
     partition = is_unbalanced(comm, entries) ? "nnz" : "rows";

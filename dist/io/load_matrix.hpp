@@ -7,8 +7,8 @@
 
 namespace strake::detail {
 
-/// Collective. Reads or generates a matrix. `partition` is that option's value; "auto" is replaced
-/// by what it chose.
+/// Reads or generates a matrix collectively. `partition` is the value of that option, and "auto" is
+/// replaced by the choice made.
 template <class T>
 DistMatrix<T> load_matrix(Source& source, std::string& partition);
 

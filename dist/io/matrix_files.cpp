@@ -46,8 +46,8 @@ void write_market(SharedFile& file, const DistMatrix<T>& a, const GlobalRows<T>&
   });
 }
 
-/// Values are always doubles: the file does not say which they are, and most builds of PETSc expect
-/// them.
+/// Values are always written in double precision: the format does not record the precision, and
+/// most builds of PETSc expect double.
 template <class T>
 void write_petsc(SharedFile& file, const DistMatrix<T>& a, const GlobalRows<T>& rows, int width) {
   file.append(big_endian({kPetscMatrixClass, a.rows.total(), a.columns.total(), a.entries}, width));

@@ -6,9 +6,11 @@
 
 namespace strake::detail {
 
-/// Collective. As Matrix Market or PETSc binary, by the name. `index_bits` is 32, 64, or 0 for the
-/// fewer that will do. Matrix Market is an array if that is preferred and every entry is stored.
-/// `comments` are whole lines, which follow its banner.
+/// Writes Matrix Market or PETSc binary, according to the file's name. This is collective.
+///
+/// `index_bits` is 32, 64, or 0 for the narrowest that fits. A Matrix Market file has the array
+/// format if `prefers_array` and every entry is stored. `comments` are whole lines, which follow
+/// the banner.
 template <class T>
 void write_matrix(const DistMatrix<T>& a, const std::string& path, int index_bits,
                   bool prefers_array, const std::string& comments);

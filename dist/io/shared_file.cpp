@@ -15,14 +15,15 @@
 namespace strake::detail {
 namespace {
 
+/// Items are encoded this many at a time, which keeps the buffers to a few megabytes.
 constexpr Count kPieceItems = 1 << 18;
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
-/// NFS writes whole pages back, so one host could undo another's part of the page that they share.
-bool takes_writers_side_by_side(std::FILE* file) {
+/// NFS writes back whole pages, so two hosts could overwrite each other's part of a shared page.
+bool supports_concurrent_writes(std::FILE* file) {
   struct statfs system {};
   return file != nullptr && fstatfs(fileno(file), &system) == 0 && system.f_type != NFS_SUPER_MAGIC;
 }
@@ -52,7 +53,7 @@ void SharedFile::append(Count items, const Encoder& encode) {
 void SharedFile::append_in_parallel(Count items, Count item_bytes, const Encoder& encode) {
   const std::string draft = comm_.broadcast(file_ ? file_->seekable_draft() : "");
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(draft.c_str(), "r+be"));
-  if (comm_.any(!takes_writers_side_by_side(file.get()))) return append(items, encode);
+  if (comm_.any(!supports_concurrent_writes(file.get()))) return append(items, encode);
 
   const Partition parts = Partition::from_sizes(comm_.gather_all(items));
   size_ = comm_.broadcast(size_);

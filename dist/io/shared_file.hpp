@@ -9,28 +9,30 @@
 
 namespace strake::detail {
 
-/// An OutputFile to which all ranks add their parts, in the order of the ranks. All is collective.
+/// An OutputFile to which all ranks append their parts in rank order. All calls are collective.
 class SharedFile {
  public:
-  /// The bytes of this rank's items [first, first + count).
+  /// Returns the bytes of this rank's items [first, first + count).
   using Encoder = std::function<std::string(Count first, Count count)>;
 
   SharedFile(HostCommunicator& comm, const std::string& path);
 
-  /// The first rank's bytes.
+  /// Appends rank 0's `bytes`.
   void append(const std::string& bytes);
-  /// The first rank writes, and gets the others' bytes in bounded pieces.
+  /// Appends every rank's items. Rank 0 does the writing, and receives the others' in bounded
+  /// pieces.
   void append(Count items, const Encoder& encode);
-  /// Every rank writes its own items at once, unless the file is compressed, is no plain file, or
-  /// lies on NFS or where a rank cannot see it. Nothing but such items may follow.
+  /// Every rank writes its own items concurrently. It falls back to append() if the file is
+  /// compressed, is not a regular file, is on NFS, or is not visible to some rank. Only
+  /// append_in_parallel and commit may be called afterwards.
   void append_in_parallel(Count items, Count item_bytes, const Encoder& encode);
   void commit();
 
  private:
   HostCommunicator& comm_;
   std::string path_;
-  std::optional<OutputFile> file_;  ///< On the first rank.
-  Count size_ = 0;                  ///< As the first rank knows it.
+  std::optional<OutputFile> file_;  // Set only on rank 0.
+  Count size_ = 0;                  // The bytes so far; reliable only on rank 0.
 };
 
 }  // namespace strake::detail

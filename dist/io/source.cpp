@@ -30,8 +30,8 @@ Source::Source(std::shared_ptr<Runtime> runtime, std::string name, const std::st
   header_ = comm.broadcast(header_);
   seekable_size_ = comm.broadcast(seekable_size_);
   comm.require_same(scalar, "the scalar");
-  if (const std::string doubt = choose_petsc_scalar(name_, header_, scalar); !doubt.empty())
-    warn(doubt);
+  if (const std::string warning = choose_petsc_scalar(name_, header_, scalar); !warning.empty())
+    warn(warning);
 }
 
 void Source::require_matrix() const {
@@ -63,7 +63,8 @@ Count Source::claim_byte_range(LineReader& reader) {
   const Count end = header_.data_offset + bytes.end(rank);
   require_same_file(reader.file());
 
-  // A quick count first: messages need line numbers, and an array's entries their places.
+  // Each rank first counts its lines, since error messages need line numbers, and the position of
+  // an array's entry follows from the number of entries before it.
   struct Tally {
     Count lines = 0;
     Count records = 0;
@@ -94,7 +95,7 @@ std::unique_ptr<PieceReader<T>> Source::open_rows_of_petsc() {
   const Count before =
       Partition::from_sizes(comm.gather_all(count_petsc_entries(name_, header_, first, end)))
           .first(comm.rank());
-  if (before > header_.records) return nullptr;  // An earlier rank meets the faulty length.
+  if (before > header_.records) return nullptr;  // An earlier rank will report the bad row length.
   return open_petsc<T>(name_, header_, first, end, before);
 }
 

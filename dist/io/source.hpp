@@ -12,10 +12,10 @@
 
 namespace strake::detail {
 
-/// What stands behind an Input: a model problem, or a file whose header every rank knows.
+/// The state behind an Input: a model problem, or a file whose header every rank knows.
 class Source {
  public:
-  /// Collective. `scalar` is that option's value, and `on_warning` may be empty.
+  /// This is collective. `scalar` is the value of that option, and `on_warning` may be empty.
   Source(std::shared_ptr<Runtime> runtime, std::string name, const std::string& scalar,
          std::function<void(const std::string&)> on_warning);
 
@@ -28,38 +28,40 @@ class Source {
     if (on_warning_) on_warning_(warning);
   }
 
-  /// A list has no sizes of its own.
+  /// Sets the number of rows of a plain list, which has no header to give it.
   void expect_lines(Count lines) { header_.rows = header_.records = lines; }
 
-  /// Values are read in double precision even so.
+  /// Rejects values that overflow single precision. They are still read as doubles.
   void limit_to_single_precision() { header_.must_fit_single = true; }
 
   void keep_non_finite() { header_.keeps_non_finite = true; }
 
-  /// Nothing is mirrored or refused, and the first rank reads all.
+  /// Reads entries exactly as stored, without expanding symmetry or rejecting any. Rank 0 then
+  /// reads the whole file.
   void take_as_stored() { header_.as_stored = true; }
-  /// Turns to the right-hand sides after the matrix, where the file has any.
+  /// Moves on to the right-hand sides that follow the matrix, if the file has any.
   void skip_to_vectors() { header_ = header_of_vectors(name_, header_); }
 
-  /// Refuses a plain list of numbers, and sizes past the limits.
+  /// Throws if the file is a plain list of numbers, or its sizes exceed the limits.
   void require_matrix() const;
 
-  /// Collective, once. The entries of this rank's rows, in the file's order.
+  /// Returns the entries of this rank's rows, in file order. Call it collectively, and only once.
   template <class T>
   EntryPieces<T> read_entries(const Partition& rows, bool transposed);
 
-  /// Collective, once. Each rank parses its own part of a plain Matrix Market or PETSc file. The
-  /// first rank streams any other, and the rest get null.
+  /// Opens this rank's reader. Each rank parses its own part of an uncompressed Matrix Market or
+  /// PETSc file. Rank 0 streams any other file, and the other ranks get null. Call it collectively,
+  /// and only once.
   template <class T>
   std::unique_ptr<PieceReader<T>> open_pieces();
-  /// Collective. Refuses a file that ended early, and warns of one that may have. `pieces` is
-  /// this rank's reader, at its end, or null.
+  /// Throws if the file ended early, and warns if it may have. `pieces` is this rank's exhausted
+  /// reader, or null. This is collective.
   template <class T>
   void require_complete(const PieceReader<T>* pieces);
 
  private:
   void require_same_file(const InputFile& file) const;
-  /// Points the reader at this rank's bytes, and returns the records before them.
+  /// Restricts the reader to this rank's bytes, and returns the number of records before them.
   Count claim_byte_range(LineReader& reader);
   template <class T>
   std::unique_ptr<PieceReader<T>> open_rows_of_petsc();

@@ -9,23 +9,25 @@
 namespace strake::detail {
 namespace {
 
-/// A square sparse file is far likelier the matrix than as many vectors, which take n² values.
+/// Catches a matrix that was passed in place of the vectors. A square sparse file is far more
+/// likely to be that than n vectors, which would take n² values.
 void check_not_a_matrix(const Source& source) {
+  // Up to this order the n² values take only megabytes, so a warning is enough.
   constexpr Count kLargestOrder = 1000;
   const Header& header = source.header();
   if (header.layout != Layout::coordinate || header.rows < 2 || header.columns != header.rows)
     return;
-  const std::string doubt = fmt::format("{} holds a square sparse matrix", source.name());
+  const std::string suspicion = fmt::format("{} holds a square sparse matrix", source.name());
   if (header.rows > kLargestOrder) {
     fail(ErrorCode::invalid_input,
-         "{}; if its {} columns are meant as vectors, save them as a Matrix Market array", doubt,
-         header.columns);
+         "{}; if its {} columns are meant as vectors, save them as a Matrix Market array",
+         suspicion, header.columns);
   }
-  source.warn(fmt::format("{}, whose {} columns are taken as vectors", doubt, header.columns));
+  source.warn(fmt::format("{}, whose {} columns are taken as vectors", suspicion, header.columns));
 }
 
-/// Collective. Programs that export tables often number the rows in a first column. `host` has
-/// this rank's rows, column after column.
+/// Catches a first column of row numbers, which programs often add when they export a table. `host`
+/// holds this rank's rows in column-major order. This is collective.
 template <class T>
 void check_not_numbered(const Source& source, const Partition& rows, const std::vector<T>& host) {
   const Header& header = source.header();
@@ -39,17 +41,17 @@ void check_not_numbered(const Source& source, const Partition& rows, const std::
   };
   const Count base = counts_from(0) ? 0 : 1;
   if (base == 1 && !counts_from(1)) return;
-  const std::string doubt =
+  const std::string suspicion =
       fmt::format("{}: the first column counts from {} to {}, so it may be an index of the rows",
                   source.name(), base, base + header.rows - 1);
-  // In a tiny table of integers, a column can count by chance.
+  // In a tiny table of integers, a column can look like row numbers by chance.
   const bool has_fractions = comm.any(std::ranges::any_of(
       host, [](T value) { return real_part(value) != std::floor(real_part(value)); }));
   if (header.starts_with_integer && (header.rows > 3 || has_fractions)) {
     fail(ErrorCode::invalid_input,
-         "{}; remove it or, if it is a vector, write its numbers with a decimal point", doubt);
+         "{}; remove it or, if it is a vector, write its numbers with a decimal point", suspicion);
   }
-  source.warn(doubt + "; it is taken as a vector");
+  source.warn(suspicion + "; it is taken as a vector");
 }
 
 /// The real part of each value, followed by any imaginary part.
@@ -64,7 +66,7 @@ std::vector<double> parts_of(const std::vector<T>& values) {
   return parts;
 }
 
-/// This rank's values [first, first + count), counted row after row.
+/// This rank's values [first, first + count) in row-major order.
 template <class T>
 std::vector<T> by_row(const DistVectors<T>& vectors, Count first, Count count) {
   const Count columns = vectors.columns;

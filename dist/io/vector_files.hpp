@@ -1,4 +1,4 @@
-// Vectors to and from files. All is collective.
+// Reads and writes distributed vectors. All functions are collective.
 #pragma once
 
 #include <string>
