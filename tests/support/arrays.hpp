@@ -4,7 +4,7 @@
 
 namespace strake::test {
 
-/// A caller's array, on the host or the device.
+/// An array such as a caller would pass, in host or device memory.
 template <class V>
 class Placed {
  public:

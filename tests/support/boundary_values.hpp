@@ -1,4 +1,5 @@
-// Systems with known solutions, whose boundary values are imposed as simulation codes do it.
+// Systems with known solutions, whose Dirichlet conditions are imposed in the ways that simulation
+// codes use.
 #pragma once
 
 #include <array>
@@ -18,7 +19,8 @@ struct Imposition {
   enum Kind { kElimination, kPenalty, kRowsZeroed, kRowsAndColumnsZeroed };
   std::string_view name;
   Kind kind;
-  /// The penalty over the first diagonal entry, or the new diagonal. Zero asks for random ones.
+  /// The penalty relative to the first diagonal entry, or the new diagonal entry. Zero means random
+  /// diagonal entries.
   double value;
 };
 
@@ -34,15 +36,15 @@ constexpr std::array<Imposition, 9> kImpositions{{
     {"rows and columns with any diagonal", Imposition::kRowsAndColumnsZeroed, 0},
 }};
 
-/// The system whose solution is x, with the `fixed` unknowns set to their values in it. Every entry
-/// is rounded to double precision.
+/// Builds the system whose solution is x, with the `fixed` unknowns constrained to their values in
+/// x. Every entry is rounded to double precision.
 KnownSystem impose(const Reference& a, const Column& x, const std::vector<bool>& fixed,
                    const Imposition& way, Random& random);
 
-/// With each equation times its element of `rows`, and each unknown divided by that of `units`.
+/// Multiplies equation i by rows[i], and divides unknown j by units[j].
 KnownSystem in_other_units(const KnownSystem& system, const Column& rows, const Column& units);
 
-/// Powers of ten from 10^−decades to 10^decades.
+/// Random powers of ten from 10^−decades to 10^decades.
 Column powers_of_ten(Random& random, std::int64_t size, int decades);
 
 }  // namespace strake::test

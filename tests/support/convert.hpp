@@ -1,4 +1,4 @@
-// Between the reference's values and Strake's objects.
+// Converts between the reference's types and Strake's, and distributes them over the ranks.
 #pragma once
 
 #include <algorithm>
@@ -60,7 +60,7 @@ inline Column part_of(const Column& x, Count first, Count size) {
   return {x.begin() + first, x.begin() + first + size};
 }
 
-/// Some rows of a reference matrix as compressed rows.
+/// The rows [first, end) of a reference matrix in CSR.
 template <class T, class I = Count>
 struct Rows {
   Rows(const Reference& a, Count first, Count end) {
@@ -89,7 +89,7 @@ Matrix<T> distribute(const Reference& a, const Context& on = context()) {
   return distribute<T>(a, Partition::even(a.size(), on.ranks()), on);
 }
 
-/// Cuts at random, so that ranks are uneven and often empty.
+/// A random partition, whose parts are uneven and often empty.
 inline Partition random_partition(Random& random, Count total) {
   std::vector<Count> starts{0, total};
   for (int r = 1; r < comm().size(); ++r) {
@@ -109,7 +109,7 @@ Vectors<T> distribute(const Matrix<T>& matrix, const std::vector<Column>& column
   return Vectors<T>::from_host(matrix, values, std::ssize(columns));
 }
 
-/// All ranks' parts of one column, end to end.
+/// Concatenates all ranks' parts of one column.
 inline Column gather(const Column& own, HostCommunicator& ranks = comm()) {
   return ranks.concatenate(own);
 }

@@ -1,4 +1,4 @@
-// The solution of a large square system, to the last digit of double precision.
+// Computes the solution of a large square system to full double precision.
 #pragma once
 
 #include <optional>
@@ -15,7 +15,7 @@ using Quadruple = __float128;
 using Quadruple = long double;
 #endif
 
-/// Collective. The largest error over the largest value, from each rank's part of both vectors.
+/// ‖x − exact‖∞ / ‖exact‖∞, from each rank's part of both vectors. This is collective.
 template <class T>
 double largest_error(detail::HostCommunicator& comm, const std::vector<T>& x,
                      const std::vector<T>& exact) {
@@ -28,8 +28,9 @@ double largest_error(detail::HostCommunicator& comm, const std::vector<T>& x,
   return comm.max(error) / comm.max(value);
 }
 
-/// Refinement on a residual that is summed here, in quadruple precision. Sparse factors only supply
-/// the corrections, so its limit does not depend on any of Strake's checks. All is collective.
+/// Iterative refinement with residuals in quadruple precision. Strake's direct solver supplies only
+/// the corrections, so the limit does not depend on any of Strake's own checks. All calls are
+/// collective.
 template <class T>
 class ExactSolver {
  public:
@@ -47,8 +48,9 @@ class ExactSolver {
     return residual(std::vector<T>(offsets_.size() - 1), x);
   }
 
-  /// Nothing if the refinement does not converge, as on a singular matrix.
+  /// Returns nothing if the refinement does not converge, as on a singular matrix.
   std::optional<std::vector<T>> solve(const std::vector<T>& b) {
+    // A useful factorisation gains several digits a step, so needing more steps means failure.
     constexpr int kMostSteps = 10;
     std::vector<T> x(b.size());
     for (int step = 0; step < kMostSteps; ++step) {

@@ -19,7 +19,7 @@ inline std::string environment(const char* name, const std::string& fallback) {
   return value != nullptr ? value : fallback;
 }
 
-/// Others' matrices, which are not part of the project.
+/// The folder of third-party test matrices, which are not part of the project.
 inline std::filesystem::path data_folder() {
   return environment("STRAKE_TEST_DATA", STRAKE_DEFAULT_TEST_DATA);
 }
@@ -37,7 +37,7 @@ inline std::vector<std::string> split(const std::string& text, char separator) {
   return parts;
 }
 
-/// The rows of a tab-separated file, by the names in its first line.
+/// The rows of a tab-separated file, keyed by the names in its first line.
 inline std::vector<std::map<std::string, std::string>> read_table(
     const std::filesystem::path& path) {
   const std::vector<std::string> lines = split(contents_of(path), '\n');

@@ -1,11 +1,11 @@
-// Between the reference's matrices and one rank's arrays, in the device's memory.
+// Converts between reference matrices and one rank's arrays in device memory.
 #pragma once
 
 #include "tests/support/convert.hpp"
 
 namespace strake::test {
 
-/// Each preset, and parameters that divide few sizes.
+/// Every preset, and also parameters that divide few matrix sizes, to exercise the padding.
 inline std::vector<std::string> test_formats() {
   return {"csr",       "csc",           "coo",        "dense", "csrcoo",        "csrd",
           "csrlist",   "ell",           "ellpackt",   "elld",  "ellrt",         "ellrt:3",
@@ -23,7 +23,7 @@ inline Reference without_zeros(Reference a) {
   return a;
 }
 
-/// Of any small shape, with empty rows and stored zeros.
+/// A random matrix with empty rows and explicitly stored zeros.
 inline Reference awkward(Random& random, Count rows, Count columns) {
   Reference a = columns > 0 ? random.sparse(rows, columns, static_cast<int>(1 + random.below(9)),
                                             1 + random.below(columns))
@@ -34,7 +34,7 @@ inline Reference awkward(Random& random, Count rows, Count columns) {
   return a;
 }
 
-/// Arrays that a test fills on the host, and hands over on the device.
+/// Arrays that a test fills on the host. Uploaded copies them to the device.
 template <class T>
 struct OwnArrays {
   std::string format;

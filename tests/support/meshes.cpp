@@ -17,7 +17,7 @@ Point cross(Point a, Point b) {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
 
-/// A corner that is held has a negative node.
+/// An element's vertex. `node` is negative on a Dirichlet boundary.
 struct Corner {
   Count node;
   Point place;
@@ -37,7 +37,7 @@ void add_triangle(Reference& a, const std::array<Corner, 3>& corners, double coe
 }
 
 void add_tetrahedron(Reference& a, const std::array<Corner, 4>& corners) {
-  constexpr double kLambda = 1.5;  // In units of the shear modulus.
+  constexpr double kLambda = 1.5;  // Lamé's λ for a shear modulus of 1 and ν = 0.3.
   std::array<Point, 4> gradients{};
   for (int i = 0; i < 4; ++i) {
     const auto edge = [&](int k) {
@@ -58,7 +58,7 @@ void add_tetrahedron(Reference& a, const std::array<Corner, 4>& corners) {
   }
 }
 
-/// The stiffness and the mass of linear elements along one axis.
+/// The stiffness and mass matrices of linear elements along one axis.
 std::array<Reference, 2> along_axis(Count n, const std::function<double(double)>& map) {
   std::array<Reference, 2> matrices{{{n, n}, {n, n}}};
   const auto place = [&](Count i) {

@@ -8,14 +8,16 @@
 
 namespace strake::test {
 
-/// Seven points on n³ cells. With `is_free` nothing holds the boundary, and the matrix is singular.
+/// The seven-point Laplacian on a grid of `cells`. The boundary is Dirichlet or, with `is_free`,
+/// Neumann, which makes the matrix singular.
 Reference grid_laplacian(std::array<std::int64_t, 3> cells, bool is_free = false);
 
-/// Linear elements on n × n inner nodes, moved at random and joined by random diagonals. The square
-/// is `stretch` times as wide as high, and the elements' coefficients span `decades`.
+/// Linear elements on n × n interior nodes, perturbed at random and joined by random diagonals. The
+/// domain is `stretch` times as wide as it is high, and the elements' coefficients span `decades`
+/// orders of magnitude.
 Reference diffusion_on_triangles(Random& random, std::int64_t n, double stretch, double decades);
 
-/// Bilinear elements on n × n inner nodes. `x` and `y` map [0, 1] to each axis.
+/// Bilinear elements on n × n interior nodes. `x` and `y` map [0, 1] to each axis.
 Reference diffusion_on_rectangles(std::int64_t n, const std::function<double(double)>& x,
                                   const std::function<double(double)>& y);
 
@@ -24,17 +26,17 @@ struct ElasticBody {
   std::vector<Column> rigid_modes;
 };
 
-/// Cubes of six linear tetrahedra each, with ν = 0.3, clamped at one end or free.
+/// Linear elasticity with ν = 0.3 on cubes of six linear tetrahedra, clamped at one end or free.
 ElasticBody elastic_block(std::array<std::int64_t, 3> cubes, bool is_clamped);
 inline ElasticBody cantilever(std::array<std::int64_t, 3> cubes) {
   return elastic_block(cubes, true);
 }
 
-/// Under a random symmetric permutation.
+/// P·A·Pᵀ for a random permutation P.
 Reference shuffled(Random& random, const Reference& a);
 /// diag(left) · A · diag(right)ᴴ
 Reference rescaled(const Column& left, Reference a, const Column& right);
-/// Positive, and spread evenly over so many decades.
+/// Random positive numbers, log-uniform over `decades` orders of magnitude.
 Column random_scales(Random& random, std::int64_t size, double decades);
 
 }  // namespace strake::test

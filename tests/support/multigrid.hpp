@@ -23,13 +23,13 @@ inline std::vector<Count> level_rows(const Report& report) {
   return rows;
 }
 
-/// One solver, whose matrix gets new values.
+/// Keeps one solver while its matrix gets new values.
 class Refreshed {
  public:
   Refreshed(const Reference& a, const Options& options)
       : matrix_(distribute<double>(a)), solver_(matrix_, options) {}
 
-  /// `other` has the same pattern.
+  /// `other` must have the same pattern.
   Solved solve_with(const Matrix<double>& other, const Column& b) {
     matrix_.set_values(rows_of(Access::state(other).matrix).values.to_host());
     auto x = Vectors<double>::zeros(matrix_);

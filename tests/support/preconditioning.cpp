@@ -9,7 +9,7 @@ namespace {
 
 using Rows = std::vector<std::int64_t>;
 
-Reference square_on(const Reference& a, const Rows& rows) {
+Reference principal_submatrix(const Reference& a, const Rows& rows) {
   Reference part(std::ssize(rows), std::ssize(rows));
   for (std::int64_t i = 0; i < part.size(); ++i) {
     for (std::int64_t j = 0; j < part.size(); ++j) {
@@ -52,7 +52,7 @@ Rows by_colour(const Reference& a, Rows rows) {
   return rows;
 }
 
-/// Stores a zero wherever there is fill of that level or less.
+/// Adds explicit zeros at all fill positions up to that level.
 Reference with_fill(Reference a, int fill_level) {
   const std::int64_t n = a.size();
   std::vector<std::map<std::int64_t, int>> levels(n);
@@ -71,7 +71,7 @@ Reference with_fill(Reference a, int fill_level) {
   return a;
 }
 
-/// Saad's ILU(p): the levels first, and then the elimination on the entries that they keep.
+/// ILU(p): a symbolic phase finds the fill, and elimination then runs on that pattern.
 Reference incomplete_lu(const Reference& given, int fill_level) {
   Reference a = with_fill(given, fill_level);
   for (std::int64_t i = 0; i < a.size(); ++i) {
@@ -85,8 +85,8 @@ Reference incomplete_lu(const Reference& given, int fill_level) {
   return a;
 }
 
-Column through_triangle(const Reference& factors, bool is_upper, std::optional<int> sweeps,
-                        const Column& b) {
+Column solve_triangle(const Reference& factors, bool is_upper, std::optional<int> sweeps,
+                      const Column& b) {
   const std::int64_t n = factors.size();
   Column x(n);
   for (int pass = 0; pass <= sweeps.value_or(0); ++pass) {
@@ -111,10 +111,10 @@ Column naive_incomplete(const Reference& a, const Rows& starts, const Incomplete
   for (std::size_t rank = 0; rank + 1 < starts.size(); ++rank) {
     Rows rows = with_neighbours(a, starts[rank], starts[rank + 1], recipe.overlap);
     if (recipe.is_multicolour) rows = by_colour(a, rows);
-    const Reference factors = incomplete_lu(square_on(a, rows), recipe.fill_level);
+    const Reference factors = incomplete_lu(principal_submatrix(a, rows), recipe.fill_level);
     const Column x =
-        through_triangle(factors, true, recipe.sweeps,
-                         through_triangle(factors, false, recipe.sweeps, elements_of(b, rows)));
+        solve_triangle(factors, true, recipe.sweeps,
+                       solve_triangle(factors, false, recipe.sweeps, elements_of(b, rows)));
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (recipe.is_cholesky || (rows[i] >= starts[rank] && rows[i] < starts[rank + 1]))
         z[rows[i]] += x[i];
@@ -130,7 +130,7 @@ Column naive_block_jacobi(const Reference& a, const Rows& starts, std::int64_t s
   Column z;
   for (auto cut = cuts.begin(); *cut < a.size(); ++cut) {
     const Rows rows = with_neighbours(a, *cut, *std::next(cut), 0);
-    const Column x = square_on(a, rows).solve(elements_of(b, rows));
+    const Column x = principal_submatrix(a, rows).solve(elements_of(b, rows));
     z.insert(z.end(), x.begin(), x.end());
   }
   return z;
@@ -149,7 +149,7 @@ Column naive_fsai(const Reference& a, std::size_t longest, const Column& b) {
     rows.push_back(i);
     Column last(rows.size());
     last.back() = 1;
-    const Column g = square_on(a, rows).solve(last);
+    const Column g = principal_submatrix(a, rows).solve(last);
     Exact weight = 0;
     for (std::size_t k = 0; k < rows.size(); ++k) weight += std::conj(g[k]) * b[rows[k]];
     for (std::size_t k = 0; k < rows.size(); ++k) z[rows[k]] += g[k] * weight / std::abs(g.back());

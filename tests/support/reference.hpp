@@ -25,7 +25,7 @@ struct Reference {
   [[nodiscard]] Column row_sums() const { return times(Column(cols, 1)); }
   /// ‖b − A·x‖₂ / ‖b‖₂
   [[nodiscard]] double residual(const Column& b, const Column& x) const;
-  /// By dense elimination with pivoting.
+  /// Solves by dense Gauss-Jordan elimination with partial pivoting.
   [[nodiscard]] Column solve(Column b) const;
   [[nodiscard]] Reference scaled(long double factor) const;
   bool operator==(const Reference&) const = default;
@@ -35,11 +35,11 @@ struct Reference {
 };
 
 long double norm(const Column& x);
-/// ‖actual − expected‖₂ / ‖expected‖₂, or the plain distance from a zero.
+/// ‖actual − expected‖₂ / ‖expected‖₂, or the absolute error if `expected` is zero.
 double relative_error(const Column& actual, const Column& expected);
 Column scaled(Column x, long double factor);
 
-/// Seeded values that every scalar type holds exactly.
+/// Seeded random values that every scalar type represents exactly.
 class Random {
  public:
   Random(unsigned seed, bool is_complex) : engine_(seed), is_complex_(is_complex) {}
@@ -49,7 +49,8 @@ class Random {
   Column column(std::int64_t size);
   /// Rows of 0 to `longest` entries, within `reach` of the diagonal.
   Reference sparse(std::int64_t rows, std::int64_t cols, int longest, std::int64_t reach);
-  /// So dominant that every method needs few iterations; definite if Hermitian.
+  /// A matrix so diagonally dominant that every method converges quickly. It is positive definite
+  /// if Hermitian.
   Reference dominant(std::int64_t n, bool hermitian);
 
  private:
@@ -59,7 +60,7 @@ class Random {
 
 Reference from_dense(const std::vector<std::vector<double>>& rows);
 Reference tridiagonal(std::int64_t n, double below, double diagonal, double above);
-/// A full first row and column, and the diagonal.
+/// An arrowhead matrix: a full first row and column, and the diagonal.
 Reference arrow(Random& random, std::int64_t n);
 Reference laplace2d(std::int64_t n);
 

@@ -9,15 +9,16 @@
 
 namespace strake::test {
 
-/// Ranks that share a GPU take turns on it, which makes the idle steps of a long batch dear.
+/// Ranks that share a GPU are time-sliced, which makes the idle steps at the end of a long batch
+/// expensive. So such runs use short batches.
 inline Options options_for(std::string_view method, std::string_view precond) {
   Options options;
   if (device().backend() == Backend::cuda && comm().size() > 1) options.set("batch", 2);
   return options.set("method", method).set("precond", precond);
 }
 
-/// Calls body(options, needs_hermitian) for each method with each preconditioner that it takes. On
-/// a shared GPU, the methods take turns.
+/// Calls body(options, needs_hermitian) for each method with each preconditioner that it accepts.
+/// On a shared GPU, each preconditioner is tried with only one method, to save time.
 template <class Body>
 void for_each_solver(Body body) {
   const bool is_slow = device().backend() == Backend::cuda && comm().size() > 1;
@@ -51,7 +52,7 @@ Solved solve(const Matrix<T>& matrix, const Column& b, const Options& options) {
   return {report, gather(x)};
 }
 
-/// The report must be true, and say converged.
+/// Expects convergence, and a reported residual that matches the reference's.
 inline void expect_converged(const Reference& a, const Column& b, const Solved& solved,
                              double rtol = 1e-8) {
   EXPECT_EQ(to_string(solved.report.status), "converged") << solved.report.message;
@@ -60,7 +61,7 @@ inline void expect_converged(const Reference& a, const Column& b, const Solved& 
   EXPECT_NEAR(solved.report.residual, residual, 1e-14);
 }
 
-/// The largest error over the largest value.
+/// ‖x − expected‖∞ / ‖expected‖∞
 inline double largest_error(const Column& x, const Column& expected) {
   long double error = 0;
   long double value = 0;
@@ -71,7 +72,7 @@ inline double largest_error(const Column& x, const Column& expected) {
   return static_cast<double>(error / value);
 }
 
-/// The report must say converged, and x must be as accurate as that promises.
+/// Expects convergence, and an x that is as accurate as convergence promises.
 inline void expect_right(const Column& expected, const Solved& solved, double tolerance = 1e-5) {
   EXPECT_EQ(to_string(solved.report.status), "converged") << solved.report.message;
   EXPECT_LE(largest_error(solved.x, expected), tolerance) << solved.report.checks;

@@ -1,4 +1,4 @@
-// Naive triangles, for the tests of the solve and of the inverse.
+// Naive triangular matrices and solves, for testing the triangular solve and inverse.
 #pragma once
 
 #include <bit>
@@ -7,7 +7,7 @@
 
 namespace strake::test {
 
-/// Both triangles with both diagonals, under each operation.
+/// Every combination of triangle, diagonal and operation.
 inline std::vector<TriangularOptions> triangular_variants() {
   std::vector<TriangularOptions> all;
   for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
@@ -20,7 +20,7 @@ inline std::vector<TriangularOptions> triangular_variants() {
   return all;
 }
 
-/// op(A), as a matrix of its own.
+/// Forms op(A) explicitly, from the triangle and diagonal that the options select.
 inline Reference operated(const Reference& a, const TriangularOptions& options) {
   Reference result(a.size(), a.size());
   for (Count i = 0; i < a.size(); ++i) {
@@ -37,7 +37,7 @@ inline Reference operated(const Reference& a, const TriangularOptions& options) 
   return result;
 }
 
-/// For a triangle of either kind.
+/// Solves by forward or backward substitution, according to the triangle's shape.
 inline Column substituted(const Reference& triangle, Column b) {
   const Count n = triangle.size();
   bool is_upper = false;
@@ -50,7 +50,8 @@ inline Column substituted(const Reference& triangle, Column b) {
   return b;
 }
 
-/// Square, with triangles that are well conditioned with either diagonal.
+/// Rescales a square matrix so that both triangles are well conditioned, with a stored or a unit
+/// diagonal.
 inline Reference with_tame_triangles(Random& random, Reference a) {
   for (Count i = 0; i < a.size(); ++i) {
     const auto shrink = static_cast<long double>(2 * std::bit_ceil(a.rows[i].size()));
@@ -60,8 +61,8 @@ inline Reference with_tame_triangles(Random& random, Reference a) {
   return a;
 }
 
-/// The lower Cholesky factor of exp(−((i − j) / 10)²) + nugget·I, rounded to T. Inverses that
-/// multiply by inverted blocks, where they should solve, lose all accuracy on it.
+/// The lower Cholesky factor of exp(−((i − j) / 10)²) + nugget·I, rounded to T. An inversion that
+/// multiplies by inverted diagonal blocks, instead of solving with them, loses all accuracy on it.
 template <class T>
 Reference ill_conditioned_triangle(Count n) {
   const long double nugget = kUnit<T> < 1e-10 ? 1e-12L : 1e-6L;
@@ -79,7 +80,7 @@ Reference ill_conditioned_triangle(Count n) {
   return a;
 }
 
-/// LAPACK's test ratio ‖X·A − I‖₁ / (n·‖X‖₁·‖A‖₁·ε), for X by column.
+/// LAPACK's test ratio ‖X·A − I‖₁ / (n·‖X‖₁·‖A‖₁·ε), for a column-major X.
 template <class T>
 double inverse_test_ratio(const Reference& triangle, const Column& x) {
   const Count n = triangle.size();
@@ -100,7 +101,7 @@ double inverse_test_ratio(const Reference& triangle, const Column& x) {
   return static_cast<double>(one_norm(residual) / (n * one_norm(x) * one_norm(a) * kUnit<T> / 2));
 }
 
-/// By column.
+/// The inverse in column-major order.
 inline Column inverse_of(const Reference& triangle) {
   Column inverse;
   for (Count j = 0; j < triangle.size(); ++j) {

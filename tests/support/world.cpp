@@ -9,6 +9,7 @@
 namespace strake::test {
 namespace {
 
+/// The conventional exit status of a skipped test.
 constexpr int kSkipped = 77;
 
 struct World {
@@ -18,7 +19,7 @@ struct World {
 
 World* world = nullptr;
 
-/// Ranks after the first speak only of their failures.
+/// Ranks other than 0 print only their failures.
 class FailurePrinter final : public testing::EmptyTestEventListener {
   void OnTestPartResult(const testing::TestPartResult& result) override {
     if (!result.failed()) return;

@@ -1,4 +1,4 @@
-// What every test runs in: all ranks, on the device and transport that the launch names.
+// The environment of every test: all ranks, on the device and transport that the launch selects.
 #pragma once
 
 #include <gtest/gtest.h>
