@@ -11,7 +11,7 @@ namespace strake::detail {
 template <class T>
 struct Entry {
   Count row;
-  Count column;  // Bitwise complemented if the entry is implied by a file's symmetry.
+  Count column;  ///< Bitwise complemented if the entry is implied by a file's symmetry.
   T value;
 };
 

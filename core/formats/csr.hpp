@@ -11,7 +11,7 @@ struct Csr {
   Buffer<Index> offsets;
   Buffer<Column> columns;
   Buffer<T> values;
-  Buffer<Index> row_ids;  // Each stored row's index, if empty rows are left out.
+  Buffer<Index> row_ids;  ///< Each stored row's index, if empty rows are left out.
 
   [[nodiscard]] Index rows() const { return static_cast<Index>(offsets.size() - 1); }
   [[nodiscard]] Count entries() const { return values.size(); }

@@ -16,7 +16,7 @@ constexpr Index kLargestParameter = 1024;
 
 struct Preset {
   std::string_view name;
-  std::string_view usage;  // The syntax of the parameters, for error messages.
+  std::string_view usage;  ///< The syntax of the parameters, for error messages.
   std::string_view defaults;
   Format format;
 };

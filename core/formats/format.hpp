@@ -18,10 +18,10 @@ struct Format {
   static Format parse(std::string_view text);
   static std::vector<std::string_view> names();
 
-  std::string name = "csr";  // The full spelling, with all parameters.
+  std::string name = "csr";  ///< The full spelling, with all parameters.
   Family family = Family::compressed;
   bool by_column = false;        ///< The compressed lines are columns, or block columns.
-  bool has_row_indices = false;  // Row indices are stored as well as row offsets.
+  bool has_row_indices = false;  ///< Row indices are stored as well as row offsets.
 
   Index slice_height = 0;  ///< Of the ELL family; 0 for all rows in one slice.
   Index alignment = 1;
@@ -47,8 +47,8 @@ struct Shape {
   Format format{};
   Index rows = 0;
   Index columns = 0;
-  Count slots = 0;  // The number of stored entries, including padding, or of blocks.
-  Index width = 0;  // The width of an ELL matrix whose slices all have the same.
+  Count slots = 0;  ///< The number of stored entries, including padding, or of blocks.
+  Index width = 0;  ///< The width of an ELL matrix whose slices all have the same.
   int base = 0;
 
   /// The number of rows, columns, slices, block rows or block columns that the offsets delimit.

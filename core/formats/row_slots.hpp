@@ -31,7 +31,7 @@ class RowSlots {
   ListedSlots list_slots(Device& device, const Arrays<T>& arrays);
 
   const T* values_;
-  Csr<Index> reordered_;  // A row-wise index of the slots, if the format has none.
+  Csr<Index> reordered_;  ///< A row-wise index of the slots, if the format has none.
   std::variant<ListedSlots, EllSlots, BlockSlots> finder_;
   Buffer<Index> offsets_;
   Offsets<> rows_{};

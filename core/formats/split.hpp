@@ -8,8 +8,8 @@ namespace strake::detail {
 template <class T>
 struct SplitRows {
   Csr<T> local;
-  Csr<T> halo;                 // It stores only its non-empty rows.
-  Buffer<Count> halo_columns;  // The global index of each halo column, ascending.
+  Csr<T> halo;                 ///< It stores only its non-empty rows.
+  Buffer<Count> halo_columns;  ///< The global index of each halo column, ascending.
 
   [[nodiscard]] Count entries() const { return local.entries() + halo.entries(); }
 };

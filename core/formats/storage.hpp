@@ -12,7 +12,7 @@ namespace strake::detail {
 
 enum class StorageChoice {
   automatic,
-  for_few_products,  // Makes a copy only if that saves nearly all the indices.
+  for_few_products,  ///< Makes a copy only if that saves nearly all the indices.
   no_blocks,
   csr,
   packed,

@@ -43,7 +43,7 @@ class FortranFields {
   Count count_;
   Count taken_ = 0;
   std::string_view what_;
-  std::vector<double> numbers_;  // The numbers on the current line.
+  std::vector<double> numbers_;  ///< The numbers on the current line.
 };
 
 }  // namespace strake::detail

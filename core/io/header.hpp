@@ -52,7 +52,7 @@ struct Header {
   // The caller sets these before it reads the entries.
   bool must_fit_single = false;
   bool keeps_non_finite = false;
-  bool as_stored = false;  // Symmetry is not expanded, and no index or value is rejected.
+  bool as_stored = false;  ///< Symmetry is not expanded, and no index or value is rejected.
 
   [[nodiscard]] bool is_petsc() const {
     return layout == Layout::petsc_sparse || layout == Layout::petsc_dense;

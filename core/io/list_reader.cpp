@@ -124,7 +124,7 @@ class ListReader final : public PieceReader<T> {
   [[noreturn]] void refuse(std::string_view why) const override { reader_.refuse(why); }
 
   LineReader& reader_;
-  std::vector<Cell> cells_;  // The cells of the line last read.
+  std::vector<Cell> cells_;  ///< The cells of the line last read.
   Count first_line_ = 0;
   std::vector<Count> first_columns_;
 };

@@ -68,7 +68,7 @@ class MarketReader final : public PieceReader<T> {
   [[noreturn]] void refuse(std::string_view why) const override { reader_.refuse(why); }
 
   LineReader& reader_;
-  Count row_;  // The next position in an array, which is stored column by column.
+  Count row_;  ///< The next position in an array, which is stored column by column.
   Count column_ = 0;
 };
 

@@ -35,7 +35,7 @@ class OutputFile {
 
   std::string path_;
   std::filesystem::path target_;
-  std::filesystem::path draft_;  // The temporary file; empty when writing directly.
+  std::filesystem::path draft_;  ///< The temporary file; empty when writing directly.
   int descriptor_ = -1;
   gzFile_s* stream_ = nullptr;
 };

@@ -13,7 +13,7 @@ namespace strake::detail {
 
 struct CheckRequest {
   CheckOptions declared{};
-  bool allows_duplicates = false;  // This applies only to unsorted storage.
+  bool allows_duplicates = false;  ///< This applies only to unsorted storage.
   bool allows_any_value = false;
 };
 

@@ -31,8 +31,8 @@ class SharedFile {
  private:
   HostCommunicator& comm_;
   std::string path_;
-  std::optional<OutputFile> file_;  // Set only on rank 0.
-  Count size_ = 0;                  // The bytes so far; reliable only on rank 0.
+  std::optional<OutputFile> file_;  ///< Set only on rank 0.
+  Count size_ = 0;                  ///< The bytes so far; reliable only on rank 0.
 };
 
 }  // namespace strake::detail

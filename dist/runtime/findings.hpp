@@ -25,9 +25,9 @@ struct RankFacts {
   CoreSet cores;
   int host_cores = 0;
   int threads = 0;
-  int launched_ranks = 0;  // From the launcher's environment; 0 if it is not set.
+  int launched_ranks = 0;  ///< From the launcher's environment; 0 if it is not set.
   int visible_gpus = 0;
-  Words gpu;  // The name of the GPU in use, or empty.
+  Words gpu;  ///< The name of the GPU in use, or empty.
   cuda::GpuIdentity gpu_identity{};
   Words strake;
   Words mpi;
@@ -39,7 +39,7 @@ struct RankFacts {
 };
 
 struct Advice {
-  bool is_fault;  // False if the problem only costs performance.
+  bool is_fault;  ///< False if the problem only costs performance.
   std::string text;
 };
 

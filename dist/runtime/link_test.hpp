@@ -8,9 +8,9 @@ namespace strake::detail {
 /// The slowest rank's timings. In an exchange, each rank sends to the next one in a ring.
 struct LinkTest {
   double sum_seconds;
-  double exchange_seconds;  // For a message of one double.
+  double exchange_seconds;  ///< For a message of one double.
   double bytes_per_second;
-  bool is_right;  // All data arrived intact.
+  bool is_right;  ///< All data arrived intact.
 };
 
 /// This is collective, and needs at least two ranks.

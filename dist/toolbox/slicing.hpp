@@ -21,7 +21,7 @@ struct SlicedMatrix {
   DistMatrix<T> padded;
   DistMatrix<T> local;
   DistMatrix<T> nonlocal;
-  std::vector<HaloColumn> halo;  // The whole list, on every rank.
+  std::vector<HaloColumn> halo;  ///< The whole list, on every rank.
 };
 
 /// Collective.

@@ -176,7 +176,7 @@ class FileCheck {
   Count line_count_;
   Partition owners_;
   std::vector<Record<T>> records_;
-  Found seen_;  // The first fault that was found during reading.
+  Found seen_;  ///< The first fault that was found during reading.
   Count position_ = 0;
   std::pair<Count, Count> previous_;
 };

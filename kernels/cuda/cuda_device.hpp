@@ -40,7 +40,7 @@ struct ReductionScratch {
   static constexpr int kGroups = 1024;
 
   double* partials;
-  unsigned* arrivals;  // One counter for each group, zero between kernels.
+  unsigned* arrivals;  ///< One counter for each group, zero between kernels.
 };
 
 /// See kernels/cuda/vendor.hpp.

@@ -38,8 +38,8 @@ __device__ __forceinline__ void over_tiles(unsigned* counter, unsigned tiles, Wo
 /// congest the cache with their polling.
 template <auto Kernel, class K>
 void launch_in_order(Device& device, const Levels& levels, int threads_each, const K& kernel) {
-  // Six levels leave time to load a row's entries before its unknowns are ready. The floor keeps
-  // the GPU busy where the mean level is narrow.
+  // More levels in flight hide more of the time to load a row's entries, but add polling. The floor
+  // is for triangles whose mean level is narrow, though some levels may be wide.
   constexpr Count kLevelsInFlight = 6;
   constexpr Count kFewestThreads = 1 << 15;
   const Count threads = Count{levels.size} * threads_each;

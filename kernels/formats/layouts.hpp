@@ -13,7 +13,7 @@ constexpr Index kPadding = -1;
 struct EllLayout {
   Index height;
   Index width;
-  const Index* offsets;  // The slices' offsets, or null if all have the same `width`.
+  const Index* offsets;  ///< The slices' offsets, or null if all have the same `width`.
 
   [[nodiscard]] STRAKE_HD Index start(Index slice) const {
     return offsets != nullptr ? offsets[slice] - offsets[0] : slice * height * width;
@@ -35,7 +35,7 @@ struct EllLayout {
 struct ListedSlots {
   Offsets<> rows;
   const Index* columns;
-  const Index* slots;  // Null if the slots are already in row order.
+  const Index* slots;  ///< Null if the slots are already in row order.
   int base;
 
   [[nodiscard]] STRAKE_HD Index length(Index row) const { return rows.length(row); }

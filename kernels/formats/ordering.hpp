@@ -28,7 +28,7 @@ struct SlotTags {
   /// A mark for every 16 slots keeps that search short, for a sixteenth of the tags' memory.
   static constexpr Index kSlotsPerMark = 16;
   Offsets<> columns;
-  Index* marks;  // The column of every 16th slot, followed by that of the last slot.
+  Index* marks;  ///< The column of every 16th slot, followed by that of the last slot.
 
   static STRAKE_HD Index slot(Tag tag) { return tag; }
   [[nodiscard]] STRAKE_HD Index column(Tag tag) const {

@@ -8,10 +8,10 @@ namespace strake {
 /// listed first.
 enum class Fault {
   ok,
-  invalid_offset,   // The offsets decrease, or do not add up to the number of entries.
+  invalid_offset,   ///< The offsets decrease, or do not add up to the number of entries.
   invalid_index,    ///< An index is outside the matrix.
   duplicate_entry,  ///< A position is stored twice.
-  invalid_sorting,  // The indices are declared sorted, but are not.
+  invalid_sorting,  ///< The indices are declared sorted, but are not.
   invalid_fill,     ///< An entry lies outside the declared triangle.
   inf,
   nan,
