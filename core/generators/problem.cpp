@@ -41,7 +41,7 @@ Count rows_of(ProblemKind kind, Count n) {
 
 }  // namespace
 
-std::optional<Problem> parse_problem(std::string_view name) {
+std::optional<ModelProblem> parse_problem(std::string_view name) {
   const std::size_t separator = std::min(name.find_first_of(": "), name.size());
   const std::string word = lower_case(name.substr(0, separator));
   for (const NamedProblem& problem : kProblems) {
@@ -51,7 +51,7 @@ std::optional<Problem> parse_problem(std::string_view name) {
       fail(ErrorCode::invalid_argument, "{} needs a size from 1 to {}, as in {}:32", excerpt(name),
            kLargestSide, problem.name);
     }
-    return Problem{problem.kind, *n, rows_of(problem.kind, *n), problem.least_row_length};
+    return ModelProblem{problem.kind, *n, rows_of(problem.kind, *n), problem.least_row_length};
   }
   return {};
 }
@@ -66,7 +66,7 @@ std::string problem_advice(std::string_view name) {
          suggestion(lower_case(name.substr(0, colon)), names);
 }
 
-RowGenerator::RowGenerator(Device& device, const Problem& problem, Count first_row, Count end_row)
+RowGenerator::RowGenerator(Device& device, const ModelProblem& problem, Count first_row, Count end_row)
     : device_(&device),
       rows_(to_index(end_row - first_row, "rows")),
       source_{problem.kind, Grid{problem.n}, first_row, nullptr} {

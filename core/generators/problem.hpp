@@ -10,7 +10,7 @@
 
 namespace strake::detail {
 
-struct Problem {
+struct ModelProblem {
   ProblemKind kind;
   Count n;
   Count rows;
@@ -21,7 +21,7 @@ struct Problem {
 
 /// Parses NAME:N. Returns nothing if `name` does not start with a problem's name, and throws if the
 /// size is invalid.
-std::optional<Problem> parse_problem(std::string_view name);
+std::optional<ModelProblem> parse_problem(std::string_view name);
 
 /// Returns a hint for an error message, in case `name` is a misspelt problem. It is empty if `name`
 /// looks like a path.
@@ -31,7 +31,7 @@ std::string problem_advice(std::string_view name);
 /// partition.
 class RowGenerator {
  public:
-  RowGenerator(Device& device, const Problem& problem, Count first_row, Count end_row);
+  RowGenerator(Device& device, const ModelProblem& problem, Count first_row, Count end_row);
 
   [[nodiscard]] Count entries() const { return entries_; }
   [[nodiscard]] std::vector<Index> row_lengths() const { return lengths_.to_host(0, rows_); }

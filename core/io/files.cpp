@@ -1,24 +1,11 @@
 #include <strake/files.hpp>
 
-#include "core/io/input_file.hpp"
 #include "core/io/market_reader.hpp"
 #include "core/io/output_file.hpp"
-#include "core/options/table.hpp"
-#include "kernels/fail.hpp"
 
 namespace strake {
 
 using namespace detail;
-
-Options read_options(const std::string& path) {
-  std::string text(kMostOptionBytes + 1, '\0');
-  text.resize(InputFile(path).read(text.data(), text.size()));
-  try {
-    return Options().set_from_json(text);
-  } catch (const Error& error) {
-    fail(error.code(), "{}: {}", path, error.what());
-  }
-}
 
 void write_file(const std::string& path, std::string_view text) {
   OutputFile file(path);

@@ -1,6 +1,6 @@
 #include "dist/amg/multigrid.hpp"
 
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "core/vector_space.hpp"
 #include "dist/amg/finest_level.hpp"
 #include "dist/amg/hierarchy.hpp"

@@ -1,4 +1,4 @@
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "dist/api/states.hpp"
 
 namespace strake {

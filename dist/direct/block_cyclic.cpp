@@ -138,7 +138,7 @@ Index BlockCyclic<T>::factor(Factorisation kind) {
 }
 
 template <class T>
-void BlockCyclic<T>::solve(Factorisation kind, BlockCyclic& b) const {
+void BlockCyclic<T>::solve(Factorisation kind, bool is_adjoint, BlockCyclic& b) const {
   const cpu::BlasThreads threads(grid_.runtime.host());
   comm_.check_errors();
   int info = 0;
@@ -148,7 +148,7 @@ void BlockCyclic<T>::solve(Factorisation kind, BlockCyclic& b) const {
      b.descriptor_.data(), info, 1);
   } else {
     STRAKE_FORTRAN(p, getrs)
-    ("N", rows_, b.columns_, values_.data(), 1, 1, descriptor_.data(), swaps_.data(),
+    (is_adjoint ? "C" : "N", rows_, b.columns_, values_.data(), 1, 1, descriptor_.data(), swaps_.data(),
      b.values_.data(), 1, 1, b.descriptor_.data(), info, 1);
   }
   require_accepted(info);

@@ -82,7 +82,7 @@ class BlockCyclic {
   /// As DenseLibrary::factor.
   Index factor(Factorisation kind);
   /// b = A⁻¹·b, after factor().
-  void solve(Factorisation kind, BlockCyclic& b) const;
+  void solve(Factorisation kind, bool is_adjoint, BlockCyclic& b) const;
   void invert_triangle(TriangleKind kind);
 
  private:

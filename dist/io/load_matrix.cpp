@@ -20,7 +20,7 @@ bool wants_equal_entries(HostCommunicator& comm, std::string& partition, Count e
 }
 
 template <class T>
-DistMatrix<T> generate(Runtime& runtime, const Problem& problem, std::string& partition) {
+DistMatrix<T> generate(Runtime& runtime, const ModelProblem& problem, std::string& partition) {
   HostCommunicator& comm = runtime.comm();
   Partition rows = Partition::even(problem.rows, comm.size());
   const auto own_rows = [&] {
@@ -72,7 +72,7 @@ DistMatrix<T> read(Source& source, std::string& partition) {
 template <class T>
 DistMatrix<T> load_matrix(Source& source, std::string& partition) {
   const TraceRange range("read");
-  const std::optional<Problem>& problem = source.problem();
+  const std::optional<ModelProblem>& problem = source.problem();
   if (kIsSingle<T>) source.limit_to_single_precision();
   DistMatrix<Wide<T>> given = problem ? generate<Wide<T>>(*source.runtime(), *problem, partition)
                                       : read<Wide<T>>(source, partition);

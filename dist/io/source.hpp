@@ -21,7 +21,7 @@ class Source {
 
   [[nodiscard]] const std::shared_ptr<Runtime>& runtime() const { return runtime_; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const std::optional<Problem>& problem() const { return problem_; }
+  [[nodiscard]] const std::optional<ModelProblem>& problem() const { return problem_; }
   [[nodiscard]] const Header& header() const { return header_; }
 
   void warn(const std::string& warning) const {
@@ -69,7 +69,7 @@ class Source {
   std::shared_ptr<Runtime> runtime_;
   std::string name_;
   std::function<void(const std::string&)> on_warning_;
-  std::optional<Problem> problem_;
+  std::optional<ModelProblem> problem_;
   std::optional<LineReader> reader_;
   Header header_;
   Count seekable_size_ = -1;

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "dist/runtime/host_share.hpp"
 #include "dist/runtime/transports.hpp"
 #include "kernels/cpu/cpu_device.hpp"

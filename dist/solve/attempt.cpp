@@ -1,8 +1,8 @@
 #include "dist/solve/attempt.hpp"
 
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "core/preconditioners/preconditioners.hpp"
-#include "dist/solve/choices.hpp"
+#include "dist/solve/partitioning.hpp"
 #include "dist/solve/profile.hpp"
 #include "kernels/krylov/correction.hpp"
 #include "kernels/trace_range.hpp"

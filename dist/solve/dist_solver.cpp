@@ -1,9 +1,9 @@
 #include "dist/solve/dist_solver.hpp"
 
-#include "core/options/table.hpp"
-#include "dist/solve/choices.hpp"
+#include "dist/options/table.hpp"
+#include "dist/solve/partitioning.hpp"
 #include "dist/solve/saving.hpp"
-#include "dist/solve/settling.hpp"
+#include "dist/solve/validation.hpp"
 
 namespace strake::detail {
 namespace {

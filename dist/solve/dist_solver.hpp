@@ -6,7 +6,7 @@
 #include "dist/matrix/repartition.hpp"
 #include "dist/solve/attempt.hpp"
 #include "dist/solve/augmented_system.hpp"
-#include "dist/solve/climb.hpp"
+#include "dist/solve/fallback_policy.hpp"
 
 namespace strake::detail {
 

@@ -82,17 +82,17 @@ bool OuterLoop<T>::admit(Column& column, const SolveRequest<T>& request, const T
     if (!std::isfinite(first.plain)) refuse_overflow("the initial residual", column.index);
   }
 
-  const Verdict::Problem problem{.epsilon = kEpsilon<T>,
+  const Verdict::Facts facts{.epsilon = kEpsilon<T>,
                                  .rhs_norm = column.rhs.plain,
                                  .is_least_squares = !system_.is_square(),
                                  .trusts_cycle = trust.cycle_margin.has_value(),
                                  .is_singular = [&trust, x = column.x](Count iterations) {
                                    return trust.is_singular(x, iterations);
                                  }};
-  column.verdict.emplace(request.tolerances, request.limits, problem, first, is_zero);
+  column.verdict.emplace(request.tolerances, request.limits, facts, first, is_zero);
   if (facts_.fixed != nullptr && !is_zero && !column.verdict->may_keep_guess()) {
     accuracy_.set_fixed_unknowns(column.b, column.x, column.r);
-    column.verdict.emplace(request.tolerances, request.limits, problem, measure(column), false);
+    column.verdict.emplace(request.tolerances, request.limits, facts, measure(column), false);
   }
   return true;
 }

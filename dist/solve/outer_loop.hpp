@@ -36,7 +36,7 @@ class OuterLoop {
     /// By how much one application may understate the error, beyond what the iterations show. There
     /// is none unless the preconditioner is multigrid.
     std::optional<double> cycle_margin;
-    /// See Verdict::Problem. x shows the units of the unknowns.
+    /// See Verdict::Facts. x shows the units of the unknowns.
     std::function<bool(const T* x, Count iterations)> is_singular;
   };
 

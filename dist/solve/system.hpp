@@ -7,7 +7,7 @@
 #include "dist/matrix/dist_product.hpp"
 #include "dist/matrix/dist_vectors.hpp"
 #include "dist/solve/callbacks.hpp"
-#include "dist/solve/fixed_unknowns.hpp"
+#include "dist/problem/fixed_unknowns.hpp"
 
 namespace strake::detail {
 

@@ -28,25 +28,25 @@ bool is_limit(Status status) {
 
 }  // namespace
 
-Verdict::Verdict(const Tolerances& tolerances, const Limits& limits, Problem problem,
+Verdict::Verdict(const Tolerances& tolerances, const Limits& limits, Facts facts,
                  const Residuals& first, bool is_zero)
     : tolerances_(tolerances),
       limits_(limits),
-      problem_(std::move(problem)),
+      facts_(std::move(facts)),
       now_(first),
       must_move_(tolerances.is_guess && !is_zero && !is_at_rounding_level()),
       may_stay_(!is_zero && limits.spent_iterations == 0 && is_at_rounding_level()) {}
 
 double Verdict::tolerance() const {
-  return std::max(tolerances_.rtol, tolerances_.atol / problem_.rhs_norm);
+  return std::max(tolerances_.rtol, tolerances_.atol / facts_.rhs_norm);
 }
 
 double Verdict::error_tolerance() const {
-  return std::max(kErrorSlack * tolerances_.rtol, 4 * problem_.epsilon);
+  return std::max(kErrorSlack * tolerances_.rtol, 4 * facts_.epsilon);
 }
 
 double Verdict::backward_error(const Residuals& residuals) const {
-  return problem_.is_least_squares ? std::min(residuals.scaled, residuals.gradient)
+  return facts_.is_least_squares ? std::min(residuals.scaled, residuals.gradient)
                                    : residuals.scaled;
 }
 
@@ -60,12 +60,12 @@ double Verdict::error() const {
 }
 
 bool Verdict::meets_atol() const {
-  return tolerances_.atol > 0 && now_.plain * problem_.rhs_norm <= tolerances_.atol;
+  return tolerances_.atol > 0 && now_.plain * facts_.rhs_norm <= tolerances_.atol;
 }
 
 bool Verdict::meets_plain(const Residuals& residuals) const {
   return residuals.plain <= tolerance() ||
-         (problem_.is_least_squares && residuals.gradient <= tolerances_.rtol);
+         (facts_.is_least_squares && residuals.gradient <= tolerances_.rtol);
 }
 
 bool Verdict::meets_scaled(const Residuals& residuals) const {
@@ -75,15 +75,15 @@ bool Verdict::meets_scaled(const Residuals& residuals) const {
 bool Verdict::solves_every_row() const { return now_.scaled <= kScaledSlack * tolerances_.rtol; }
 
 bool Verdict::is_at_rounding_level() const {
-  const double level = kRoundingLevel * problem_.epsilon;
-  return now_.componentwise <= level || (problem_.is_least_squares && now_.gradient <= level);
+  const double level = kRoundingLevel * facts_.epsilon;
+  return now_.componentwise <= level || (facts_.is_least_squares && now_.gradient <= level);
 }
 
 bool Verdict::is_exact() const {
   return is_at_rounding_level() ||
-         (correction_.overall <= 4 * problem_.epsilon &&
-          now_.local_error <= kRoundingLevel * problem_.epsilon &&
-          (problem_.is_least_squares || now_.scaled <= kRoundingLevel * now_.scaled_floor));
+         (correction_.overall <= 4 * facts_.epsilon &&
+          now_.local_error <= kRoundingLevel * facts_.epsilon &&
+          (facts_.is_least_squares || now_.scaled <= kRoundingLevel * now_.scaled_floor));
 }
 
 bool Verdict::is_ready() const {
@@ -106,7 +106,7 @@ bool Verdict::has_progressed() const {
   if (!meets_scaled(before_) && has_halved(&Residuals::scaled)) return true;
   if (error() <= error_tolerance()) {
     // Only an exact x is excused a residual above the tolerance, so the rounds go on towards it.
-    return !is_exact() && !is_singular_ && correction_.overall > 4 * problem_.epsilon;
+    return !is_exact() && !is_singular_ && correction_.overall > 4 * facts_.epsilon;
   }
   return has_halved(&Residuals::local_error) ||
          (before_.driver > 4 * before_.driver_floor && has_halved(&Residuals::driver)) ||
@@ -114,7 +114,7 @@ bool Verdict::has_progressed() const {
 }
 
 bool Verdict::wants_cycle() const {
-  return end_ == End::open && problem_.trusts_cycle && !is_singular_ && !meets_atol() &&
+  return end_ == End::open && facts_.trusts_cycle && !is_singular_ && !meets_atol() &&
          error() > error_tolerance() && (is_ready() || (rounds_ > 0 && !failure_));
 }
 
@@ -158,11 +158,11 @@ Verdict::Round Verdict::estimating_round() {
   const double deep = depth * std::min(now_.driver, std::max(tolerances_.rtol, kDeepest));
   double residual = std::min(kLeastReduction * now_.driver, std::max(deep, now_.driver_floor / 4));
   if (correction_.by_field < kUnknown && !is_singular_)
-    residual = std::min(residual, std::max(depth, std::cbrt(problem_.epsilon)) * now_.driver);
+    residual = std::min(residual, std::max(depth, std::cbrt(facts_.epsilon)) * now_.driver);
   residual = std::max(residual, lowest_target_);
   return {.residual = residual,
           .gradient = std::max(depth * std::min(now_.gradient, tolerances_.rtol),
-                               kRoundingLevel * problem_.epsilon)};
+                               kRoundingLevel * facts_.epsilon)};
 }
 
 auto Verdict::next_round() -> std::optional<Round> {
@@ -194,7 +194,7 @@ auto Verdict::next_round() -> std::optional<Round> {
 bool Verdict::is_conclusive(const Outcome& outcome) const {
   if (outcome.status == Status::converged) return true;
   if (purpose_ == Purpose::solve || is_limit(outcome.status)) return false;
-  if (problem_.is_least_squares && outcome.gradient <= std::pow(problem_.epsilon, 0.75))
+  if (facts_.is_least_squares && outcome.gradient <= std::pow(facts_.epsilon, 0.75))
     return true;
   const bool is_at_own_floor = outcome.status == Status::stagnated && !outcome.method_failed;
   return outcome.residual <= before_.driver / 10 &&
@@ -203,7 +203,7 @@ bool Verdict::is_conclusive(const Outcome& outcome) const {
 
 bool Verdict::is_singular(Count iterations) {
   if (is_singular_ || seems_regular_) return is_singular_;
-  is_singular_ = problem_.is_singular(std::max(iterations, kBriefIterations));
+  is_singular_ = facts_.is_singular(std::max(iterations, kBriefIterations));
   seems_regular_ = !is_singular_ && iterations >= longest_round_;
   return is_singular_;
 }

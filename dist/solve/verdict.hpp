@@ -57,7 +57,7 @@ struct Result : Outcome {
 
 class Verdict {
  public:
-  struct Problem {
+  struct Facts {
     double epsilon;
     double rhs_norm;
     bool is_least_squares;
@@ -75,7 +75,7 @@ class Verdict {
   };
 
   /// `is_zero` if the solve starts from x = 0.
-  Verdict(const Tolerances& tolerances, const Limits& limits, Problem problem,
+  Verdict(const Tolerances& tolerances, const Limits& limits, Facts facts,
           const Residuals& first, bool is_zero);
 
   [[nodiscard]] Count iterations() const { return iterations_; }
@@ -136,7 +136,7 @@ class Verdict {
 
   Tolerances tolerances_;
   Limits limits_;
-  Problem problem_;
+  Facts facts_;
   Residuals now_;
   Residuals before_;  ///< The last round.
   End end_ = End::open;

@@ -63,7 +63,7 @@ class Lapack final : public DenseLibrary<T> {
     return info;
   }
 
-  void solve(Factorisation kind, Dense<T> factors, const Count* swaps, T* b) override {
+  void solve(Factorisation kind, Dense<T> factors, const Count* swaps, bool is_adjoint, T* b) override {
     const BlasThreads threads(device_);
     const Index n = factors.rows;
     int info = 0;
@@ -72,7 +72,7 @@ class Lapack final : public DenseLibrary<T> {
     } else {
       const std::vector<int> pivots(swaps, swaps + n);
       STRAKE_FORTRAN(, getrs)
-      ("N", n, 1, factors.data, factors.leading, pivots.data(), b, n, info, 1);
+      (is_adjoint ? "C" : "N", n, 1, factors.data, factors.leading, pivots.data(), b, n, info, 1);
     }
   }
 

@@ -75,11 +75,13 @@ class Cusolver final : public DenseLibrary<T> {
     return info_.to_host().front();
   }
 
-  void solve(Factorisation kind, Dense<T> factors, const Count* swaps, T* b) override {
+  void solve(Factorisation kind, Dense<T> factors, const Count* swaps, bool is_adjoint, T* b) override {
     cusolverDnHandle_t handle = cusolver_of(device_);
     const Index n = factors.rows;
+    const cublasOperation_t adjoint = kIsComplex<T> ? CUBLAS_OP_C : CUBLAS_OP_T;
+    const cublasOperation_t op = is_adjoint ? adjoint : CUBLAS_OP_N;
     check(kind == Factorisation::lu
-              ? STRAKE_CUSOLVER(cusolverDnXgetrs)(handle, nullptr, CUBLAS_OP_N, n, 1, kType<T>,
+              ? STRAKE_CUSOLVER(cusolverDnXgetrs)(handle, nullptr, op, n, 1, kType<T>,
                                                   factors.data, factors.leading, swaps, kType<T>, b,
                                                   n, info_.data())
               : STRAKE_CUSOLVER(cusolverDnXpotrs)(handle, nullptr, kLower, n, 1, kType<T>,

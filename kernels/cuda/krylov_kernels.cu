@@ -5,6 +5,7 @@
 #include "kernels/krylov/correction.hpp"
 #include "kernels/krylov/gmres.hpp"
 #include "kernels/krylov/idr.hpp"
+#include "kernels/krylov/inner_solve.hpp"
 #include "kernels/krylov/lsqr.hpp"
 #include "kernels/krylov/minres.hpp"
 #include "kernels/krylov/pipecg.hpp"
@@ -19,6 +20,8 @@ STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, UnscaleCorrection)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, ConcludeStep)
 STRAKE_FOR_EACH(StopWhenAllHalt)
 STRAKE_FOR_EACH(EndRun)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, ScaleByNorm)
+STRAKE_FOR_EACH(BeginInnerRun)
 
 STRAKE_ALL_SCALARS(STRAKE_REDUCE_AND_FINISH, CgBeta)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, CgDirection)

@@ -36,8 +36,8 @@ class DenseLibrary {
   /// or the column at which it failed, counted from 1. `swaps` receives LU's pivots, one for each
   /// row.
   virtual Index factor(Factorisation kind, Dense<T> a, Count* swaps) = 0;
-  /// b = a⁻¹·b, for one column.
-  virtual void solve(Factorisation kind, Dense<T> factors, const Count* swaps, T* b) = 0;
+  /// b = a⁻¹·b, or a⁻ᴴ·b, for one column.
+  virtual void solve(Factorisation kind, Dense<T> factors, const Count* swaps, bool is_adjoint, T* b) = 0;
 };
 
 template <class T>

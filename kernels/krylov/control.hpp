@@ -30,6 +30,7 @@ struct Control {
   int stop_flag;        ///< A Halt. Once it is set, every kernel of a step returns at once.
   bool at_best;         ///< The latest residual is the smallest so far.
   bool just_left_best;  ///< The one before the latest is the smallest so far.
+  bool keeps_last;      ///< The latest iterate counts as the best, whatever its residual.
   Count steps;
   Count step_limit;
   Count patience;  ///< The most steps without progress.
@@ -50,7 +51,7 @@ struct Control {
   double gradient_target;
 
   /// The state of an unused column, which has already stopped.
-  static Control idle() {
+  static STRAKE_HD Control idle() {
     Control control{};
     control.stop_flag = static_cast<int>(Halt::out_of_steps);
     control.at_best = true;
@@ -68,7 +69,7 @@ struct Control {
   STRAKE_HD void end_step(double residual, Halt failure = Halt::running) {
     ++steps;
     estimate = residual;
-    const bool improved = residual < best;
+    const bool improved = residual < (keeps_last ? divergence_bound : best);
     just_left_best = at_best && !improved;
     at_best = improved;
     if (improved) best = residual;

@@ -107,6 +107,7 @@ struct MultiplyByBlocks {
   Count x_stride;
   T* y;
   Count y_stride;
+  bool is_adjoint;
 
   STRAKE_HD void operator()(Count i) const {
     const auto row = static_cast<Index>(i);
@@ -115,8 +116,12 @@ struct MultiplyByBlocks {
     const Index order = blocks.first_row(block + 1) - first;
     for (Count j = 0; j < columns; ++j) {
       T sum{};
-      for (Index k = 0; k < order; ++k)
-        sum += read_only(inverses + blocks.slot(row, k)) * read_only(x + j * x_stride + first + k);
+      for (Index k = 0; k < order; ++k) {
+        const T entry = is_adjoint
+                            ? conjugate(read_only(inverses + blocks.slot(first + k, row - first)))
+                            : read_only(inverses + blocks.slot(row, k));
+        sum += entry * read_only(x + j * x_stride + first + k);
+      }
       y[j * y_stride + row] = sum;
     }
   }

@@ -2,7 +2,7 @@
 
 #include <petscksp.h>
 
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "kernels/stopwatch.hpp"
 
 namespace strake::bench {

@@ -1,7 +1,7 @@
 // Solves with no options: their error, and their time against the winning plan run directly.
 #include <filesystem>
 
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "dist/direct/mumps.hpp"
 #include "dist/matrix/dist_product.hpp"
 #include "kernels/vector/elementwise.hpp"

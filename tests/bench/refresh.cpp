@@ -1,5 +1,5 @@
 // A set-up with new values on the same pattern, against the first.
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "dist/solve/dist_solver.hpp"
 #include "tests/bench/matrices.hpp"
 #include "tests/bench/timing.hpp"

@@ -1,5 +1,5 @@
 // What the busiest rank holds and sends, in a set-up and in one iteration.
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "tests/bench/matrices.hpp"
 #include "tests/bench/traffic.hpp"
 

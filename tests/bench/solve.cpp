@@ -1,5 +1,5 @@
 // Whole solves for b = 1, timed as a whole or for each iteration.
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "dist/matrix/inspect.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/sparse/diagonal.hpp"

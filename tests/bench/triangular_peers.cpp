@@ -3,7 +3,7 @@
 #include "tests/bench/triangular_peers.hpp"
 
 #include "core/krylov/driver.hpp"
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "dist/matrix/dist_product.hpp"
 #include "kernels/vector/elementwise.hpp"
 #include "tests/bench/timing.hpp"

@@ -1,4 +1,4 @@
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "tests/support/world.hpp"
 
 namespace strake::test {

@@ -1,6 +1,6 @@
 // Hard matrices, the direct method, and how auto moves among its plans.
 #include "dist/direct/mumps.hpp"
-#include "dist/solve/climb.hpp"
+#include "dist/solve/fallback_policy.hpp"
 #include "tests/support/meshes.hpp"
 #include "tests/support/solving.hpp"
 

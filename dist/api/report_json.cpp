@@ -41,6 +41,12 @@ Json json_of(const std::vector<Report::Attempt>& attempts) {
   return list;
 }
 
+Json json_of(const Report::Plan& plan) {
+  Json parts = Json::array();
+  for (const Report::Plan& part : plan.parts) parts.push_back(json_of(part));
+  return {{"role", plan.role}, {"name", plan.name}, {"details", plan.details}, {"parts", parts}};
+}
+
 Json json_of(const std::vector<Report::Phase>& profile) {
   Json list = Json::array();
   for (const Report::Phase& phase : profile) {
@@ -64,6 +70,7 @@ std::string to_json(const Report& report) {
       {"backward_error", report.backward_error},
       {"error_estimate", report.error_estimate},
       {"checks", report.checks},
+      {"projection", report.projection},
       {"rows", report.rows},
       {"nnz", report.nnz},
       {"columns", report.columns},
@@ -74,6 +81,7 @@ std::string to_json(const Report& report) {
       {"transport", report.transport},
       {"method", report.method},
       {"precond", report.precond},
+      {"plan", json_of(report.plan)},
       {"shift", report.shift},
       {"fill", report.fill},
       {"factorisation", report.factorisation},

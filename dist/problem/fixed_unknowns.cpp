@@ -1,4 +1,4 @@
-#include "dist/solve/fixed_unknowns.hpp"
+#include "dist/problem/fixed_unknowns.hpp"
 
 #include "dist/matrix/global_rows.hpp"
 #include "kernels/sparse/row_sizes.hpp"

@@ -1,6 +1,6 @@
 #include "kernels/preconditioners/block_jacobi.hpp"
 
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "core/preconditioners/preconditioners.hpp"
 #include "core/preconditioners/shifting.hpp"
 

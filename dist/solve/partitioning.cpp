@@ -1,8 +1,8 @@
-#include "dist/solve/choices.hpp"
+#include "dist/solve/partitioning.hpp"
 
 #include "core/formats/blocks.hpp"
 #include "core/krylov/methods.hpp"
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "core/preconditioners/preconditioners.hpp"
 #include "core/triangular/sparse_triangle.hpp"
 

@@ -1,4 +1,4 @@
-#include "dist/solve/climb.hpp"
+#include "dist/solve/fallback_policy.hpp"
 
 #include <cmath>
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "core/preconditioners/factors.hpp"
 #include "core/preconditioners/fill.hpp"
 #include "core/preconditioners/schwarz.hpp"

@@ -1,4 +1,4 @@
-#include "dist/solve/settling.hpp"
+#include "dist/solve/validation.hpp"
 
 #include "core/krylov/methods.hpp"
 #include "dist/direct/dense_room.hpp"

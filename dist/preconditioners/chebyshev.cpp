@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "core/preconditioners/diagonal.hpp"
 #include "core/preconditioners/spectrum.hpp"
 

@@ -1,4 +1,4 @@
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "core/preconditioners/crout.hpp"
 #include "core/preconditioners/factors.hpp"
 #include "core/preconditioners/fill.hpp"

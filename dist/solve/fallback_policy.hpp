@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "dist/solve/ladder.hpp"
+#include "dist/solve/fallback_sequence.hpp"
 #include "dist/solve/verdict.hpp"
 
 namespace strake::detail {

@@ -1,4 +1,4 @@
-#include "dist/solve/ladder.hpp"
+#include "dist/solve/fallback_sequence.hpp"
 
 #include <algorithm>
 #include <array>

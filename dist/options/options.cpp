@@ -6,7 +6,7 @@
 #include <strake/detail/spelling.hpp>
 
 #include "core/io/numbers.hpp"
-#include "core/options/table.hpp"
+#include "dist/options/table.hpp"
 #include "core/text.hpp"
 #include "kernels/fail.hpp"
 
@@ -42,7 +42,8 @@ std::string expected_values(const OptionSpec& spec) {
   return spec.words.empty() ? range : range + ", or " + join(spec.words, ", ");
 }
 
-std::string canonical_value(const OptionSpec& spec, std::string_view text) {
+std::string canonical_value(const FoundOption& option, std::string_view text) {
+  const OptionSpec& spec = option.spec;
   std::string value = lower_case(text);
   if (std::find(spec.words.begin(), spec.words.end(), value) != spec.words.end()) return value;
   if (takes_numbers(spec.kind)) {
@@ -52,7 +53,7 @@ std::string canonical_value(const OptionSpec& spec, std::string_view text) {
       if (*number == std::floor(*number)) return fmt::format("{}", static_cast<Count>(*number));
     }
   }
-  fail(ErrorCode::invalid_argument, "{} must be {}, not {}{}{}", spec.name, expected_values(spec),
+  fail(ErrorCode::invalid_argument, "{} must be {}, not {}{}{}", option.key, expected_values(spec),
        excerpt(text), comma_advice(text), suggestion(value, spec.words));
 }
 
@@ -86,6 +87,15 @@ int whole_option(const Options& options, std::string_view name) {
   return static_cast<int>(*number);
 }
 
+Options subtree(const Options& options, std::string_view part) {
+  const std::string prefix = fmt::format("{}.", part);
+  Options below;
+  for (const std::string& name : options.names()) {
+    if (name.starts_with(prefix)) below.set(name.substr(prefix.size()), options.get(name));
+  }
+  return below;
+}
+
 }  // namespace detail
 
 std::vector<Options::Description> Options::describe() {
@@ -98,8 +108,8 @@ std::vector<Options::Description> Options::describe() {
 }
 
 Options& Options::set(std::string_view name, std::string_view value) {
-  const detail::OptionSpec& spec = detail::find_option(name);
-  values_.insert_or_assign(std::string(spec.name), detail::canonical_value(spec, value));
+  const detail::FoundOption option = detail::find_option(name);
+  values_.insert_or_assign(option.key, detail::canonical_value(option, value));
   return *this;
 }
 
@@ -108,9 +118,16 @@ Options& Options::set(std::string_view name, double value) {
 }
 
 std::string Options::get(std::string_view name) const {
-  const detail::OptionSpec& spec = detail::find_option(name);
-  const auto found = values_.find(spec.name);
-  return found != values_.end() ? found->second : std::string(spec.default_value);
+  const detail::FoundOption option = detail::find_option(name);
+  const auto found = values_.find(option.key);
+  return found != values_.end() ? found->second : std::string(option.spec.default_value);
+}
+
+std::vector<std::string> Options::names() const {
+  std::vector<std::string> keys;
+  keys.reserve(values_.size());
+  for (const auto& [key, value] : values_) keys.push_back(key);
+  return keys;
 }
 
 }  // namespace strake

@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "dist/matrix/dist_product.hpp"
-#include "dist/solve/inspection.hpp"
+#include "dist/problem/inspection.hpp"
 #include "kernels/sparse/fixed_unknowns.hpp"
 
 namespace strake::detail {

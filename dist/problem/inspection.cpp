@@ -1,4 +1,4 @@
-#include "dist/solve/inspection.hpp"
+#include "dist/problem/inspection.hpp"
 
 #include "kernels/sparse/row_sizes.hpp"
 #include "kernels/vector/elementwise.hpp"
