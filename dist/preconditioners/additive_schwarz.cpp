@@ -1,88 +1,75 @@
-#include "core/preconditioners/schwarz.hpp"
+#include "dist/preconditioners/additive_schwarz.hpp"
 
-#include <utility>
-
-#include "core/block_exchange.hpp"
+#include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
-namespace {
 
 template <class T>
-class AdditiveSchwarz final : public Preconditioner<T> {
- public:
-  AdditiveSchwarz(VectorSpace& space, Subdomain<T> subdomain, Schwarz kind,
-                  std::unique_ptr<Preconditioner<T>> inner)
-      : device_(space.device()),
-        communicator_(space.communicator()),
-        extent_(subdomain.extent),
-        kind_(kind),
-        inner_(std::move(inner)),
-        routes_(std::move(subdomain.routes)),
-        lent_elements_(std::move(subdomain.sent_elements)) {}
-
-  void reserve(int columns) override {
-    inner_->reserve(columns);
-    ghosts_ = {device_, extent_.ghosts, columns};
-    operand_ = {device_, extent_.size(), columns};
-    result_ = {device_, extent_.size(), columns};
-    borrow_ = std::make_unique<BlockExchange<T>>(device_, communicator_, routes_,
-                                                 lent_elements_.data(), columns);
-    if (kind_ == Schwarz::restricted) return;
-    returned_ = {device_, lent_elements_.size(), columns};
-    give_back_ = std::make_unique<BlockExchange<T>>(
-        device_, communicator_, Routes{routes_.receives, routes_.sends}, nullptr, columns);
-  }
-
-  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
-    borrow_->start(x);
-    borrow_->finish(ghosts_);
-    for (Count j = 0; j < x.columns; ++j)
-      for_each(device_, extent_.size(), Extend<T>{extent_, x[j], ghosts_[j], operand_[j]});
-    inner_->apply(operand_, result_);
-    for (Count j = 0; j < x.columns; ++j)
-      for_each(device_, extent_.size(), Separate<T>{extent_, result_[j], y[j], ghosts_[j]});
-    if (!give_back_) return;
-    give_back_->start(ghosts_);
-    give_back_->finish(returned_);
-    // Several neighbours may hold one row, so each has its turn.
-    for (const Message& message : routes_.sends) {
-      for (Count j = 0; j < x.columns; ++j) {
-        for_each(device_, message.count,
-                 AddScattered<T>{lent_elements_.data() + message.first,
-                                 returned_[j] + message.first, y[j]});
-      }
-    }
-  }
-
- private:
-  Device& device_;
-  Communicator& communicator_;
-  Extent extent_;
-  Schwarz kind_;
-  std::unique_ptr<Preconditioner<T>> inner_;
-  Routes routes_;
-  Buffer<Index> lent_elements_;
-  MultiVector<T> ghosts_;
-  MultiVector<T> returned_;
-  MultiVector<T> operand_;
-  MultiVector<T> result_;
-  std::unique_ptr<BlockExchange<T>> borrow_;
-  std::unique_ptr<BlockExchange<T>> give_back_;
-};
-
-}  // namespace
+AdditiveSchwarz<T>::AdditiveSchwarz(Problem<T>& problem, int overlap, bool is_restricted)
+    : problem_(problem),
+      subdomain_(problem.matrix, overlap),
+      is_restricted_(is_restricted),
+      overlap_(overlap) {}
 
 template <class T>
-std::unique_ptr<Preconditioner<T>> across_ranks(VectorSpace& space, Subdomain<T> subdomain,
-                                                Schwarz kind,
-                                                std::unique_ptr<Preconditioner<T>> inner) {
-  if (subdomain.routes.sends.empty() && subdomain.routes.receives.empty()) return inner;
-  return std::make_unique<AdditiveSchwarz<T>>(space, std::move(subdomain), kind, std::move(inner));
+SetUpResult AdditiveSchwarz<T>::update() {
+  if (!std::exchange(has_values_, false)) subdomain_.update();
+  return update_local();
 }
 
-#define STRAKE_INSTANTIATE(T)                                                                   \
-  template std::unique_ptr<Preconditioner<T>> across_ranks(VectorSpace&, Subdomain<T>, Schwarz, \
-                                                           std::unique_ptr<Preconditioner<T>>);
+template <class T>
+void AdditiveSchwarz<T>::prepare_adjoint() {
+  local().prepare_adjoint();
+}
+
+template <class T>
+void AdditiveSchwarz<T>::reserve(int columns) {
+  local().reserve(columns);
+  const Routes& routes = subdomain_.halo().routes();
+  if (routes.sends.empty() && routes.receives.empty()) return;
+  const Extent extent = subdomain_.extent();
+  ghosts_ = {device(), extent.ghosts, columns};
+  operand_ = {device(), extent.size(), columns};
+  result_ = {device(), extent.size(), columns};
+  exchange_.emplace(subdomain_.halo(), columns);
+}
+
+template <class T>
+void AdditiveSchwarz<T>::apply(MultiVectorView<const T> x, MultiVectorView<T> y) {
+  run(x, y, false, true, !is_restricted_);
+}
+
+template <class T>
+void AdditiveSchwarz<T>::apply_adjoint(MultiVectorView<const T> x, MultiVectorView<T> y) {
+  run(x, y, true, !is_restricted_, true);
+}
+
+template <class T>
+void AdditiveSchwarz<T>::run(MultiVectorView<const T> x, MultiVectorView<T> y, bool is_adjoint,
+                             bool reads_ghosts, bool adds_ghosts) {
+  if (!exchange_) return apply_either(local(), is_adjoint, x, y);
+  const Extent extent = subdomain_.extent();
+  if (reads_ghosts) {
+    exchange_->start(x);
+    exchange_->finish(ghosts_);
+  }
+  for (Count j = 0; j < x.columns; ++j) {
+    if (!reads_ghosts) for_each(device(), extent.ghosts, Fill<T>{T{}, ghosts_[j]});
+    for_each(device(), extent.size(), Extend<T>{extent, x[j], ghosts_[j], operand_[j]});
+  }
+  apply_either<T>(local(), is_adjoint, operand_, result_);
+  for (Count j = 0; j < x.columns; ++j)
+    for_each(device(), extent.size(), Separate<T>{extent, result_[j], y[j], ghosts_[j]});
+  if (adds_ghosts) exchange_->add_back(ghosts_, y);
+}
+
+template <class T>
+std::string AdditiveSchwarz<T>::describe_overlap() const {
+  return fmt::format("{} Schwarz with overlap {}", is_restricted_ ? "restricted" : "additive",
+                     overlap_);
+}
+
+#define STRAKE_INSTANTIATE(T) template class AdditiveSchwarz<T>;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -1,16 +1,18 @@
 // Codes impose a boundary value g on an unknown by giving it the row d·x = d·g, or by adding a huge
-// d to its diagonal and d·g to b. Such an unknown is fixed: its own row sets it.
+// d to its diagonal and d·g to b. Such an unknown is fixed: its own row sets it. With the fixed
+// unknowns first, the matrix is
 //
-// The solver sets those unknowns first. The residual is then zero in their rows, and a
-// preconditioner that solves those rows exactly leaves it so.
-// A method on the matrix as given therefore takes the same steps as on the free unknowns alone.
+//     A = [ D  B ]
+//         [ C  K ]
+//
+// where B is zero, or negligible beside D. The solver sets the fixed unknowns first. The residual is
+// then zero in their rows, and a preconditioner that solves those rows exactly leaves it so. A
+// method on A therefore takes the same steps as it would on K alone.
 #pragma once
 
 #include <memory>
 
-#include "dist/matrix/dist_product.hpp"
-#include "dist/problem/inspection.hpp"
-#include "kernels/sparse/fixed_unknowns.hpp"
+#include "dist/problem/problem.hpp"
 
 namespace strake::detail {
 
@@ -18,45 +20,52 @@ namespace strake::detail {
 template <class T>
 class FixedUnknowns {
   struct Found;
-  class BlockTriangular;
 
  public:
   /// Null if no unknown is fixed, or if all are and there is nothing to keep apart.
   static std::unique_ptr<FixedUnknowns> find(Inspection<T>& given);
+  /// Fixes the same unknowns as `model`, in another matrix with the same partition.
+  static std::unique_ptr<FixedUnknowns> like(const FixedUnknowns& model, Inspection<T>& given);
   FixedUnknowns(Inspection<T>& given, Found found);
 
   /// Takes up new values, in place. False if they fix other unknowns, or in another way, so that
   /// everything made from this must be made anew.
   bool update(Inspection<T>& given);
+  /// The same for one that like() has made.
+  bool follow(const FixedUnknowns& model, Inspection<T>& given);
 
   [[nodiscard]] Count count() const { return count_; }
   [[nodiscard]] const Mark* marks() const { return marks_.data(); }
-  /// Of the decoupled matrix: the given one with zeros in the fixed rows and columns, and a
-  /// diagonal there that is like the free rows'. It keeps the pattern, and so any nodes.
-  Inspection<T>& decoupled() { return *inspection_; }
+  /// The given matrix's diagonal. Recorded steps read it, so it never moves.
+  [[nodiscard]] const T* diagonal() const { return diagonal_.data(); }
+  /// Whether B is not zero, as under a penalty.
+  [[nodiscard]] bool depends_on_free() const { return depends_on_free_; }
+  /// Its matrix is diag(δ·I, K), where δ is like the diagonal entries of K. It keeps the pattern of
+  /// A, and so any nodes.
+  Problem<T>& decoupled() { return *decoupled_; }
 
-  /// x += r / diagonal in the fixed rows.
+  /// x += D⁻¹r in the fixed rows.
   void relax(const Wide<T>* r, T* x) const;
-  /// x = r / diagonal in the fixed rows, and zero in the others.
-  void solve_fixed_rows(const T* r, T* x) const;
   void zero_in(T* x) const;
-  /// A preconditioner for the given matrix, from one for the decoupled matrix. That must outlive
-  /// the result, or be null for the identity.
-  [[nodiscard]] std::unique_ptr<Preconditioner<T>> around(Preconditioner<T>* inner) const;
+  /// Subtracts C·D⁻¹ times the fixed rows of r from its free rows. `product` multiplies by A, and the
+  /// two other vectors are overwritten.
+  void eliminate_columns(Operator<T>& product, T* r, T* scratch, T* image) const;
 
  private:
   static std::optional<Found> mark(Inspection<T>& given, const Mark* earlier);
-  void decouple(Inspection<T>& given, const Found& found);
+  [[nodiscard]] Found copy_of_marks() const;
+  /// Returns whether depends_on_free() stays as it was.
+  bool decouple(Inspection<T>& given, const Found& found);
 
   const DistMatrix<T>& given_;
   Device& device_;
   Count count_;
   Buffer<Mark> marks_;
-  Buffer<T> diagonal_;  ///< As given. Recorded steps read it, so it never moves.
-  bool has_penalty_ = false;
+  Buffer<T> diagonal_;
+  double typical_diagonal_ = 1;
+  bool depends_on_free_ = false;
   DistMatrix<T> matrix_;
-  DistProduct<T> product_;
-  std::optional<Inspection<T>> inspection_;
+  std::optional<Problem<T>> decoupled_;
 };
 
 }  // namespace strake::detail
