@@ -15,11 +15,16 @@ Buffer<Index> composed(Device& device, const Buffer<Index>& outer, const Buffer<
   return both;
 }
 
+TriangleSpec stored_triangle(bool is_upper, bool is_adjoint) {
+  return {.kind = {.is_upper = is_upper, .has_unit_diagonal = !is_upper},
+          .transposes = is_adjoint,
+          .conjugates = is_adjoint};
+}
+
 }  // namespace
 
 Buffer<Index> elimination_order(Device& device, const CsrPattern& a, Index entries,
-                                const Options& options) {
-  const std::string ordering = options.get("ordering");
+                                std::string_view ordering) {
   if (ordering == "min-degree")
     return Buffer<Index>::from_host(device, minimum_degree_order({device, a, entries}));
   return ordering == "multicolour" ? multicolour_order(device, a) : Buffer<Index>();
@@ -27,11 +32,11 @@ Buffer<Index> elimination_order(Device& device, const CsrPattern& a, Index entri
 
 template <class T>
 TriangularFactors<T>::TriangularFactors(Device& device, const CsrPattern& pattern, Index entries,
-                                        const Buffer<Index>& order, std::optional<int> sweeps)
+                                        const Buffer<Index>& order, std::optional<int> sweeps, bool is_adjoint)
     : device_(device),
       sweeps_(sweeps),
-      lower_(device, pattern, entries, {{.is_upper = false, .has_unit_diagonal = true}}),
-      upper_(device, pattern, entries, {{.is_upper = true, .has_unit_diagonal = false}}),
+      lower_(device, pattern, entries, stored_triangle(is_adjoint, is_adjoint)),
+      upper_(device, pattern, entries, stored_triangle(!is_adjoint, is_adjoint)),
       operand_rows_(composed(device, order, lower_.order())),
       middle_rows_(composed(device, positions_in(device, lower_.order()), upper_.order())),
       result_rows_(composed(device, order, upper_.order())) {}

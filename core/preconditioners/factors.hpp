@@ -1,25 +1,25 @@
 #pragma once
 
-#include <strake/options.hpp>
-
 #include <optional>
+#include <string_view>
 
 #include "core/operator.hpp"
 #include "core/triangular/sparse_triangle.hpp"
 
 namespace strake::detail {
 
-/// The rows in the order that the option `ordering` names; empty for their own.
+/// The rows in the order that a value of the option ordering names. It is empty for "natural".
 Buffer<Index> elimination_order(Device& device, const CsrPattern& a, Index entries,
-                                const Options& options);
+                                std::string_view ordering);
 
 /// Solves with L·U, whose two triangles share a matrix. L has a unit diagonal, which is not stored.
 template <class T>
 class TriangularFactors final : public Preconditioner<T> {
  public:
-  /// `order` has the row of A that each row of the factors stands for, unless it is empty.
+  /// `order` has the row of A that each row of the factors stands for, unless it is empty. With
+  /// `is_adjoint` it solves with (L·U)ᴴ = Uᴴ·Lᴴ instead.
   TriangularFactors(Device& device, const CsrPattern& pattern, Index entries,
-                    const Buffer<Index>& order, std::optional<int> sweeps);
+                    const Buffer<Index>& order, std::optional<int> sweeps, bool is_adjoint);
 
   /// No pivot may be zero.
   void set_values(const T* values);

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <memory>
+
 #include "dist/direct/whole_factors.hpp"
 #include "dist/matrix/dist_matrix.hpp"
 
 namespace strake::detail {
 
-/// Collective. Tries Cholesky first if the matrix may be positive definite, and else or then LU.
+/// Collective. Its factorise() tries Cholesky first if the matrix may be positive definite, and
+/// otherwise, or if that fails, LU with row pivoting.
 template <class T>
-WholeFactors<T> factor_densely(const DistMatrix<T>& a, bool may_be_positive_definite);
+std::unique_ptr<WholeFactors<T>> make_dense_factors(const DistMatrix<T>& a);
 
 }  // namespace strake::detail

@@ -11,7 +11,6 @@
 
 #include "core/formats/assembly.hpp"
 #include "dist/matrix/host_rows.hpp"
-#include "dist/matrix/inspect.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -29,14 +28,15 @@ void call(ZMUMPS_STRUC_C& instance) { zmumps_c(&instance); }
 
 enum class Job { begin = -1, end = -2, analyse = 1, factorise = 2, solve = 3 };
 
-// By their numbers in MUMPS's manual, which count from 1.
+// The entries of ICNTL, INFO and INFOG, by their numbers in MUMPS's manual, which count from 1.
 enum Setting {
   kErrorStream = 1,
   kWarningStream = 2,
   kReportStream = 3,
   kVerbosity = 4,
   kOrdering = 7,
-  kRootBySelf = 13,
+  kSolvesUntransposed = 9,
+  kSequentialRoot = 13,
   kSparePercent = 14,
   kMatrixLayout = 18,
   kRhsLayout = 20,
@@ -53,12 +53,12 @@ enum Finding {
 };
 
 template <class T>
-class Mumps final : public Preconditioner<T> {
+class Mumps final : public WholeFactors<T> {
  public:
   Mumps(const DistMatrix<T>& a, bool is_symmetric) : a_(a), comm_(a.runtime.comm()) {
+    to_index(a_.rows.total(), "rows for MUMPS's analysis");
     instance_.par = 1;
     instance_.sym = is_symmetric ? 2 : 0;
-    list_entries();
     comm_.duplicate_into(communicator_);
     // MUMPS looks at few statuses, so a failure must not return to it.
     check_mpi(MPI_Comm_set_errhandler(communicator_.get(), MPI_ERRORS_ARE_FATAL));
@@ -73,27 +73,59 @@ class Mumps final : public Preconditioner<T> {
     if (is_mpi_running() && !comm_.has_lost_peer()) call(instance_);
   }
 
-  void factorise(WholeFactors<T>& result) {
+  void analyse() {
+    list_entries();
+    if (a_.rows.total() == 0) return;
     setenv("SCOTCH_PTHREAD_NUMBER", "1", 0);  // Its threads would order differently each time.
     run(Job::analyse);
     check();
-    // Pivots that must wait for a later front take room that the analysis cannot foresee.
+    planned_bytes_ = 1e6 * instance_.info[kMegabytes - 1] / (100 + setting(kSparePercent));
+  }
+
+  Factorised factorise(bool /*may_be_positive_definite*/) override {
+    const int ranks = comm_.size();
+    Factorised result{
+        instance_.sym != 0 ? "ldlt" : "lu",
+        ranks == 1 ? "MUMPS on the CPU"
+                   : fmt::format("MUMPS on the CPUs of {} ranks, analysed on the first", ranks)};
+    if (a_.rows.total() == 0) return result;
+    comm_.collectively([&] { run_factorisation(); });
+    result.nullity = finding(kNullPivots);
+    // A negative value counts millions.
+    result.entries =
+        std::max<Count>(finding(kFactorEntries), Count{-1'000'000} * finding(kFactorEntries));
+    return result;
+  }
+
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override { solve(x, y, false); }
+  void apply_adjoint(MultiVectorView<const T> x, MultiVectorView<T> y) override {
+    solve(x, y, true);
+  }
+
+ private:
+  void run_factorisation() {
+    // The first factors take the values that were listed for the analysis.
+    const bool has_factors = std::exchange(has_factors_, true);
+    if (has_factors) list_entries();
+    // Delayed pivots take memory that the analysis cannot foresee, so the allowance grows until the
+    // factors fit, up to a thousand times the estimate.
     constexpr int kMostSparePercent = 100'000;
-    for (const double planned =
-             1e6 * instance_.info[kMegabytes - 1] / (100 + setting(kSparePercent));
-         ; setting(kSparePercent) *= 4) {
-      require_room(planned * (100 + setting(kSparePercent)));
+    for (bool is_held = has_factors;; setting(kSparePercent) *= 4) {
+      if (!std::exchange(is_held, false))
+        require_memory(planned_bytes_ * (100 + setting(kSparePercent)));
       run(Job::factorise);
       if (!lacks_workspace() || setting(kSparePercent) > kMostSparePercent) break;
     }
     check();
-    result.nullity = finding(kNullPivots);
-    // Negative, it counts millions.
-    result.entries =
-        std::max<Count>(finding(kFactorEntries), Count{-1'000'000} * finding(kFactorEntries));
   }
 
-  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
+  /// MUMPS solves with A or Aᵀ, so A⁻ᴴ·x is the conjugate of A⁻ᵀ times the conjugate of x.
+  void solve(MultiVectorView<const T> x, MultiVectorView<T> y, bool is_adjoint) {
+    if (a_.rows.total() == 0) return;
+    const auto conjugate_if_adjoint = [&](std::vector<T>& values) {
+      for (T& value : values) value = is_adjoint ? conjugate(value) : value;
+    };
+    setting(kSolvesUntransposed) = is_adjoint ? 0 : 1;
     Device& device = a_.runtime.device();
     const Count own = a_.local_rows();
     // MUMPS wants arrays even where they are empty.
@@ -106,6 +138,7 @@ class Mumps final : public Preconditioner<T> {
     std::iota(given_rows.begin(), given_rows.end(), a_.first_row() + 1);
     for (Count j = 0; j < x.columns; ++j)
       device.transfer(&given[j * height], x[j], own * sizeof(T));
+    conjugate_if_adjoint(given);
     instance_.nrhs = static_cast<MUMPS_INT>(x.columns);
     instance_.nloc_rhs = static_cast<MUMPS_INT>(own);
     instance_.lrhs_loc = static_cast<MUMPS_INT>(height);
@@ -116,6 +149,7 @@ class Mumps final : public Preconditioner<T> {
     instance_.sol_loc = as_mumps(found);
     run(Job::solve);
     check();
+    conjugate_if_adjoint(found);
 
     EntryPieces<T> pieces(comm_.size());
     for (MUMPS_INT k = 0; k < pivots; ++k) {
@@ -132,7 +166,6 @@ class Mumps final : public Preconditioner<T> {
     comm_.check_errors();
   }
 
- private:
   MUMPS_INT& setting(Setting number) { return instance_.icntl[number - 1]; }
   [[nodiscard]] MUMPS_INT finding(Finding number) const { return instance_.infog[number - 1]; }
   auto* as_mumps(std::vector<T>& values) {
@@ -141,7 +174,9 @@ class Mumps final : public Preconditioner<T> {
 
   void list_entries() {
     const HostRows<T> rows(a_);
-    to_index(a_.rows.total(), "rows for MUMPS's analysis");
+    rows_.clear();
+    columns_.clear();
+    values_.clear();
     const auto add = [&](Count row, Count column, T value) {
       if (instance_.sym != 0 && column > row) return;
       rows_.push_back(static_cast<MUMPS_INT>(row + 1));
@@ -154,6 +189,10 @@ class Mumps final : public Preconditioner<T> {
         add(rows.global(i), rows.global(j), static_cast<T>(value));
       });
     }
+    instance_.nnz_loc = std::ssize(values_);
+    instance_.irn_loc = rows_.data();
+    instance_.jcn_loc = columns_.data();
+    instance_.a_loc = as_mumps(values_);
   }
 
   void configure() {
@@ -163,20 +202,16 @@ class Mumps final : public Preconditioner<T> {
     setting(kErrorStream) = setting(kWarningStream) = setting(kReportStream) = -1;
     setting(kVerbosity) = 0;
     setting(kOrdering) = kAutomatic;
-    setting(kRootBySelf) = 1;  // ScaLAPACK would not find the root's null pivots.
+    setting(kSequentialRoot) = 1;  // ScaLAPACK would not find the root's null pivots.
     setting(kSparePercent) = 50;
     setting(kMatrixLayout) = kDistributedMatrix;
     setting(kRhsLayout) = kDistributedRhs;
     setting(kSolutionLayout) = 1;
     setting(kFindsNullPivots) = 1;
     instance_.n = static_cast<MUMPS_INT>(a_.rows.total());
-    instance_.nnz_loc = std::ssize(values_);
-    instance_.irn_loc = rows_.data();
-    instance_.jcn_loc = columns_.data();
-    instance_.a_loc = as_mumps(values_);
   }
 
-  void require_room(double bytes) const {
+  void require_memory(double bytes) const {
     const auto available = static_cast<double>(a_.runtime.host().available_bytes());
     if (bytes <= available) return;
     fail(ErrorCode::out_of_memory,
@@ -208,6 +243,8 @@ class Mumps final : public Preconditioner<T> {
   HostCommunicator& comm_;
   MpiHandle communicator_;
   Instance<T> instance_{};
+  double planned_bytes_ = 0;  ///< For each per cent of the estimate.
+  bool has_factors_ = false;
   std::vector<MUMPS_INT> rows_;
   std::vector<MUMPS_INT> columns_;
   std::vector<T> values_;
@@ -216,22 +253,14 @@ class Mumps final : public Preconditioner<T> {
 }  // namespace
 
 template <class T>
-WholeFactors<T> factor_sparsely(const DistMatrix<T>& a) {
-  const bool is_symmetric = exact_symmetry(a).symmetric;
-  const int ranks = a.runtime.comm().size();
-  WholeFactors<T> result{
-      nullptr,
-      {},
-      is_symmetric ? "ldlt" : "lu",
-      ranks == 1 ? "MUMPS on the CPU"
-                 : fmt::format("MUMPS on the CPUs of {} ranks, analysed on the first", ranks)};
+std::unique_ptr<WholeFactors<T>> analyse_with_mumps(const DistMatrix<T>& a, bool is_symmetric) {
   auto factors = std::make_unique<Mumps<T>>(a, is_symmetric);
-  if (a.rows.total() > 0) a.runtime.comm().collectively([&] { factors->factorise(result); });
-  result.inverse = std::move(factors);
-  return result;
+  a.runtime.comm().collectively([&] { factors->analyse(); });
+  return factors;
 }
 
-#define STRAKE_INSTANTIATE(T) template WholeFactors<T> factor_sparsely(const DistMatrix<T>&);
+#define STRAKE_INSTANTIATE(T) \
+  template std::unique_ptr<WholeFactors<T>> analyse_with_mumps(const DistMatrix<T>&, bool);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

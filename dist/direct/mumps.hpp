@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "dist/direct/whole_factors.hpp"
 #include "dist/matrix/dist_matrix.hpp"
 
@@ -11,9 +13,10 @@ constexpr bool kMumpsBuilt = true;
 constexpr bool kMumpsBuilt = false;
 #endif
 
-/// Collective, on the hosts; defined only where kMumpsBuilt. Factors that the analysis says would
-/// not fit are refused as out_of_memory before they are made.
+/// Collective, and defined only where kMumpsBuilt. Orders and analyses the pattern on the hosts, for
+/// LDLᵀ if the matrix is symmetric and else for LU. Factors that the analysis says would not fit are
+/// refused as out_of_memory before they are made.
 template <class T>
-WholeFactors<T> factor_sparsely(const DistMatrix<T>& a);
+std::unique_ptr<WholeFactors<T>> analyse_with_mumps(const DistMatrix<T>& a, bool is_symmetric);
 
 }  // namespace strake::detail

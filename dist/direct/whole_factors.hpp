@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -8,16 +7,23 @@
 
 namespace strake::detail {
 
-/// Of a whole matrix, by the method dense or direct.
+/// What a complete factorisation has found.
+struct Factorised {
+  std::string factorisation;             ///< "cholesky", "ldlt" or "lu".
+  std::string place;                     ///< The library, and where it ran.
+  std::optional<Count> zero_pivot = {};  ///< The column in which a dense LU found no pivot.
+  Count nullity = 0;                     ///< The null pivots that sparse factors have set aside.
+  Count entries = 0;                     ///< Of sparse factors.
+};
+
+/// A complete factorisation of a matrix, which must outlive it. Making one does any symbolic work.
+/// All its calls are collective and may wait for the host, apply() too.
 template <class T>
-struct WholeFactors {
-  /// Its apply() is collective, waits, and cannot be recorded.
-  std::unique_ptr<Preconditioner<T>> inverse;
-  std::optional<Count> zero_pivot;  ///< The column in which a dense LU found nothing to pivot on.
-  std::string factorisation;
-  std::string place;
-  Count nullity = 0;  ///< The null pivots that sparse factors have passed over.
-  Count entries = 0;  ///< Of sparse factors.
+class WholeFactors : public Preconditioner<T> {
+ public:
+  /// Factorises the matrix's present values.
+  virtual Factorised factorise(bool may_be_positive_definite) = 0;
+  [[nodiscard]] bool is_recordable() const final { return false; }
 };
 
 }  // namespace strake::detail

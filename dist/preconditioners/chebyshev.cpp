@@ -1,81 +1,104 @@
+// The Chebyshev preconditioner: M⁻¹ = p(D⁻¹A)·D⁻¹, for the polynomial p of a given degree that makes
+// 1 − λ·p(λ) least on an interval around the spectrum of D⁻¹A. Each degree costs a product, and no
+// sum. core/preconditioners/chebyshev_weights.hpp has the iteration and its source.
 #include "kernels/preconditioners/chebyshev.hpp"
 
-#include <utility>
-
-#include "dist/options/table.hpp"
-#include "core/preconditioners/diagonal.hpp"
-#include "core/preconditioners/spectrum.hpp"
+#include "core/preconditioners/chebyshev_weights.hpp"
+#include "dist/preconditioners/diagonal.hpp"
 
 namespace strake::detail {
 namespace {
 
-/// z = p(D⁻¹A)·D⁻¹r, for the p of that degree which makes 1 − λ·p(λ) least on an interval. Each
-/// degree costs a product, and no sum.
 template <class T>
-class Chebyshev final : public Preconditioner<T> {
+class Chebyshev final : public SolverNode<T> {
  public:
-  Chebyshev(const PreconditionerInput<T>& input, Buffer<T> inverse_diagonal, int degree,
-            Interval interval)
-      : space_(input.space),
-        matrix_(input.matrix),
-        degree_(degree),
-        centre_((interval.most + interval.least) / 2),
-        radius_((interval.most - interval.least) / 2),
-        inverse_diagonal_(std::move(inverse_diagonal)) {}
-
-  void reserve(int columns) override {
-    matrix_.reserve(columns);
-    product_ = {space_.device(), space_.size(), columns};
-    step_ = {space_.device(), space_.size(), columns};
+  explicit Chebyshev(const NodeInput<T>& input)
+      : degree_(whole_option(input.options, "degree")), forward_{&input.problem} {
+    input.problem.store_as(StorageChoice::automatic);
   }
 
-  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
-    const auto step = [&](double keep, double gain, bool has_product) {
-      for (Count j = 0; j < x.columns; ++j) {
-        space_.each(ChebyshevStep<T>{static_cast<Real<T>>(keep), static_cast<Real<T>>(gain),
-                                     inverse_diagonal_.data(), x[j],
-                                     has_product ? product_[j] : nullptr, step_[j], y[j]});
-      }
-    };
-    step(0, 1 / centre_, false);
-    double rho = radius_ / centre_;
-    for (int power = 0; power < degree_; ++power) {
-      matrix_.apply(y, product_);
-      const double previous = std::exchange(rho, 1 / (2 * centre_ / radius_ - rho));
-      step(rho * previous, 2 * rho / radius_, true);
-    }
+  SetUpResult update() override {
+    Problem<T>& problem = *forward_.problem;
+    if (auto obstacle = invert_diagonal(problem, "chebyshev", forward_.inverse_diagonal))
+      return {.obstacle = obstacle};
+    weights_ = chebyshev_weights(choose_interval(problem), degree_ + 1);
+    if (backward_.problem != nullptr) prepare_adjoint();
+    return {};
+  }
+
+  /// The weights are real, so the adjoint is the same polynomial for Aᴴ.
+  void prepare_adjoint() override {
+    backward_.problem = &forward_.problem->adjoint();
+    backward_.problem->store_as(StorageChoice::automatic);
+    invert_diagonal(*backward_.problem, "chebyshev", backward_.inverse_diagonal);
+  }
+
+  void reserve(int columns) override {
+    forward_.problem->product.reserve(columns);
+    if (backward_.problem != nullptr) backward_.problem->product.reserve(columns);
+    const VectorSpace& space = forward_.problem->space;
+    image_ = {space.device(), space.size(), columns};
+  }
+
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override { iterate(forward_, x, y); }
+  void apply_adjoint(MultiVectorView<const T> x, MultiVectorView<T> y) override {
+    iterate(backward_, x, y);
+  }
+  [[nodiscard]] bool multiplies() const override { return true; }
+  [[nodiscard]] Report::Plan describe() const override {
+    return {"", "chebyshev", fmt::format("degree {}", degree_), {}};
   }
 
  private:
-  VectorSpace& space_;
-  SystemOperator<T>& matrix_;
+  struct Direction {
+    Problem<T>* problem = nullptr;
+    Buffer<T> inverse_diagonal = {};
+  };
+
+  Interval choose_interval(Problem<T>& problem) const {
+    // Lanczos finds the top of the spectrum to a few per cent in a dozen steps. The polynomial grows
+    // fast above its interval, so the top gets a margin of that size.
+    constexpr int kLanczosSteps = 12;
+    constexpr double kMargin = 1.05;
+    const Interval estimate = estimate_spectrum<T>(
+        problem.space, problem.product, problem.inspection().diagonal.entries.data(),
+        problem.matrix.first_row(), {.steps = kLanczosSteps});
+    // The eigenvalues of D⁻¹A have the mean 1, so the interval must hold that. Far below 1 / degree²
+    // of the top, no polynomial of this degree can tell eigenvalues apart.
+    const double most = kMargin * std::max(estimate.most, 1.0);
+    const double resolved = most / (10 * (degree_ + 1) * (degree_ + 1));
+    return {std::min(std::max(estimate.least, resolved), 1.0), most};
+  }
+
+  void iterate(Direction& direction, MultiVectorView<const T> x, MultiVectorView<T> y) {
+    for (std::size_t step = 0; step < weights_.size(); ++step) {
+      if (step > 0) direction.problem->product.apply(y, image_);
+      for (Count j = 0; j < x.columns; ++j) {
+        direction.problem->space.each(ChebyshevStep<T>{static_cast<Real<T>>(weights_[step]),
+                                                       direction.inverse_diagonal.data(), x[j],
+                                                       step > 0 ? image_[j] : nullptr, y[j]});
+      }
+    }
+  }
+
   int degree_;
-  double centre_;
-  double radius_;
-  Buffer<T> inverse_diagonal_;
-  MultiVector<T> product_;
-  MultiVector<T> step_;
+  std::vector<double> weights_;
+  Direction forward_;
+  Direction backward_;
+  MultiVector<T> image_;
 };
 
 }  // namespace
 
-template <class T>
-BuiltPreconditioner<T> make_chebyshev(const PreconditionerInput<T>& input) {
-  Buffer<T> inverse;
-  const std::optional<Count> zero_pivot = invert_diagonal(input, inverse);
-  if (input.space.communicator().any(zero_pivot.has_value())) return {nullptr, zero_pivot};
-  const int degree = whole_option(input.options, "degree");
-  const Interval estimate = estimate_spectrum<T>(input.space, input.matrix, input.diagonal.data(),
-                                                 input.first_row, {.steps = 12});
-  // The eigenvalues average 1. The polynomial soars above its interval, so that gets a margin; far
-  // below 1 / degree² of it, no polynomial of this degree can tell eigenvalues apart.
-  const double most = 1.05 * std::max(estimate.most, 1.0);
-  const double least =
-      std::min(std::max(estimate.least, most / (10 * (degree + 1) * (degree + 1))), 1.0);
-  return {std::make_unique<Chebyshev<T>>(input, std::move(inverse), degree, Interval{least, most}),
-          {}};
+NodeKind chebyshev_kind() {
+  return kind_with<Chebyshev>(
+      {.name = "chebyshev",
+       .options = {{.name = "degree",
+                    .kind = OptionKind::integer,
+                    .default_value = "3",
+                    .least = 1,
+                    .most = 100,
+                    .help = "The products with the matrix in each use of chebyshev"}}});
 }
-
-STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_chebyshev)
 
 }  // namespace strake::detail

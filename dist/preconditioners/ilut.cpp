@@ -1,14 +1,15 @@
-#include "dist/options/table.hpp"
+// Incomplete LU or Cholesky by the size of the entries, on each rank's subdomain.
+// core/preconditioners/crout.hpp has the elimination and its source. The pattern of the factors
+// depends on the values, so new values keep only the subdomain and the ordering.
 #include "core/preconditioners/crout.hpp"
-#include "core/preconditioners/factors.hpp"
 #include "core/preconditioners/fill.hpp"
-#include "core/preconditioners/schwarz.hpp"
+#include "dist/preconditioners/lu_factors.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
 namespace {
 
-/// Its rows' columns no longer ascend.
+/// The matrix with its rows and columns in that order. The columns of a row no longer ascend.
 template <class T>
 HostCsr<T> reordered(Device& device, const CsrView<T>& matrix, const Buffer<Index>& order) {
   HostCsr<T> a(device, matrix);
@@ -25,53 +26,112 @@ HostCsr<T> reordered(Device& device, const CsrView<T>& matrix, const Buffer<Inde
 /// Raises the tolerance until the factors keep to their limit.
 template <class T>
 HostCsr<T> factor_within_limit(const HostCsr<T>& a, DropRule& rule, std::size_t host_bytes) {
-  // The lines as they grow, the joined factors, and their copies where the host is the device.
+  // The host holds the growing rows and columns, the joined factors, and, where it is the device,
+  // two more copies of those.
   constexpr std::size_t kCopies = 4;
-  const auto room = static_cast<Count>(host_bytes / (kCopies * (sizeof(T) + sizeof(Index))));
-  const bool is_cramped = room < rule.most_entries;
+  const auto capacity = static_cast<Count>(host_bytes / (kCopies * (sizeof(T) + sizeof(Index))));
+  const bool is_short_of_memory = capacity < rule.most_entries;
   rule.most_entries =
-      std::min({rule.most_entries, room, Count{std::numeric_limits<Index>::max() / 2}});
+      std::min({rule.most_entries, capacity, Count{std::numeric_limits<Index>::max() / 2}});
   for (constexpr double kLeastRaised = 1e-6;;
        rule.tolerance = std::max(5 * rule.tolerance, kLeastRaised)) {
     if (auto factors = factor_by_threshold(a, rule)) return std::move(*factors);
-    if (is_cramped || rule.most_entries < a.rows())
+    if (is_short_of_memory || rule.most_entries < a.rows())
       fail(ErrorCode::out_of_memory,
            "out of memory: the host has no room for over {} entries of ilut", rule.most_entries);
   }
 }
 
+template <class T>
+class Ilut final : public AdditiveSchwarz<T> {
+ public:
+  static void resolve(Problem<T>& problem, Options& options, const Requirements& requirements) {
+    const bool is_hermitian =
+        requirements.is_hermitian ||
+        (options.get("preprocess") != "match" && problem.inspection().may_be_definite());
+    resolve_overlap(options, is_hermitian);
+    resolve_auto(options, "ordering", "min-degree");
+    resolve_auto(options, "drop_tolerance", 1e-4);
+    if (!is_hermitian) resolve_auto(options, "preprocess", "match");
+  }
+
+  explicit Ilut(const NodeInput<T>& input)
+      : AdditiveSchwarz<T>(input.problem, whole_option(input.options, "overlap"), true),
+        ordering_(input.options.get("ordering")),
+        asked_tolerance_(number_option(input.options, "drop_tolerance").value_or(0)),
+        fill_limit_(number_option(input.options, "fill_limit").value_or(1)),
+        sweeps_(number_option(input.options, "sweeps")),
+        order_(elimination_order(this->device(), this->subdomain_.matrix().pattern(),
+                                 this->subdomain_.matrix().entries, ordering_)) {}
+
+  [[nodiscard]] Report::Plan describe() const override {
+    std::string details = fmt::format("drop tolerance {:.3g}, {} ordering", tolerance_, ordering_);
+    if (this->comm().size() > 1) details += ", " + this->describe_overlap();
+    return {"", "ilut", details, {}};
+  }
+
+ private:
+  SetUpResult update_local() override {
+    // Factors with this much fill should solve a regular system in far fewer iterations.
+    constexpr Count kIterationsIfRegular = 100;
+    Device& device = this->device();
+    const DistMatrix<T>& matrix = this->problem_.matrix;
+    Inspection<T>& inspection = this->problem_.inspection();
+    const CsrView<T> a = this->subdomain_.matrix();
+    const auto own_entries = static_cast<double>(matrix.split.entries());
+    DropRule rule{asked_tolerance_,
+                  std::max<Count>(static_cast<Count>(fill_limit_ * own_entries), a.rows),
+                  inspection.may_be_definite() ? inspection.diagonal.sign : 0};
+    this->is_restricted_ = rule.sign == 0;
+
+    const bool needs_adjoint = factors_ && factors_->has_adjoint();
+    factors_.reset();
+    const HostCsr<T> host = factor_within_limit(reordered(device, a, order_), rule,
+                                                matrix.runtime.host().available_bytes());
+    factors_ = std::make_unique<LuFactors<T>>(device,
+                                              Csr<T>{Buffer<Index>::from_host(device, host.offsets),
+                                                     Buffer<Index>::from_host(device, host.columns),
+                                                     Buffer<T>::from_host(device, host.values),
+                                                     {}},
+                                              order_, sweeps_);
+    factors_->take_values();
+    if (needs_adjoint) factors_->prepare_adjoint();
+    tolerance_ = this->comm().max(rule.tolerance);
+    return {.factor_entries = this->comm().sum(Count{host.entries()}),
+            .iterations_if_regular = kIterationsIfRegular,
+            .note = fmt::format("drop tolerance {:.3g}", tolerance_)};
+  }
+
+  Preconditioner<T>& local() override { return *factors_; }
+
+  std::string ordering_;
+  double asked_tolerance_;
+  double tolerance_ = 0;  ///< The largest that any rank has had to raise it to.
+  double fill_limit_;
+  std::optional<int> sweeps_;
+  Buffer<Index> order_;
+  std::unique_ptr<LuFactors<T>> factors_;
+};
+
 }  // namespace
 
-template <class T>
-BuiltPreconditioner<T> make_ilut(const PreconditionerInput<T>& input) {
-  Device& device = input.space.device();
-  const Options& options = input.options;
-  Subdomain<T> subdomain = input.subdomain(whole_option(options, "overlap"));
-  const CsrView<T> a = subdomain.matrix;
-  const auto own = static_cast<double>(input.rows.entries());
-  DropRule rule{
-      number_option(options, "drop_tolerance").value_or(0),
-      std::max<Count>(static_cast<Count>(number_option(options, "fill_limit").value_or(1) * own),
-                      a.rows),
-      input.may_be_definite() ? input.sign : 0};
-
-  const Buffer<Index> order = elimination_order(device, a.pattern(), a.entries, options);
-  const HostCsr<T> host = factor_within_limit(reordered(device, a, order), rule, input.host_bytes);
-  const Csr<T> lu{Buffer<Index>::from_host(device, host.offsets),
-                  Buffer<Index>::from_host(device, host.columns),
-                  Buffer<T>::from_host(device, host.values),
-                  {}};
-  auto factors = std::make_unique<TriangularFactors<T>>(device, lu.view().pattern(), host.entries(),
-                                                        order, number_option(options, "sweeps"));
-  factors->set_values(lu.values.data());
-  const Schwarz kind = rule.sign != 0 ? Schwarz::symmetric : Schwarz::restricted;
-  return {across_ranks<T>(input.space, std::move(subdomain), kind, std::move(factors)),
-          {},
-          0,
-          host.entries(),
-          rule.tolerance};
+NodeKind ilut_kind() {
+  return kind_with<Ilut>(
+      {.name = "ilut",
+       .traits = kStrong | kSymbolicPhase,
+       .options = {{.name = "drop_tolerance",
+                    .kind = OptionKind::real,
+                    .default_value = "auto",
+                    .words = {"auto"},
+                    .most = 1,
+                    .help = "The relative size below which ilut drops an entry; auto is 1e-4, or "
+                            "less in a later plan"},
+                   {.name = "fill_limit",
+                    .kind = OptionKind::real,
+                    .default_value = "10",
+                    .least = 1,
+                    .most = 10000,
+                    .help = "The most entries of ilut, as a multiple of the matrix's"}}});
 }
-
-STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_ilut)
 
 }  // namespace strake::detail

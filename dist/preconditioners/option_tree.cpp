@@ -116,11 +116,10 @@ class Completion {
 void complete_tree(Options& options) { Completion(options, "").run(); }
 
 bool has_varying_preconditioner(const Options& options) {
+  // Each inner solver of a completed tree has its precond set.
   return std::ranges::any_of(options.names(), [&](const std::string& name) {
-    return name.ends_with(".method") && !method_has(options.get(name), kStationary);
-  }) || std::ranges::any_of(options.names(), [&](const std::string& name) {
-    const std::size_t dot = name.rfind('.');
-    return name.ends_with(".max_iterations") && options.get(name.substr(0, dot) + ".method") == "auto";
+    return name.ends_with(".precond") &&
+           !method_has(options.get(name.substr(0, name.rfind('.')) + ".method"), kStationary);
   });
 }
 

@@ -1,21 +1,23 @@
-#include "dist/solve/preprocessing.hpp"
-
+// A preconditioner may be built for Ã = L·A·R in place of A, where L scales the rows and may permute
+// them, and R scales the columns. R·M⁻¹·L then preconditions A, so the system stays as it was given.
 #include <algorithm>
 
 #include "core/formats/assembly.hpp"
 #include "core/graphs/matching.hpp"
 #include "dist/matrix/host_rows.hpp"
+#include "dist/preconditioners/builder.hpp"
 #include "kernels/fail.hpp"
+#include "kernels/stopwatch.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
 namespace {
 
-/// For a rank's own rows and columns.
+/// L and R, for a rank's own rows and columns.
 struct Transform {
   std::vector<double> left;
   std::vector<double> right;
-  std::vector<Count> places;
+  std::vector<Count> places;  ///< The new number of each row, unless it is empty.
   Count unmatched = 0;
 
   template <class T>
@@ -27,10 +29,12 @@ struct Transform {
   }
 };
 
-/// Ruiz's iteration, in powers of two, which round nothing. It keeps a Hermitian matrix so.
+/// Ruiz's iteration divides each row and column by the square root of its largest entry, until all
+/// those are near 1. It keeps a Hermitian matrix so. The factors are powers of two, which round
+/// nothing.
 template <class T>
 void equilibrate(HostRows<T>& rows, Transform& transform) {
-  constexpr int kMostSweeps = 12;  // Each halves the exponents.
+  constexpr int kMostSweeps = 12;  // Each halves the exponents, which are below 2¹².
   for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
     std::vector<double> by_row(rows.rows());
     for (Index i = 0; i < rows.rows(); ++i) {
@@ -51,7 +55,7 @@ void equilibrate(HostRows<T>& rows, Transform& transform) {
   }
 }
 
-/// On the first rank; the others get no rows.
+/// The magnitudes of all entries, on the first rank. The other ranks get no rows.
 template <class T>
 HostCsr<double> gathered_sizes(const HostRows<T>& rows) {
   const DistMatrix<T>& matrix = rows.source;
@@ -107,52 +111,178 @@ void match(HostRows<T>& rows, Transform& transform) {
   if (!comm.any(is_wild)) transform.scale(rows, factors[0], factors[1]);
 }
 
+/// The smallest ratio, in any row, of the entry that goes on the diagonal to the largest entry.
+template <class T>
+double weakest_diagonal(const HostRows<T>& rows, const std::vector<Count>& places) {
+  double weakest = 1;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    double diagonal = 0;
+    double largest = 0;
+    rows.each_entry(i, [&](Index j, Wide<T> value) {
+      largest = std::max(largest, magnitude(value));
+      if (rows.global(j) == places[i]) diagonal = magnitude(value);
+    });
+    weakest = std::min(weakest, largest > 0 ? diagonal / largest : 0);
+  }
+  return 1 - rows.source.runtime.comm().max(1 - weakest);
+}
+
+template <class T>
+class Scaling final : public WrapperNode<T> {
+ public:
+  explicit Scaling(const NodeInput<T>& input)
+      : given_(input.problem),
+        options_(Options(input.options).set("preprocess", "none")),
+        requirements_(input.requirements),
+        matches_(input.options.get("preprocess") == "match") {
+    analyse();
+  }
+  Scaling(const Scaling&) = delete;
+  Scaling& operator=(const Scaling&) = delete;
+  /// The inner node refers to members of this class, so it must go first.
+  ~Scaling() override { this->inner_.reset(); }
+
+  SetUpResult update() override {
+    std::optional<double> analysis_seconds;
+    if (!std::exchange(has_values_, false) && !take_values()) {
+      const Stopwatch clock;
+      analyse();
+      has_values_ = false;
+      analysis_seconds = clock.seconds();
+    }
+    SetUpResult result = this->inner_->update();
+    if (has_adjoint_ && !result.obstacle) prepare_adjoint();
+    result.unmatched = matched_.unmatched;
+    if (analysis_seconds) result.analysis_seconds = analysis_seconds;
+    result.note.insert(0, what_is_done() + (result.note.empty() ? "" : ", "));
+    return result;
+  }
+
+  void prepare_adjoint() override {
+    has_adjoint_ = true;
+    left_->adjoint();
+    this->inner_->prepare_adjoint();
+  }
+  void reserve(int columns) override {
+    left_->product.reserve(columns);
+    if (has_adjoint_) left_->adjoint().product.reserve(columns);
+    middle_ = {given_.space.device(), right_.size(), columns};
+    this->inner_->reserve(columns);
+  }
+
+  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
+    left_->product.apply(x, middle_);
+    this->inner_->apply(middle_, y);
+    scale_columns(y, y);
+  }
+  void apply_adjoint(MultiVectorView<const T> x, MultiVectorView<T> y) override {
+    scale_columns(x, y);
+    this->inner_->apply_adjoint(y, middle_);
+    left_->adjoint().product.apply(middle_, y);
+  }
+
+  /// Any product is with its own copy of the matrix.
+  [[nodiscard]] bool multiplies() const override { return false; }
+  [[nodiscard]] Report::Plan describe() const override {
+    return this->describe_around("scaling", what_is_done());
+  }
+
+ private:
+  [[nodiscard]] std::string what_is_done() const {
+    return matches_ ? "rows matched on one rank" : "equilibrated";
+  }
+  static Transform identity(Index rows) {
+    return {std::vector(rows, 1.0), std::vector(rows, 1.0), {}};
+  }
+
+  /// Chooses the order of the rows, and so the pattern of Ã.
+  void analyse() {
+    this->inner_.reset();
+    scaled_.reset();
+    left_.reset();
+    HostRows<T> rows(given_.matrix);
+    Transform transform = identity(rows.rows());
+    equilibrate(rows, transform);
+    if (matches_) {
+      match(rows, transform);
+      matched_ = transform;
+      matched_quality_ = weakest_diagonal(rows, transform.places);
+    }
+    scaled_matrix_.emplace(rows.renumbered(given_.matrix.rows, transform.places, {}));
+    left_matrix_.emplace(store(rows, transform));
+    left_.emplace(*left_matrix_);
+    scaled_.emplace(*scaled_matrix_);
+    scaled_->fixed_rows = given_.fixed_rows;
+    this->inner_ = make_preconditioner<T>({*scaled_, options_, requirements_});
+    has_values_ = true;
+  }
+
+  /// Scales the new values, and keeps the order of the rows. False if that order no longer gives a
+  /// usable diagonal.
+  bool take_values() {
+    // Threshold pivoting commonly accepts a pivot that is a hundredth of the best.
+    constexpr double kAcceptedShare = 0.01;
+    HostRows<T> rows(given_.matrix);
+    Transform transform = identity(rows.rows());
+    if (matches_) {
+      transform.places = matched_.places;
+      transform.scale(rows, matched_.left, matched_.right);
+    }
+    equilibrate(rows, transform);
+    if (matches_ && !(weakest_diagonal(rows, transform.places) > kAcceptedShare * matched_quality_ &&
+                      matched_.unmatched == 0))
+      return false;
+    scaled_matrix_->copy_values(rows.renumbered(given_.matrix.rows, transform.places, {}));
+    left_matrix_->copy_values(store(rows, transform));
+    scaled_->update();
+    left_->update();
+    return true;
+  }
+
+  /// Keeps R, and returns L as a matrix. It overwrites `rows`.
+  DistMatrix<T> store(HostRows<T>& rows, const Transform& transform) {
+    std::vector<T> right;
+    HostCsr<Wide<T>> diagonal;
+    for (Index i = 0; i < rows.rows(); ++i) {
+      right.push_back(from_parts<T>(transform.right[i], 0));
+      diagonal.append(i, Wide<T>(transform.left[i]));
+      diagonal.end_row();
+    }
+    right_ = Buffer<T>::from_host(given_.space.device(), right);
+    static_cast<HostCsr<Wide<T>>&>(rows) = std::move(diagonal);
+    return rows.renumbered(given_.matrix.rows, transform.places, {});
+  }
+
+  void scale_columns(MultiVectorView<const T> x, MultiVectorView<T> y) {
+    for (Count j = 0; j < x.columns; ++j)
+      given_.space.each(MultiplyElements<T>{right_.data(), x[j], y[j]});
+  }
+
+  Problem<T>& given_;
+  Options options_;  ///< Of the inner preconditioner.
+  Requirements requirements_;
+  bool matches_;
+  Transform matched_;  ///< As the matching left it.
+  double matched_quality_ = 1;
+  bool has_values_ = false;  ///< Ã has the present values, but the inner preconditioner has not.
+  bool has_adjoint_ = false;
+  std::optional<DistMatrix<T>> scaled_matrix_;
+  std::optional<DistMatrix<T>> left_matrix_;
+  std::optional<Problem<T>> scaled_;
+  std::optional<Problem<T>> left_;
+  Buffer<T> right_;
+  MultiVector<T> middle_;
+};
+
 }  // namespace
 
 template <class T>
-auto Preprocessed<T>::prepare(const DistMatrix<T>& a, bool matches) -> Parts {
-  HostRows<T> rows(a);
-  Transform transform{std::vector(rows.rows(), 1.0), std::vector(rows.rows(), 1.0), {}};
-  equilibrate(rows, transform);
-  if (matches) match(rows, transform);
-  DistMatrix<T> matrix = rows.renumbered(a.rows, transform.places, {});
-
-  std::vector<T> right;
-  HostCsr<Wide<T>> diagonal;
-  for (Index i = 0; i < rows.rows(); ++i) {
-    right.push_back(from_parts<T>(transform.right[i], 0));
-    diagonal.append(i, Wide<T>(transform.left[i]));
-    diagonal.end_row();
-  }
-  static_cast<HostCsr<Wide<T>>&>(rows) = std::move(diagonal);
-  return {std::move(matrix), rows.renumbered(a.rows, transform.places, {}),
-          Buffer<T>::from_host(a.runtime.device(), right), transform.unmatched};
+std::unique_ptr<SolverNode<T>> make_scaling(const NodeInput<T>& input) {
+  return std::make_unique<Scaling<T>>(input);
 }
 
-template <class T>
-Preprocessed<T>::Preprocessed(Parts prepared)
-    : parts(std::move(prepared)),
-      product(parts.matrix, StorageChoice::csr),
-      left_(parts.left, StorageChoice::csr) {}
-
-template <class T>
-void Preprocessed<T>::reserve(int columns) {
-  left_.reserve(columns);
-  middle_ = {parts.matrix.runtime.device(), parts.right.size(), columns};
-  if (inner_) inner_->reserve(columns);
-}
-
-template <class T>
-void Preprocessed<T>::apply(MultiVectorView<const T> x, MultiVectorView<T> y) {
-  left_.apply(x, inner_ ? middle_ : y);
-  if (inner_) inner_->apply(middle_, y);
-  for (Count j = 0; j < x.columns; ++j) {
-    for_each(parts.matrix.runtime.device(), parts.right.size(),
-             MultiplyElements<T>{parts.right.data(), y[j], y[j]});
-  }
-}
-
-#define STRAKE_INSTANTIATE(T) template class Preprocessed<T>;
+#define STRAKE_INSTANTIATE(T) \
+  template std::unique_ptr<SolverNode<T>> make_scaling(const NodeInput<T>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

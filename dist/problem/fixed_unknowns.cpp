@@ -6,62 +6,6 @@
 
 namespace strake::detail {
 
-/// The inner preconditioner on the free unknowns, and then the fixed rows solved exactly. Under a
-/// penalty those rows depend on the free unknowns, and would otherwise gain a residual.
-template <class T>
-class FixedUnknowns<T>::BlockTriangular final : public Preconditioner<T> {
- public:
-  BlockTriangular(const FixedUnknowns& fixed, Preconditioner<T>* inner)
-      : fixed_(fixed), given_(fixed.given_), inner_(inner), has_penalty_(fixed.has_penalty_) {}
-
-  void reserve(int columns) override {
-    if (inner_ != nullptr) inner_->reserve(columns);
-    if (!has_penalty_) return;
-    exchange_.emplace(fixed_.device_, given_.runtime.communicator(), given_.routes,
-                      given_.sent_elements.data(), columns);
-    ghosts_ = {fixed_.device_, given_.split.halo_columns.size(), columns};
-  }
-  [[nodiscard]] bool is_heavy() const override { return inner_ != nullptr && inner_->is_heavy(); }
-  // Without a penalty a method's residuals are zero in the fixed rows, so any diagonal does there.
-  [[nodiscard]] bool is_diagonal() const override {
-    return !has_penalty_ && (inner_ == nullptr || inner_->is_diagonal());
-  }
-  [[nodiscard]] const T* diagonal() const override {
-    return is_diagonal() && inner_ != nullptr ? inner_->diagonal() : nullptr;
-  }
-
-  void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
-    Device& device = fixed_.device_;
-    const Count rows = given_.local_rows();
-    const T* diagonal = fixed_.diagonal_.data();
-    if (inner_ != nullptr) inner_->apply(x, y);
-    for (Count j = 0; j < x.columns; ++j) {
-      if (inner_ == nullptr) for_each(device, rows, Copy<T>{x[j], y[j]});
-      for_each(device, rows, InvertFixedRows<T>{fixed_.marks(), diagonal, x[j], y[j]});
-    }
-    if (!exchange_) return;
-    exchange_->start(y);
-    const auto substitute = [&](const Csr<T>& block, bool is_local, MultiVectorView<T> operand) {
-      for (Count j = 0; j < x.columns; ++j) {
-        for_each(device, block.rows(),
-                 SubstituteIntoFixedRows<T>{block.view(), fixed_.marks(), is_local, diagonal,
-                                            operand[j], y[j]});
-      }
-    };
-    substitute(given_.split.local, true, y);
-    exchange_->finish(ghosts_);
-    substitute(given_.split.halo, false, ghosts_);
-  }
-
- private:
-  const FixedUnknowns& fixed_;
-  const DistMatrix<T>& given_;
-  Preconditioner<T>* inner_;
-  bool has_penalty_;
-  std::optional<BlockExchange<T>> exchange_;
-  MultiVector<T> ghosts_;
-};
-
 template <class T>
 struct FixedUnknowns<T>::Found {
   Buffer<Mark> marks;
@@ -119,34 +63,56 @@ auto FixedUnknowns<T>::find(Inspection<T>& given) -> std::unique_ptr<FixedUnknow
 }
 
 template <class T>
+auto FixedUnknowns<T>::copy_of_marks() const -> Found {
+  const Count rows = marks_.size();
+  Found found{.marks = Buffer<Mark>::copy_of(device_, marks(), rows),
+              .indicator = {device_, rows},
+              .count = count_,
+              .has_changed = false,
+              .typical_diagonal = typical_diagonal_};
+  Buffer<T> ones(device_, rows);
+  for_each(device_, rows, Fill<T>{T(1), ones.data()});
+  found.indicator.zero();
+  for_each(device_, rows,
+           InvertFixedRows<T>{marks(), ones.data(), ones.data(), found.indicator.data()});
+  return found;
+}
+
+template <class T>
+auto FixedUnknowns<T>::like(const FixedUnknowns& model, Inspection<T>& given)
+    -> std::unique_ptr<FixedUnknowns> {
+  return std::make_unique<FixedUnknowns>(given, model.copy_of_marks());
+}
+
+template <class T>
 FixedUnknowns<T>::FixedUnknowns(Inspection<T>& given, Found found)
     : given_(given.matrix),
       device_(given.matrix.runtime.device()),
       count_(found.count),
       marks_(std::move(found.marks)),
       diagonal_(device_, marks_.size()),
-      matrix_(with_rows(given.matrix, rows_of(given.matrix))),
-      product_(matrix_, StorageChoice::csr) {
+      matrix_(with_rows(given.matrix, rows_of(given.matrix))) {
   decouple(given, found);
 }
 
 template <class T>
 bool FixedUnknowns<T>::update(Inspection<T>& given) {
   const std::optional<Found> found = mark(given, marks());
-  if (!found || found->has_changed) return false;
-  const bool had_penalty = has_penalty_;
-  decouple(given, *found);
-  return has_penalty_ == had_penalty;
+  return found && !found->has_changed && decouple(given, *found);
 }
 
 template <class T>
-void FixedUnknowns<T>::decouple(Inspection<T>& given, const Found& found) {
+bool FixedUnknowns<T>::follow(const FixedUnknowns& model, Inspection<T>& given) {
+  return decouple(given, model.copy_of_marks());
+}
+
+template <class T>
+bool FixedUnknowns<T>::decouple(Inspection<T>& given, const Found& found) {
   const DistMatrix<T>& source = given_;
   Buffer<Index> has_penalty(device_, 1);
   has_penalty.zero();
   Buffer<T> ghosts(device_, source.split.halo_columns.size());
-  BlockExchange<T> exchange(device_, source.runtime.communicator(), source.routes,
-                            source.sent_elements.data(), 1);
+  HaloExchange<T> exchange(source.halo, 1, 1, HaloDirections::forward);
   source.runtime.comm().check_errors();
   exchange.start({found.indicator.data()});
   exchange.finish({ghosts.data()});
@@ -161,9 +127,15 @@ void FixedUnknowns<T>::decouple(Inspection<T>& given, const Found& found) {
                          from_parts<T>(found.typical_diagonal, 0),
                          (matrix_.split.*block).values.data(), has_penalty.data()});
   }
-  has_penalty_ = source.runtime.comm().any(has_penalty.to_host().front() > 0);
-  product_.refresh();
-  inspection_.emplace(matrix_, product_, count_);
+  typical_diagonal_ = found.typical_diagonal;
+  const bool did_depend = std::exchange(
+      depends_on_free_, source.runtime.comm().any(has_penalty.to_host().front() > 0));
+  if (decoupled_) {
+    decoupled_->update();
+  } else {
+    decoupled_.emplace(matrix_, count_).fixed_rows = std::span(marks(), marks_.size());
+  }
+  return depends_on_free_ == did_depend;
 }
 
 template <class T>
@@ -172,19 +144,18 @@ void FixedUnknowns<T>::relax(const Wide<T>* r, T* x) const {
 }
 
 template <class T>
-void FixedUnknowns<T>::solve_fixed_rows(const T* r, T* x) const {
-  for_each(device_, marks_.size(), Fill<T>{T{}, x});
-  for_each(device_, marks_.size(), InvertFixedRows<T>{marks(), diagonal_.data(), r, x});
-}
-
-template <class T>
 void FixedUnknowns<T>::zero_in(T* x) const {
   for_each(device_, marks_.size(), ZeroFixedRows<T>{marks(), x});
 }
 
 template <class T>
-std::unique_ptr<Preconditioner<T>> FixedUnknowns<T>::around(Preconditioner<T>* inner) const {
-  return std::make_unique<BlockTriangular>(*this, inner);
+void FixedUnknowns<T>::eliminate_columns(Operator<T>& product, T* r, T* scratch, T* image) const {
+  const Count rows = marks_.size();
+  for_each(device_, rows, Fill<T>{T{}, scratch});
+  for_each(device_, rows, InvertFixedRows<T>{marks(), diagonal(), r, scratch});
+  product.apply({scratch}, {image});
+  zero_in(image);
+  for_each(device_, rows, Axpy<T>{T(-1), image, r});
 }
 
 #define STRAKE_INSTANTIATE(T) template class FixedUnknowns<T>;

@@ -51,6 +51,17 @@ Runtime::Runtime(MPI_Comm communicator, const Options& options)
   });
 }
 
+Runtime::Runtime(Options options, std::shared_ptr<Device> device, std::shared_ptr<Device> host)
+    : options_(std::move(options)),
+      comm_(MPI_COMM_SELF, std::nullopt),
+      device_(std::move(device)),
+      host_(std::move(host)),
+      communicator_(std::make_unique<SoloCommunicator>()) {}
+
+std::unique_ptr<Runtime> Runtime::serial() const {
+  return std::unique_ptr<Runtime>(new Runtime(options_, device_, host_));
+}
+
 int Runtime::choose_gpu(HostCommunicator& host, const cuda::GpuSurvey& gpus) {
   // A later context defaults to the previous one's GPU, whatever its communicator or thread.
   static std::atomic<int> latest = -1;

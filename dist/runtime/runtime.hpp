@@ -16,6 +16,8 @@ namespace strake::detail {
 class Runtime {
  public:
   Runtime(MPI_Comm communicator, const Options& options);
+  /// Local. A runtime of this rank alone, on the same device, in which a subdomain is solved.
+  [[nodiscard]] std::unique_ptr<Runtime> serial() const;
 
   /// Runs the body of a public collective function, after checking that all ranks are making the
   /// same `call`.
@@ -41,6 +43,8 @@ class Runtime {
   void* callers_stream = nullptr;  ///< A cudaStream_t.
 
  private:
+  Runtime(Options options, std::shared_ptr<Device> device, std::shared_ptr<Device> host);
+
   int choose_gpu(HostCommunicator& host, const cuda::GpuSurvey& gpus);
   /// These two return whether any two ranks share a GPU.
   bool open_device(HostCommunicator& host);
@@ -51,8 +55,8 @@ class Runtime {
   Options options_;
   std::vector<std::string> warnings_;
   HostCommunicator comm_;
-  std::unique_ptr<Device> device_;
-  std::unique_ptr<Device> host_;
+  std::shared_ptr<Device> device_;
+  std::shared_ptr<Device> host_;
   std::unique_ptr<Communicator> communicator_;
 };
 
