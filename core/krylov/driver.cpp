@@ -202,12 +202,12 @@ void Driver<T>::admit(Call& call, std::span<const Correction<T>> corrections) {
                     : least_squares_->is_square ? Goal::system_by_least_squares
                                                 : Goal::least_squares;
   std::vector<Column>& columns = call.columns;
-  for (const auto& [index, r, d, limits, target, is_first] : corrections) {
+  for (const auto& [index, r, d, limits, target, first_residual] : corrections) {
     const auto place = static_cast<int>(columns.size());
     unknowns_.each(Fill<T>{T{}, d});
     const Misfit misfit = start_from(place, r);
     columns.push_back({index, place, r, d, {limits, target, goal, patience_, kEpsilon<T>, misfit}});
-    if (is_first) call.show({index, limits.spent_iterations, misfit.residual / target.reference});
+    if (first_residual) call.show({index, limits.spent_iterations, *first_residual});
     if (const std::optional<Status> why = reason_to_stop(call))
       columns.back().stopping.cut_short(*why);
   }

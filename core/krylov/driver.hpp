@@ -45,7 +45,8 @@ struct Correction {
   T* d;
   Limits limits;
   Target target;
-  bool is_first = true;  ///< The monitor has not yet seen where this column starts.
+  /// Where this column starts, relative to the target's reference, if the monitor is to see that.
+  std::optional<double> first_residual = {};
 };
 
 /// Who follows a solve.

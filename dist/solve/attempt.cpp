@@ -109,8 +109,9 @@ void Attempt<T>::build_driver(int width) {
                               : patience_for(matrix.rows.total(), method_.needs_hermitian()),
                           matrix.first_row(),
                           width};
-  const double* weights = weights_ ? weights_->data() : nullptr;
-  if (weights_) settings.weights = RowWeights{weights, method_.needs_hermitian()};
+  std::optional<const double*> weights;
+  if (weights_) weights = weights_->data();
+  if (weights) settings.weights = RowWeights{*weights, method_.needs_hermitian()};
   drop_driver();
   driver_ = std::make_unique<Driver<T>>(system_.space, system_.solved(), set_up_.inverse(),
                                         method_.make, settings, set_up_.least_squares());

@@ -39,7 +39,7 @@ OuterLoop<T>::OuterLoop(System<T>& system, Driver<T>& driver, const PlanFacts<T>
     : system_(system),
       driver_(driver),
       facts_(facts),
-      accuracy_(system, facts.fixed, facts.weights),
+      accuracy_(system, facts.fixed, facts.weights.value_or(nullptr)),
       residuals_(system.space.device(), system.space.size(), driver.width()),
       corrections_(system.space.device(), system.matrix.local_columns(), driver.width()) {
   system.space.communicator().agree();
@@ -168,7 +168,7 @@ void OuterLoop<T>::take_correction(Column& column, const Outcome& outcome) {
     return accuracy_.scaled_floor(column.d) / (before.scaled * column.rhs.scaled);
   };
   if (!verdict.end_round(outcome, size, own_floor)) return;
-  if (facts_.weights != nullptr && outcome.method_failed && raises_residual(column)) return;
+  if (facts_.weights && outcome.method_failed && raises_residual(column)) return;
   for_each(system_.space.device(), system_.matrix.local_columns(),
            AddCorrection<T>{column.d, column.x});
   verdict.take_residuals(measure(column));
@@ -189,8 +189,9 @@ bool OuterLoop<T>::refine(std::vector<Column>& columns, const SolveRequest<T>& r
     const Target target{round->residual, column.rhs.driver > 0 ? column.rhs.driver : 1,
                         round->gradient, round->most_iterations};
     open.push_back(&column);
-    corrections.push_back(
-        {column.index, column.r, column.d, limits, target, column.verdict->rounds() == 0});
+    corrections.push_back({column.index, column.r, column.d, limits, target});
+    if (column.verdict->rounds() == 0)
+      corrections.back().first_residual = column.verdict->residuals().driver;
   }
   if (open.empty()) return false;
   const std::vector<Outcome> outcomes =

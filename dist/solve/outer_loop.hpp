@@ -13,7 +13,8 @@ namespace strake::detail {
 template <class T>
 struct PlanFacts {
   FixedUnknowns<T>* fixed = nullptr;
-  const double* weights = nullptr;  ///< Those of the driver.
+  /// Those of the driver, if it has any. The pointer itself is null on a rank with no rows.
+  std::optional<const double*> weights = {};
   const LeastSquares<T>* least_squares = nullptr;
   int products = 1;  ///< In one iteration.
 };

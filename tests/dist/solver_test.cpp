@@ -42,8 +42,18 @@ TEST(KernelGmres, UsesSeveralBlocksGroupsAndPassesLong) {
 }
 
 TEST(Solvers, KeepGmresOrthogonalOnAnIllConditionedMatrixLong) {
+  // A = H·D·H for the reflection H = I − 2·11ᵀ/80. It has the eigenvalues of D, but rows of like
+  // sizes, which the solver does not weigh.
+  const auto eigenvalue = [](Count i) { return std::pow(10.0, -static_cast<double>(i) / 10); };
+  double trace = 0;
+  for (Count i = 0; i < 80; ++i) trace += eigenvalue(i);
   Reference a(80, 80);
-  for (Count i = 0; i < 80; ++i) a.at(i, i) = std::pow(10.0, -static_cast<double>(i) / 10);
+  for (Count i = 0; i < 80; ++i) {
+    for (Count j = 0; j < 80; ++j) {
+      a.at(i, j) =
+          (i == j ? eigenvalue(i) : 0) - (eigenvalue(i) + eigenvalue(j)) / 40 + trace / 1600;
+    }
+  }
   const Column b(80, 1);
   const Solved solved =
       solve(distribute<double>(a), b,
