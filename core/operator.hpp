@@ -50,6 +50,13 @@ class Preconditioner : public Operator<T> {
   [[nodiscard]] virtual const T* diagonal() const { return nullptr; }
   /// Whether it takes so many kernels that a look from the host costs little beside them.
   [[nodiscard]] virtual bool is_heavy() const { return false; }
+
+  /// Collective. Builds what apply_adjoint() needs, and comes before reserve().
+  virtual void prepare_adjoint() {}
+  /// y = Mᴴ·x, where apply() gives M·x. The default suits a Hermitian M.
+  virtual void apply_adjoint(MultiVectorView<const T> x, MultiVectorView<T> y) {
+    this->apply(x, y);
+  }
 };
 
 }  // namespace strake::detail
