@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "core/options/table.hpp"
+#include "core/preconditioners/chebyshev_weights.hpp"
 #include "core/preconditioners/diagonal.hpp"
-#include "core/preconditioners/spectrum.hpp"
 
 namespace strake::detail {
 namespace {
@@ -18,43 +18,30 @@ class Chebyshev final : public Preconditioner<T> {
             Interval interval)
       : space_(input.space),
         matrix_(input.matrix),
-        degree_(degree),
-        centre_((interval.most + interval.least) / 2),
-        radius_((interval.most - interval.least) / 2),
+        weights_(chebyshev_weights(interval, degree + 1)),
         inverse_diagonal_(std::move(inverse_diagonal)) {}
 
   void reserve(int columns) override {
     matrix_.reserve(columns);
     product_ = {space_.device(), space_.size(), columns};
-    step_ = {space_.device(), space_.size(), columns};
   }
 
   void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
-    const auto step = [&](double keep, double gain, bool has_product) {
+    for (std::size_t step = 0; step < weights_.size(); ++step) {
+      if (step > 0) matrix_.apply(y, product_);
       for (Count j = 0; j < x.columns; ++j) {
-        space_.each(ChebyshevStep<T>{static_cast<Real<T>>(keep), static_cast<Real<T>>(gain),
-                                     inverse_diagonal_.data(), x[j],
-                                     has_product ? product_[j] : nullptr, step_[j], y[j]});
+        space_.each(ChebyshevStep<T>{static_cast<Real<T>>(weights_[step]), inverse_diagonal_.data(),
+                                     x[j], step > 0 ? product_[j] : nullptr, y[j]});
       }
-    };
-    step(0, 1 / centre_, false);
-    double rho = radius_ / centre_;
-    for (int power = 0; power < degree_; ++power) {
-      matrix_.apply(y, product_);
-      const double previous = std::exchange(rho, 1 / (2 * centre_ / radius_ - rho));
-      step(rho * previous, 2 * rho / radius_, true);
     }
   }
 
  private:
   VectorSpace& space_;
   SystemOperator<T>& matrix_;
-  int degree_;
-  double centre_;
-  double radius_;
+  std::vector<double> weights_;
   Buffer<T> inverse_diagonal_;
   MultiVector<T> product_;
-  MultiVector<T> step_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "core/formats/ordering.hpp"
 #include "core/formats/storage.hpp"
-#include "core/preconditioners/schwarz.hpp"
+#include "core/preconditioners/preconditioners.hpp"
 #include "core/preconditioners/shifting.hpp"
 #include "kernels/primitives.hpp"
 #include "kernels/sparse/entrywise.hpp"
@@ -49,7 +49,7 @@ class Fsai final : public Preconditioner<T> {
 
 /// G without its values. Returns the length of its longest row too.
 template <class T>
-std::pair<Csr<T>, Index> pattern_of_g(Device& device, const Subdomain<T>& subdomain) {
+std::pair<Csr<T>, Index> pattern_of_g(Device& device, const SubdomainView<T>& subdomain) {
   const Extent extent = subdomain.extent;
   Csr<T> g{{device, extent.own + 1}, {}, {}, {}};
   Buffer<Index> longest(device, 1);
@@ -92,15 +92,12 @@ Shifted set_values_of_g(Device& device, const CsrView<T>& a, int sign, Csr<T>& g
 template <class T>
 BuiltPreconditioner<T> make_fsai(const PreconditionerInput<T>& input) {
   Device& device = input.space.device();
-  Subdomain<T> subdomain = input.subdomain(1);
+  const SubdomainView<T> subdomain = input.subdomain(1);
   auto [g, longest] = pattern_of_g(device, subdomain);
   const Shifted shifted = set_values_of_g(device, subdomain.matrix, input.sign, g, longest);
   if (shifted.failure) return {nullptr, subdomain.global_row(*shifted.failure)};
   auto inverse = std::make_unique<Fsai<T>>(device, std::move(g), subdomain.extent.size());
-  return {
-      across_ranks<T>(input.space, std::move(subdomain), Schwarz::symmetric, std::move(inverse)),
-      {},
-      shifted.shift};
+  return {subdomain.across_ranks(Schwarz::symmetric, std::move(inverse)), {}, shifted.shift};
 }
 
 STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_fsai)

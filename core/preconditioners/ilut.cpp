@@ -2,7 +2,7 @@
 #include "core/preconditioners/crout.hpp"
 #include "core/preconditioners/factors.hpp"
 #include "core/preconditioners/fill.hpp"
-#include "core/preconditioners/schwarz.hpp"
+#include "core/preconditioners/preconditioners.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -46,7 +46,7 @@ template <class T>
 BuiltPreconditioner<T> make_ilut(const PreconditionerInput<T>& input) {
   Device& device = input.space.device();
   const Options& options = input.options;
-  Subdomain<T> subdomain = input.subdomain(whole_option(options, "overlap"));
+  const SubdomainView<T> subdomain = input.subdomain(whole_option(options, "overlap"));
   const CsrView<T> a = subdomain.matrix;
   const auto own = static_cast<double>(input.rows.entries());
   DropRule rule{
@@ -65,11 +65,7 @@ BuiltPreconditioner<T> make_ilut(const PreconditionerInput<T>& input) {
                                                         order, number_option(options, "sweeps"));
   factors->set_values(lu.values.data());
   const Schwarz kind = rule.sign != 0 ? Schwarz::symmetric : Schwarz::restricted;
-  return {across_ranks<T>(input.space, std::move(subdomain), kind, std::move(factors)),
-          {},
-          0,
-          host.entries(),
-          rule.tolerance};
+  return {subdomain.across_ranks(kind, std::move(factors)), {}, 0, host.entries(), rule.tolerance};
 }
 
 STRAKE_INSTANTIATE_FACTORY(MakePreconditioner, make_ilut)

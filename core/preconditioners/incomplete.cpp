@@ -7,7 +7,7 @@
 #include "core/options/table.hpp"
 #include "core/preconditioners/factors.hpp"
 #include "core/preconditioners/fill.hpp"
-#include "core/preconditioners/schwarz.hpp"
+#include "core/preconditioners/preconditioners.hpp"
 #include "core/preconditioners/shifting.hpp"
 
 namespace strake::detail {
@@ -19,7 +19,7 @@ BuiltPreconditioner<T> make_incomplete(const PreconditionerInput<T>& input, int 
                                        Schwarz kind) {
   Device& device = input.space.device();
   const Options& options = input.options;
-  Subdomain<T> subdomain = input.subdomain(whole_option(options, "overlap"));
+  const SubdomainView<T> subdomain = input.subdomain(whole_option(options, "overlap"));
   const CsrView<T> a = subdomain.matrix;
   const Buffer<Index> order = elimination_order(device, a.pattern(), a.entries, options);
   const Csr<Index> pattern = factor_pattern(input.space, a.pattern(), a.entries, order, sign != 0,
@@ -43,10 +43,7 @@ BuiltPreconditioner<T> make_incomplete(const PreconditionerInput<T>& input, int 
     return {nullptr,
             subdomain.global_row(order.size() > 0 ? order.to_host(*row, 1).front() : *row)};
   factors->set_values(values.data());
-  return {across_ranks<T>(input.space, std::move(subdomain), kind, std::move(factors)),
-          {},
-          shifted.shift,
-          view.entries};
+  return {subdomain.across_ranks(kind, std::move(factors)), {}, shifted.shift, view.entries};
 }
 
 }  // namespace

@@ -10,11 +10,29 @@
 #include <optional>
 #include <string_view>
 
+#include "core/formats/split.hpp"
 #include "core/operator.hpp"
-#include "core/preconditioners/subdomain.hpp"
 #include "core/vector_space.hpp"
+#include "kernels/preconditioners/overlap.hpp"
 
 namespace strake::detail {
+
+/// What becomes of the results for the ghosts.
+enum class Schwarz {
+  restricted,  ///< They are dropped.
+  symmetric,   ///< Their owners add them, which keeps the whole Hermitian.
+};
+
+/// The matrix on a rank's rows and its ghost rows, which the layer above builds.
+template <class T>
+struct SubdomainView {
+  Extent extent;
+  CsrView<T> matrix;
+  std::function<Count(Index)> global_row;
+  /// Additive Schwarz: applies a preconditioner of `matrix` to distributed vectors.
+  std::function<std::unique_ptr<Preconditioner<T>>(Schwarz, std::unique_ptr<Preconditioner<T>>)>
+      across_ranks;
+};
 
 /// What a preconditioner is built from. Only the space, the matrix and its rows outlive the set-up.
 template <class T>
@@ -30,7 +48,7 @@ struct PreconditionerInput {
   /// Collective.
   std::function<bool()> may_be_definite;
   /// Collective. This rank's rows, and that many layers of their neighbours.
-  std::function<Subdomain<T>(int overlap)> subdomain;
+  std::function<SubdomainView<T>(int overlap)> subdomain;
   /// Collective. Multigrid works across ranks, so the layer above builds it.
   std::function<std::unique_ptr<Preconditioner<T>>()> multigrid;
 };

@@ -6,63 +6,68 @@
 namespace strake::detail {
 namespace {
 
-GroupShape lanes_for_links(const NodeLayout& layout) {
+/// The graph kernels do little for each entry, so a lane takes twice the usual number.
+GroupShape lanes_for_graph(const NodeLayout& layout) {
   return GroupShape::sharing(layout.entries, layout.rows, 8);
 }
 
-/// Finds a maximal set of nodes that are more than two strong links apart.
-void elect_roots(const NodePattern& pattern, const StrongLinks& links,
-                 Buffer<Standing>& standings) {
+/// Decides every node's state, which leaves the roots as a distance-2 maximal independent set.
+void select_roots(const NodePattern& pattern, const StrengthGraph& graph,
+                  Buffer<MisState>& states) {
   Device& device = pattern.device();
   HostCommunicator& comm = pattern.runtime().comm();
   const Halo& halo = pattern.columns;
-  Buffer<Standing> best(device, halo.size());
-  best.fill_bytes(1);
+  Buffer<MisState> highest(device, halo.size());
+  highest.fill_bytes(1);  // Any undecided state will do as a start.
   Buffer<Index> last_open_round(device, 1);
   last_open_round.zero();
-  const Refill refill_standings(halo, standings.data(), sizeof(Standing));
-  const Refill refill_best(halo, best.data(), sizeof(Standing));
+  HaloExchange<MisState> exchange(halo, 1, 1, HaloDirections::forward);
+  const auto fill_ghosts = [&](Buffer<MisState>& values) {
+    exchange.start({values.data()});
+    exchange.finish({values.data() + halo.own()});
+  };
   comm.check_errors();
 
-  // A round too many changes nothing, and costs less than a look from the host.
-  constexpr Index kRoundsPerLook = 3;
-  const GroupShape shape = lanes_for_links(pattern.layout);
-  refill_standings();
+  // A round too many changes nothing, and costs less than a wait for the device.
+  constexpr Index kRoundsPerCheck = 3;
+  const GroupShape shape = lanes_for_graph(pattern.layout);
+  fill_ghosts(states);
   Index round = 0;
   do {
-    for (const Index look = round + kRoundsPerLook; round < look;) {
-      for_each_group(device, links.rows, shape,
-                     SpreadStandings{links, standings.data(), best.data()});
-      refill_best();
+    for (const Index check = round + kRoundsPerCheck; round < check;) {
+      for_each_group(device, graph.rows, shape,
+                     PropagateStates{graph, states.data(), highest.data()});
+      fill_ghosts(highest);
       for_each_group(
-          device, links.rows, shape,
-          ElectRoots{links, best.data(), standings.data(), ++round, last_open_round.data()});
-      refill_standings();
+          device, graph.rows, shape,
+          SelectRoots{graph, highest.data(), states.data(), ++round, last_open_round.data()});
+      fill_ghosts(states);
     }
   } while (comm.any(last_open_round.to_host().front() == round));
 }
 
-/// The global aggregate of each root, and −1 elsewhere. `roots` gets the numbers that each rank
-/// has.
-Buffer<Count> number_roots(const NodePattern& pattern, const StrongLinks& links,
-                           const Buffer<Standing>& standings, Partition& roots) {
+/// Returns the global number of each root's aggregate, and −1 for any other node. `roots` gets the
+/// range of numbers of each rank.
+Buffer<Count> number_roots(const NodePattern& pattern, const StrengthGraph& graph,
+                           const Buffer<MisState>& states, Partition& roots) {
   Device& device = pattern.device();
   HostCommunicator& comm = pattern.runtime().comm();
-  Buffer<Index> places(device, links.rows + 1);
-  for_each(device, links.rows, MarkRoots{links, standings.data(), places.data()});
+  Buffer<Index> places(device, graph.rows + 1);
+  for_each(device, graph.rows, MarkRoots{graph, states.data(), places.data()});
   roots = Partition::from_sizes(comm.gather_all(Count{counts_to_offsets(device, places)}));
   Buffer<Count> aggregates(device, pattern.columns.size());
-  for_each(device, links.rows,
+  for_each(device, graph.rows,
            NumberRoots{places.data(), roots.first(comm.rank()), aggregates.data()});
   pattern.columns.fill(aggregates.data());
   return aggregates;
 }
 
-/// Deals the nodes of ranks with few of them to every n-th rank, in the same order.
+/// Moves a small level onto every n-th rank, and keeps the order of its nodes.
 Partition on_fewer_ranks(const Partition& nodes, int node_size) {
+  // With fewer rows, a rank's share of a product would be small beside the latency of an exchange.
   constexpr Count kFewestRowsPerRank = 2048;
-  const Count busy = std::max<Count>(nodes.total() * node_size / kFewestRowsPerRank, 1);
-  const Count stride = ceil_div(nodes.ranks(), busy);
+  const Count active = std::max<Count>(nodes.total() * node_size / kFewestRowsPerRank, 1);
+  const Count stride = ceil_div(nodes.ranks(), active);
   std::vector<Count> sizes(nodes.ranks());
   for (int rank = 0; rank < nodes.ranks(); ++rank)
     sizes[rank / stride * stride] += nodes.size(rank);
@@ -72,7 +77,7 @@ Partition on_fewer_ranks(const Partition& nodes, int node_size) {
 }  // namespace
 
 template <class W>
-Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, double threshold) {
+Aggregates aggregate(const NodePattern& pattern, const ScaledLevel<W>& level, double threshold) {
   const TraceRange range("aggregation");
   Device& device = pattern.device();
   const NodeLayout& layout = pattern.layout;
@@ -87,22 +92,23 @@ Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, 
     const Count free = counts_to_offsets(device, free_places);
     seeds = {Partition::from_sizes(comm.gather_all(free)).first(comm.rank()), free_places.data()};
   }
-  Aggregates found{{device, layout.entries}, halo.nodes(), {}, {}, {}, {}};
-  const StrongLinks links{layout, found.strengths.data()};
+  Aggregates found{.strengths = {device, layout.entries}, .nodes = halo.owners()};
+  const StrengthGraph graph{layout, found.strengths.data()};
 
-  Buffer<Standing> standings(device, halo.size());
-  pattern.each_row(FindStrongLinks<W>{
-      layout, level.values.data, level.mirrored.data(), level.scales.data(), level.twists(),
-      threshold, level.longest_row, seeds, found.strengths.data(), standings.data()});
-  elect_roots(pattern, links, standings);
-  Buffer<Count> aggregates = number_roots(pattern, links, standings, found.nodes);
+  Buffer<MisState> states(device, halo.size());
+  pattern.each_row(FindStrongConnections<W>{layout, level.values.data, level.adjoint_values.data(),
+                                            level.scales.data(), level.has_phases(), threshold,
+                                            level.longest_row, seeds, found.strengths.data(),
+                                            states.data()});
+  select_roots(pattern, graph, states);
+  Buffer<Count> aggregates = number_roots(pattern, graph, states, found.nodes);
 
-  found.parents = {device, level.twists() ? layout.rows : 0};
+  found.parents = {device, level.has_phases() ? layout.rows : 0};
   found.parents.fill_bytes(0xff);
   Buffer<Count> joined(device, halo.size());
-  for (const bool is_second_ring : {false, true}) {
-    for_each_group(device, layout.rows, lanes_for_links(layout),
-                   JoinAggregates{links, halo.numbering(), seeds, is_second_ring, aggregates.data(),
+  for (const bool is_second_pass : {false, true}) {
+    for_each_group(device, layout.rows, lanes_for_graph(layout),
+                   JoinAggregates{graph, halo.numbering(), seeds, is_second_pass, aggregates.data(),
                                   joined.data(), found.parents.data()});
     halo.fill(joined.data());
     std::swap(aggregates, joined);
@@ -122,7 +128,7 @@ Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, 
 }
 
 #define STRAKE_INSTANTIATE(W) \
-  template Aggregates aggregate(const NodePattern&, const BalancedLevel<W>&, double);
+  template Aggregates aggregate(const NodePattern&, const ScaledLevel<W>&, double);
 STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

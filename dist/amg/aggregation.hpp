@@ -1,22 +1,34 @@
+// Aggregation by a distance-2 maximal independent set (MIS-2) of the strength graph.
+//
+// The set's nodes are the roots: no two are within two strong connections of each other, and every
+// other node is within two of a root. Each node gets a priority from a hash of its global number.
+// In each round, an undecided node becomes a root if its priority is the highest within distance 2,
+// and is excluded if a root is that near. The neighbours of a root then join its aggregate, and the
+// remaining nodes join the aggregate to which they are most strongly connected.
+//
+// Aggregates cross ranks, and do not depend on the partition.
+//
+// Source: "Parallel, portable algorithms for distance-2 maximal independent set and graph
+// coarsening", arXiv:2204.02934, for a deterministic MIS-2 as the seeds of aggregation.
 #pragma once
 
-#include "dist/amg/balancing.hpp"
+#include "dist/amg/scaling.hpp"
 #include "kernels/amg/aggregation.hpp"
 
 namespace strake::detail {
 
-/// A level's nodes in aggregates, which cross ranks and are the same on any partition.
 struct Aggregates {
-  Buffer<Strength> strengths;
-  Partition nodes;        ///< Of the next level, on fewer ranks if it is small.
-  Buffer<Count> ghosts;   ///< The aggregates that are named here, but owned elsewhere.
-  Buffer<Index> numbers;  ///< Of each own node's and ghost's aggregate; negative for none.
-  Buffer<Index> parents;  ///< On a twisted level; see JoinAggregates.
-  Numbering numbering;
+  Buffer<Strength> strengths;  ///< One for each entry of the level.
+  Partition nodes;             ///< The aggregates' owners, which are fewer ranks if they are few.
+  Buffer<Count> ghosts = {};   ///< The aggregates that occur on this rank, but belong to another.
+  /// The aggregate of each node over the halo, in `numbering`. It is negative for none.
+  Buffer<Index> numbers = {};
+  Buffer<Index> parents = {};  ///< Only on a phase-scaled level; see JoinAggregates.
+  Numbering numbering = {};
 };
 
-/// Collective. A link is strong if it has more than `threshold` of its row's strongest.
+/// Collective. A connection is strong if it is above `threshold` times the strongest of its row.
 template <class W>
-Aggregates aggregate(const NodePattern& pattern, const BalancedLevel<W>& level, double threshold);
+Aggregates aggregate(const NodePattern& pattern, const ScaledLevel<W>& level, double threshold);
 
 }  // namespace strake::detail

@@ -5,6 +5,7 @@
 namespace strake::detail {
 namespace {
 
+/// A dense pattern with the rows of the level.
 NodePattern full_pattern(const NodePattern& level) {
   Device& device = level.device();
   const Numbering own = level.columns.numbering();
@@ -31,14 +32,14 @@ DenseInverse::DenseInverse(const NodePattern& level)
     : pattern_(full_pattern(level)), whole_(level, pattern_.columns) {}
 
 template <class W>
-auto DenseInverse::values(const BalancedLevel<W>& level) const -> Values<W> {
+auto DenseInverse::values(const ScaledLevel<W>& level) const -> Values<W> {
   Device& device = pattern_.device();
   const Halo& halo = pattern_.columns;
   const int size = pattern_.layout.width;
   const Index order = halo.size() * size;
-  const BorrowedRows::Values<W> sparse = whole_.fetch(level.values.data);
-  const Held<double> scales = halo.extend(level.scales.data(), size);
-  const Held<double> masses = halo.extend(level.masses.data(), size);
+  const GhostRows::Values<W> sparse = whole_.fetch(level.values.data);
+  const MaybeOwned<double> scales = halo.extend(level.scales.data(), size);
+  const MaybeOwned<double> masses = halo.extend(level.masses.data(), size);
 
   Buffer<W> dense(device, Count{order} * order);
   Buffer<W> next(device, dense.size());
@@ -54,7 +55,7 @@ auto DenseInverse::values(const BalancedLevel<W>& level) const -> Values<W> {
   Buffer<PivotPlaces> places(device, order);
   Buffer<PivotPlaces> next_places(device, order);
   places.fill_bytes(0xff);
-  // A GPU has a warp for each row. The CPU searches for the pivot once.
+  // On a GPU each row has a warp. On the CPU one group takes all rows, and finds the pivot once.
   const Index rows_per_group = device.backend() == Backend::cpu ? std::max(order, 1) : 1;
   for (Index step = 0; step < order; ++step) {
     for_each_group(
@@ -64,7 +65,7 @@ auto DenseInverse::values(const BalancedLevel<W>& level) const -> Values<W> {
     std::swap(dense, next);
     std::swap(places, next_places);
   }
-  Buffer<W> rows = pattern_.value_room<W>();
+  Buffer<W> rows = pattern_.value_storage<W>();
   for_each(
       device, rows.size(),
       TakeDenseRows<W>{halo.numbering(), size, order, dense.data(), places.data(), rows.data()});
@@ -72,7 +73,7 @@ auto DenseInverse::values(const BalancedLevel<W>& level) const -> Values<W> {
 }
 
 #define STRAKE_INSTANTIATE(W) \
-  template DenseInverse::Values<W> DenseInverse::values(const BalancedLevel<W>&) const;
+  template DenseInverse::Values<W> DenseInverse::values(const ScaledLevel<W>&) const;
 STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

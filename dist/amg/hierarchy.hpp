@@ -1,48 +1,54 @@
+// The set-up of multigrid: it scales and coarsens one level after another, until one is small.
 #pragma once
 
-#include <strake/report.hpp>
-
 #include <memory>
+#include <string_view>
 #include <vector>
 
+#include "dist/amg/coarsener.hpp"
 #include "dist/amg/cycle.hpp"
 #include "dist/amg/dense_inverse.hpp"
 
 namespace strake::detail {
 
-/// The levels' patterns, which the first values decide and later ones reuse. The finest pattern
-/// must outlive it.
+/// What the set-up has learnt from the values.
+struct HierarchyFindings {
+  bool suits_single = true;  ///< Whether rounding the cycle to single precision is harmless.
+  Count nullity = 0;         ///< That of the coarsest level, and so of the matrix.
+};
+
+/// The patterns of all levels. The first values decide them, and later values reuse them.
+template <class W>
 class Hierarchy {
  public:
-  struct Findings {
-    bool suits_single = true;  ///< Whether rounding the cycle to single precision is harmless.
-    Count nullity = 0;         ///< Of the coarsest level, and so of the matrix.
-  };
+  /// The finest pattern must outlive it. Coarsening stops at `coarse_rows` rows or fewer.
+  Hierarchy(const NodePattern& finest, std::unique_ptr<Coarsener<W>> coarsener, Count coarse_rows)
+      : finest_(finest), coarsener_(std::move(coarsener)), coarse_rows_(coarse_rows) {}
 
-  /// See `aggregate` for the threshold.
-  Hierarchy(const NodePattern& finest, double threshold) : finest_(finest), threshold_(threshold) {}
-
-  /// Collective. Computes all levels' values from the finest's, and stores them in the cycle.
+  /// Collective. Computes every level's values from the finest's, and stores them in the cycle.
   template <class S>
-  Findings fill(Cycle<S>& cycle, GivenLevel<Wide<S>> finest, Report::Multigrid::Seconds& seconds);
+  HierarchyFindings fill(Cycle<S>& cycle, UnscaledLevel<W> finest, PhaseTimer::Seconds& seconds);
 
-  /// Collective. The coarse levels.
+  /// Collective. Describes the levels below the finest.
   [[nodiscard]] std::vector<Report::Multigrid::Level> describe() const;
-  [[nodiscard]] bool ends_densely() const { return inverse_ != nullptr; }
+  /// What ends the hierarchy: "dense", "smoother", or "solver" for a given one.
+  [[nodiscard]] std::string_view coarsest() const { return coarsest_; }
 
  private:
   template <class S>
   class Pass;
 
   const NodePattern& finest_;
-  double threshold_;
-  std::vector<std::unique_ptr<Coarsening>> coarsenings_;
+  std::unique_ptr<Coarsener<W>> coarsener_;
+  Count coarse_rows_;
+  std::vector<std::unique_ptr<Coarsening<W>>> coarsenings_;
   std::unique_ptr<DenseInverse> inverse_;
+  std::string_view coarsest_;
   bool is_planned_ = false;
-  bool is_twisted_ = false;
+  bool is_phase_scaled_ = false;
 };
 
-/// How many ranks have rows.
-int busy_ranks(const Partition& rows);
+/// The number of ranks that have rows.
+int active_ranks(const Partition& rows);
 
 }  // namespace strake::detail

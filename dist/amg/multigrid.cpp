@@ -1,113 +1,167 @@
 #include "dist/amg/multigrid.hpp"
 
-#include "core/options/table.hpp"
 #include "core/vector_space.hpp"
-#include "dist/amg/finest_level.hpp"
 #include "dist/amg/hierarchy.hpp"
+#include "dist/amg/smoothed_aggregation.hpp"
+#include "dist/matrix/node_rows.hpp"
+#include "kernels/amg/near_nullspace.hpp"
 
 namespace strake::detail {
 namespace {
 
+/// Joins a hierarchy to a cycle in one precision or the other.
 template <class T>
-class SmoothedAggregation final : public Multigrid<T> {
+class VCycleMultigrid final : public Multigrid<T> {
  public:
   using W = Wide<T>;
 
-  SmoothedAggregation(const DistMatrix<T>& matrix, bool is_hermitian,
-                      const DistVectors<T>* near_nullspace, FixedRows fixed, const Options& options)
+  VCycleMultigrid(const DistMatrix<T>& matrix, bool is_hermitian,
+                  const DistVectors<T>* near_nullspace, FixedRows fixed,
+                  MultigridSettings<T> settings)
       : matrix_(matrix),
         fixed_(fixed),
-        may_widen_(!kIsSingle<T> && options.get("amg_precision") == "auto"),
-        is_wide_(!kIsSingle<T> && options.get("amg_precision") == "double"),
+        settings_(std::move(settings)),
+        is_wide_(!kIsSingle<T> && settings_.precision == CyclePrecision::wide),
         is_hermitian_(is_hermitian),
-        finest_(matrix, whole_option(options, "block_size")),
-        hierarchy_(finest_.pattern(), number_option(options, "amg_threshold").value_or(0)),
-        mode_count_(static_cast<int>(near_nullspace != nullptr ? near_nullspace->columns
-                                                               : finest_.pattern().layout.height)) {
-    if (near_nullspace != nullptr || mode_count_ > 1) {
-      modes_ = finest_.modes(near_nullspace != nullptr ? near_nullspace->values.data() : nullptr,
-                             mode_count_);
-    }
-    if (modes_ && fixed) {
-      for_each(matrix.runtime.device(), std::ssize(*fixed) * mode_count_,
-               ZeroFixedModes<W>{fixed->data(), mode_count_,
-                                 modes_->data() + Count{finest_.padding().before} * mode_count_});
-    }
+        finest_(matrix, settings_.node_size),
+        hierarchy_(finest_.pattern(), make_smoothed_aggregation<W>(settings_.threshold),
+                   settings_.coarse_rows > 0 ? settings_.coarse_rows : kDefaultCoarseRows),
+        mode_count_(near_nullspace != nullptr ? static_cast<int>(near_nullspace->columns)
+                                              : settings_.node_size) {
+    if (near_nullspace != nullptr || mode_count_ > 1) modes_ = arrange_modes(near_nullspace);
     set_up();
-    description_.levels = hierarchy_.describe();
-    description_.levels.insert(description_.levels.begin(),
-                               {matrix.rows.total(), matrix.entries, busy_ranks(matrix.rows)});
-    Count entries = 0;
-    for (const auto& level : description_.levels) entries += level.nnz;
-    description_.operator_complexity =
-        static_cast<double>(entries) / static_cast<double>(std::max<Count>(matrix.entries, 1));
-    description_.coarsest = hierarchy_.ends_densely() ? "dense" : "smoother";
+    describe_levels();
   }
 
   void reserve(int columns) override {
-    is_wide_ ? wide_->reserve(columns) : single_->reserve(columns);
+    reserved_columns_ = columns;
+    with_cycle([&](auto& cycle) { cycle.reserve(columns); });
   }
   void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override {
-    is_wide_ ? wide_->apply(x, y) : single_->apply(x, y);
+    with_cycle([&](auto& cycle) { cycle.apply(x, y, false); });
   }
   [[nodiscard]] bool is_heavy() const override { return true; }
+  [[nodiscard]] bool is_recordable() const override {
+    return with_cycle([](const auto& cycle) { return cycle.is_recordable(); });
+  }
 
-  void refresh(bool is_hermitian) override {
+  void prepare_adjoint() override {
+    if (includes_adjoint_) return;
+    includes_adjoint_ = true;
+    // The levels' values in double precision are not kept, so their adjoints need a new pass.
+    if (!is_hermitian_) return set_up();
+    with_cycle([](auto& cycle) {
+      cycle.include_adjoint();
+      cycle.prepare_adjoint_solvers();
+    });
+  }
+  void apply_adjoint(MultiVectorView<const T> x, MultiVectorView<T> y) override {
+    with_cycle([&](auto& cycle) { cycle.apply(x, y, true); });
+  }
+
+  void update(bool is_hermitian) override {
     is_hermitian_ = is_hermitian;
     description_.seconds = {};
     set_up();
   }
 
   void cycle_from(std::size_t depth) override {
-    is_wide_ ? wide_->run_from(depth) : single_->run_from(depth);
+    with_cycle([&](auto& cycle) { cycle.run_from(depth); });
   }
   [[nodiscard]] double level_bytes(std::size_t depth) const override {
-    return is_wide_ ? wide_->bytes_at(depth) : single_->bytes_at(depth);
+    return with_cycle([&](const auto& cycle) { return cycle.bytes_at(depth); });
   }
 
-  [[nodiscard]] bool can_widen() const override { return may_widen_ && !is_wide_; }
+  [[nodiscard]] bool can_widen() const override {
+    return !kIsSingle<T> && settings_.precision == CyclePrecision::automatic && !is_wide_;
+  }
   void widen() override {
     is_wide_ = true;
     single_.reset();
-    fill(wide_);
+    fill(wide_, settings_.smoother.wide, settings_.coarse_solver.wide);
+    wide_->update_solvers();
+    if (reserved_columns_ > 0) wide_->reserve(reserved_columns_);
   }
 
   [[nodiscard]] Count nullity() const override { return findings_.nullity; }
   [[nodiscard]] const Report::Multigrid& description() const override { return description_; }
 
  private:
+  template <class Use>
+  auto with_cycle(Use use) const {
+    return is_wide_ ? use(*wide_) : use(*single_);
+  }
+
+  /// The near-null vectors as the finest level wants them: by row, and zero in fixed rows.
+  [[nodiscard]] Buffer<W> arrange_modes(const DistVectors<T>* given) const {
+    Device& device = matrix_.runtime.device();
+    const Padding padding = finest_.padding();
+    Buffer<W> modes(device, Count{padding.padded_rows} * mode_count_);
+    for_each(device, modes.size(),
+             ArrangeModes<T>{padding, mode_count_,
+                             given != nullptr ? given->values.data() : nullptr, modes.data()});
+    if (fixed_) {
+      for_each(device, std::ssize(*fixed_) * mode_count_,
+               ZeroFixedModes<W>{fixed_->data(), mode_count_,
+                                 modes.data() + Count{padding.before} * mode_count_});
+    }
+    return modes;
+  }
+
   void set_up() {
-    is_wide_ ? fill(wide_) : fill(single_);
-    if (!findings_.suits_single && can_widen()) widen();
+    if (is_wide_) {
+      fill(wide_, settings_.smoother.wide, settings_.coarse_solver.wide);
+    } else {
+      fill(single_, settings_.smoother.single, settings_.coarse_solver.single);
+    }
+    // The precision is settled first, so that no given part is built in vain.
+    if (!findings_.suits_single && can_widen()) return widen();
+    with_cycle([](auto& cycle) { cycle.update_solvers(); });
   }
 
   template <class S>
-  void fill(std::unique_ptr<Cycle<S>>& cycle) {
-    HostCommunicator& comm = matrix_.runtime.comm();
-    if (!cycle) cycle = std::make_unique<Cycle<S>>(finest_.padding());
-    GivenLevel<W> given{finest_.values(), is_hermitian_, true, {}, mode_count_, {}, {}};
-    given.fixed = fixed_;
-    given.first_fixed = finest_.padding().before;
+  void fill(std::unique_ptr<Cycle<S>>& cycle, const MakeLevelSolver<S>& smoother,
+            const MakeLevelSolver<S>& coarse_solver) {
+    if (!cycle) cycle = std::make_unique<Cycle<S>>(finest_.padding(), smoother, coarse_solver);
+    if (includes_adjoint_) cycle->include_adjoint();
+    UnscaledLevel<W> finest{.values = finest_.values(Remainders::dropped),
+                            .is_hermitian = is_hermitian_,
+                            .is_finest = true,
+                            .mode_count = mode_count_,
+                            .fixed = fixed_,
+                            .first_fixed = finest_.padding().before};
     if (modes_)
-      given.modes = Buffer<W>::copy_of(matrix_.runtime.device(), modes_->data(), modes_->size());
-    Report::Multigrid::Seconds& seconds = description_.seconds;
-    findings_ = hierarchy_.fill(*cycle, std::move(given), seconds);
-    seconds = comm.broadcast(seconds);
+      finest.modes = Buffer<W>::copy_of(matrix_.runtime.device(), modes_->data(), modes_->size());
+    findings_ = hierarchy_.fill(*cycle, std::move(finest), description_.seconds);
+    description_.seconds = matrix_.runtime.comm().broadcast(description_.seconds);
     description_.precision = kIsSingle<S> ? "single" : "double";
+    description_.coarsest = hierarchy_.coarsest();
+  }
+
+  void describe_levels() {
+    description_.levels = hierarchy_.describe();
+    description_.levels.insert(description_.levels.begin(),
+                               {matrix_.rows.total(), matrix_.entries, active_ranks(matrix_.rows)});
+    Count entries = 0;
+    for (const auto& level : description_.levels) entries += level.nnz;
+    description_.operator_complexity =
+        static_cast<double>(entries) / static_cast<double>(std::max<Count>(matrix_.entries, 1));
   }
 
   const DistMatrix<T>& matrix_;
   FixedRows fixed_;
-  bool may_widen_;
+  MultigridSettings<T> settings_;
   bool is_wide_;
   bool is_hermitian_;
-  FinestLevel<T> finest_;
-  Hierarchy hierarchy_;
+  bool includes_adjoint_ = false;
+  int reserved_columns_ = 0;
+  NodeRows<T> finest_;
+  Hierarchy<W> hierarchy_;
   int mode_count_;
   std::optional<Buffer<W>> modes_;
   std::unique_ptr<Cycle<Single<T>>> single_;
   std::unique_ptr<Cycle<T>> wide_;
-  Hierarchy::Findings findings_;
+  HierarchyFindings findings_;
   Report::Multigrid description_;
 };
 
@@ -140,23 +194,30 @@ void check_near_nullspace(const DistMatrix<T>& matrix, const DistVectors<T>* vec
 template <class T>
 std::unique_ptr<Multigrid<T>> make_multigrid(const DistMatrix<T>& matrix, bool is_hermitian,
                                              const DistVectors<T>* near_nullspace, FixedRows fixed,
-                                             const Options& options) {
-  const int node_size = whole_option(options, "block_size");
-  if (node_size > kLargestNode)
+                                             MultigridSettings<T> settings) {
+  const int node_size = settings.node_size;
+  if (node_size < 1 || node_size > kLargestNode) {
     fail(ErrorCode::invalid_argument, "amg takes a block_size of {} at most, not {}", kLargestNode,
          node_size);
+  }
   if (matrix.rows.total() % node_size != 0) {
     fail(ErrorCode::invalid_argument, "the block_size {} does not divide the {} rows", node_size,
          matrix.rows.total());
   }
-  return std::make_unique<SmoothedAggregation<T>>(matrix, is_hermitian, near_nullspace, fixed,
-                                                  options);
+  const bool has_coarse_solver = settings.coarse_solver.single || settings.coarse_solver.wide;
+  if (settings.coarse_rows > kMostDenseRows && !has_coarse_solver) {
+    fail(ErrorCode::invalid_argument,
+         "amg inverts a coarsest level of {} rows at most, not {}; give it a coarse solver",
+         kMostDenseRows, settings.coarse_rows);
+  }
+  return std::make_unique<VCycleMultigrid<T>>(matrix, is_hermitian, near_nullspace, fixed,
+                                              std::move(settings));
 }
 
 #define STRAKE_INSTANTIATE(T)                                                      \
   template void check_near_nullspace(const DistMatrix<T>&, const DistVectors<T>*); \
   template std::unique_ptr<Multigrid<T>> make_multigrid(                           \
-      const DistMatrix<T>&, bool, const DistVectors<T>*, FixedRows, const Options&);
+      const DistMatrix<T>&, bool, const DistVectors<T>*, FixedRows, MultigridSettings<T>);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -1,80 +1,68 @@
 #include "dist/amg/smoother.hpp"
 
-#include <numbers>
-
-#include "kernels/vector/elementwise.hpp"
+#include "core/preconditioners/chebyshev_weights.hpp"
 
 namespace strake::detail {
 namespace {
 
-/// Multiplies vectors that have no room for ghosts.
+/// The steps on the third level and below. They cost little there, and they keep the number of
+/// iterations from growing with the number of levels.
+constexpr int kCoarseSteps = 4;
+
 template <class S>
 class LevelProduct final : public Operator<S> {
  public:
-  explicit LevelProduct(CycleMatrix<S>& matrix)
-      : matrix_(matrix),
-        operand_(matrix.pattern().device(),
-                 matrix.pattern().runtime().comm().size() > 1 ? matrix.operand_size() : 0) {
-    matrix_.bind(operand_.data());
-  }
-  ~LevelProduct() override { matrix_.unbind_last(); }
+  explicit LevelProduct(ScaledProduct<S>& matrix) : matrix_(matrix) {}
 
   void apply(MultiVectorView<const S> x, MultiVectorView<S> y) override {
-    if (operand_.size() > 0) {
-      for_each(matrix_.pattern().device(), matrix_.pattern().scalar_rows(),
-               Copy<S>{x.data, operand_.data()});
-      x.data = operand_.data();
-    }
-    matrix_.each_row(Combine<S>{x.data, 1, nullptr, 0, nullptr, y.data});
+    matrix_.each_row(x, [&](Count j) { return Combine<S>{x[j], 1, nullptr, 0, nullptr, y[j]}; });
   }
 
  private:
-  CycleMatrix<S>& matrix_;
-  Buffer<S> operand_;
+  ScaledProduct<S>& matrix_;
 };
 
 }  // namespace
 
 template <class S>
-Interval spectrum_of(CycleMatrix<S>& matrix) {
+Interval spectrum_of(ScaledProduct<S>& matrix) {
+  // Lanczos approaches the largest eigenvalue from below, and the polynomial amplifies whatever
+  // lies above its interval. More steps would allow a smaller margin, at a product each.
   constexpr double kMargin = 1.1;
+  LanczosEffort effort{.steps = 10};
   const NodePattern& pattern = matrix.pattern();
   LevelProduct<S> product(matrix);
   VectorSpace space(pattern.device(), pattern.runtime().communicator(), pattern.scalar_rows());
   const Count first_row = pattern.columns.numbering().first * pattern.layout.height;
-  // With fewer values, a GPU takes all the steps sooner than the host could look at a few.
-  constexpr Count kValuesWorthALook = 1 << 23;
-  LanczosEffort effort{.steps = 10};
-  if (pattern.device().backend() == Backend::cpu || pattern.total_values() > kValuesWorthALook)
+  // Lanczos may stop once the estimate reaches the bound 1, but the host must wait for each step to
+  // see that. On a GPU and a smaller matrix, the waits take longer than the remaining steps.
+  constexpr Count kValuesWorthWaiting = 1 << 23;
+  if (pattern.device().backend() == Backend::cpu || pattern.total_values() > kValuesWorthWaiting)
     effort.enough = 1 / kMargin;
   const Interval estimate = estimate_spectrum<S>(space, product, nullptr, first_row, effort);
   return {estimate.least, estimate.most > 0 ? std::min(kMargin * estimate.most, 1.0) : 1};
 }
 
-int chebyshev_steps(std::size_t depth, bool has_large_aggregates) {
-  // Steps are cheap on the coarse levels, and there they keep the iterations from growing.
-  if (depth > 1) return kMostSteps;
-  return depth == 1 || has_large_aggregates ? 2 : 1;
-}
-
-std::vector<double> chebyshev_weights(Interval spectrum, int steps, bool is_alone) {
+std::vector<double> chebyshev_smoother(Interval spectrum, LevelPosition position) {
+  int steps = position.depth == 1 || position.has_large_aggregates ? 2 : 1;
+  if (position.is_last || position.depth > 1) steps = kCoarseSteps;
+  // The interval starts at this share of its end, and the coarser levels handle what lies below.
+  // A wider interval is damped less, so it grows only with the number of steps.
   const double share = 0.25 / steps;
   const double least =
-      std::clamp(is_alone ? spectrum.least : 0, share * spectrum.most, spectrum.most);
-  std::vector<double> weights(steps);
-  for (int step = 0; step < steps; ++step) {
-    const double node = std::cos(std::numbers::pi * (step + 0.5) / steps);
-    weights[step] = 2 / (spectrum.most + least + (spectrum.most - least) * node);
-  }
-  return weights;
+      std::clamp(position.is_last ? spectrum.least : 0, share * spectrum.most, spectrum.most);
+  return chebyshev_weights({least, spectrum.most}, steps);
 }
 
-std::vector<double> jacobi_weights(std::size_t depth, bool is_alone) {
-  if (is_alone) return std::vector(kMostSteps, 1.0);
-  return depth == 0 ? std::vector{1.4} : std::vector(depth == 1 ? 3 : kMostSteps, 1.2);
+std::vector<double> jacobi_smoother(LevelPosition position) {
+  // The weight 1 is safe for any diagonally dominant matrix. A larger one damps the middle of the
+  // spectrum better but may amplify complex eigenvalues, and repeated steps would compound that.
+  if (position.is_last) return std::vector(kCoarseSteps, 1.0);
+  if (position.depth == 0) return {1.4};
+  return std::vector(position.depth == 1 ? 3 : kCoarseSteps, 1.2);
 }
 
-#define STRAKE_INSTANTIATE(S) template Interval spectrum_of(CycleMatrix<S>&);
+#define STRAKE_INSTANTIATE(S) template Interval spectrum_of(ScaledProduct<S>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

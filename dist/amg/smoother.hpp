@@ -1,24 +1,32 @@
-// The smoother is a few steps of x += weight·(b − A·x), on a level whose rows have the size 1.
+// The built-in smoother: a few steps of x ← x + wₖ·(b − A·x) on the level D^(−1/2)·A·D^(−1/2),
+// where D holds the rows' l1 norms. With w = 1 a step is l1-Jacobi, and the scaling saves it from
+// reading a diagonal. The eigenvalues of a scaled level have a magnitude of at most 1.
+//
+// Source: the PETSc manual page PCJacobiSetRowl1Scale, which attributes l1-Jacobi to Baker,
+// Falgout, Kolev and Yang, "Multigrid smoothers for ultraparallel computing" (2011).
 #pragma once
 
 #include <vector>
 
 #include "core/preconditioners/spectrum.hpp"
-#include "dist/amg/cycle_matrix.hpp"
+#include "dist/amg/level_operator.hpp"
 
 namespace strake::detail {
 
-/// Collective. Of a Hermitian level: the top errs upwards, and is at most 1.
+/// Collective. Estimates the spectrum of a Hermitian level. The upper end has a safety margin.
 template <class S>
-Interval spectrum_of(CycleMatrix<S>& matrix);
+Interval spectrum_of(ScaledProduct<S>& matrix);
 
-constexpr int kMostSteps = 4;
+/// Where a level stands in the hierarchy, which decides the number of steps.
+struct LevelPosition {
+  std::size_t depth;  ///< The finest level has the depth 0.
+  bool is_last;       ///< No coarser level will correct what the smoother leaves.
+  bool has_large_aggregates;
+};
 
-/// The finest level is at the depth 0.
-int chebyshev_steps(std::size_t depth, bool has_large_aggregates);
-/// A level that is `alone` has no coarser one to rely on.
-std::vector<double> chebyshev_weights(Interval spectrum, int steps, bool is_alone);
-/// For a level that is not Hermitian, whose eigenvalues are only known to lie in a disc.
-std::vector<double> jacobi_weights(std::size_t depth, bool is_alone);
+/// The weights for a Hermitian level: a Chebyshev polynomial on the upper part of the spectrum.
+std::vector<double> chebyshev_smoother(Interval spectrum, LevelPosition position);
+/// The weights for any other level, whose eigenvalues are only known to lie in a disc.
+std::vector<double> jacobi_smoother(LevelPosition position);
 
 }  // namespace strake::detail

@@ -10,6 +10,7 @@
 #include "core/io/petsc_reader.hpp"
 #include "core/text.hpp"
 #include "dist/io/shared_file.hpp"
+#include "dist/matrix/adjoint.hpp"
 #include "dist/matrix/global_rows.hpp"
 
 namespace strake::detail {

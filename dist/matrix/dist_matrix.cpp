@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "dist/matrix/halo_plan.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/vector/precision.hpp"
@@ -31,6 +30,13 @@ bool has_same_pattern(Device& device, const Csr<T>& a, const Csr<T>& b) {
          are_equal(a.row_ids, b.row_ids);
 }
 
+template <class T>
+SplitRows<T> split_at_own_columns(Runtime& runtime, const Partition& columns, GlobalRows<T> rows) {
+  const int rank = runtime.comm().rank();
+  const Count end = columns.first(rank) + to_index(columns.size(rank), "columns");
+  return split_rows(runtime.device(), std::move(rows), columns.first(rank), end);
+}
+
 }  // namespace
 
 template <class T>
@@ -43,19 +49,22 @@ DistMatrix<T>::DistMatrix(Runtime& shared_runtime, const Partition& row_partitio
                  std::move(global_rows)) {}
 
 template <class T>
+DistMatrix<T>::DistMatrix(Runtime& shared_runtime, const Partition& row_partition,
+                          const Partition& column_partition, GlobalRows<T> global_rows)
+    : DistMatrix(shared_runtime, row_partition, column_partition,
+                 split_at_own_columns(shared_runtime, column_partition, std::move(global_rows))) {}
+
+template <class T>
 DistMatrix<T>::DistMatrix(Runtime& shared_runtime, Partition row_partition,
-                          Partition column_partition, GlobalRows<T> global_rows)
+                          Partition column_partition, SplitRows<T> blocks)
     : runtime(shared_runtime),
       rows(std::move(row_partition)),
       columns(std::move(column_partition)),
-      entries(runtime.comm().sum(global_rows.entries())) {
-  const Count end_column = first_column() + to_index(local_columns(), "columns");
-  split = split_rows(runtime.device(), std::move(global_rows), first_column(), end_column);
-  const Requests asked = halo_requests(split.halo_columns.to_host(), columns);
-  HaloPlan plan(asked, runtime.comm().all_to_all(asked));
-  routes = std::move(plan.routes);
-  sent_elements = Buffer<Index>::from_host(runtime.device(), plan.sent_elements);
-}
+      entries(runtime.comm().sum(blocks.entries())),
+      split(std::move(blocks)),
+      halo(runtime, columns,
+           Buffer<Count>::copy_of(runtime.device(), split.halo_columns.data(),
+                                  split.halo_columns.size())) {}
 
 template <class T>
 template <class W>
@@ -64,8 +73,7 @@ DistMatrix<T>::DistMatrix(DistMatrix<W>&& given)
       rows(given.rows),
       columns(given.columns),
       entries(given.entries),
-      routes(std::move(given.routes)),
-      sent_elements(std::move(given.sent_elements)) {
+      halo(std::move(given.halo)) {
   split = {rounded(runtime.device(), std::move(given.split.local), local_remainders),
            rounded(runtime.device(), std::move(given.split.halo), halo_remainders),
            std::move(given.split.halo_columns)};

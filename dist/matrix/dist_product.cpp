@@ -1,27 +1,30 @@
 #include "dist/matrix/dist_product.hpp"
 
-#include "kernels/fail.hpp"
 #include "kernels/sparse/products.hpp"
-#include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
+namespace {
+
+/// The same kernel for the halo block: it reads the ghosts, and adds to the local block's result.
+template <class K, class T>
+K on_ghosts(K kernel, const T* ghosts) {
+  kernel.x = ghosts;
+  kernel.adds = true;
+  return kernel;
+}
+
+}  // namespace
 
 template <class T>
 DistProduct<T>::DistProduct(const DistMatrix<T>& matrix, StorageChoice choice)
     : matrix_(matrix),
       device_(matrix.runtime.device()),
       local_(stored(choice)),
-      halo_(device_, matrix.split.halo.view()),
-      outgoing_(device_, matrix.sent_elements.size()),
-      incoming_(device_, matrix.split.halo_columns.size()),
-      residual_sums_(device_, incoming_.size() > 0 ? matrix.local_rows() : 0) {
+      halo_(matrix.halo, matrix.split.halo.view()),
+      residual_sums_(device_, matrix.halo.ghosts().size() > 0 ? matrix.local_rows() : 0) {
   if (matrix.local_remainders.size() > 0)
     local_schedule_.emplace(device_, matrix.split.local.view());
-  Communicator& communicator = matrix.runtime.communicator();
-  if (outgoing_.size() + incoming_.size() > 0) {
-    exchange_ = communicator.connect(matrix.routes, sizeof(T), outgoing_.data(), incoming_.data());
-  }
-  communicator.check_errors();
+  matrix.runtime.communicator().check_errors();
 }
 
 template <class T>
@@ -40,51 +43,31 @@ template <class T>
 void DistProduct<T>::refresh() {
   const SplitRows<T>& split = matrix_.split;
   local_.set_values(split.local.view());
-  halo_.set_values(device_, split.halo.view());
+  halo_.set_values(split.halo.view());
   local_schedule_.reset();
   if (matrix_.local_remainders.size() > 0) local_schedule_.emplace(device_, split.local.view());
   matrix_.runtime.communicator().check_errors();
 }
 
 template <class T>
-template <class K>
-void DistProduct<T>::each_row(K kernel) {
-  for_each(device_, outgoing_.size(),
-           Gather<T>{matrix_.sent_elements.data(), kernel.x, outgoing_.data()});
-  if (exchange_) exchange_->start();
-  local_.each_row(kernel);
-  if (exchange_) exchange_->finish();
-  kernel.x = incoming_.data();
-  kernel.adds = true;
-  if (incoming_.size() > 0) for_each_row(device_, halo_.view(), kernel);
+void DistProduct<T>::reserve(int columns) {
+  halo_.reserve(columns);
 }
 
 template <class T>
-void DistProduct<T>::reserve(int columns) {
-  block_exchange_.reset();
-  block_halo_ = {};
-  if (columns == 1) return;
-  block_exchange_.emplace(device_, matrix_.runtime.communicator(), matrix_.routes,
-                          matrix_.sent_elements.data(), columns);
-  block_halo_ = {device_, incoming_.size(), columns};
+template <class K>
+const T* DistProduct<T>::each_row(const K& kernel) {
+  return halo_.multiply_vector(
+      kernel.x, [&] { local_.each_row(kernel); },
+      [&](const T* ghosts) { return on_ghosts(kernel, ghosts); });
 }
 
 template <class T>
 template <class Make>
 void DistProduct<T>::each_row(MultiVectorView<const T> x, Make make) {
-  if (x.columns == 1) return each_row(make(0));
-  if (!block_exchange_ || x.columns != block_halo_.columns)
-    fail(ErrorCode::internal, "a product was given columns that were not reserved");
-  block_exchange_->start(x);
-  local_.each_row(x.columns, make);
-  block_exchange_->finish(block_halo_);
-  if (incoming_.size() == 0) return;
-  for_each_row(device_, halo_.view(), x.columns, [&](Count j) {
-    auto kernel = make(j);
-    kernel.x = block_halo_[j];
-    kernel.adds = true;
-    return kernel;
-  });
+  halo_.multiply(
+      x, [&] { local_.each_row(x.columns, make); },
+      [&](Count j, const T* ghosts) { return on_ghosts(make(j), ghosts); });
 }
 
 template <class T>
@@ -100,13 +83,13 @@ void DistProduct<T>::apply_and_dot(MultiVectorView<const T> x, MultiVectorView<T
 
 template <class T>
 void DistProduct<T>::residual(const Wide<T>* b, const T* x, Wide<T>* r) {
-  each_row(Residual<T>{x, b, r, residual_sums_.data()});
+  const T* ghosts = each_row(Residual<T>{x, b, r, residual_sums_.data()});
   const auto subtract = [&](BalancedView<T> block, const Buffer<T>& remainders, const T* operand) {
     block.csr.values = remainders.data();
     if (remainders.size() > 0) for_each_row(device_, block, Residual<T>{operand, r, r, nullptr});
   };
   if (local_schedule_) subtract(local_schedule_->view(), matrix_.local_remainders, x);
-  subtract(halo_.view(), matrix_.halo_remainders, incoming_.data());
+  subtract(halo_.block(), matrix_.halo_remainders, ghosts);
 }
 
 template <class T>

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
-#include "core/block_exchange.hpp"
 #include "core/formats/storage.hpp"
 #include "core/operator.hpp"
 #include "dist/matrix/dist_matrix.hpp"
+#include "dist/matrix/halo_product.hpp"
 #include "kernels/compensated.hpp"
 
 namespace strake::detail {
@@ -34,8 +33,9 @@ class DistProduct final : public SystemOperator<T> {
 
  private:
   [[nodiscard]] Storage<T> stored(StorageChoice choice) const;
+  /// Returns the ghost elements of kernel.x.
   template <class K>
-  void each_row(K kernel);
+  const T* each_row(const K& kernel);
   template <class Make>
   void each_row(MultiVectorView<const T> x, Make make);
 
@@ -43,13 +43,8 @@ class DistProduct final : public SystemOperator<T> {
   Device& device_;
   Storage<T> local_;
   std::optional<BalancedCsr<T>> local_schedule_;  ///< For the remainders, where there are any.
-  BalancedCsr<T> halo_;
-  Buffer<T> outgoing_;
-  Buffer<T> incoming_;
+  HaloProduct<T> halo_;
   Buffer<Compensated<Wide<T>>> residual_sums_;
-  std::unique_ptr<Exchange> exchange_;  ///< Null without neighbours.
-  std::optional<BlockExchange<T>> block_exchange_;
-  MultiVector<T> block_halo_;
 };
 
 }  // namespace strake::detail

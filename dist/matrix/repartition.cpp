@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/block_exchange.hpp"
 #include "core/preconditioners/fill.hpp"
 #include "dist/matrix/host_rows.hpp"
 #include "dist/matrix/scotch.hpp"
+#include "kernels/drivers.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
@@ -85,7 +85,7 @@ template <class V>
 DistVectors<V> Repartition<T>::brought(MultiVectorView<const V> given) const {
   Runtime& runtime = matrix.runtime;
   DistVectors<V> vectors(runtime, matrix.rows, given.columns);
-  BlockExchange<V> exchange(runtime.device(), runtime.communicator(), routes, sent.data(), 1);
+  HaloExchange<V> exchange(runtime, routes, sent.data(), 1);
   runtime.comm().check_errors();
   for (Count j = 0; j < given.columns; ++j) {
     exchange.start({given[j]});
@@ -99,15 +99,12 @@ template <class T>
 void Repartition<T>::send_back(MultiVectorView<const T> renumbered,
                                MultiVectorView<T> given) const {
   Runtime& runtime = matrix.runtime;
-  Buffer<T> arrived(runtime.device(), sent.size());
-  BlockExchange<T> exchange(runtime.device(), runtime.communicator(),
-                            {routes.receives, routes.sends}, nullptr, 1);
+  HaloExchange<T> exchange(runtime, {routes.receives, routes.sends}, nullptr, 1);
   runtime.comm().check_errors();
   for (Count j = 0; j < given.columns; ++j) {
     exchange.start({renumbered[j]});
-    exchange.finish({arrived.data()});
-    for_each(runtime.device(), arrived.size(),
-             Gather<T>{returned.data(), arrived.data(), given[j]});
+    const T* arrived = exchange.finish().data;
+    for_each(runtime.device(), sent.size(), Gather<T>{returned.data(), arrived, given[j]});
   }
   runtime.device().wait();
 }

@@ -17,8 +17,7 @@ class FixedUnknowns<T>::BlockTriangular final : public Preconditioner<T> {
   void reserve(int columns) override {
     if (inner_ != nullptr) inner_->reserve(columns);
     if (!has_penalty_) return;
-    exchange_.emplace(fixed_.device_, given_.runtime.communicator(), given_.routes,
-                      given_.sent_elements.data(), columns);
+    exchange_.emplace(given_.halo, columns);
     ghosts_ = {fixed_.device_, given_.split.halo_columns.size(), columns};
   }
   [[nodiscard]] bool is_heavy() const override { return inner_ != nullptr && inner_->is_heavy(); }
@@ -58,7 +57,7 @@ class FixedUnknowns<T>::BlockTriangular final : public Preconditioner<T> {
   const DistMatrix<T>& given_;
   Preconditioner<T>* inner_;
   bool has_penalty_;
-  std::optional<BlockExchange<T>> exchange_;
+  std::optional<HaloExchange<T>> exchange_;
   MultiVector<T> ghosts_;
 };
 
@@ -145,8 +144,7 @@ void FixedUnknowns<T>::decouple(Inspection<T>& given, const Found& found) {
   Buffer<Index> has_penalty(device_, 1);
   has_penalty.zero();
   Buffer<T> ghosts(device_, source.split.halo_columns.size());
-  BlockExchange<T> exchange(device_, source.runtime.communicator(), source.routes,
-                            source.sent_elements.data(), 1);
+  HaloExchange<T> exchange(source.halo, 1);
   source.runtime.comm().check_errors();
   exchange.start({found.indicator.data()});
   exchange.finish({ghosts.data()});

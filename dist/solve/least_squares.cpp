@@ -1,5 +1,6 @@
 #include "dist/solve/least_squares.hpp"
 
+#include "dist/matrix/adjoint.hpp"
 #include "dist/matrix/global_rows.hpp"
 #include "dist/matrix/inspect.hpp"
 #include "kernels/krylov/lsqr.hpp"

@@ -1,10 +1,11 @@
 #include "dist/solve/plan_set_up.hpp"
 
+#include "core/options/table.hpp"
 #include "core/preconditioners/preconditioners.hpp"
 #include "core/text.hpp"
 #include "dist/direct/dense_factors.hpp"
 #include "dist/direct/mumps.hpp"
-#include "dist/matrix/subdomains.hpp"
+#include "dist/preconditioners/additive_schwarz.hpp"
 #include "dist/solve/preprocessing.hpp"
 
 namespace strake::detail {
@@ -13,6 +14,16 @@ namespace {
 template <class T>
 double share_of_entries(Count entries, const DistMatrix<T>& matrix) {
   return static_cast<double>(entries) / static_cast<double>(std::max<Count>(matrix.entries, 1));
+}
+
+template <class T>
+MultigridSettings<T> multigrid_settings(const Options& options) {
+  MultigridSettings<T> settings;
+  settings.node_size = whole_option(options, "block_size");
+  settings.threshold = number_option(options, "amg_threshold").value_or(0);
+  if (options.get("amg_precision") == "single") settings.precision = CyclePrecision::single;
+  if (options.get("amg_precision") == "double") settings.precision = CyclePrecision::wide;
+  return settings;
 }
 
 }  // namespace
@@ -58,14 +69,15 @@ std::unique_ptr<Preconditioner<T>> PlanSetUp<T>::make_preconditioner(Inspection<
   const DistMatrix<T>& matrix = inspection.matrix;
   const auto multigrid = [&]() -> std::unique_ptr<Preconditioner<T>> {
     if (multigrid_ != nullptr) {
-      multigrid_->refresh(inspection.may_be_definite());
+      multigrid_->update(inspection.may_be_definite());
       return nullptr;
     }
     const DistVectors<T>* modes = system_.near_nullspace ? &*system_.near_nullspace : nullptr;
     FixedRows fixed;
     if (system_.fixed() != nullptr)
       fixed = std::span(system_.fixed()->marks(), matrix.local_rows());
-    auto made = make_multigrid(matrix, inspection.may_be_definite(), modes, fixed, options_);
+    auto made = make_multigrid(matrix, inspection.may_be_definite(), modes, fixed,
+                               multigrid_settings<T>(options_));
     multigrid_ = made.get();
     return made;
   };
@@ -74,7 +86,7 @@ std::unique_ptr<Preconditioner<T>> PlanSetUp<T>::make_preconditioner(Inspection<
       {system_.space, inspection.product, matrix.split, matrix.first_row(),
        inspection.diagonal.entries, inspection.diagonal.sign, options_,
        matrix.runtime.host().available_bytes(), [&] { return inspection.may_be_definite(); },
-       [&](int overlap) { return subdomain_of(matrix, overlap); }, multigrid});
+       [&](int overlap) { return subdomain_view(matrix, overlap); }, multigrid});
   HostCommunicator& comm = matrix.runtime.comm();
   const Count none = matrix.rows.total();
   if (const Count row = comm.min(built.zero_pivot.value_or(none)); row < none) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/formats/format.hpp"
+#include "dist/matrix/adjoint.hpp"
 #include "dist/matrix/global_rows.hpp"
 
 namespace strake::detail {

@@ -1,6 +1,6 @@
 #include "dist/toolbox/scaling.hpp"
 
-#include "core/block_exchange.hpp"
+#include "dist/matrix/adjoint.hpp"
 #include "dist/matrix/global_rows.hpp"
 #include "dist/matrix/inspect.hpp"
 #include "kernels/drivers.hpp"
@@ -39,15 +39,9 @@ std::vector<double> factors_for(std::vector<double> sizes, Count first, Scaling 
 /// The elements of `own`, which is dealt as the columns are, that this rank's halo names.
 template <class T>
 Buffer<double> fetch_halo(const DistMatrix<T>& a, const Buffer<double>& own) {
-  Device& device = a.runtime.device();
-  BlockExchange<double> exchange(device, a.runtime.communicator(), a.routes, a.sent_elements.data(),
-                                 1);
-  Buffer<double> incoming(device, a.split.halo_columns.size());
-  a.runtime.comm().check_errors();
-  exchange.start({own.data()});
-  exchange.finish({incoming.data()});
-  device.wait();
-  return incoming;
+  Buffer<double> ghosts(a.runtime.device(), a.halo.ghosts().size());
+  a.halo.fetch(own.data(), ghosts.data());
+  return ghosts;
 }
 
 template <class T>

@@ -71,13 +71,13 @@ void DistTriangle<T>::solve(T alpha, const DistVectors<T>& b, DistVectors<T>& x)
   const Count n = b.local_rows();
   const int width = width_for(b.columns);
   const CsrView<T> halo = triangle_.split.halo.view();
-  const Buffer<Index>& sent = triangle_.sent_elements;
+  const Buffer<Index>& sent = triangle_.halo.sent();
   Buffer<T> workspace(device, local_.workspace_size(b.columns));
   Buffer<T> incoming(device, triangle_.split.halo_columns.size() * width);
   Buffer<T> outgoing(device, sent.size() * width);
   outgoing.zero();
-  const Routes routes{widened(triangle_.routes.sends, width),
-                      widened(triangle_.routes.receives, width)};
+  const Routes routes{widened(triangle_.halo.routes().sends, width),
+                      widened(triangle_.halo.routes().receives, width)};
   const auto connect = [&](const Routes& some) {
     return communicator.connect(some, sizeof(T), outgoing.data(), incoming.data());
   };

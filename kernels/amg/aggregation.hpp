@@ -3,21 +3,22 @@
 
 #include <cstdint>
 
-#include "kernels/amg/borrowing.hpp"
+#include "kernels/amg/phases.hpp"
 #include "kernels/atomic.hpp"
 #include "kernels/random.hpp"
+#include "kernels/sparse/numbering.hpp"
 
 namespace strake::detail {
 
 /// 0 for a weak link or the diagonal, and up to 255 for the strongest of its row.
 using Strength = std::uint8_t;
 
-struct StrongLinks : CsrPattern {
+struct StrengthGraph : CsrPattern {
   const Strength* strengths;
 
   /// Shares a row's strong links among the lanes, and calls visit(entry, column).
   template <class Group, class Visit>
-  STRAKE_HD void each_link(Index row, Group group, Visit visit) const {
+  STRAKE_HD void each_neighbour(Index row, Group group, Visit visit) const {
     const Index end = offsets[row + 1];
     for (Index entry = offsets[row] + group.lane(); entry < end; entry += group.lanes()) {
       const Index column = read_only(columns + entry);
@@ -26,13 +27,13 @@ struct StrongLinks : CsrPattern {
   }
 };
 
-/// A node's part in the election of roots. Between `kBeaten` and `kRoot` it is a candidate's lot.
-using Standing = std::uint32_t;
-constexpr Standing kAloof = 0;  ///< It joins no aggregate, and is left to the smoother.
-constexpr Standing kBeaten = 1;
-constexpr Standing kRoot = 0xffffffffU;
+/// A node's part in the election of roots. Between `kExcluded` and `kRoot` it is a candidate's lot.
+using MisState = std::uint32_t;
+constexpr MisState kIsolated = 0;  ///< It joins no aggregate, and is left to the smoother.
+constexpr MisState kExcluded = 1;
+constexpr MisState kRoot = 0xffffffffU;
 
-STRAKE_HD bool is_candidate(Standing standing) { return standing > kBeaten && standing < kRoot; }
+STRAKE_HD bool is_undecided(MisState state) { return state > kExcluded && state < kRoot; }
 
 /// What a node's random priorities are drawn from: its global number or, where there are fixed
 /// unknowns, the number that it would have with those eliminated.
@@ -58,28 +59,28 @@ struct MarkFreeNodes {
 };
 
 template <class W>
-struct FindStrongLinks {
+struct FindStrongConnections {
   /// The smoother alone deals with a row whose links are a smaller share of its size.
   static constexpr double kLeastCoupling = 1.0 / 6;
   static constexpr double kRisePerPush = 0.3;
   NodeLayout matrix;
   const W* values;
-  const W* mirrored;  ///< Null if the matrix is Hermitian.
+  const W* adjoint_values;  ///< Null if the matrix is Hermitian.
   const double* scales;
-  bool is_twisted;
+  bool is_phase_scaled;
   double threshold;
   Index longest_row;
   NodeSeeds seeds;
   Strength* strengths;
-  Standing* standings;
+  MisState* states;
 
   [[nodiscard]] STRAKE_HD double pull(Index node, Index entry) const {
     const Index other = matrix.columns[entry];
     if (other == node) return 0;
     const int size = matrix.width;
     if (size == 1) {
-      const double own = -repulsion(values[entry], is_twisted);
-      return mirrored != nullptr ? (own - real_part(mirrored[entry])) / 2 : own;
+      const double own = -signed_coupling(values[entry], is_phase_scaled);
+      return adjoint_values != nullptr ? (own - real_part(adjoint_values[entry])) / 2 : own;
     }
     double squares = 0;
     for (int r = 0; r < size; ++r) {
@@ -115,23 +116,23 @@ struct FindStrongLinks {
       strengths[entry] = share > least ? static_cast<Strength>(1.25 + 254 * share) : 0;
     }
     // The lot depends on the global number alone, so every partition elects the same roots.
-    const auto lot = static_cast<Standing>(splitmix64(seeds[node]) >> 33U) + kBeaten + 1;
-    if (group.lane() == 0) standings[node] = takes_part ? lot : kAloof;
+    const auto lot = static_cast<MisState>(splitmix64(seeds[node]) >> 33U) + kExcluded + 1;
+    if (group.lane() == 0) states[node] = takes_part ? lot : kIsolated;
   }
 };
 
-/// The highest standing within one link. `best` starts as any candidate's.
-struct SpreadStandings {
-  StrongLinks links;
-  const Standing* standings;
-  Standing* best;
+/// The highest state within one link. `best` starts as any candidate's.
+struct PropagateStates {
+  StrengthGraph links;
+  const MisState* states;
+  MisState* best;
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
-    if (!is_candidate(best[node])) return;  // It can change no more.
-    Standing highest = standings[node];
-    links.each_link(node, group, [&](Index /*entry*/, Index other) {
-      highest = std::max(highest, read_only(standings + other));
+    if (!is_undecided(best[node])) return;  // It can change no more.
+    MisState highest = states[node];
+    links.each_neighbour(node, group, [&](Index /*entry*/, Index other) {
+      highest = std::max(highest, read_only(states + other));
     });
     highest = group.max(highest);
     if (group.lane() == 0) best[node] = highest;
@@ -139,25 +140,25 @@ struct SpreadStandings {
 };
 
 /// A candidate wins if it stands highest within two links, and is beaten by a root there.
-struct ElectRoots {
-  StrongLinks links;
-  const Standing* best;
-  Standing* standings;
+struct SelectRoots {
+  StrengthGraph links;
+  const MisState* best;
+  MisState* states;
   Index round;
   Index* last_open_round;
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
-    const Standing own = standings[node];
-    if (!is_candidate(own)) return;
-    Standing highest = best[node];
-    links.each_link(node, group, [&](Index /*entry*/, Index other) {
+    const MisState own = states[node];
+    if (!is_undecided(own)) return;
+    MisState highest = best[node];
+    links.each_neighbour(node, group, [&](Index /*entry*/, Index other) {
       highest = std::max(highest, read_only(best + other));
     });
     highest = group.max(highest);
     if (group.lane() != 0) return;
     if (highest == own || highest == kRoot) {
-      standings[node] = highest == own ? kRoot : kBeaten;
+      states[node] = highest == own ? kRoot : kExcluded;
     } else {
       atomic_raise(last_open_round, round);
     }
@@ -166,15 +167,15 @@ struct ElectRoots {
 
 /// A root whose links all end at aloof nodes gets no aggregate.
 struct MarkRoots {
-  StrongLinks links;
-  const Standing* standings;
+  StrengthGraph links;
+  const MisState* states;
   Index* marks;
 
   STRAKE_HD void operator()(Count node) const {
-    const Index end = standings[node] == kRoot ? links.offsets[node + 1] : 0;
+    const Index end = states[node] == kRoot ? links.offsets[node + 1] : 0;
     Index entry = links.offsets[node];
     while (entry < end &&
-           (links.strengths[entry] == 0 || standings[links.columns[entry]] == kAloof))
+           (links.strengths[entry] == 0 || states[links.columns[entry]] == kIsolated))
       ++entry;
     marks[node] = entry < end ? 1 : 0;
   }
@@ -192,7 +193,7 @@ struct NumberRoots {
 
 /// A node with no aggregate joins the one that it is most strongly linked to.
 struct JoinAggregates {
-  StrongLinks links;
+  StrengthGraph links;
   Numbering nodes;
   NodeSeeds seeds;
   bool adds_links;  ///< Several may lead to one aggregate.
@@ -216,7 +217,7 @@ struct JoinAggregates {
     const Index begin = links.offsets[node];
     std::uint64_t best = 0;
     if (own < 0) {
-      links.each_link(node, group, [&](Index entry, Index other) {
+      links.each_neighbour(node, group, [&](Index entry, Index other) {
         const Count aggregate = aggregates[other];
         if (aggregate < 0) return;
         const std::uint64_t strength =

@@ -1,7 +1,7 @@
 // Kernels that invert the coarsest level. It is small, scaled, and dense by row.
 #pragma once
 
-#include "kernels/amg/borrowing.hpp"
+#include "kernels/sparse/numbering.hpp"
 
 namespace strake::detail {
 

@@ -1,28 +1,56 @@
-// Kernels of the multigrid cycle. Every level is scaled so that l1-Jacobi needs no diagonal.
+// Kernels that store the matrices of the multigrid cycle, and that run its steps.
 #pragma once
 
-#include "kernels/amg/balancing.hpp"
-#include "kernels/amg/finest.hpp"
+#include "kernels/amg/scaling.hpp"
+#include "kernels/sparse/node_rows.hpp"
 
 namespace strake::detail {
 
-/// What a level's residual is multiplied by on the way in, or its correction on the way out.
+/// A diagonal matrix: scales·factors, or 1 / scales. Null scales stand for the identity.
 template <class W>
 struct LevelScaling {
   const double* scales;
-  const W* balance;  ///< Null for ones.
-  bool is_inverse;   ///< A zero stays zero.
+  const W* factors;  ///< Null stands for ones.
+  bool is_inverse;   ///< The inverse of a zero scale is zero.
 
   STRAKE_HD W operator[](Count i) const {
     if (scales == nullptr) return W(1);
     const double scale = scales[i];
     if (is_inverse) return W(scale > 0 ? 1 / scale : 0);
-    return scale * factor_at(balance, i);
+    return scale * factor_at(factors, i);
+  }
+  /// The same diagonal without its first elements.
+  [[nodiscard]] LevelScaling from(Count first) const {
+    return {scales != nullptr ? scales + first : nullptr,
+            factors != nullptr ? factors + first : nullptr, is_inverse};
   }
 };
 
-/// Scales a matrix and rounds it for the cycle. Blocks are stored by column. A non-zero `Size` is
-/// their height and width.
+/// diag(rows)ᴴ·A·diag(columns), rounded to S, in the order of scalar CSR.
+template <class S>
+struct ScaleAndRound {
+  NodeLayout matrix;
+  const Wide<S>* values;
+  LevelScaling<Wide<S>> rows;
+  LevelScaling<Wide<S>> columns;
+  bool fills_null_diagonal;  ///< A row with a zero scale gets a 1 on its diagonal.
+  S* scaled;
+
+  template <class Group>
+  STRAKE_HD void operator()(Index node, Group group) const {
+    matrix.each_value(node, group, [&](NodeValue at) {
+      const Index row = node * matrix.height + at.r;
+      const Index column = matrix.columns[at.entry] * matrix.width + at.c;
+      const Wide<S> left = conjugate(rows[row]);
+      const bool is_filled = fills_null_diagonal && row == column && is_zero(left);
+      scaled[at.place] =
+          is_filled ? S(1) : static_cast<S>(left * values[at.place] * columns[column]);
+    });
+  }
+};
+
+/// The same with each block stored by column, as the block product wants it. A `Size` other than 0
+/// is the height and width of the blocks, and unrolls the loops.
 template <class S, int Size>
 struct StoreForCycle {
   static constexpr int kRowsAtOnce = std::max(Size, 1);
@@ -60,7 +88,7 @@ using StoreSolids = StoreForCycle<S, kSolid>;
 template <class S>
 using StoreBlocks = StoreForCycle<S, 0>;
 
-/// Counts the factors that are not zero, and sums their exponents.
+/// Counts the nonzero factors, and sums their binary exponents.
 template <class W>
 struct SumExponents {
   static constexpr int kSums = 2;
@@ -73,10 +101,11 @@ struct SumExponents {
   }
 };
 
-/// Rounds `gain` times each factor, and counts those that leave the cycle too little range.
+/// Stores `gain` times each factor, and counts the results that are too far from 1.
 template <class S>
 struct StoreFactors {
   static constexpr int kSums = 1;
+  /// Two such factors take 2^±60 of the 2^±126 of single precision, and leave the rest to vectors.
   static constexpr double kRange = 0x1p30;
   LevelScaling<Wide<S>> factors;
   double gain;
@@ -90,7 +119,7 @@ struct StoreFactors {
   }
 };
 
-/// b = diag(factors)ᴴ·r. The residual is in the cycle's precision or, if that is null, in double.
+/// b = diag(factors)ᴴ·r. If `r` is null, the residual is `wide_r`.
 template <class S>
 struct EnterCycle {
   const S* r;
@@ -110,45 +139,77 @@ struct EnterCycle {
   }
 };
 
-/// y = old + feed·b + gain·(M·x): a smoothing step, a residual, or a transfer.
+/// y = old + b_weight·b + product_weight·(M·x): a smoothing step, a residual, or a transfer.
 template <class S>
 struct Combine {
   using Scalar = S;
   using Sum = S;
   static constexpr int kSums = 0;
   const S* x;
-  Real<S> gain;
-  const S* b;  ///< May be null, as may `old`.
-  Real<S> feed;
+  Real<S> product_weight;
+  const S* b;  ///< Null stands for zero, here and in `old`.
+  Real<S> b_weight;
   const S* old;
   S* y;
 
   static STRAKE_HD Sum term(S a, S operand) { return a * operand; }
   [[nodiscard]] STRAKE_HD S load(Index row) const {
-    return (old != nullptr ? old[row] : S{}) + feed * (b != nullptr ? b[row] : S{});
+    return (old != nullptr ? old[row] : S{}) + b_weight * (b != nullptr ? b[row] : S{});
   }
   STRAKE_HD void operator()(Index row, Sum sum, Sums<0>& /*none*/) const {
-    y[row] = load(row) + gain * sum;
+    y[row] = load(row) + product_weight * sum;
+  }
+  /// The kernel that adds the halo block's part afterwards.
+  [[nodiscard]] Combine on_ghosts(const S* ghosts) const {
+    return {ghosts, product_weight, nullptr, 0, y, y};
   }
 };
 
-/// The cycle's last step, which also undoes the scaling: z = outer_gain·diag(factors)·y.
+/// Where the cycle's result goes: z = gain·diag(factors)·y, without the rows of padding.
 template <class S>
-struct LeaveCycle : Combine<S> {
+struct CycleOutput {
   Padding padding;
   const S* factors;
-  double outer_gain;
-  S* z;  ///< As the residual of EnterCycle.
+  double gain;
+  S* z;  ///< If it is null, the result goes to `wide_z`.
   Wide<S>* wide_z;
+};
+
+/// The cycle's last step: a Combine whose result goes to the output, or is added to it.
+template <class S, bool Adds>
+struct WriteOutput : Combine<S> {
+  CycleOutput<S> out;
 
   STRAKE_HD void operator()(Index row, S sum, Sums<0>& /*none*/) const {
-    if (!padding.is_real(row)) return;
-    const Wide<S> value = outer_gain * widen(factors[row] * (this->load(row) + this->gain * sum));
-    if (z != nullptr) {
-      z[row - padding.before] = static_cast<S>(value);
+    if (!out.padding.is_real(row)) return;
+    const Index i = row - out.padding.before;
+    Wide<S> value =
+        out.gain * widen(out.factors[row] * (this->load(row) + this->product_weight * sum));
+    if constexpr (Adds) value += out.z != nullptr ? widen(out.z[i]) : out.wide_z[i];
+    if (out.z != nullptr) {
+      out.z[i] = static_cast<S>(value);
     } else {
-      wide_z[row - padding.before] = value;
+      out.wide_z[i] = value;
     }
+  }
+  [[nodiscard]] WriteOutput<S, true> on_ghosts(const S* ghosts) const {
+    return {{ghosts, this->product_weight, nullptr, 0, nullptr, nullptr}, out};
+  }
+};
+
+template <class S>
+using LeaveCycle = WriteOutput<S, false>;
+template <class S>
+using AddToOutput = WriteOutput<S, true>;
+
+/// Runs a row kernel for the identity matrix.
+template <class K>
+struct WithIdentity {
+  K kernel;
+
+  STRAKE_HD void operator()(Count row) const {
+    Sums<0> none{};
+    kernel(static_cast<Index>(row), kernel.x[row], none);
   }
 };
 

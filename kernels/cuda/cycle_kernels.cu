@@ -9,11 +9,22 @@ namespace strake::detail::cuda {
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_GROUP, StoreScalars)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_GROUP, StoreSolids)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_GROUP, StoreBlocks)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_GROUP, ScaleAndRound)
 STRAKE_WIDE_SCALARS(STRAKE_REDUCE, SumExponents)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, StoreFactors)
 
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, EnterCycle)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_ROW_OF_BLOCK, Combine)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_ROW_OF_BLOCK, LeaveCycle)
+
+// A halo block is always CSR.
+#define STRAKE_ON_HALO_BLOCK(S)                                                       \
+  template void for_each_row(Device&, const BalancedView<S>&, const AddToOutput<S>&); \
+  template void for_each_row(Device&, const BalancedView<S>&,                         \
+                             const MultiColumnKernel<AddToOutput<S>>&);
+STRAKE_EACH_SCALAR(STRAKE_ON_HALO_BLOCK)
+#define STRAKE_WITH_IDENTITY(S) \
+  STRAKE_FOR_EACH(WithIdentity<Combine<S>>) STRAKE_FOR_EACH(WithIdentity<LeaveCycle<S>>)
+STRAKE_EACH_SCALAR(STRAKE_WITH_IDENTITY)
 
 }  // namespace strake::detail::cuda

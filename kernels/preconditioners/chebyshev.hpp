@@ -5,31 +5,24 @@
 
 namespace strake::detail {
 
-/// step = keep·step + gain·D⁻¹(r − product); z += step. The first has no product, and sets both.
+/// z += weight·D⁻¹(r − product), where product = A·z. A null product means that z starts as zero.
 template <class T>
 struct ChebyshevStep {
-  Real<T> keep;
-  Real<T> gain;
+  Real<T> weight;
   const T* inverse_diagonal;
   const T* r;
   const T* product;
-  T* step;
   T* z;
 
   struct Loaded {
     T scaled_residual;
-    T step;
     T z;
   };
   [[nodiscard]] STRAKE_HD Loaded load(Count i) const {
-    if (product == nullptr) return {inverse_diagonal[i] * r[i], T{}, T{}};
-    return {inverse_diagonal[i] * (r[i] - product[i]), step[i], z[i]};
+    if (product == nullptr) return {inverse_diagonal[i] * r[i], T{}};
+    return {inverse_diagonal[i] * (r[i] - product[i]), z[i]};
   }
-  STRAKE_HD void operator()(Count i, Loaded in) const {
-    const T next = keep * in.step + gain * in.scaled_residual;
-    step[i] = next;
-    z[i] = in.z + next;
-  }
+  STRAKE_HD void operator()(Count i, Loaded in) const { z[i] = in.z + weight * in.scaled_residual; }
 };
 
 }  // namespace strake::detail

@@ -1,7 +1,7 @@
 // Kernels for a rank's rows together with some of its neighbours'.
 #pragma once
 
-#include "kernels/sparse/views.hpp"
+#include "kernels/sparse/numbering.hpp"
 
 namespace strake::detail {
 
@@ -43,63 +43,23 @@ struct Separate {
   STRAKE_HD void operator()(Count i) const { *extent.element(i, own, ghosts) = extended[i]; }
 };
 
-/// y[indices] += x, for distinct indices.
-template <class T>
-struct AddScattered {
-  const Index* indices;
-  const T* x;
-  T* y;
-
-  STRAKE_HD void operator()(Count i) const { y[indices[i]] += x[i]; }
-};
-
-struct MeasureTakenRows {
-  const Index* offsets;
-  const Index* taken;
-  Index* lengths;
+/// Gives each node of a numbering its place in the extent, or −1 if it lies outside.
+struct PlaceInExtent {
+  Numbering nodes;
+  Extent extent;
+  const Count* ghosts;  ///< Those of the extent, global and ascending.
+  Index* places;
 
   STRAKE_HD void operator()(Count i) const {
-    lengths[i] = offsets[taken[i] + 1] - offsets[taken[i]];
+    const auto node = static_cast<Index>(i);
+    if (node < nodes.own) {
+      places[i] = node + extent.ghosts_before;
+      return;
+    }
+    const Index ghost = first_at_least(ghosts, 0, extent.ghosts, nodes.global(node));
+    const bool is_inside = ghost < extent.ghosts && ghosts[ghost] == nodes.global(node);
+    places[i] = is_inside ? extent.place_of_ghost(ghost) : -1;
   }
-};
-
-template <class T>
-struct CopyTakenRows {
-  CsrView<T, Count> rows;
-  const Index* taken;
-  const Index* offsets;
-  Count* columns;
-  T* values;
-
-  STRAKE_HD void operator()(Index i, Index entry) const {
-    const Index source = rows.offsets[taken[i]] + (entry - offsets[i]);
-    columns[entry] = rows.columns[source];
-    values[entry] = rows.values[source];
-  }
-};
-
-/// For global columns that are all among the rank's own and the ascending `ghosts`.
-struct RenumberIntoExtent {
-  Extent extent;
-  Count first_row;
-  const Count* ghosts;
-  const Count* global_columns;
-  Index* columns;
-
-  STRAKE_HD void operator()(Count entry) const {
-    const Count column = global_columns[entry];
-    columns[entry] = column >= first_row && column < first_row + extent.own
-                         ? static_cast<Index>(column - first_row) + extent.ghosts_before
-                         : extent.place_of_ghost(first_at_least(ghosts, 0, extent.ghosts, column));
-  }
-};
-
-struct ShiftOffsets {
-  const Index* offsets;
-  Index shift;
-  Index* shifted;
-
-  STRAKE_HD void operator()(Count i) const { shifted[i] = offsets[i] + shift; }
 };
 
 }  // namespace strake::detail

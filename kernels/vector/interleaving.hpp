@@ -13,6 +13,7 @@ struct Interleaving {
 
   /// Where the message's i-th value lies among the columns.
   [[nodiscard]] STRAKE_HD Count place(Count i) const {
+    if (columns * node_size == 1) return nodes != nullptr ? nodes[i] : i;
     const Count row = i / columns;
     const Count node = nodes != nullptr ? nodes[row / node_size] : row / node_size;
     return i % columns * stride + node * node_size + row % node_size;
@@ -35,6 +36,16 @@ struct UnpackMessage {
   T* columns;
 
   STRAKE_HD void operator()(Count i) const { columns[layout.place(i)] = message[i]; }
+};
+
+/// For a message in which no node occurs twice.
+template <class T>
+struct AddMessage {
+  Interleaving layout;
+  const T* message;
+  T* columns;
+
+  STRAKE_HD void operator()(Count i) const { columns[layout.place(i)] += message[i]; }
 };
 
 }  // namespace strake::detail

@@ -1,7 +1,7 @@
-// Multigrid's distributed product and adjoint against the naive ones.
-#include "dist/amg/sparse_product.hpp"
-#include "dist/amg/adjoint.hpp"
-#include "tests/support/convert.hpp"
+// The distributed product and adjoint of matrices of nodes, against the naive ones.
+#include "dist/matrix/adjoint.hpp"
+#include "dist/matrix/product.hpp"
+#include "tests/support/dist_matrices.hpp"
 
 namespace strake::test {
 namespace {
@@ -58,63 +58,65 @@ Nodes to_nodes(const Reference& a, const Partition& rows, const Partition& colum
 }
 
 void expect_same(const NodePattern& pattern, const Buffer<W>& values, const Reference& expected) {
-  const Nodes wanted = to_nodes(expected, pattern.rows, pattern.columns.nodes(),
+  const Nodes wanted = to_nodes(expected, pattern.rows, pattern.columns.owners(),
                                 pattern.layout.height, pattern.layout.width);
   EXPECT_TRUE(pattern.columns.ghosts().to_host() == wanted.pattern.columns.ghosts().to_host());
-  EXPECT_TRUE(pattern.offset_room.to_host() == wanted.pattern.offset_room.to_host());
-  EXPECT_TRUE(pattern.column_room.to_host() == wanted.pattern.column_room.to_host());
+  EXPECT_TRUE(pattern.offset_storage.to_host() == wanted.pattern.offset_storage.to_host());
+  EXPECT_TRUE(pattern.column_storage.to_host() == wanted.pattern.column_storage.to_host());
   EXPECT_LE(relative_error(download(values), download(wanted.values)), 1e-15);
 }
 
-Reference naive_product(const Reference& left, const Reference& right) {
-  Reference product(left.size(), right.cols);
-  for (Count i = 0; i < left.size(); ++i) {
-    for (const auto& [k, factor] : left.rows[i]) {
-      for (const auto& [j, value] : right.rows[k]) product.at(i, j) += factor * value;
-    }
+struct Shape {
+  Count nodes;
+  int longest;
+  std::array<int, 3> block;  ///< The left blocks' height and width, and the right blocks' width.
+};
+
+/// Two factors with short rows and one long one, on random partitions.
+class KernelSparseProduct : public testing::TestWithParam<Shape> {
+ protected:
+  static Reference with_a_long_row(Reference a) {
+    // Each window takes a pass over the row, so a GPU would spend long on a full one.
+    for (Count j = 0; j < a.size(); j += 1 + a.size() / 2000) a.at(a.size() / 2, j) = 1;
+    return a;
   }
-  return product;
+  Reference random_nodes(Count rows) { return random_.sparse(rows, rows + 1, shape_.longest, n_); }
+
+  Shape shape_ = GetParam();
+  Count n_ = shape_.nodes;
+  Random random_{1, true};
+  Reference a_ =
+      in_blocks(random_, with_a_long_row(random_nodes(n_)), shape_.block[0], shape_.block[1]);
+  Reference b_ = in_blocks(random_, random_nodes(n_ + 1), shape_.block[1], shape_.block[2]);
+  Partition inner_ = random_partition(random_, n_ + 1);
+  Nodes left_ =
+      to_nodes(a_, random_partition(random_, n_), inner_, shape_.block[0], shape_.block[1]);
+  Nodes right_ =
+      to_nodes(b_, inner_, random_partition(random_, n_ + 2), shape_.block[1], shape_.block[2]);
+};
+INSTANTIATE_TEST_SUITE_P(Shapes, KernelSparseProduct,
+                         testing::Values(Shape{9000, 3, {1, 1, 1}}, Shape{700, 40, {1, 1, 1}},
+                                         Shape{300, 6, {3, 2, 6}}, Shape{12, 4, {16, 1, 16}},
+                                         Shape{200, 30, {3, 3, 3}}, Shape{100, 2, {3, 3, 3}},
+                                         Shape{100, 9, {3, 3, 6}}, Shape{60, 9, {6, 3, 6}},
+                                         Shape{12, 4, {16, 3, 16}}));
+
+TEST_P(KernelSparseProduct, MatchesTheNaiveOne) {
+  const Reference expected = naive_product(a_, b_);
+  const auto product = SparseProduct::plan(left_.pattern, right_.pattern, expected.entries());
+  if (!product) FAIL() << "it was refused";
+  expect_same(product->pattern(), product->values(left_.values.data(), right_.values.data()),
+              expected);
 }
 
-Reference naive_adjoint(const Reference& a) {
-  Reference adjoint(a.cols, a.size());
-  for (Count i = 0; i < a.size(); ++i) {
-    for (const auto& [j, value] : a.rows[i]) adjoint.at(j, i) = std::conj(value);
-  }
-  return adjoint;
+TEST_P(KernelSparseProduct, IsRefusedOneValueOverItsLimit) {
+  const Count values = naive_product(a_, b_).entries();
+  EXPECT_FALSE(SparseProduct::plan(left_.pattern, right_.pattern, values - 1));
 }
 
-TEST(KernelSparseProduct, MatchesTheNaiveOneWithShortAndLongRows) {
-  struct Shape {
-    Count nodes;
-    int longest;
-    std::array<int, 3> block;
-  };
-  Random random(1, true);
-  for (const auto& [nodes, longest, block] :
-       {Shape{9000, 3, {1, 1, 1}}, Shape{700, 40, {1, 1, 1}}, Shape{300, 6, {3, 2, 6}},
-        Shape{12, 4, {16, 1, 16}}, Shape{200, 30, {3, 3, 3}}, Shape{100, 2, {3, 3, 3}},
-        Shape{100, 9, {3, 3, 6}}, Shape{60, 9, {6, 3, 6}}, Shape{12, 4, {16, 3, 16}}}) {
-    SCOPED_TRACE(nodes);
-    Reference left_nodes = random.sparse(nodes, nodes + 1, longest, nodes);
-    // Many windows long. Each takes a pass over the row, so a GPU would spend long on a full one.
-    for (Count j = 0; j < nodes; j += 1 + nodes / 2000) left_nodes.at(nodes / 2, j) = 1;
-    const Reference a = in_blocks(random, left_nodes, block[0], block[1]);
-    const Reference b =
-        in_blocks(random, random.sparse(nodes + 1, nodes + 2, longest, nodes), block[1], block[2]);
-    const Partition inner = random_partition(random, nodes + 1);
-    const Nodes left = to_nodes(a, random_partition(random, nodes), inner, block[0], block[1]);
-    const Nodes right = to_nodes(b, inner, random_partition(random, nodes + 2), block[1], block[2]);
-
-    const Reference expected = naive_product(a, b);
-    EXPECT_FALSE(SparseProduct::plan(left.pattern, right.pattern, expected.entries() - 1));
-    const auto product = SparseProduct::plan(left.pattern, right.pattern, expected.entries());
-    if (!product) FAIL() << "it was refused";
-    expect_same(product->pattern(), product->values(left.values.data(), right.values.data()),
-                expected);
-    const Adjoint adjoint(left.pattern);
-    expect_same(adjoint.pattern(), adjoint.values(left.values.data()), naive_adjoint(a));
-  }
+TEST_P(KernelSparseProduct, AdjointOfAFactorMatchesTheNaiveOne) {
+  const SparseAdjoint adjoint(left_.pattern);
+  expect_same(adjoint.pattern(), adjoint.values(left_.values.data()), naive_adjoint(a_));
 }
 
 }  // namespace

@@ -1,0 +1,116 @@
+#include "dist/amg/level_operator.hpp"
+
+namespace strake::detail {
+namespace {
+
+template <class V>
+const V* data_or_null(const Buffer<V>* values) {
+  return values != nullptr ? values->data() : nullptr;
+}
+
+/// Collective.
+template <class V>
+MaybeOwned<V> over_columns(const NodePattern& pattern, const Buffer<V>* own) {
+  return own != nullptr ? pattern.columns.extend(own->data(), pattern.layout.width)
+                        : MaybeOwned<V>();
+}
+
+}  // namespace
+
+template <class S>
+ScaledProduct<S>::ScaledProduct(const NodePattern& pattern)
+    : pattern_(pattern),
+      parts_(pattern),
+      halo_block_(parts_.halo_block<S>()),
+      halo_(pattern.columns, halo_block_.view(), pattern.layout.width) {}
+
+template <class S>
+void ScaledProduct<S>::set_values(const W* values, DiagonalScaling<W> rows,
+                                  DiagonalScaling<W> columns) {
+  const MaybeOwned<double> column_scales = over_columns(pattern_, columns.scales);
+  const MaybeOwned<W> column_factors = over_columns(pattern_, columns.factors);
+  const LevelScaling<W> left{data_or_null(rows.scales), data_or_null(rows.factors),
+                             rows.is_inverse};
+  const LevelScaling<W> right{column_scales.data, column_factors.data, columns.is_inverse};
+  set_local_values(parts_.local_values(values).data, left, right);
+
+  const NodeLayout& ghost = parts_.ghost();
+  if (ghost.entries == 0) return;
+  const Buffer<W> ghost_values = parts_.ghost_values(values);
+  for_each_group(pattern_.device(), ghost.rows, lanes_for_rows(ghost),
+                 ScaleAndRound<S>{.matrix = ghost,
+                                  .values = ghost_values.data(),
+                                  .rows = left,
+                                  .columns = right.from(own_columns()),
+                                  .fills_null_diagonal = false,
+                                  .scaled = halo_block_.values.data()});
+}
+
+template <class S>
+void ScaledProduct<S>::set_local_values(const W* values, LevelScaling<W> rows,
+                                        LevelScaling<W> columns) {
+  Device& device = pattern_.device();
+  const NodeLayout& layout = parts_.local();
+  if (local_values_.size() == 0) local_values_ = {device, layout.value_count()};
+  S* stored = local_values_.data();
+  const auto store = [&](const auto& kernel) {
+    for_each_group(device, layout.rows, lanes_for_rows(layout), kernel);
+  };
+  if (layout.has_solids()) return store(StoreSolids<S>{layout, values, rows, columns, stored});
+  if (layout.block_size() > 1) return store(StoreBlocks<S>{layout, values, rows, columns, stored});
+  store(StoreScalars<S>{layout, values, rows, columns, stored});
+  const CsrView<S> csr{layout.rows,    layout.entries, layout.offsets,
+                       layout.columns, stored,         nullptr};
+  if (storage_) {
+    storage_->set_values(csr);
+  } else {
+    // A GPU multiplies so few rows in the time of a launch, so packing them would not pay.
+    constexpr Index kFewRows = 1 << 15;
+    const bool is_small = device.backend() == Backend::cuda && layout.rows < kFewRows;
+    storage_.emplace(device, csr, is_small ? StorageChoice::csr : StorageChoice::no_blocks, 0,
+                     own_columns());
+  }
+  if (!storage_->reads_csr()) local_values_ = {};
+}
+
+template <class S>
+BlockView<S> ScaledProduct<S>::blocks() const {
+  const NodeLayout& layout = parts_.local();
+  const BlockShape shape{layout.height, layout.width, true};
+  return {.blocks = layout,
+          .values = local_values_.data(),
+          .shape = shape,
+          .phase = 0,
+          .rows = pattern_.scalar_rows(),
+          .columns = own_columns(),
+          .lanes_per_row = lanes_for_blocks(shape, layout.rows, layout.entries)};
+}
+
+template <class S>
+void LevelOperator<S>::set_values(const W* values, DiagonalScaling<W> rows,
+                                  DiagonalScaling<W> columns, bool with_adjoint) {
+  forward_.set_values(values, rows, columns);
+  if (!with_adjoint) return;
+  if (!adjoint_) {
+    adjoint_ = std::make_unique<Adjoint>(pattern());
+    adjoint_->product.reserve(reserved_columns_);
+  }
+  // (Lᴴ·M·R)ᴴ = Rᴴ·Mᴴ·L, so the two scalings change places.
+  const DiagonalScaling<W>& left = columns;
+  const DiagonalScaling<W>& right = rows;
+  adjoint_->product.set_values(adjoint_->plan.values(values).data(), left, right);
+}
+
+template <class S>
+void LevelOperator<S>::reserve(int columns) {
+  reserved_columns_ = columns;
+  forward_.reserve(columns);
+  if (adjoint_) adjoint_->product.reserve(columns);
+}
+
+#define STRAKE_INSTANTIATE(S)      \
+  template class ScaledProduct<S>; \
+  template class LevelOperator<S>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

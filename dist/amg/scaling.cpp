@@ -1,0 +1,219 @@
+#include "dist/amg/scaling.hpp"
+
+#include <utility>
+
+#include "dist/matrix/ghost_rows.hpp"
+#include "kernels/amg/scaling.hpp"
+#include "kernels/vector/elementwise.hpp"
+
+namespace strake::detail {
+namespace {
+
+/// The row sums of a diffusion matrix are zero or positive, and a scaling makes about half of them
+/// negative. Up to this share of negative sums is put down to boundaries and the like.
+constexpr double kMostNegativeSums = 0.05;
+
+template <class W>
+class LevelScaler {
+ public:
+  LevelScaler(const NodePattern& pattern, UnscaledLevel<W> given)
+      : pattern_(pattern),
+        device_(pattern.device()),
+        comm_(pattern.runtime().comm()),
+        rows_(pattern.scalar_rows()),
+        level_{std::move(given), {}, {}, {}, {}},
+        measures_(device_, rows_) {}
+
+  ScaledLevel<W> run() && {
+    // A dense row would fill in the Galerkin product. Lower limits would also leave rows of
+    // high-order elements out of the aggregates. JoinAggregates needs the cap of 2²⁰.
+    constexpr Count kShortestDenseRow = 256;
+    constexpr Count kDenseOverMean = 16;
+    const Count mean =
+        comm_.sum(pattern_.layout.entries) / std::max<Count>(pattern_.rows.total(), 1);
+    level_.longest_row =
+        static_cast<Index>(std::clamp(kDenseOverMean * mean, kShortestDenseRow, Count{1} << 20U));
+
+    Survey survey = measure(level_.values.data);
+    if (level_.is_finest || !level_.is_hermitian) survey = turn_diagonal_positive(survey);
+    if (is_scalar(pattern_, level_)) scale_null_vector_to_ones(survey);
+    if (!level_.is_hermitian) find_adjoint_values();
+    if (!level_.is_hermitian && is_scalar(pattern_, level_)) scale_for_adjoint();
+    choose_scales();
+    return std::move(level_);
+  }
+
+ private:
+  using Rows = SurveyRows<W>;
+  using Survey = Sums<Rows::kSums>;
+
+  template <class K>
+  Sums<K::kSums> total(const K& kernel) {
+    auto sums = reduce_to_host(device_, rows_, kernel);
+    comm_.sum_each(sums);
+    return sums;
+  }
+
+  Survey measure(const W* values) {
+    if (is_scalar(pattern_, level_)) {
+      pattern_.each_row(MeasureRows<W>{pattern_.layout, values, measures_.data()});
+    } else {
+      for_each(device_, pattern_.layout.rows,
+               MeasureDiagonals<W>{pattern_.layout, values, measures_.data()});
+    }
+    return total(Rows{measures_.data()});
+  }
+
+  void accumulate(std::optional<Buffer<W>>& product, const Buffer<W>& factors) {
+    if (product) {
+      for_each(device_, rows_,
+               MultiplyElements<W>{factors.data(), product->data(), product->data()});
+    } else {
+      product = Buffer<W>::copy_of(device_, factors.data(), rows_);
+    }
+  }
+
+  /// Scales the level once more, and measures it again. Null stands for ones.
+  Survey rescale(const Buffer<W>* left, const Buffer<W>* right) {
+    MaybeOwned<W> extended;
+    if (left != nullptr) accumulate(level_.left, *left);
+    if (right != nullptr) {
+      accumulate(level_.right, *right);
+      extended = pattern_.columns.extend(right->data(), pattern_.layout.width);
+    }
+    MaybeOwned<W>& values = level_.values;
+    Buffer<W> storage =
+        values.storage.size() > 0 ? std::move(values.storage) : pattern_.value_storage<W>();
+    pattern_.each_row(RescaleValues<W>{pattern_.layout, values.data,
+                                       left != nullptr ? left->data() : nullptr, extended.data,
+                                       storage.data()});
+    values = MaybeOwned<W>(std::move(storage));
+    return measure(values.data);
+  }
+
+  Survey turn_diagonal_positive(const Survey& survey) {
+    if (survey[Rows::kNotPositive] == 0) return survey;
+    Buffer<W> phases(device_, rows_);
+    for_each(device_, rows_, TakePhases<W>{measures_.data(), phases.data()});
+    return rescale(&phases, nullptr);
+  }
+
+  /// Whether the off-diagonal entries have imaginary parts well above rounding, or have signs that
+  /// nearly cancel. For diffusion the second ratio is 1, and random signs make it about 0.
+  static bool looks_phase_scaled(const Survey& survey) {
+    return survey[Rows::kImaginary] > 1e-3 * survey[Rows::kCoupling] ||
+           survey[Rows::kNegativeCoupling] < 0.1 * survey[Rows::kCoupling];
+  }
+
+  void scale_null_vector_to_ones(const Survey& survey) {
+    if (const auto given = std::exchange(level_.modes, std::nullopt)) {
+      Buffer<W> mode(device_, rows_);
+      for_each(device_, rows_, ReplaceZeros<W>{given->data(), mode.data()});
+      rescale(&mode, &mode);
+      return;
+    }
+    if (!level_.is_phase_scaled)
+      level_.is_phase_scaled = level_.is_hermitian && looks_phase_scaled(survey);
+    // Phase-scaled and non-Hermitian coarse levels have negative row sums even with no scaling.
+    if (!level_.is_finest && (level_.has_phases() || !level_.is_hermitian)) return;
+    if (survey[level_.has_phases() ? Rows::kNotDominant : Rows::kNegativeSums] <=
+        kMostNegativeSums * survey[Rows::kRows])
+      return;
+    const Buffer<W> mode = near_null_vector(level_.values.data);
+    rescale(level_.is_hermitian ? &mode : nullptr, &mode);
+  }
+
+  /// Relaxes A·v = 0 from the best of three guesses: ones, diag(A)^(−1/2) and diag(A)⁻¹. The last
+  /// two undo a scaling from both sides and from one. `values` must have just been measured.
+  Buffer<W> near_null_vector(const W* values) {
+    // Each sweep costs a product, and removes more of the rough part of the guess.
+    constexpr int kSweeps = 20;
+    const Halo& halo = pattern_.columns;
+    std::array<Buffer<double>, 2> v{{{device_, halo.size()}, {device_, halo.size()}}};
+    HaloExchange<double> exchange(halo, 1, 1, HaloDirections::forward);
+    const auto relax = [&](int guess, int sweeps) {
+      comm_.check_errors();
+      for_each(device_, rows_, InverseRoots<W>{measures_.data(), guess, v[0].data()});
+      for (int sweep = 0; sweep < sweeps; ++sweep) {
+        exchange.start({v[sweep % 2].data()});
+        exchange.finish({v[sweep % 2].data() + halo.own()});
+        pattern_.each_row(RelaxTowardsNull<W>{pattern_.layout, values, level_.has_phases(),
+                                              v[sweep % 2].data(), v[1 - sweep % 2].data()});
+      }
+      return total(SumChanges{v[0].data(), v[1].data()})[0];
+    };
+    const std::array<double, 3> misfits{relax(0, 1), relax(1, 1), relax(2, 1)};
+    relax(static_cast<int>(std::ranges::min_element(misfits) - misfits.begin()), kSweeps);
+    Buffer<W> mode(device_, rows_);
+    for_each(device_, rows_, FromReals<W>{v[kSweeps % 2].data(), mode.data()});
+    return mode;
+  }
+
+  void find_adjoint_values() {
+    const GhostRows rows(pattern_, pattern_.columns);
+    const GhostRows::Values<W> values = rows.fetch(level_.values.data);
+    level_.adjoint_values = {};
+    level_.adjoint_values = pattern_.value_storage<W>();
+    pattern_.each_row(TakeAdjointValues<W>{pattern_.layout, rows.layout(), level_.longest_row,
+                                           values.all, level_.adjoint_values.data()});
+  }
+
+  /// Makes the constant vector nearly null for Aᴴ too.
+  void scale_for_adjoint() {
+    if (level_.is_finest) {
+      const Survey survey = measure(level_.adjoint_values.data());
+      if (survey[Rows::kNegativeSums] > kMostNegativeSums * survey[Rows::kRows]) {
+        const Buffer<W> mode = near_null_vector(level_.adjoint_values.data());
+        rescale(&mode, nullptr);
+        find_adjoint_values();
+      } else {
+        measure(level_.values.data);
+      }
+    }
+    pattern_.each_row(
+        MatchRowSums<W>{pattern_.layout, level_.values.data, level_.adjoint_values.data()});
+  }
+
+  void choose_scales() {
+    const int size = pattern_.layout.width;
+    level_.scales = {device_, Count{pattern_.columns.size()} * size};
+    double* scales = level_.scales.data();
+    if (!is_scalar(pattern_, level_)) {
+      for_each(device_, rows_, InverseRoots<W>{measures_.data(), 1, scales});
+      pattern_.columns.fill(scales, size);
+      pattern_.each_row(
+          WeighRows<W>{pattern_.layout, level_.values.data, scales, measures_.data()});
+    }
+    if (level_.is_finest) level_.masses = {device_, rows_};
+    for_each(device_, rows_,
+             ChooseScales<W>{measures_.data(), level_.left ? level_.left->data() : nullptr,
+                             level_.right ? level_.right->data() : nullptr, level_.is_finest,
+                             level_.masses.data(), scales});
+    // Fixed rows are left out, or their eigenvalue 1 would end the smoother's interval.
+    if (level_.fixed) {
+      for_each(device_, std::ssize(*level_.fixed),
+               ZeroFixedRows<double>{level_.fixed->data(), scales + level_.first_fixed});
+    }
+    pattern_.columns.fill(scales, size);
+  }
+
+  const NodePattern& pattern_;
+  Device& device_;
+  HostCommunicator& comm_;
+  Index rows_;
+  ScaledLevel<W> level_;
+  Buffer<RowMeasure<W>> measures_;
+};
+
+}  // namespace
+
+template <class W>
+ScaledLevel<W> scale_level(const NodePattern& pattern, UnscaledLevel<W> given) {
+  return LevelScaler<W>(pattern, std::move(given)).run();
+}
+
+#define STRAKE_INSTANTIATE(W) \
+  template ScaledLevel<W> scale_level(const NodePattern&, UnscaledLevel<W>);
+STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,106 @@
+#include "dist/matrix/node_rows.hpp"
+
+#include "core/formats/blocks.hpp"
+
+namespace strake::detail {
+namespace {
+
+/// A node that a boundary between ranks cuts counts once on each side.
+Partition nodes_of(const Partition& rows, int node_size) {
+  std::vector<Count> sizes(rows.ranks());
+  for (int rank = 0; rank < rows.ranks(); ++rank) {
+    if (rows.size(rank) > 0)
+      sizes[rank] = ceil_div(rows.end(rank), node_size) - rows.first(rank) / node_size;
+  }
+  return Partition::from_sizes(sizes);
+}
+
+}  // namespace
+
+template <class T>
+NodeRows<T>::NodeRows(const DistMatrix<T>& matrix, int node_size)
+    : matrix_(matrix), node_size_(node_size), pattern_(find_pattern()) {}
+
+template <class T>
+Halo NodeRows<T>::number_ghosts() {
+  const Partition& owners = matrix_.columns;
+  Partition nodes = nodes_of(owners, node_size_);
+  std::vector<Count> ghosts;
+  std::vector<Index> columns;
+  for (const Count column : matrix_.split.halo_columns.to_host()) {
+    const int owner = owners.owner(column);
+    const Count node = nodes.first(owner) + column / node_size_ - owners.first(owner) / node_size_;
+    if (ghosts.empty() || ghosts.back() != node) ghosts.push_back(node);
+    const Count local_node = nodes.size(matrix_.rank()) + std::ssize(ghosts) - 1;
+    columns.push_back(to_index(local_node * node_size_ + column % node_size_, "rows and ghosts"));
+  }
+  Device& device = matrix_.runtime.device();
+  ghost_columns_ = Buffer<Index>::from_host(device, columns);
+  return {matrix_.runtime, std::move(nodes), Buffer<Count>::from_host(device, ghosts)};
+}
+
+template <class T>
+NodePattern NodeRows<T>::find_pattern() {
+  const Partition nodes = nodes_of(matrix_.rows, node_size_);
+  const auto rows = static_cast<Index>(matrix_.local_rows());
+  padding_ = {.before = rows > 0 ? static_cast<Index>(matrix_.first_row() % node_size_) : 0,
+              .rows = rows,
+              .padded_rows = static_cast<Index>(nodes.size(matrix_.rank()) * node_size_)};
+  Halo halo = number_ghosts();
+  ScalarRows scalars = scalar_rows(Remainders::dropped);
+  if (node_size_ == 1) {
+    return {nodes, std::move(halo), NodeLayout{scalars.view.pattern(), scalars.view.entries},
+            std::move(scalars.storage.offsets), std::move(scalars.storage.columns)};
+  }
+  Csr<Index> blocks = block_pattern(matrix_.runtime.device(),
+                                    {scalars.view.pattern(), {node_size_, node_size_, false}, 0},
+                                    scalars.view.entries);
+  return NodePattern::owning(nodes, std::move(halo), std::move(blocks.offsets),
+                             std::move(blocks.columns), node_size_, node_size_);
+}
+
+template <class T>
+auto NodeRows<T>::scalar_rows(Remainders remainders) const -> ScalarRows {
+  const SplitRows<T>& split = matrix_.split;
+  if constexpr (!kIsSingle<T>) {
+    if (split.halo.entries() == 0 && padding_.padded_rows == padding_.rows)
+      return {{}, split.local.view()};
+  }
+  Device& device = matrix_.runtime.device();
+  const Index entries = to_index(split.entries(), "entries");
+  const bool is_kept = remainders == Remainders::kept;
+  Csr<Wide<T>> joined{{device, padding_.padded_rows + 1}, {device, entries}, {device, entries}, {}};
+  for_each_group(
+      device, padding_.padded_rows + 1, GroupShape::sharing(entries, padding_.rows, 4),
+      JoinBlocks<T>{.padding = padding_,
+                    .local = split.local.view(),
+                    .halo = split.halo.view(),
+                    .local_remainders = is_kept ? matrix_.local_remainders.data() : nullptr,
+                    .halo_remainders = is_kept ? matrix_.halo_remainders.data() : nullptr,
+                    .ghost_columns = ghost_columns_.data(),
+                    .offsets = joined.offsets.data(),
+                    .columns = joined.columns.data(),
+                    .values = joined.values.data()});
+  const CsrView<Wide<T>> view = joined.view();
+  return {std::move(joined), view};
+}
+
+template <class T>
+MaybeOwned<Wide<T>> NodeRows<T>::values(Remainders remainders) const {
+  using W = Wide<T>;
+  ScalarRows scalars = scalar_rows(remainders);
+  if (scalars.view.entries == pattern_.layout.value_count()) {
+    return scalars.storage.entries() > 0 ? MaybeOwned<W>(std::move(scalars.storage.values))
+                                         : MaybeOwned<W>(scalars.view.values);
+  }
+  Buffer<W> filled = pattern_.value_storage<W>();
+  filled.zero();
+  for_each_group(pattern_.device(), scalars.view.rows, lanes_for_rows(pattern_.layout),
+                 ScatterIntoNodes<W>{scalars.view, pattern_.layout, filled.data()});
+  return MaybeOwned<W>(std::move(filled));
+}
+
+#define STRAKE_INSTANTIATE(T) template class NodeRows<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

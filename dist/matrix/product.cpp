@@ -1,0 +1,94 @@
+#include "dist/matrix/product.hpp"
+
+#include <limits>
+
+#include "dist/matrix/distinct_columns.hpp"
+#include "kernels/fail.hpp"
+#include "kernels/sparse/product_values.hpp"
+
+namespace strake::detail {
+
+std::optional<SparseProduct> SparseProduct::plan(const NodePattern& left, const NodePattern& right,
+                                                 Count most_values, const Index* wanted) {
+  Runtime& runtime = left.runtime();
+  GhostRows rows(right, left.columns);
+  const Numbering numbering = rows.columns();
+  const int height = left.layout.height;
+  const int width = right.layout.width;
+  std::optional<ListedColumns> listed =
+      distinct_columns(runtime, ProductTerms{left.layout, rows.layout(), wanted}, left.layout.rows,
+                       numbering.size(), most_values / height / width);
+  if (!listed) return {};
+  Halo halo = halo_of_used_ghosts(runtime, right.columns.owners(), numbering, listed->columns);
+  rows.renumber(halo.numbering());
+  return SparseProduct(left.layout, std::move(rows),
+                       NodePattern::owning(left.rows, std::move(halo), std::move(listed->offsets),
+                                           std::move(listed->columns), height, width));
+}
+
+template <class W>
+Buffer<W> SparseProduct::values(const W* left, const W* right) const {
+  const NodeLayout& product = pattern_.layout;
+  const GhostRows::Values<W> right_values = right_.fetch(right);
+  Buffer<W> values = pattern_.value_storage<W>();
+
+  // Each value of a right row gets a lane, and a window holds twice the mean row of the product.
+  const auto entry_bytes = static_cast<int>(product.block_size() * sizeof(W) + sizeof(Index));
+  const auto fixed_bytes = static_cast<int>(MultiplyBlocks<W>::staged_values(left_) * sizeof(W));
+  const ScratchGroups groups =
+      groups_holding<W>(2 * product.mean_length(), entry_bytes, fixed_bytes,
+                        lanes_for_rows(right_.layout(), 1).lanes);
+  // A CPU thread has a warp's scratch memory to itself.
+  using Scalars = MultiplyScalars<W>;
+  const bool has_hints =
+      pattern_.device().backend() == Backend::cpu &&
+      groups.shape.scratch_bytes + Scalars::kHints * sizeof(typename Scalars::Hint) <=
+          GroupShape::kMostScratchPerLane * kWarpSize;
+  const auto multiply = [&]<class Kernel>() {
+    for_each_group(pattern_.device(), product.entries > 0 ? product.rows : 0, groups.shape,
+                   Kernel{left_, left, right_.layout(), right_values.all, product, groups.capacity,
+                          values.data(), has_hints});
+  };
+  if (left_.block_size() * product.width == 1) {
+    multiply.template operator()<MultiplyScalars<W>>();
+  } else if (left_.has_solids() && product.has_solids()) {
+    multiply.template operator()<MultiplySolids<W>>();
+  } else {
+    multiply.template operator()<MultiplyBlocks<W>>();
+  }
+  return values;
+}
+
+template <class T>
+ProductMatrix<T>::ProductMatrix(const DistMatrix<T>& a, const DistMatrix<T>& b)
+    : left_(a), right_(b), plan_(plan_for(a, b)), result_(plan_.pattern()) {
+  update();
+}
+
+template <class T>
+SparseProduct ProductMatrix<T>::plan_for(const DistMatrix<T>& a, const DistMatrix<T>& b) const {
+  if (&a.runtime != &b.runtime || a.columns != b.rows) {
+    fail(ErrorCode::invalid_argument,
+         "the factors of a product must share a context, and the rows of the second must be "
+         "partitioned as the columns of the first");
+  }
+  std::optional<SparseProduct> plan =
+      SparseProduct::plan(left_.pattern(), right_.pattern(), std::numeric_limits<Count>::max());
+  if (!plan) fail(ErrorCode::internal, "a product with no limit on its size was refused");
+  return std::move(*plan);
+}
+
+template <class T>
+void ProductMatrix<T>::update() {
+  const MaybeOwned<Wide<T>> left = left_.values(Remainders::kept);
+  const MaybeOwned<Wide<T>> right = right_.values(Remainders::kept);
+  result_.assign(plan_.values(left.data, right.data).data(), Remainders::kept);
+}
+
+#define STRAKE_INSTANTIATE_WIDE(W) \
+  template Buffer<W> SparseProduct::values(const W*, const W*) const;
+STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE_WIDE)
+#define STRAKE_INSTANTIATE(T) template class ProductMatrix<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail

@@ -1,0 +1,219 @@
+// The values of a product of two sparse matrices, by groups and windows as its pattern is found.
+#pragma once
+
+#include "kernels/sparse/product_pattern.hpp"
+
+namespace strake::detail {
+
+/// The values of left · right on a known pattern. The left entries come one after the other, and
+/// the lanes take distinct columns of a right row, so each sum has a fixed order with no atomics.
+/// A non-zero `Size` is the height and width of all blocks.
+template <class W, int Size>
+struct MultiplyValues {
+  NodeLayout left;
+  const W* left_values;
+  NodeLayout right;
+  JoinedValues<W> right_values;
+  NodeLayout product;
+  Index capacity;  ///< The entries in a window.
+  W* values;
+  bool has_hints;  ///< The scratch memory has room for kHints of them behind the window.
+
+  static constexpr int kHints = 1024;
+  static constexpr int kMostStaged = 16 / kParts<W> * kSolid * kSolid;
+  using Hint = std::uint16_t;
+
+  /// The scratch memory starts with room for so many values of left blocks.
+  static STRAKE_HD int staged_values(const NodeLayout& layout) {
+    return Size == kSolid || (Size == 0 && layout.width == kSolid) ? kMostStaged : 0;
+  }
+
+  /// Some neighbouring entries of a row, in scratch memory.
+  struct Window {
+    W* sums;
+    Index* columns;
+    Index length;
+    Hint* hints;  ///< Where a column of each hash is. Null unless the window has the whole row.
+
+    /// Negative outside the window.
+    [[nodiscard]] STRAKE_HD Index find(Index column) const {
+#ifndef __CUDA_ARCH__
+      if (hints != nullptr && columns[hint(column)] == column) return hint(column);
+#endif
+      Index slot = 0;
+      for (Index span = length; span > 1; span -= span / 2)
+        slot += columns[slot + span / 2] <= column ? span / 2 : 0;
+      return columns[slot] == column ? slot : -1;
+    }
+    [[nodiscard]] STRAKE_HD Hint& hint(Index column) const {
+      return hints[hash_column(column) % kHints];
+    }
+  };
+
+  template <class Group>
+  STRAKE_HD void operator()(Index row, Group group) const {
+    const int height = Size > 0 ? Size : product.height;
+    const int width = Size > 0 ? Size : product.width;
+    const Index end = product.offsets[row + 1];
+    W* sums = static_cast<W*>(group.scratch) + staged_values(left);
+    auto* columns = reinterpret_cast<Index*>(sums + capacity * height * width);
+    auto* hints = has_hints && product.length(row) <= capacity
+                      ? reinterpret_cast<Hint*>(columns + capacity)
+                      : nullptr;
+    for (Index first = product.offsets[row]; first < end; first += capacity) {
+      const Window window{sums, columns, std::min(capacity, end - first), hints};
+      const Index line = window.length * width;
+      for (Index k = group.lane(); k < window.length; k += group.lanes()) {
+        columns[k] = product.columns[first + k];
+        if (hints != nullptr) window.hint(columns[k]) = static_cast<Hint>(k);
+      }
+      for (Index k = group.lane(); k < line * height; k += group.lanes()) sums[k] = W{};
+      group.sync();
+      add_terms(row, group, window);
+      for (int r = 0; r < height; ++r) {
+        W* out = values + (Size == 1 ? first : product.place(row, first, r, 0));
+        for (Index k = group.lane(); k < line; k += group.lanes()) out[k] = sums[r * line + k];
+      }
+      group.sync();
+    }
+  }
+
+  template <class Group>
+  STRAKE_HD void add_terms(Index row, Group group, Window window) const {
+    if constexpr (Size == 1) {
+      add_scalars(row, group, window);
+    } else if (Size == kSolid || left.width == kSolid) {
+      add_solid_blocks(row, group, window);
+    } else {
+      add_blocks(row, group, window);
+    }
+  }
+
+  template <class Group>
+  STRAKE_HD void add_scalars(Index row, Group group, Window window) const {
+    struct Factor {
+      W value;
+      Index begin;
+      Index end;
+    };
+    const Index end = left.offsets[row + 1];
+    for (Index first = left.offsets[row]; first < end; first += group.lanes()) {
+      // The lanes look up one right row each, so that those waits overlap.
+      const Index entry = std::min(first + group.lane(), end - 1);
+      const Index inner = read_only(left.columns + entry);
+      const Factor own{read_only(left_values + entry), read_only(right.offsets + inner),
+                       read_only(right.offsets + inner + 1)};
+      for (int turn = 0; turn < group.lanes() && first + turn < end; ++turn) {
+        const Factor factor = group.from(turn, own);
+        for (Index term = factor.begin + group.lane(); term < factor.end; term += group.lanes()) {
+          const W value = right_values[term];
+          const Index slot = window.find(read_only(right.columns + term));
+          if (slot >= 0) window.sums[slot] += factor.value * value;
+        }
+        group.sync();
+      }
+    }
+  }
+
+  struct RightRow {
+    Index begin;
+    Index length;
+  };
+
+  /// For left blocks of kSolid columns. One term after the other would wait for memory at each, so
+  /// the lanes fetch a batch of left blocks at once, and look up their right rows.
+  template <class Group>
+  STRAKE_HD void add_solid_blocks(Index row, Group group, Window window) const {
+    constexpr int kAhead = std::min(2, Group::lanes());  // More cost registers, and are slower.
+    const int height = Size > 0 ? Size : left.height;
+    const int batch = std::min(Group::lanes(), kMostStaged / (height * kSolid));
+    const Index begin = left.offsets[row];
+    const Index length = left.offsets[row + 1] - begin;
+    W* staged = static_cast<W*>(group.scratch);
+    for (Index first = 0; first < length; first += batch) {
+      const int count = std::min(batch, length - first);
+      const Index inner = left.columns[begin + first + std::min(group.lane(), count - 1)];
+      const W* lines = left_values + (begin * height + first) * kSolid;
+      for (int k = group.lane(); k < count * kSolid; k += group.lanes()) {
+        for (int r = 0; r < height; ++r) staged[k * height + r] = lines[r * length * kSolid + k];
+      }
+      const RightRow own{right.offsets[inner], group.lane() < count ? right.length(inner) : 0};
+      group.sync();
+      for (int turn = 0; turn < count; turn += kAhead) {
+        std::array<RightRow, kAhead> rows;
+        for (int a = 0; a < kAhead; ++a) rows[a] = group.from(turn + a, own);
+        add_rows(rows, staged + turn * height * kSolid, group, window);
+      }
+      group.sync();
+    }
+  }
+
+  /// A few right rows, which are all loaded before any is added. Their left blocks lie by column.
+  template <std::size_t Rows, class Group>
+  STRAKE_HD void add_rows(const std::array<RightRow, Rows>& rows, const W* blocks, Group group,
+                          Window window) const {
+    const int height = Size > 0 ? Size : left.height;
+    const int width = Size > 0 ? Size : right.width;
+    Index longest = 0;
+    for (const RightRow& row : rows) longest = std::max(longest, row.length * width);
+    for (Index k = group.lane(); k - group.lane() < longest; k += group.lanes()) {
+      const Index block = k / width;
+      std::array<Index, Rows> columns{};
+      std::array<std::array<W, kSolid>, Rows> terms{};
+      for (std::size_t a = 0; a < Rows; ++a) {
+        if (block >= rows[a].length) continue;
+        const W* line = right_values.at(rows[a].begin * kSolid * width) + k;
+        columns[a] = read_only(right.columns + rows[a].begin + block);
+        for (int m = 0; m < kSolid; ++m) terms[a][m] = read_only(line + m * rows[a].length * width);
+      }
+      for (std::size_t a = 0; a < Rows; ++a) {
+        const Index slot = block < rows[a].length ? window.find(columns[a]) : -1;
+        for (int r = 0; r < height && slot >= 0; ++r) {
+          W sum{};
+          for (int m = 0; m < kSolid; ++m)
+            sum += blocks[(a * kSolid + m) * height + r] * terms[a][m];
+          window.sums[(r * window.length + slot) * width + k % width] += sum;
+        }
+        group.sync();
+      }
+    }
+  }
+
+  template <class Group>
+  STRAKE_HD void add_blocks(Index row, Group group, Window window) const {
+    const int height = left.height;
+    const int depth = left.width;
+    const int width = right.width;
+    const Index first = left.offsets[row];
+    const Index length = left.offsets[row + 1] - first;
+    const Index line = window.length * width;
+    for (Index entry = 0; entry < length; ++entry) {
+      const W* block = left_values + (first * height + entry) * depth;
+      const Index inner = read_only(left.columns + first + entry);
+      const Index begin = read_only(right.offsets + inner);
+      const Index right_line = (read_only(right.offsets + inner + 1) - begin) * width;
+      const W* right_row = right_values.at(begin * depth * width);
+      for (Index k = group.lane(); k < right_line; k += group.lanes()) {
+        const Index slot = window.find(read_only(right.columns + begin + k / width));
+        for (int r = 0; r < height && slot >= 0; ++r) {
+          W sum{};
+          for (int m = 0; m < depth; ++m) {
+            sum += read_only(block + r * length * depth + m) *
+                   read_only(right_row + m * right_line + k);
+          }
+          window.sums[r * line + slot * width + k % width] += sum;
+        }
+      }
+      group.sync();
+    }
+  }
+};
+
+template <class W>
+using MultiplyScalars = MultiplyValues<W, 1>;
+template <class W>
+using MultiplySolids = MultiplyValues<W, kSolid>;
+template <class W>
+using MultiplyBlocks = MultiplyValues<W, 0>;
+
+}  // namespace strake::detail
