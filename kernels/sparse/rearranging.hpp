@@ -6,7 +6,7 @@
 
 namespace strake::detail {
 
-/// Gives each entry its new row and column. It is dropped if either is negative.
+/// Gives each entry its new row and column. If either is negative, both become padding.
 struct MapEntries {
   const Index* columns;
   const Index* row_map;
@@ -16,8 +16,9 @@ struct MapEntries {
 
   STRAKE_HD void operator()(Index row, Index entry) const {
     const Index column = column_map[columns[entry]];
-    new_rows[entry] = row_map[row] < 0 || column < 0 ? kPadding : row_map[row];
-    new_columns[entry] = column;
+    const bool is_dropped = row_map[row] < 0 || column < 0;
+    new_rows[entry] = is_dropped ? kPadding : row_map[row];
+    new_columns[entry] = is_dropped ? kPadding : column;
   }
 };
 
