@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/krylov/methods.hpp"
-#include "dist/preconditioners/registry.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -114,6 +113,12 @@ class Completion {
 }  // namespace
 
 void complete_tree(Options& options) { Completion(options, "").run(); }
+
+bool names_node_with(const Options& options, NodeTrait trait) {
+  const bool is_named =
+      options.get("precond") != "auto" || method_has(options.get("method"), kFactorises);
+  return is_named && kind_of(options).has(trait);
+}
 
 bool has_varying_preconditioner(const Options& options) {
   // Each inner solver of a completed tree has its precond set.

@@ -1,7 +1,7 @@
 // What can be told of a tree of solvers from its options alone. All of it is local.
 #pragma once
 
-#include <strake/options.hpp>
+#include "dist/preconditioners/registry.hpp"
 
 namespace strake::detail {
 
@@ -12,6 +12,8 @@ void complete_tree(Options& options);
 
 // These take the options of one solver in a tree that has been completed.
 
+/// Whether its preconditioner has been named, and has that trait.
+bool names_node_with(const Options& options, NodeTrait trait);
 /// Whether its preconditioner holds a Krylov method, and so is not a linear map.
 bool has_varying_preconditioner(const Options& options);
 /// Whether its preconditioner can be Hermitian for a Hermitian matrix.

@@ -1,9 +1,6 @@
 #include "dist/solve/attempt.hpp"
 
-#include "dist/options/table.hpp"
-#include "core/preconditioners/preconditioners.hpp"
-#include "dist/solve/partitioning.hpp"
-#include "dist/solve/profile.hpp"
+#include "dist/amg/multigrid.hpp"
 #include "kernels/krylov/correction.hpp"
 #include "kernels/trace_range.hpp"
 #include "kernels/vector/elementwise.hpp"
@@ -11,42 +8,62 @@
 namespace strake::detail {
 
 template <class T>
-Attempt<T>::Attempt(System<T>& system, Options plan)
-    : system_(system),
+Attempt<T>::Attempt(System<T>& system, const PreconditionerSource<T>& source, Options plan)
+    : primal_(system),
+      system_(&system),
       runtime_(system.matrix.runtime),
-      options_(std::move(plan)),
+      set_up_(system, source, std::move(plan)),
+      options_(set_up_.options()),
       method_(method_named<T>(options_.get("method"))),
-      set_up_(system, options_),
-      widest_(system.has_callbacks() ? 1 : kWidestBlock) {
-  resolve_choices(system.remaining(), options_);
-  const bool is_brief = preconditioner_named<T>(options_.get("precond")).has(kStrong) ||
-                        is_factorisation(method_.name);
-  system.product.store_as(is_brief ? StorageChoice::for_few_products : StorageChoice::automatic);
+      widest_(system.is_matrix_free() || source.callback.apply ? 1 : kWidestBlock) {
   // Factors are destroyed collectively, so all ranks must fail before any drops its members.
-  runtime_.comm().collectively([&] { build(); });
+  runtime_.comm().collectively([&] { update(); });
 }
 
 template <class T>
-void Attempt<T>::refresh() {
+void Attempt<T>::update() {
+  const TraceRange range("set-up");
   drop_driver();
   is_stale_ = false;
-  build();
-}
-
-template <class T>
-void Attempt<T>::build() {
-  const TraceRange range("set-up");
-  set_up_.build();
-  choose_weights();
-  build_driver(1);
-  if (set_up_.evidence.unmatched > 0) system_.is_known_singular = true;
-  if (set_up_.multigrid() != nullptr) cycle_margin_ = cycle_margin();
-  if (method_.name == "dense" && !set_up_.evidence.obstacle) {
-    constexpr double kHopelessRate = 0.5;
-    set_up_.evidence.refinement = refine_an_error(system_, *driver_, 1);
+  set_up_.update();
+  update_system();
+  // Refinement that does not halve a random error in a step will never converge.
+  constexpr double kHopelessRate = 0.5;
+  if (set_up_.result().may_hide_singularity && !set_up_.evidence.obstacle) {
+    set_up_.evidence.refinement = refine_an_error(*system_, *driver_, 1);
     if (!(set_up_.evidence.refinement.rate < kHopelessRate))
       set_up_.evidence.obstacle = {Status::singular, singular_to_rounding<T>()};
   }
+}
+
+template <class T>
+void Attempt<T>::update_system() {
+  drop_driver();
+  if (method_.is_least_squares()) {
+    least_squares_.reset();
+    least_squares_ = std::make_unique<LeastSquaresSetUp<T>>(system_->problem,
+                                                            options_.get("precond") != "none");
+  }
+  choose_weights();
+  build_driver(1);
+  if (set_up_.evidence.unmatched > 0) system_->is_known_singular = true;
+  if (set_up_.result().estimates_error) cycle_margin_ = cycle_margin();
+}
+
+template <class T>
+void Attempt<T>::turn_to(System<T>& system) {
+  if (solves(system)) return;
+  drop_driver();
+  system_ = &system;
+  system.problem.store_as(set_up_.storage());
+  // The adjoint is made from the present values, so the rest of the set-up must have them too.
+  const bool renews = is_stale_ && !set_up_.has_adjoint();
+  if (renews) {
+    set_up_.update();
+    is_stale_ = false;
+  }
+  if (system.is_adjoint()) set_up_.prepare_adjoint();
+  update_system();
 }
 
 /// A mode that the cycle misses slows the iteration down, and so is noticed, unless its eigenvalue
@@ -54,9 +71,10 @@ void Attempt<T>::build() {
 /// M-matrix can be relied on to follow.
 template <class T>
 double Attempt<T>::cycle_margin() {
+  // The margin and the contrast are heuristic, and err towards a second solve for the error.
   constexpr double kMargin = 30;
   constexpr double kHarmlessContrast = 100;
-  Inspection<T>& inspection = system_.remaining();
+  Inspection<T>& inspection = system_->remaining();
   const double excess = inspection.sizes().contrast() / kHarmlessContrast;
   const bool is_harmless =
       excess <= 1 || (set_up_.evidence.nullity == 0 && inspection.is_m_matrix());
@@ -70,35 +88,35 @@ void Attempt<T>::choose_weights() {
   const bool is_hermitian = method_.needs_hermitian();
   const double bearable_contrast = std::pow(kEpsilon<T>, is_hermitian ? -0.75 : -0.5);
   const RowSizes<T>& free =
-      system_.is_matrix_free() ? system_.sizes() : system_.remaining().sizes();
-  const bool is_wanted = set_up_.least_squares() == nullptr && !is_factorisation(method_.name) &&
+      system_->is_matrix_free() ? system_->sizes() : system_->remaining().sizes();
+  const bool is_wanted = least_squares() == nullptr && !set_up_.is_exact() &&
                          free.contrast() > bearable_contrast;
   if (is_wanted != weights_.has_value()) drop_driver();
   if (!is_wanted) return weights_.reset();
-  if (!weights_) weights_ = system_.space.template vector<double>();
-  const bool uses_diagonal = is_hermitian && !system_.is_matrix_free();
-  system_.space.each(ChooseRowWeights<T>{
-      system_.sizes().values.data(),
-      uses_diagonal ? system_.given().diagonal.entries.data() : nullptr,
+  if (!weights_) weights_ = system_->space.template vector<double>();
+  const bool uses_diagonal = is_hermitian && !system_->is_matrix_free();
+  system_->space.each(ChooseRowWeights<T>{
+      system_->sizes().values.data(),
+      uses_diagonal ? system_->given().diagonal.entries.data() : nullptr,
       std::sqrt(free.largest) * std::sqrt(free.smallest), is_hermitian, weights_->data()});
 }
 
 template <class T>
 FixedUnknowns<T>* Attempt<T>::fixed() const {
-  return set_up_.least_squares() == nullptr && !set_up_.evidence.obstacle ? system_.fixed()
+  return least_squares() == nullptr && !set_up_.evidence.obstacle ? system_->fixed()
                                                                           : nullptr;
 }
 
 template <class T>
 void Attempt<T>::drop_driver() {
+  call_.reset();
   outer_loop_.reset();
   driver_.reset();
 }
 
 template <class T>
 void Attempt<T>::build_driver(int width) {
-  const DistMatrix<T>& matrix = system_.matrix;
-  if (set_up_.multigrid() != nullptr) set_up_.evidence.nullity = set_up_.multigrid()->nullity();
+  const DistMatrix<T>& matrix = system_->matrix;
   // Multigrid needs few iterations where b is consistent, and no number will do where it is not.
   constexpr Count kPatienceIfSingular = 100;
   DriverSettings settings{matrix.rows.total(),
@@ -113,10 +131,10 @@ void Attempt<T>::build_driver(int width) {
   if (weights_) weights = weights_->data();
   if (weights) settings.weights = RowWeights{*weights, method_.needs_hermitian()};
   drop_driver();
-  driver_ = std::make_unique<Driver<T>>(system_.space, system_.solved(), set_up_.inverse(),
-                                        method_.make, settings, set_up_.least_squares());
+  driver_ = std::make_unique<Driver<T>>(system_->space, system_->solved(), inverse(),
+                                        method_.make, settings, least_squares());
   outer_loop_ = std::make_unique<OuterLoop<T>>(
-      system_, *driver_, PlanFacts<T>{fixed(), weights, set_up_.least_squares(), method_.products});
+      *system_, *driver_, PlanFacts<T>{fixed(), weights, least_squares(), method_.products});
   runtime_.device().wait();
 }
 
@@ -144,21 +162,22 @@ bool Attempt<T>::has_singular_factors() const {
 
 template <class T>
 bool Attempt<T>::is_singular(const T* x, Count iterations) {
-  if (system_.is_square() && !system_.is_known_singular) {
-    system_.is_known_singular =
-        finds_null_vector(system_, *driver_, x, is_factorisation(method_.name) ? 1 : iterations);
+  if (system_->is_square() && !system_->is_known_singular) {
+    system_->is_known_singular =
+        finds_null_vector(*system_, *driver_, x, set_up_.is_exact() ? 1 : iterations);
   }
-  return system_.is_known_singular;
+  return system_->is_known_singular;
 }
 
 template <class T>
 Result Attempt<T>::refine(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                           const SolveRequest<T>& request) {
+  // A cycle of older values may miss more, by an amount that is not known.
   constexpr double kStaleMargin = 100;
   fit_driver(b.columns);
   typename OuterLoop<T>::Trust trust{
       {}, [this](const T* iterate, Count iterations) { return is_singular(iterate, iterations); }};
-  if (set_up_.multigrid() != nullptr && !set_up_.evidence.obstacle)
+  if (set_up_.result().estimates_error && !set_up_.evidence.obstacle)
     trust.cycle_margin = is_stale_ ? kStaleMargin * cycle_margin_ : cycle_margin_;
   return outer_loop_->solve(b, x, request, trust);
 }
@@ -170,12 +189,12 @@ Result Attempt<T>::solve(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
   Limits& limits = request.limits;
   if (set_up_.evidence.obstacle)
     limits.spent_iterations = limits.max_iterations;  // The guess is still checked: it may do.
-  if (system_.is_matrix_free()) runtime_.comm().collectively([&] { choose_weights(); });
+  if (system_->is_matrix_free()) runtime_.comm().collectively([&] { choose_weights(); });
   Result result = refine(b, x, request);
   if (result.method_failed && !result.was_too_slow && set_up_.multigrid() != nullptr &&
       set_up_.multigrid()->can_widen()) {
     drop_driver();  // Its recording uses the old cycle.
-    set_up_.multigrid()->widen();
+    set_up_.widen();
     const Count earlier = result.iterations;
     limits.spent_iterations += earlier;
     limits.spent_seconds += clock.seconds();
@@ -185,21 +204,17 @@ Result Attempt<T>::solve(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
   }
   if (result.is_at_floor || is_stale_) return result;
   const bool is_stuck = result.status == Status::stagnated || result.status == Status::breakdown;
-  if (is_stuck && !set_up_.evidence.obstacle && result.residual > kSuspect) {
-    constexpr Count kIlutIterations = 100;
-    if (method_.name == "direct")
-      set_up_.evidence.refinement = refine_an_error(system_, *driver_, 1);
-    if (options_.get("precond") == "ilut")
-      set_up_.evidence.refinement = refine_an_error(system_, *driver_, kIlutIterations);
-  }
-  diagnose(system_, options_, set_up_.evidence, b, request.tolerances, result);
+  const std::optional<Count> enough = set_up_.result().iterations_if_regular;
+  if (is_stuck && enough && !set_up_.evidence.obstacle && result.residual > kSuspect)
+    set_up_.evidence.refinement = refine_an_error(*system_, *driver_, *enough);
+  diagnose(*system_, options_, set_up_.evidence, b, request.tolerances, result);
   return result;
 }
 
 template <class T>
 Result Attempt<T>::solve_afresh(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                                 SolveRequest<T> request) {
-  VectorSpace& space = system_.space;
+  VectorSpace& space = system_->space;
   MultiVector<T> fresh(space.device(), space.size(), x.columns);
   Buffer<Wide<T>> residual = space.vector<Wide<T>>();
   fresh.zero();
@@ -208,7 +223,7 @@ Result Attempt<T>::solve_afresh(MultiVectorView<const Wide<T>> b, MultiVectorVie
   Result result = solve(b, fresh, request);
   for (Count j = 0; j < x.columns; ++j) {
     const auto misfit = [&](const T* candidate) {
-      system_.product.residual(b[j], candidate, residual.data());
+      system_->product.residual(b[j], candidate, residual.data());
       return space.norm(residual.data());
     };
     if (result.status == Status::converged || misfit(fresh[j]) <= misfit(x[j])) {
@@ -225,9 +240,9 @@ template <class T>
 void Attempt<T>::reject_if_bloated(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                                    const Tolerances& tolerances, Result& result) {
   // The verdict accepts an x at the floor only if its row-scaled residual rules this out.
-  if (!has_singular_factors() || result.is_at_floor || !is_bloated<T>(system_, b, x, tolerances))
+  if (!has_singular_factors() || result.is_at_floor || !is_bloated<T>(*system_, b, x, tolerances))
     return;
-  for (Count j = 0; j < x.columns; ++j) system_.space.each(Fill<T>{T{}, x[j]});
+  for (Count j = 0; j < x.columns; ++j) system_->space.each(Fill<T>{T{}, x[j]});
   if (std::exchange(result.status, Status::singular) != Status::singular) {
     result.message =
         "the matrix is singular, and x grew so large that rounding would hide its residual";
@@ -237,47 +252,25 @@ void Attempt<T>::reject_if_bloated(MultiVectorView<const Wide<T>> b, MultiVector
   outer_loop_->describe(b, x, result);
 }
 
-/// A caller's vector need not be zero in the fixed rows, as the solver's residuals are. So what the
-/// fixed unknowns' values contribute to the free rows is first moved to the right-hand side.
 template <class T>
-void Attempt<T>::move_fixed_columns(T* r, T* room) {
-  VectorSpace& space = system_.space;
-  if (image_.size() != space.size()) image_ = space.vector<T>();
-  space.communicator().check_errors();
-  fixed()->solve_fixed_rows(r, room);
-  system_.product.apply({room}, {image_.data()});
-  fixed()->zero_in(image_.data());
-  space.each(Axpy<T>{T(-1), image_.data(), r});
-}
-
-template <class T>
-void Attempt<T>::apply_preconditioner(MultiVectorView<T> x, MultiVectorView<T> y) {
+void Attempt<T>::prepare_call(const Repartition<T>* repartition) {
   if (set_up_.evidence.obstacle)
     fail(ErrorCode::invalid_input, "{}", set_up_.evidence.obstacle->second);
-  if (set_up_.least_squares() != nullptr)
-    fail(ErrorCode::invalid_argument, "lsqr has no preconditioner to apply");
+  if (least_squares() != nullptr)
+    fail(ErrorCode::invalid_argument, "{} has no preconditioner to apply", method_.name);
+  if (call_) return;
   fit_driver(1);
-  VectorSpace& space = system_.space;
-  for (Count j = 0; j < x.columns; ++j) {
-    // A preconditioner in single precision needs a norm near 1.
-    const auto scale = static_cast<Real<T>>(
-        std::clamp<double>(scale_to_one(space.norm(x[j])), std::numeric_limits<Real<T>>::min(),
-                           1 / std::numeric_limits<Real<T>>::min()));
-    space.each(Scale<T>{T(scale), x[j]});
-    if (set_up_.keeps_fixed_apart()) move_fixed_columns(x[j], y[j]);
-    if (set_up_.inverse() != nullptr) {
-      set_up_.inverse()->apply({x[j]}, {y[j]});
-    } else {
-      space.each(Copy<T>{x[j], y[j]});
-    }
-    space.each(Scale<T>{T(1 / scale), y[j]});
-  }
+  call_ = runtime_.comm().collectively([&] {
+    return std::make_unique<PreconditionerCall<T>>(primal_.space, set_up_.inverse(false),
+                                                   set_up_.is_lifted() ? &primal_.problem : nullptr,
+                                                   repartition);
+  });
 }
 
 template <class T>
 std::vector<Report::Phase> Attempt<T>::profile(const Report& report) {
   fit_driver(1);
-  return profile_of(system_, set_up_.inverse(), set_up_.multigrid(), report);
+  return profile_of(*system_, inverse(), set_up_.multigrid(), set_up_.times(), report);
 }
 
 #define STRAKE_INSTANTIATE(T) template class Attempt<T>;

@@ -69,7 +69,7 @@ void CallersOperator<T>::residual(const Wide<T>* b, const T* x, Wide<T>* r) {
   space_.each(Axpy<Wide<T>>{Wide<T>(1), b, r});
 }
 
-/// Random factors keep the terms of a row from cancelling, and it is rare that they do so thrice.
+/// Random factors keep the terms of a row from cancelling, and they rarely cancel in three trials.
 template <class T>
 void CallersOperator<T>::apply_magnitudes(const T* x, Wide<T>* y) {
   space_.each(Fill<Wide<T>>{Wide<T>{}, y});

@@ -5,9 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/operator.hpp"
-#include "core/vector_space.hpp"
-#include "dist/runtime/runtime.hpp"
+#include "dist/preconditioners/node.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -31,9 +29,12 @@ template <class T>
 struct CallersFunction {
   std::function<void(const T*, T*)> apply;
   bool is_on_host = true;
+  std::function<void(const T*, T*)> apply_adjoint = {};
+
+  [[nodiscard]] CallersFunction adjoint() const { return {apply_adjoint, is_on_host, apply}; }
 };
 
-/// Ends in an agreement, so that a failure reaches all ranks before their next sum or exchange.
+/// Each call ends in a collective error check, so that a failure reaches all ranks before their next sum or exchange.
 template <class T>
 class CallersMap {
  public:
@@ -49,16 +50,35 @@ class CallersMap {
 };
 
 template <class T>
-class CallersPreconditioner final : public Preconditioner<T> {
+class CallersPreconditioner final : public SolverNode<T> {
  public:
-  CallersPreconditioner(Runtime& runtime, Count rows, CallersFunction<T> function)
-      : map_(runtime, rows, std::move(function), "preconditioner") {}
+  CallersPreconditioner(Runtime& runtime, Count rows, const CallersFunction<T>& function)
+      : runtime_(runtime),
+        rows_(rows),
+        function_(function),
+        map_(runtime, rows, function, "preconditioner") {}
 
+  SetUpResult update() override { return {}; }
+  void prepare_adjoint() override {
+    if (!function_.apply_adjoint) {
+      fail(ErrorCode::invalid_argument,
+           "a solve with the transpose needs the adjoint callback of the preconditioner");
+    }
+    adjoint_.emplace(runtime_, rows_, function_.adjoint(), "preconditioner");
+  }
   void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override { map_(x[0], y[0]); }
+  void apply_adjoint(MultiVectorView<const T> x, MultiVectorView<T> y) override {
+    (*adjoint_)(x[0], y[0]);
+  }
   [[nodiscard]] bool is_recordable() const override { return false; }
+  [[nodiscard]] Report::Plan describe() const override { return {"", "callback", "", {}}; }
 
  private:
+  Runtime& runtime_;
+  Count rows_;
+  CallersFunction<T> function_;
   CallersMap<T> map_;
+  std::optional<CallersMap<T>> adjoint_;
 };
 
 /// Its residual is as exact as the caller's product.

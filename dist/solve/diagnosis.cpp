@@ -1,5 +1,6 @@
 #include "dist/solve/diagnosis.hpp"
 
+#include "dist/preconditioners/option_tree.hpp"
 #include "dist/solve/accuracy.hpp"
 #include "kernels/krylov/correction.hpp"
 #include "kernels/sparse/row_sizes.hpp"
@@ -32,8 +33,8 @@ std::optional<std::string> constant_in_the_way(System<T>& system, MultiVectorVie
 }
 
 template <class T>
-std::optional<std::string> sign_of_singularity(const Evidence& evidence, bool has_whole_factors,
-                                               const Outcome& outcome) {
+std::optional<std::string> sign_of_singularity(const Evidence& evidence, const Outcome& outcome) {
+  const bool has_whole_factors = evidence.has_whole_factors;
   if (evidence.unmatched > 0) {
     return fmt::format(
         "the matrix is singular: no order of its rows leaves under {} zeros on the diagonal, and b "
@@ -66,10 +67,10 @@ std::string advice(System<T>& system, const Options& plan, const Outcome& outcom
                          kIsComplex<T> ? "Hermitian" : "symmetric", method.name);
     }
   }
-  if (method.needs_hermitian() && plan.get("precond") == "ilu" && matrix.rows.ranks() > 1 &&
+  if (method.needs_hermitian() && !keeps_symmetry(plan) && matrix.rows.ranks() > 1 &&
       plan.get("overlap") != "0") {
-    return fmt::format(
-        "; with overlap ilu is not Hermitian, as {} needs; try the preconditioner ic", method.name);
+    return fmt::format("; with overlap {} is not Hermitian, as {} needs; try the preconditioner ic",
+                       plan.get("precond"), method.name);
   }
   return outcome.method_failed ? fmt::format("; {}", method.advice) : "";
 }
@@ -208,7 +209,7 @@ void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
     const std::optional<std::string> proof = constant_in_the_way(system, b, tolerances);
     if (const auto sign = proof ? proof
                                 : sign_of_singularity<T>(
-                                      evidence, is_factorisation(plan.get("method")), outcome)) {
+                                      evidence, outcome)) {
       outcome.status = Status::singular;
       outcome.message = *sign;
       outcome.method_failed = !proof;

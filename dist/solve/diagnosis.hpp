@@ -40,6 +40,7 @@ struct Evidence {
   std::optional<std::pair<Status, std::string>> obstacle;
   Count nullity = 0;    ///< At least, to rounding.
   Count unmatched = 0;  ///< See Matching.
+  bool has_whole_factors = false;
   RefinedError refinement;
 };
 

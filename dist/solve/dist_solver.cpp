@@ -1,221 +1,283 @@
 #include "dist/solve/dist_solver.hpp"
 
-#include "dist/options/table.hpp"
+#include "dist/amg/multigrid.hpp"
 #include "dist/solve/partitioning.hpp"
 #include "dist/solve/saving.hpp"
 #include "dist/solve/validation.hpp"
+#include "kernels/sparse/entrywise.hpp"
 
 namespace strake::detail {
 namespace {
 
-Monitor numbered(const Monitor& monitor, std::size_t attempt, Device& device) {
-  if (!monitor) return {};
-  return [&monitor, &device, attempt](Progress now) {
-    now.attempt = static_cast<int>(attempt);
-    bool stops = false;
-    run_callback("monitor", device, [&] { stops = monitor(now); });
-    return stops;
-  };
+template <class T>
+DistVectors<T> copy_of(Runtime& runtime, const Partition& rows, MultiVectorView<const T> vectors) {
+  DistVectors<T> copy(runtime, rows, vectors.columns);
+  for (Count j = 0; j < vectors.columns; ++j)
+    for_each(runtime.device(), copy.local_rows(), Copy<T>{vectors[j], copy.view()[j]});
+  return copy;
+}
+
+template <class T>
+void conjugate_all(Device& device, Buffer<T>& values) {
+  for_each(device, values.size(), Conjugate<T>{values.data()});
 }
 
 }  // namespace
 
 template <class T>
 DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
-                          const Extras<T>& extras)
+                          const SideData<T>& side)
     : given_(matrix),
+      precond_matrix_(side.precond_matrix != &matrix ? side.precond_matrix : nullptr),
       runtime_(matrix.runtime),
-      options_(settle_options(matrix, options)),
-      is_rtol_named_(options.get("rtol") != "auto"),
-      is_plan_open_(options.get("method") == "auto" && options.get("precond") == "auto") {
+      asked_(options),
+      options_(validate_options(matrix, options)),
+      revision_(matrix.revision),
+      precond_revision_(precond_matrix_ != nullptr ? precond_matrix_->revision : 0) {
   const Stopwatch clock;
-  check_near_nullspace(matrix, extras.near_nullspace);
-  if (extras.near_nullspace != nullptr && options_.get("preprocess") != "auto" &&
-      options_.get("preprocess") != "none")
-    fail(ErrorCode::invalid_argument,
-         "near-null vectors are those of the matrix as given, so preprocess must be none");
-  runtime_.comm().require_same(extras.preconditioner.apply ? "a callback" : "no callback",
-                               "the preconditioner");
-  const bool has_callbacks = extras.product.apply || extras.preconditioner.apply;
-  if (has_callbacks) settle_for_callbacks(options_);
-  revisions_.system = matrix.revision;
-  system_ = std::make_unique<System<T>>(matrix);
-  if (!has_callbacks) repartition_ = choose_partition(*system_, options_);
+  check_near_nullspace(matrix, side.near_nullspace);
+  const Given what{.has_product = static_cast<bool>(side.product.apply),
+                   .has_preconditioner = static_cast<bool>(side.preconditioner.apply),
+                   .has_near_nullspace = side.near_nullspace != nullptr,
+                   .null_vectors = side.nullspace != nullptr ? side.nullspace->columns : -1};
+  validate_side_data(matrix, precond_matrix_, what, options_);
+  problem_ = std::make_unique<Problem<T>>(matrix);
+  if (!what.has_product && !what.has_preconditioner && precond_matrix_ == nullptr)
+    repartition_ = choose_partition(*problem_, options_);
   if (repartition_) {
     options_.set("partition", "graph");
-    system_ = std::make_unique<System<T>>(repartition_->matrix);
-    system_->given_row = [this](Count row) { return repartition_->given_row(row); };
+    problem_ = std::make_unique<Problem<T>>(repartition_->matrix);
   }
-  adopt(extras);
+  adopt(side);
   // With empty rows, b may show at once that no set-up is worth making.
-  if (!has_empty_rows()) require_attempt();
-  setup_seconds_ = runtime_.comm().max(clock.seconds());
+  if (!has_empty_rows(*system_)) fallback_->attempt();
+  fallback_->setup_seconds = runtime_.comm().max(clock.seconds());
 }
 
 template <class T>
-void DistSolver<T>::adopt(const Extras<T>& extras) {
-  const DistVectors<T>* modes = extras.near_nullspace;
-  if (modes != nullptr && repartition_) {
-    system_->near_nullspace.emplace(repartition_->brought(modes->view()));
-  } else if (modes != nullptr) {
-    system_->near_nullspace.emplace(runtime_, given_.rows, modes->columns).values =
-        Buffer<T>::copy_of(runtime_.device(), modes->values.data(), modes->values.size());
+DistVectors<T> DistSolver<T>::in_solver_order(const DistVectors<T>& vectors) const {
+  return repartition_ ? repartition_->brought(vectors.view())
+                      : copy_of(runtime_, given_.rows, vectors.view());
+}
+
+template <class T>
+void DistSolver<T>::adopt(const SideData<T>& side) {
+  system_ = std::make_unique<System<T>>(*problem_, side.product);
+  if (repartition_) system_->given_row = [this](Count row) { return repartition_->given_row(row); };
+  if (precond_matrix_ != nullptr) precond_problem_ = std::make_unique<Problem<T>>(*precond_matrix_);
+  Problem<T>& source = precond_problem_ ? *precond_problem_ : *problem_;
+  if (side.near_nullspace != nullptr)
+    source.near_nullspace = &near_nullspace_.emplace(in_solver_order(*side.near_nullspace));
+  fallback_ = std::make_unique<FallbackSolver<T>>(
+      *system_, PreconditionerSource<T>{source, side.preconditioner}, options_);
+
+  if (side.nullspace != nullptr) {
+    null_space_ = std::make_unique<NullSpace<T>>(*system_, in_solver_order(*side.nullspace));
+  } else if (options_.get("nullspace") == "constant" && given_.rows.total() > 0) {
+    DistVectors<T> ones(runtime_, problem_->matrix.rows, 1);
+    problem_->space.each(Fill<T>{T(1), ones.values.data()});
+    null_space_ = std::make_unique<NullSpace<T>>(*system_, std::move(ones));
   }
-  if (extras.product.apply) system_->replace_product(extras.product);
-  if (extras.preconditioner.apply) {
-    system_->callers_preconditioner = std::make_unique<CallersPreconditioner<T>>(
-        runtime_, given_.local_rows(), extras.preconditioner);
-  }
 }
 
 template <class T>
-bool DistSolver<T>::has_empty_rows() {
-  return options_.get("method") != "lsqr" && !system_->is_matrix_free() &&
-         system_->sizes().has_empty_row;
+bool DistSolver<T>::has_empty_rows(System<T>& system) const {
+  return !is_least_squares(options_.get("method")) && !system.is_matrix_free() &&
+         system.sizes().has_empty_row;
 }
 
 template <class T>
-void DistSolver<T>::make_plans() {
-  attempt_.reset();
-  if (options_.get("method") != "lsqr") system_->find_fixed_unknowns();
-  plans_ = system_->has_callbacks()
-               ? plans_for(*system_, options_)
-               : plans_for(system_->remaining(), options_, system_->near_nullspace.has_value());
-  revisions_.plans = revisions_.system;
-}
-
-template <class T>
-void DistSolver<T>::require_attempt() {
-  if (attempt_) return;
-  const Stopwatch clock;
-  passed_over_.clear();
-  Climb start(plans_, 0);
-  make_plans();
-  set_up(start, passed_over_);
-  setup_seconds_ = setup_seconds_.value_or(0) + runtime_.comm().max(clock.seconds());
-}
-
-template <class T>
-void DistSolver<T>::set_up(Climb& climb, std::vector<Report::Attempt>& attempts) {
-  attempt_.reset();
-  while (const std::optional<std::size_t> plan = climb.plan()) {
-    const Stopwatch clock;
-    const Options& options = plans_[*plan].options;
-    try {
-      runtime_.comm().collectively(
-          [&] { attempt_ = std::make_unique<Attempt<T>>(*system_, options); });
-      plan_ = *plan;
-      return;
-    } catch (const Error& error) {
-      attempt_.reset();
-      // Before any iteration, only multigrid has a plan after it that needs less.
-      const bool has_fallback = climb.has_failed_before() || (options_.get("precond") == "auto" &&
-                                                              options.get("precond") == "amg");
-      if (error.code() != ErrorCode::out_of_memory || !has_fallback) throw;
-      const double residual = attempts.empty() ? 1 : attempts.back().residual;
-      attempts.push_back({options.get("method"),
-                          options.get("precond"),
-                          "",
-                          0,
-                          residual,
-                          {runtime_.comm().max(clock.seconds()), 0},
-                          error.what()});
-      climb.pass_over();
-    }
-  }
+bool DistSolver<T>::has_new_values() const {
+  return revision_ != given_.revision ||
+         (precond_matrix_ != nullptr && precond_revision_ != precond_matrix_->revision);
 }
 
 template <class T>
 void DistSolver<T>::catch_up(bool keeps_preconditioner) {
-  const bool has_new_values = revisions_.system != given_.revision;
-  const bool renews_attempt = attempt_ && (has_new_values || attempt_->is_stale()) &&
-                              !(keeps_preconditioner && attempt_->set_up().can_be_kept());
-  if (!renews_attempt && !has_new_values) return;
-  const Stopwatch clock;
-  std::unique_ptr<Attempt<T>> attempt = std::move(attempt_);  // It is lost if this fails.
-  runtime_.comm().collectively([&] {
-    if (has_new_values) {
+  if (has_new_values()) {
+    const bool is_new = revision_ != given_.revision;
+    const bool is_precond_new = precond_problem_ && precond_revision_ != precond_matrix_->revision;
+    fallback_->take_new_values(precond_problem_ ? is_precond_new : is_new, [&] {
+      const bool precond_holds = !is_precond_new || precond_problem_->update();
+      if (!is_new) return precond_holds;
       augmented_solver_.reset();
+      symmetry_.reset();
       if (repartition_) repartition_->take_values(given_);
-      const bool fixes_the_same = system_->take_new_values();
-      if (!fixes_the_same && options_.get("method") != "lsqr") attempt.reset();
-      if (attempt) attempt->mark_stale();
-    }
-    if (attempt && renews_attempt) attempt->refresh();
-  });
-  revisions_.system = given_.revision;
-  attempt_ = std::move(attempt);
-  setup_seconds_ = setup_seconds_.value_or(0) + runtime_.comm().max(clock.seconds());
-}
-
-template <class T>
-void DistSolver<T>::move_on(Climb& climb, const Result& result,
-                            std::vector<Report::Attempt>& attempts) {
-  const bool has_failed =
-      result.method_failed || (result.status == Status::stagnated && !result.is_at_floor);
-  if (has_failed && attempt_->is_stale()) {
-    climb.repeat(result);  // The kept preconditioner no longer suits the matrix.
-    std::unique_ptr<Attempt<T>> attempt = std::move(attempt_);
-    runtime_.comm().collectively([&] { attempt->refresh(); });
-    attempt_ = std::move(attempt);
-  } else if (result.method_failed && plans_.size() > 1 && revisions_.plans != revisions_.system) {
-    climb.start_over(result);  // The plans were made for other values.
-    make_plans();
-    set_up(climb, attempts);
-  } else {
-    climb.end_attempt(result);
-    if (climb.plan() && climb.plan() != plan_) set_up(climb, attempts);
+      const bool holds = problem_->update();
+      system_->take_new_values();
+      if (null_space_) null_space_->take_new_values();
+      return holds && precond_holds;
+    });
+    revision_ = given_.revision;
+    if (precond_problem_) precond_revision_ = precond_matrix_->revision;
   }
+  fallback_->renew(keeps_preconditioner);
 }
 
 template <class T>
-Report DistSolver<T>::climb(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
-                            const SolveRequest<T>& request) {
-  HostCommunicator& comm = runtime_.comm();
-  require_attempt();
-  const Stopwatch clock;
+bool DistSolver<T>::is_transposed(const Options& overrides) const {
+  const bool is_overridden = std::ranges::count(overrides.names(), "op") > 0;
+  return (is_overridden ? overrides : options_).get("op") != "n";
+}
+
+/// Aᵀ·x = b is the conjugate of Aᴴ·x̄ = b̄. A matrix that equals its transpose or its adjoint needs
+/// no second copy for either.
+template <class T>
+Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor,
+                            const std::string& checkpoint, const Options& overrides) {
+  if (&b == &x) fail(ErrorCode::invalid_argument, "b and x must not be the same vectors");
+  const bool transposes = is_transposed(overrides);
+  const bool has_rtol = std::ranges::count(overrides.names(), "rtol") > 0;
+  Call call{.settings = with_overrides(options_, overrides),
+            .is_rtol_named = (has_rtol ? overrides : asked_).get("rtol") != "auto",
+            .is_adjoint = transposes,
+            .monitor = monitor,
+            .checkpoint = checkpoint};
+  require_alike(runtime_, transposes ? given_.columns : given_.rows,
+                transposes ? given_.rows : given_.columns, b, x, "the initial guess");
+  runtime_.comm().require_same(checkpoint, "the checkpoint");
+
+  const std::string op = call.settings.get("op");
+  bool conjugates = op == "t";
+  if (transposes && system_->is_square() && !system_->is_matrix_free()) {
+    if (!symmetry_) symmetry_ = exact_symmetry(system_->matrix);
+    call.is_adjoint = !symmetry_->hermitian && !symmetry_->symmetric;
+    if (symmetry_->symmetric) conjugates = op == "c";
+  }
+  Report report =
+      kIsComplex<T> && conjugates ? solve_conjugated(b, x, call) : solve_as_given(b, x, call);
+  for (const char* name : {"op", "atol", "max_iterations", "time_limit"})
+    report.options.set(name, call.settings.get(name));
+  report.columns = b.columns;
+  describe(report);
+  return report;
+}
+
+template <class T>
+Report DistSolver<T>::solve_conjugated(const DistVectors<T>& b, DistVectors<T>& x,
+                                       const Call& call) {
+  Device& device = runtime_.device();
+  const MultiVectorView<const Wide<T>> given = b.as_given(wide_rhs_);
+  auto values = Buffer<Wide<T>>::copy_of(device, given.data, b.values.size());
+  conjugate_all(device, values);
+  DistVectors<T> rhs(runtime_, b.rows, b.columns);
+  rhs.adopt(std::move(values));
+  DistVectors<T> iterate = copy_of(runtime_, x.rows, std::as_const(x).view());
+  conjugate_all(device, iterate.values);
+  runtime_.comm().check_errors();
+  Report report = solve_as_given(rhs, iterate, call);
+  conjugate_all(device, iterate.values);
+  device.copy(x.view().data, iterate.values.data(), iterate.values.bytes(), Stream::main);
+  device.wait();
+  return report;
+}
+
+/// The adjoint of a tall matrix is wide, and gets plans of its own. They share the two matrices.
+template <class T>
+Report DistSolver<T>::solve_rectangular_adjoint(const DistVectors<T>& b, DistVectors<T>& x,
+                                                const Call& call) {
+  if (!adjoint_solver_) {
+    adjoint_solver_ =
+        std::make_unique<DistSolver>(problem_->adjoint().matrix, Options(asked_).set("op", "n"));
+  }
+  adjoint_solver_->catch_up(false);
+  Call forward = call;
+  forward.is_adjoint = false;
+  return adjoint_solver_->solve_as_given(b, x, forward);
+}
+
+template <class T>
+Report DistSolver<T>::solve_as_given(const DistVectors<T>& b, DistVectors<T>& x, const Call& call) {
+  if (call.is_adjoint && !system_->is_square()) return solve_rectangular_adjoint(b, x, call);
+  System<T>& system = call.is_adjoint ? system_->adjoint() : *system_;
+  const MultiVectorView<const Wide<T>> rhs = b.as_given(wide_rhs_);
+  std::unique_ptr<Saving<T>> saving;
+  if (!call.checkpoint.empty()) {
+    saving = std::make_unique<Saving<T>>(call.checkpoint, given_, b, repartition_.get(),
+                                         number_option(options_, "checkpoint_interval"));
+  }
+  const bool is_resumed = saving && saving->resume(x);
+  const auto number = [&](const char* name) {
+    return number_option(call.settings, name).value_or(0);
+  };
+  const SolveRequest<T> request{
+      .tolerances = {number("rtol"), number("atol"), call.is_rtol_named, !is_resumed},
+      .limits = {static_cast<Count>(number("max_iterations")),
+                 number_option(call.settings, "time_limit")},
+      .monitor = call.monitor,
+      .saver = saving.get()};
   Report report;
-  report.attempts = passed_over_;
-  double setup_seconds = setup_seconds_.value_or(0);
-  Climb climb(plans_, plan_);
-  while (climb.plan()) {
-    const Stopwatch solving;
-    SolveRequest<T> now = request;
-    now.tolerances.is_guess = request.tolerances.is_guess && climb.iterations() == 0;
-    now.limits.budget = climb.budget();
-    now.limits.spent_iterations += climb.iterations();
-    now.limits.spent_seconds += clock.seconds();
-    now.monitor = numbered(request.monitor, report.attempts.size(), runtime_.device());
-    Result result = plans_[plan_].turn == Turn::last ? attempt_->solve_afresh(b, x, now)
-                                                     : attempt_->solve(b, x, now);
-    const bool may_be_bloated = result.status == Status::converged ||
-                                (result.status == Status::singular && result.method_failed);
-    if (may_be_bloated && plans_.back().turn == Turn::last)
-      attempt_->reject_if_bloated(b, x, now.tolerances, result);
-    attempt_->set_up().describe(report);
-    // A named rtol would not give way to rounding, and the options must reproduce the result.
-    if (result.is_at_floor && !is_rtol_named_) report.options.set("rtol", "auto");
-    report.seconds.solve = comm.max(solving.seconds());
-    report.attempts.push_back({report.method,
-                               report.precond,
-                               attempt_->set_up().details(),
-                               result.iterations,
-                               result.residual,
-                               {setup_seconds, report.seconds.solve},
-                               result.status == Status::converged ? "" : result.message});
-    const Stopwatch setting_up;
-    move_on(climb, result, report.attempts);
-    setup_seconds = comm.max(setting_up.seconds());
+  if (repartition_) {
+    const DistVectors<Wide<T>> moved_b = repartition_->brought(rhs);
+    DistVectors<T> moved_x = repartition_->brought(std::as_const(x).view());
+    report = solve_in_order(system, moved_b.view(), moved_x.view(), request);
+    repartition_->send_back(moved_x.view(), x.view());
+  } else {
+    report = solve_in_order(system, rhs, x.view(), request);
   }
-  climb.conclude(report);
-  report.seconds.setup =
-      setup_seconds_.value_or(0) + std::max(comm.max(clock.seconds()) - report.seconds.solve, 0.0);
-  const bool has_moved = report.attempts.size() > passed_over_.size() + 1;
-  report.reused_setup = !std::exchange(setup_seconds_, std::nullopt) && !has_moved;
-  if (attempt_ && b.columns == 1 && options_.get("profile") == "true")
-    report.profile = attempt_->profile(report);
-  // A later b may suit an earlier plan, and must not start from the last resort.
-  if (has_moved && report.status != Status::converged) attempt_.reset();
+  if (saving) report.checkpoint_error = saving->finish(x, report.status);
+  report.resumed = is_resumed;
+  return report;
+}
+
+template <class T>
+Report DistSolver<T>::solve_in_order(System<T>& system, MultiVectorView<const Wide<T>> b,
+                                     MultiVectorView<T> x, const SolveRequest<T>& request) {
+  system.begin_solve();
+  return null_space_ ? solve_projected(system, b, x, request) : solve_system(system, b, x, request);
+}
+
+template <class T>
+Report DistSolver<T>::solve_projected(System<T>& system, MultiVectorView<const Wide<T>> b,
+                                      MultiVectorView<T> x, const SolveRequest<T>& request) {
+  null_space_->prepare(system, [&](MultiVectorView<const Wide<T>> rhs, MultiVectorView<T> left) {
+    // The error of these vectors limits how consistent the projected b is, so they are solved for
+    // nearly to rounding. That counts as set-up.
+    const SolveRequest<T> exactly{
+        .tolerances = {.rtol = 1000 * kEpsilon<T>, .is_rtol_named = false},
+        .limits = {whole_option(Options(), "max_iterations"), request.limits.seconds}};
+    const Report report = fallback_->solve(system_->adjoint(), rhs, left, exactly);
+    fallback_->setup_seconds = report.seconds.setup + report.seconds.solve;
+    return report.residual <= std::sqrt(kEpsilon<T>);
+  });
+  DistVectors<Wide<T>> projected = copy_of(runtime_, system.matrix.rows, b);
+  const double removed = project_onto_range(system, projected.view());
+  for (Count j = 0; j < x.columns; ++j) system.null_vectors->remove_from(x[j]);
+  Report report = solve_system(system, projected.view(), x, request);
+  report.projection = removed;
+  return report;
+}
+
+template <class T>
+Report DistSolver<T>::solve_system(System<T>& system, MultiVectorView<const Wide<T>> b,
+                                   MultiVectorView<T> x, const SolveRequest<T>& request) {
+  const Stopwatch clock;
+  const std::optional<Result> hopeless =
+      has_empty_rows(system) ? inconsistent_empty_row<T>(system, b, x, request.tolerances)
+                             : std::nullopt;
+  if (!hopeless) {
+    Report report = fallback_->solve(system, b, x, request);
+    const bool is_stuck = report.status == Status::stagnated || report.status == Status::breakdown;
+    const bool is_plan_open = asked_.get("method") == "auto" && asked_.get("precond") == "auto";
+    if (is_stuck && is_plan_open && !system.is_square()) solve_augmented(b, x, request, report);
+    return report;
+  }
+  Report report;
+  report.options = Options(options_).set("rtol", request.tolerances.rtol);
+  report.method = report.plan.name = options_.get("method");
+  report.precond = options_.get("precond");
+  report.seconds.setup = std::exchange(fallback_->setup_seconds, std::nullopt).value_or(0);
+  report.seconds.solve = runtime_.comm().max(clock.seconds());
+  report.attempts.push_back({.method = report.method,
+                             .precond = report.precond,
+                             .details = "",
+                             .residual = hopeless->residual,
+                             .seconds = {report.seconds.setup, report.seconds.solve},
+                             .reason = hopeless->message});
+  const std::vector<Plan> no_plans;
+  FallbackPolicy policy(no_plans, 0);
+  policy.repeat(*hopeless);
+  policy.conclude(report);
   return report;
 }
 
@@ -242,7 +304,7 @@ void DistSolver<T>::solve_augmented(MultiVectorView<const Wide<T>> b, MultiVecto
     };
   }
   runtime_.comm().check_errors();
-  Report square = augmented_solver_->solve_in_order(rhs.view(), solution.view(), request);
+  Report square = augmented_solver_->solve_in_order(*augmented_solver_->system_, rhs.view(), solution.view(), request);
 
   for (Report::Attempt& attempt : square.attempts) {
     attempt.details.insert(0, attempt.details.empty() ? "augmented system" : "augmented system, ");
@@ -260,76 +322,6 @@ void DistSolver<T>::solve_augmented(MultiVectorView<const Wide<T>> b, MultiVecto
   square.checks += ", all in the augmented system";
   square.residual = measures_of<T>(*system_, b, x).residual;
   report = std::move(square);
-}
-
-/// b and x are in the order of the system's rows.
-template <class T>
-Report DistSolver<T>::solve_in_order(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
-                                     const SolveRequest<T>& request) {
-  const Stopwatch clock;
-  system_->begin_solve();
-  const std::optional<Result> hopeless =
-      has_empty_rows() ? inconsistent_empty_row<T>(*system_, b, x, request.tolerances)
-                       : std::nullopt;
-  if (!hopeless) {
-    Report report = climb(b, x, request);
-    const bool is_stuck = report.status == Status::stagnated || report.status == Status::breakdown;
-    if (is_stuck && is_plan_open_ && !system_->is_square()) solve_augmented(b, x, request, report);
-    return report;
-  }
-  Report report;
-  report.options = options_;
-  report.method = options_.get("method");
-  report.precond = options_.get("precond");
-  report.seconds.setup = std::exchange(setup_seconds_, std::nullopt).value_or(0);
-  report.seconds.solve = runtime_.comm().max(clock.seconds());
-  report.attempts.push_back({report.method,
-                             report.precond,
-                             "",
-                             0,
-                             hopeless->residual,
-                             {report.seconds.setup, report.seconds.solve},
-                             hopeless->message});
-  Climb none(plans_, 0);
-  none.repeat(*hopeless);
-  none.conclude(report);
-  return report;
-}
-
-template <class T>
-Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor,
-                            const std::string& checkpoint) {
-  if (&b == &x) fail(ErrorCode::invalid_argument, "b and x must not be the same vectors");
-  require_alike(runtime_, given_.rows, given_.columns, b, x, "the initial guess");
-  const MultiVectorView<const Wide<T>> rhs = b.as_given(wide_rhs_);
-  runtime_.comm().require_same(checkpoint, "the checkpoint");
-  std::unique_ptr<Saving<T>> saving;
-  if (!checkpoint.empty()) {
-    saving = std::make_unique<Saving<T>>(checkpoint, given_, b, repartition_.get(),
-                                         number_option(options_, "checkpoint_interval"));
-  }
-  const bool is_resumed = saving && saving->resume(x);
-  const auto number = [&](const char* name) { return number_option(options_, name).value_or(0); };
-  const SolveRequest<T> request{
-      .tolerances = {number("rtol"), number("atol"), is_rtol_named_, !is_resumed},
-      .limits = {static_cast<Count>(number("max_iterations")),
-                 number_option(options_, "time_limit")},
-      .monitor = monitor,
-      .saver = saving.get()};
-  Report report;
-  if (repartition_) {
-    const DistVectors<Wide<T>> moved_b = repartition_->brought(rhs);
-    DistVectors<T> moved_x = repartition_->brought(std::as_const(x).view());
-    report = solve_in_order(moved_b.view(), moved_x.view(), request);
-    repartition_->send_back(moved_x.view(), x.view());
-  } else {
-    report = solve_in_order(rhs, x.view(), request);
-  }
-  if (saving) report.checkpoint_error = saving->finish(x, report.status);
-  report.resumed = is_resumed;
-  report.columns = b.columns;
-  describe(report);
-  return report;
 }
 
 template <class T>
@@ -352,15 +344,16 @@ void DistSolver<T>::describe(Report& report) const {
 }
 
 template <class T>
-void DistSolver<T>::precondition(DistVectors<T>& x, DistVectors<T>& y) {
-  require_alike(runtime_, given_.rows, given_.columns, x, y, "y");
-  require_attempt();
-  if (!repartition_) return attempt_->apply_preconditioner(x.view(), y.view());
-  DistVectors<T> moved = repartition_->brought(std::as_const(x).view());
-  DistVectors<T> result(runtime_, moved.rows, moved.columns);
-  runtime_.comm().check_errors();
-  attempt_->apply_preconditioner(moved.view(), result.view());
-  repartition_->send_back(result.view(), y.view());
+PreconditionerCall<T>& DistSolver<T>::preconditioner() {
+  Attempt<T>& attempt = fallback_->attempt();
+  attempt.prepare_call(repartition_.get());
+  return *attempt.call();
+}
+
+template <class T>
+PreconditionerCall<T>* DistSolver<T>::ready_preconditioner(bool keeps_preconditioner) const {
+  const Attempt<T>* attempt = fallback_->current_attempt(keeps_preconditioner);
+  return attempt != nullptr && !has_new_values() ? attempt->call() : nullptr;
 }
 
 #define STRAKE_INSTANTIATE(T) template class DistSolver<T>;

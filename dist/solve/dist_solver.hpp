@@ -1,79 +1,93 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
-#include "dist/matrix/repartition.hpp"
-#include "dist/solve/attempt.hpp"
 #include "dist/solve/augmented_system.hpp"
-#include "dist/solve/fallback_policy.hpp"
+#include "dist/solve/fallback_solver.hpp"
+#include "dist/solve/null_space.hpp"
 
 namespace strake::detail {
 
-/// What a caller may give beside the matrix.
+/// What a caller may give beside the matrix. The vectors are copied.
 template <class T>
-struct Extras {
+struct SideData {
   const DistVectors<T>* near_nullspace = nullptr;
-  CallersFunction<T> product{};  ///< Stands for the matrix, which then has no entries.
+  const DistVectors<T>* nullspace = nullptr;
+  const DistMatrix<T>* precond_matrix = nullptr;  ///< It must outlive the solver.
+  CallersFunction<T> product{};  ///< It stands for the matrix, which then has no entries.
   CallersFunction<T> preconditioner{};
 };
 
-/// Sets up the first plan that suits the matrix, and moves to later ones as solves need them. The
-/// matrix must outlive it. All calls are collective.
+/// Turns a caller's solve into one that the plans can run: it renumbers the rows, chooses between A
+/// and Aᴴ, projects b, and keeps the checkpoint. The matrix must outlive it. Calls are collective.
 template <class T>
 class DistSolver {
  public:
-  DistSolver(const DistMatrix<T>& matrix, const Options& options, const Extras<T>& extras = {});
+  DistSolver(const DistMatrix<T>& matrix, const Options& options, const SideData<T>& side = {});
 
-  /// Takes up the matrix's new values, if it has any. The choices that were made stand until a
-  /// solve fails.
+  /// Takes up the matrices' new values, if they have any.
   void catch_up(bool keeps_preconditioner);
 
   /// Fills in all of the report but the seconds of reading. An empty `checkpoint` is none.
   Report solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor,
-               const std::string& checkpoint = "");
-  /// y = M⁻¹x. It overwrites x too.
-  void precondition(DistVectors<T>& x, DistVectors<T>& y);
+               const std::string& checkpoint = "", const Options& overrides = {});
+  /// Local. Whether a solve with those overrides is with Aᵀ or Aᴴ.
+  [[nodiscard]] bool is_transposed(const Options& overrides) const;
+
+  PreconditionerCall<T>& preconditioner();
+  /// Local, and the same on all ranks. That call, or null if it or catch_up() would have work to do.
+  [[nodiscard]] PreconditionerCall<T>* ready_preconditioner(bool keeps_preconditioner) const;
 
  private:
-  void adopt(const Extras<T>& extras);
-  void make_plans();
-  /// The climb's plan, or the first after it that fits in memory. Notes the others in `attempts`.
-  void set_up(Climb& climb, std::vector<Report::Attempt>& attempts);
-  void require_attempt();
-  [[nodiscard]] bool has_empty_rows();
-  Report solve_in_order(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+  /// One solve's arguments besides the vectors.
+  struct Call {
+    Options settings;  ///< The solver's options, with the overrides.
+    bool is_rtol_named;
+    bool is_adjoint;
+    const Monitor& monitor;
+    const std::string& checkpoint;
+  };
+
+  void adopt(const SideData<T>& side);
+  [[nodiscard]] DistVectors<T> in_solver_order(const DistVectors<T>& vectors) const;
+  [[nodiscard]] bool has_new_values() const;
+  [[nodiscard]] bool has_empty_rows(System<T>& system) const;
+
+  Report solve_conjugated(const DistVectors<T>& b, DistVectors<T>& x, const Call& call);
+  Report solve_as_given(const DistVectors<T>& b, DistVectors<T>& x, const Call& call);
+  Report solve_rectangular_adjoint(const DistVectors<T>& b, DistVectors<T>& x, const Call& call);
+  // In the rest, b and x are in the order of the system's rows.
+  Report solve_in_order(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                         const SolveRequest<T>& request);
-  Report climb(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
-               const SolveRequest<T>& request);
+  Report solve_projected(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                         const SolveRequest<T>& request);
+  Report solve_system(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                      const SolveRequest<T>& request);
   /// Takes over from a least-squares solve that has failed, and amends its report.
   void solve_augmented(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                        SolveRequest<T> request, Report& report);
-  /// Sets up what follows an attempt, if anything does.
-  void move_on(Climb& climb, const Result& result, std::vector<Report::Attempt>& attempts);
-  /// What does not depend on the plan.
+  /// Fills in what does not depend on the plan.
   void describe(Report& report) const;
 
   const DistMatrix<T>& given_;
+  const DistMatrix<T>* precond_matrix_;
   Runtime& runtime_;
+  Options asked_;
   Options options_;
-  bool is_rtol_named_;
-  bool is_plan_open_;  ///< Neither the method nor the preconditioner is named.
   std::unique_ptr<Repartition<T>> repartition_;
+  std::optional<DistVectors<T>> near_nullspace_;
+  std::unique_ptr<Problem<T>> problem_;
+  std::unique_ptr<Problem<T>> precond_problem_;
   std::unique_ptr<System<T>> system_;
-  std::vector<Plan> plans_;
-  std::size_t plan_ = 0;
-  /// Of that plan; null if the next solve must start afresh.
-  std::unique_ptr<Attempt<T>> attempt_;
-  /// The revisions of the matrix that these were made from.
-  struct {
-    Count system;
-    Count plans;
-  } revisions_{};
+  std::unique_ptr<NullSpace<T>> null_space_;
+  std::unique_ptr<FallbackSolver<T>> fallback_;
+  /// The revisions of the matrices that the problems have taken up.
+  Count revision_;
+  Count precond_revision_;
+  std::optional<ExactSymmetry> symmetry_;  ///< Of the present values, once a solve has asked.
   std::unique_ptr<AugmentedSystem<T>> augmented_;
   std::unique_ptr<DistSolver> augmented_solver_;
-  std::vector<Report::Attempt> passed_over_;
-  std::optional<double> setup_seconds_;  ///< Since the last solve; none if nothing was set up.
+  std::unique_ptr<DistSolver> adjoint_solver_;  ///< For a rectangular matrix.
   Buffer<Wide<T>> wide_rhs_;
 };
 

@@ -3,17 +3,18 @@
 #include <cmath>
 
 #include "dist/direct/mumps.hpp"
+#include "dist/preconditioners/option_tree.hpp"
 #include "dist/solve/diagnosis.hpp"
 
 namespace strake::detail {
 
-std::optional<Count> Climb::budget() const {
+std::optional<Count> FallbackPolicy::budget() const {
   const bool is_only_hope =
       !next_after(current_.value_or(0)) && !most_promising_ && !seems_singular() && !at_floor_;
   return is_resumed_ || is_only_hope ? std::nullopt : plans_[current_.value_or(0)].budget;
 }
 
-void Climb::end_attempt(const Result& outcome) {
+void FallbackPolicy::end_attempt(const Result& outcome) {
   const Plan& plan = plans_[current_.value_or(0)];
   const double before = has_failed_before() ? last_.residual : 1;
   iterations_ += outcome.iterations;
@@ -27,10 +28,10 @@ void Climb::end_attempt(const Result& outcome) {
     current_.reset();
     return;
   }
-  has_factorised_ = has_factorised_ || plan.options.get("method") == "direct";
+  has_factorised_ = has_factorised_ || names_node_with(plan.options, kExact);
   has_broken_down_ = has_broken_down_ || outcome.status == Status::breakdown;
   if (outcome.was_too_slow && plan.turn != Turn::last) {
-    // The digits that it would gain within its budget, which stands for a like cost in all.
+    // The pace is the digits that it would gain within its budget, and all budgets cost alike.
     const double pace = std::log(before / outcome.residual) *
                         static_cast<double>(plan.budget.value_or(0)) /
                         static_cast<double>(outcome.iterations);
@@ -42,7 +43,7 @@ void Climb::end_attempt(const Result& outcome) {
   advance();
 }
 
-std::optional<std::size_t> Climb::next_after(std::size_t plan) const {
+std::optional<std::size_t> FallbackPolicy::next_after(std::size_t plan) const {
   while (++plan < plans_.size()) {
     const Turn turn = plans_[plan].turn;
     if (turn == Turn::after_breakdown
@@ -55,7 +56,7 @@ std::optional<std::size_t> Climb::next_after(std::size_t plan) const {
 
 /// Where there has been no direct solve, the best of the slow plans gets all the time that it needs
 /// before the last.
-void Climb::advance() {
+void FallbackPolicy::advance() {
   if (!std::exchange(is_resumed_, false)) highest_ = current_.value_or(0);
   current_ = next_after(highest_);
   if ((!current_ || plans_[*current_].turn == Turn::last) && most_promising_ && !has_factorised_) {
@@ -64,7 +65,7 @@ void Climb::advance() {
   }
 }
 
-std::string Climb::advice(const Options& options) const {
+std::string FallbackPolicy::advice(const Options& options) const {
   if (has_factorised_) return "try a larger rtol, or check the matrix for errors";
   if (plans_.back().turn != Turn::last) return "try a stronger preconditioner, or auto";
   if (options.get("no_direct") == "true") return "allow the method direct, or a larger fill_limit";
@@ -72,7 +73,7 @@ std::string Climb::advice(const Options& options) const {
                      : "try a build with MUMPS, or a larger fill_limit";
 }
 
-void Climb::conclude(Report& report) const {
+void FallbackPolicy::conclude(Report& report) const {
   report.iterations = iterations_;
   report.residual = last_.residual;
   report.backward_error = last_.backward_error;

@@ -1,4 +1,5 @@
-// The plans that "auto" tries. docs/choosing.md explains them.
+// The fallback sequence: the trees of options that "auto" tries, in the order of their expected
+// cost. docs/choosing.md explains them.
 #pragma once
 
 #include <strake/options.hpp>
@@ -22,15 +23,18 @@ struct Plan {
   Options options;              ///< With a method and a preconditioner.
   std::optional<Count> budget;  ///< See Limits.
   Turn turn;
+  bool precedes_smaller = false;  ///< If it does not fit in memory, a later plan may.
 };
 
-/// Collective. From the cheapest; there is at least one. What `asked` names is the same in all.
+/// Collective. There is at least one plan, and what `asked` names is the same in all. `source` is
+/// what the preconditioner is built from.
 template <class T>
-std::vector<Plan> plans_for(Inspection<T>& inspection, const Options& asked,
-                            bool has_near_nullspace);
+std::vector<Plan> plans_for(System<T>& system, Problem<T>& source, const Options& asked);
 
-/// Collective. For a system with callbacks, where only the method is open.
+/// Collective. The same where the preconditioner is a callback, or there is none because the operator
+/// is one. Only the method is then open.
 template <class T>
-std::vector<Plan> plans_for(System<T>& system, const Options& asked);
+std::vector<Plan> plans_for_callbacks(System<T>& system, const CallersFunction<T>& preconditioner,
+                                      const Options& asked);
 
 }  // namespace strake::detail

@@ -1,25 +1,22 @@
 #pragma once
 
 #include "core/krylov/method.hpp"
-#include "dist/matrix/dist_product.hpp"
+#include "dist/problem/problem.hpp"
 
 namespace strake::detail {
 
-/// Owns what a LeastSquares refers to.
+/// Makes what LSQR needs besides the matrix. The problem must outlive it.
 template <class T>
-class LeastSquaresRoom {
+class LeastSquaresSetUp {
  public:
   /// Collective. With `scales_columns` they get norms near 1; else the matrix is scaled as a whole.
-  LeastSquaresRoom(const DistMatrix<T>& matrix, bool scales_columns);
+  LeastSquaresSetUp(Problem<T>& problem, bool scales_columns);
 
-  [[nodiscard]] const LeastSquares<T>& problem() const { return problem_; }
+  [[nodiscard]] const LeastSquares<T>& get() const { return least_squares_; }
 
  private:
-  DistMatrix<T> adjoint_;
-  DistProduct<T> product_;
-  VectorSpace unknowns_;
   Buffer<T> scales_;
-  LeastSquares<T> problem_;
+  LeastSquares<T> least_squares_;
 };
 
 }  // namespace strake::detail

@@ -113,6 +113,7 @@ void OuterLoop<T>::estimate_by_cycle(std::vector<Column>& columns, double margin
   const TraceRange range("check");
   driver_.precondition(corrections);
   for (Column* column : asking) {
+    if (system_.null_vectors) system_.null_vectors->remove_from(column->d);
     const double seen = accuracy_.maxima_of(column->d).relative_to(column->largest).by_field;
     column->verdict->take_cycle_estimate(margin * condition_.value_or(kUnmeasuredCondition) * seen);
   }
@@ -157,6 +158,7 @@ void OuterLoop<T>::take_correction(Column& column, const Outcome& outcome) {
   Verdict& verdict = *column.verdict;
   const Residuals before = verdict.residuals();
   note_convergence(outcome, before.driver);
+  if (system_.null_vectors) system_.null_vectors->remove_from(column.d);
   RelativeSize size;
   if (column.largest.overall() > 0)
     size = accuracy_.maxima_of(column.d).relative_to(column.largest);

@@ -1,19 +1,15 @@
-// Resolves "auto" by the matrix's statistics. All is collective.
+// Decides whether the solver works on a copy of the matrix with a smaller halo.
 #pragma once
 
 #include <strake/options.hpp>
 
 #include "dist/matrix/repartition.hpp"
-#include "dist/solve/system.hpp"
+#include "dist/problem/problem.hpp"
 
 namespace strake::detail {
 
-/// A copy with a smaller halo, or null to solve on the rows as they are dealt.
+/// Collective. That copy, or null to solve on the rows as they are distributed.
 template <class T>
-std::unique_ptr<Repartition<T>> choose_partition(System<T>& system, const Options& options);
-
-/// Replaces "auto" in the options that a plan's method and preconditioner read.
-template <class T>
-void resolve_choices(Inspection<T>& inspection, Options& plan);
+std::unique_ptr<Repartition<T>> choose_partition(Problem<T>& problem, const Options& options);
 
 }  // namespace strake::detail

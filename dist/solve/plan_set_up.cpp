@@ -1,162 +1,141 @@
 #include "dist/solve/plan_set_up.hpp"
 
-#include "core/options/table.hpp"
-#include "core/preconditioners/preconditioners.hpp"
-#include "core/text.hpp"
-#include "dist/direct/dense_factors.hpp"
-#include "dist/direct/mumps.hpp"
-#include "dist/preconditioners/additive_schwarz.hpp"
-#include "dist/solve/preprocessing.hpp"
+#include "dist/amg/multigrid.hpp"
+#include "dist/preconditioners/builder.hpp"
 
 namespace strake::detail {
-namespace {
 
 template <class T>
-double share_of_entries(Count entries, const DistMatrix<T>& matrix) {
-  return static_cast<double>(entries) / static_cast<double>(std::max<Count>(matrix.entries, 1));
+PlanSetUp<T>::PlanSetUp(System<T>& system, const PreconditionerSource<T>& source, Options plan)
+    : system_(system), source_(source), options_(std::move(plan)) {
+  const Requirements requirements = requirements_of(options_.get("method"));
+  resolve_options(source.problem.remaining(), options_, requirements);
+  times_.has_symbolic_phase = kind_of(options_).has(kSymbolicPhase);
+  system.problem.store_as(storage());
+  if (is_least_squares(options_.get("method"))) return;
+
+  const Stopwatch clock;
+  // Factors are destroyed collectively, so all ranks must fail before any drops its members.
+  system.matrix.runtime.comm().collectively([&] { build_tree(); });
+  if (!times_.has_symbolic_phase) return;
+  system.space.device().wait();
+  new_analysis_seconds_ = clock.seconds();
 }
 
 template <class T>
-MultigridSettings<T> multigrid_settings(const Options& options) {
-  MultigridSettings<T> settings;
-  settings.node_size = whole_option(options, "block_size");
-  settings.threshold = number_option(options, "amg_threshold").value_or(0);
-  if (options.get("amg_precision") == "single") settings.precision = CyclePrecision::single;
-  if (options.get("amg_precision") == "double") settings.precision = CyclePrecision::wide;
-  return settings;
+StorageChoice PlanSetUp<T>::storage() const {
+  return kind_of(options_).has(kStrong) ? StorageChoice::for_few_products : StorageChoice::automatic;
 }
 
-}  // namespace
+template <class T>
+void PlanSetUp<T>::widen() {
+  multigrid()->widen();
+  if (is_of_system()) evidence.nullity = multigrid()->nullity();
+}
 
 template <class T>
-void PlanSetUp<T>::build() {
-  const std::string preprocess = options_.get("preprocess");
-  const bool factorises = is_factorisation(method_.name);
-  const auto invert = [&](Inspection<T>& inspection) {
-    return factorises ? factorise(inspection) : make_preconditioner(inspection);
-  };
-  evidence = {};
-  around_fixed_.reset();
-  if (multigrid_ == nullptr || preprocess != "none") {
-    multigrid_ = nullptr;
-    preconditioner_.reset();
-  }
-  if (method_.needs == Needs::nothing) {
-    least_squares_.reset();
-    least_squares_ =
-        std::make_unique<LeastSquaresRoom<T>>(system_.matrix, options_.get("precond") == "jacobi");
+void PlanSetUp<T>::build_tree() {
+  Problem<T>& problem = source_.problem;
+  if (source_.callback.apply) {
+    root_ = std::make_unique<CallersPreconditioner<T>>(problem.matrix.runtime, problem.space.size(),
+                                                       source_.callback);
     return;
   }
-  // Whole factors take the matrix as it is given, so that they are exact for a penalty too.
-  const bool decouples = system_.fixed() != nullptr && !factorises && !system_.has_callbacks();
-  Inspection<T>& inspection = decouples ? system_.remaining() : system_.given();
-  if (preprocess == "none") {
-    if (auto inverse = invert(inspection)) preconditioner_ = std::move(inverse);
-  } else {
-    auto outer = std::make_unique<Preprocessed<T>>(
-        Preprocessed<T>::prepare(inspection.matrix, preprocess == "match"));
-    evidence.unmatched = outer->parts.unmatched;
-    Inspection<T> preprocessed(outer->parts.matrix, outer->product);
-    outer->wrap(invert(preprocessed));
-    preconditioner_ = std::move(outer);
+  // Complete factors take the matrix as it is given, so that they are exact for a penalty too.
+  const bool is_complete = kind_of(options_).has(kExact);
+  const bool decouples = problem.fixed() != nullptr && !is_complete;
+  root_ = make_preconditioner<T>({decouples ? problem.remaining() : problem, options_,
+                                  requirements_of(options_.get("method"))});
+  is_exact_ = is_complete && is_of_system();
+  is_lifted_ = decouples && is_of_system();
+  if (decouples) root_ = make_fixed_unknowns_node(problem, std::move(root_), is_lifted_);
+}
+
+template <class T>
+void PlanSetUp<T>::update() {
+  evidence = {};
+  if (!root_) return;
+  const Stopwatch clock;
+  result_ = root_->update();
+  if (times_.has_symbolic_phase) system_.space.device().wait();
+  times_.numeric = clock.seconds() - result_.analysis_seconds.value_or(0);
+  times_.symbolic = new_analysis_seconds_ ? new_analysis_seconds_ : result_.analysis_seconds;
+  new_analysis_seconds_.reset();
+  gather_evidence();
+  if (needs_adjoint_) prepare_adjoint();
+}
+
+template <class T>
+void PlanSetUp<T>::gather_evidence() {
+  // What is known of a separate matrix does not hold for the system.
+  if (!is_of_system()) {
+    SetUpResult kept = result_.of_part("in the matrix to precondition with");
+    kept.factorisation = result_.factorisation;
+    kept.factorised_by = result_.factorised_by;
+    kept.note = result_.note;
+    result_ = std::move(kept);
   }
-  if (decouples) around_fixed_ = system_.fixed()->around(preconditioner_.get());
-}
-
-/// Null for the identity, after a zero pivot, and where the one at hand has been refreshed.
-template <class T>
-std::unique_ptr<Preconditioner<T>> PlanSetUp<T>::make_preconditioner(Inspection<T>& inspection) {
-  const DistMatrix<T>& matrix = inspection.matrix;
-  const auto multigrid = [&]() -> std::unique_ptr<Preconditioner<T>> {
-    if (multigrid_ != nullptr) {
-      multigrid_->update(inspection.may_be_definite());
-      return nullptr;
-    }
-    const DistVectors<T>* modes = system_.near_nullspace ? &*system_.near_nullspace : nullptr;
-    FixedRows fixed;
-    if (system_.fixed() != nullptr)
-      fixed = std::span(system_.fixed()->marks(), matrix.local_rows());
-    auto made = make_multigrid(matrix, inspection.may_be_definite(), modes, fixed,
-                               multigrid_settings<T>(options_));
-    multigrid_ = made.get();
-    return made;
-  };
-  const auto& named = preconditioner_named<T>(options_.get("precond"));
-  BuiltPreconditioner<T> built = named.make(
-      {system_.space, inspection.product, matrix.split, matrix.first_row(),
-       inspection.diagonal.entries, inspection.diagonal.sign, options_,
-       matrix.runtime.host().available_bytes(), [&] { return inspection.may_be_definite(); },
-       [&](int overlap) { return subdomain_view(matrix, overlap); }, multigrid});
-  HostCommunicator& comm = matrix.runtime.comm();
-  const Count none = matrix.rows.total();
-  if (const Count row = comm.min(built.zero_pivot.value_or(none)); row < none) {
-    const Count number = system_.given_row(row) + 1;
-    evidence.obstacle = {
-        Status::zero_pivot,
-        fmt::format("{} {}", named.name, fmt::format(fmt::runtime(named.at_zero_pivot), number))};
-    return nullptr;
+  evidence.nullity = result_.nullity;
+  evidence.unmatched = result_.unmatched;
+  evidence.has_whole_factors = is_exact_;
+  if (const std::optional<Obstacle>& obstacle = result_.obstacle) {
+    const Count number = obstacle->row ? system_.given_row(*obstacle->row) + 1 : 0;
+    evidence.obstacle = {obstacle->status, obstacle->text(number)};
   }
-  facts_.drop_tolerance = comm.max(built.drop_tolerance);
-  facts_.shift = comm.max(built.shift);
-  facts_.fill = share_of_entries(comm.sum(built.factor_entries), matrix);
-  return std::move(built.inverse);
 }
 
 template <class T>
-std::unique_ptr<Preconditioner<T>> PlanSetUp<T>::factorise(Inspection<T>& inspection) {
-  const DistMatrix<T>& matrix = inspection.matrix;
-  WholeFactors<T> factors;
-  if (method_.name == "dense") {
-    factors = factor_densely(matrix, inspection.diagonal.sign > 0 && inspection.may_be_definite());
-  } else if constexpr (kMumpsBuilt) {
-    factors = factor_sparsely(matrix);
-  }
-  facts_.factorisation = factors.factorisation;
-  facts_.factorised_by = matrix.runtime.comm().broadcast(factors.place);
-  facts_.fill = share_of_entries(factors.entries, matrix);
-  evidence.nullity = factors.nullity;
-  if (factors.zero_pivot) {
-    evidence.obstacle = {Status::singular,
-                         fmt::format("the matrix is singular: LU has no pivot for column {}",
-                                     system_.given_row(*factors.zero_pivot) + 1)};
-  }
-  return std::move(factors.inverse);
+void PlanSetUp<T>::prepare_adjoint() {
+  needs_adjoint_ = true;
+  if (!root_ || result_.obstacle || adjoint_) return;
+  root_->prepare_adjoint();
+  adjoint_ = std::make_unique<AdjointOf<T>>(*root_);
 }
 
 template <class T>
-Preconditioner<T>* PlanSetUp<T>::inverse() const {
-  if (system_.callers_preconditioner) return system_.callers_preconditioner.get();
-  if (evidence.obstacle) return nullptr;
-  return around_fixed_ ? around_fixed_.get() : preconditioner_.get();
-}
-
-template <class T>
-void PlanSetUp<T>::describe(Report& report) const {
-  report.method = method_.name;
-  report.precond = system_.callers_preconditioner ? "callback" : options_.get("precond");
-  report.options = options_;
-  report.shift = facts_.shift;
-  report.fill = facts_.fill;
-  report.factorisation = facts_.factorisation;
-  report.factorised_by = facts_.factorised_by;
-  report.multigrid = multigrid_ != nullptr ? multigrid_->description() : Report::Multigrid();
-}
-
-template <class T>
-std::string PlanSetUp<T>::details() const {
-  std::vector<std::string> parts;
-  if (options_.get("preprocess") == "equilibrate") parts.emplace_back("equilibrated");
-  if (options_.get("preprocess") == "match") parts.emplace_back("rows matched on one rank");
-  if (options_.get("precond") == "ilut")
-    parts.push_back(fmt::format("drop tolerance {:.3g}", facts_.drop_tolerance));
-  if (facts_.fill > 0) parts.push_back(fmt::format("fill {:.1f}", facts_.fill));
-  return join({parts.begin(), parts.end()}, ", ");
+Preconditioner<T>* PlanSetUp<T>::inverse(bool is_adjoint) const {
+  if (!root_ || evidence.obstacle || root_->is_identity()) return nullptr;
+  if (is_adjoint) return adjoint_.get();
+  return root_.get();
 }
 
 template <class T>
 bool PlanSetUp<T>::can_be_kept() const {
-  return !least_squares_ && !evidence.obstacle &&
-         !preconditioner_named<T>(options_.get("precond")).has(kMultiplies);
+  return root_ && !evidence.obstacle && !root_->multiplies();
+}
+
+template <class T>
+double PlanSetUp<T>::fill() const {
+  return static_cast<double>(result_.factor_entries) /
+         static_cast<double>(std::max<Count>(source_.problem.matrix.entries, 1));
+}
+
+template <class T>
+void PlanSetUp<T>::describe(Report& report) const {
+  report.method = options_.get("method");
+  report.precond = source_.callback.apply ? "callback" : options_.get("precond");
+  report.options = options_;
+  report.shift = result_.shift;
+  report.fill = fill();
+  report.factorisation = result_.factorisation;
+  report.factorised_by = result_.factorised_by;
+  report.multigrid = multigrid() != nullptr ? multigrid()->description() : Report::Multigrid();
+
+  Report::Plan part = root_ ? root_->describe() : Report::Plan{"", report.precond, "", {}};
+  part.role = "precond";
+  if (!is_of_system())
+    part.details += part.details.empty() ? "of a separate matrix" : ", of a separate matrix";
+  report.plan = {"", report.method, "", {std::move(part)}};
+  if (method_has(report.method, kFactorises)) report.plan.name = "preonly";
+  if (method_has(report.method, kStationary)) report.plan.details = "iterative refinement";
+  if (method_has(report.method, kRestarted))
+    report.plan.details = "restart " + options_.get("restart");
+}
+
+template <class T>
+std::string PlanSetUp<T>::details() const {
+  if (fill() == 0) return result_.note;
+  return fmt::format("{}{}fill {:.1f}", result_.note, result_.note.empty() ? "" : ", ", fill());
 }
 
 #define STRAKE_INSTANTIATE(T) template class PlanSetUp<T>;

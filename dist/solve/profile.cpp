@@ -1,6 +1,7 @@
 #include "dist/solve/profile.hpp"
 
 #include "core/krylov/methods.hpp"
+#include "dist/amg/multigrid.hpp"
 #include "kernels/stopwatch.hpp"
 #include "kernels/vector/elementwise.hpp"
 
@@ -29,23 +30,26 @@ double seconds_of(Runtime& runtime, bool is_recordable, const std::function<void
   return runtime.comm().max(seconds / kRepeats);
 }
 
-void add_set_up(Phases& phases, const Report& report, double entries, double value_bytes) {
+void add_set_up(Phases& phases, const Report& report, const SetUpTimes& times, double entries, double value_bytes) {
   const Report::Multigrid& multigrid = report.multigrid;
   const Report::Multigrid::Seconds& spent = multigrid.seconds;
   const double all = multigrid.operator_complexity * entries;
   const double whole_entry = value_bytes + sizeof(Index);
   double rest = report.attempts.back().seconds.setup;
   if (!multigrid.levels.empty() && !report.reused_setup) {
-    const Phases parts{{"set-up: scaling", 1, spent.scaling, all * value_bytes},
+    phases = {{"set-up: scaling", 1, spent.scaling, all * value_bytes},
                        {"set-up: aggregation", 1, spent.aggregation, all * whole_entry},
                        {"set-up: patterns", 1, spent.patterns, all * sizeof(Index)},
                        {"set-up: interpolation", 1, spent.interpolation, all * whole_entry},
                        {"set-up: products", 1, spent.products, all * whole_entry},
                        {"set-up: storage", 1, spent.storage, all * whole_entry},
                        {"set-up: coarsest level", 1, spent.coarsest, 0}};
-    for (const Report::Phase& part : parts) rest -= part.seconds;
-    phases = parts;
+  } else if (times.has_symbolic_phase && !report.reused_setup) {
+    if (times.symbolic)
+      phases.push_back({"set-up: ordering and symbolic analysis", 1, *times.symbolic, 0});
+    phases.push_back({"set-up: numeric factorisation", 1, times.numeric, 0});
   }
+  for (const Report::Phase& part : phases) rest -= part.seconds;
   phases.push_back({phases.empty() ? "set-up" : "set-up: the rest", 1, std::max(rest, 0.0),
                     report.reused_setup ? 0 : entries * whole_entry});
 }
@@ -56,7 +60,7 @@ void add_levels(Phases& phases, Runtime& runtime, Multigrid<T>& multigrid, Count
   const std::size_t levels = multigrid.description().levels.size();
   for (std::size_t depth = 0; depth < levels; ++depth) {
     const double below = depth + 1 < levels
-                             ? seconds_of(runtime, true, [&] { multigrid.cycle_from(depth + 1); })
+                             ? seconds_of(runtime, multigrid.is_recordable(), [&] { multigrid.cycle_from(depth + 1); })
                              : 0;
     const auto times = static_cast<double>(calls);
     phases.push_back({fmt::format("cycle: level {}", depth + 1), calls,
@@ -69,11 +73,11 @@ void add_levels(Phases& phases, Runtime& runtime, Multigrid<T>& multigrid, Count
 
 template <class T>
 Phases profile_of(System<T>& system, Preconditioner<T>* preconditioner, Multigrid<T>* multigrid,
-                  const Report& report) {
+                  const SetUpTimes& own_times, const Report& report) {
   Runtime& runtime = system.matrix.runtime;
   Phases phases;
   const auto entries = static_cast<double>(system.matrix.entries);
-  add_set_up(phases, report, entries, sizeof(T));
+  add_set_up(phases, report, runtime.comm().broadcast(own_times), entries, sizeof(T));
   const std::size_t first_of_solve = phases.size();
 
   Buffer<T> x(runtime.device(),
@@ -81,7 +85,7 @@ Phases profile_of(System<T>& system, Preconditioner<T>* preconditioner, Multigri
   Buffer<T> y = system.space.template vector<T>();
   for_each(runtime.device(), x.size(), FillRandom<T>{1, system.matrix.first_row(), x.data()});
   const auto time = [&](Operator<T>& map) {
-    return seconds_of(runtime, map.is_recordable() && !is_factorisation(report.method),
+    return seconds_of(runtime, map.is_recordable(),
                       [&] { map.apply({x.data()}, {y.data()}); });
   };
   const Count calls = report.attempts.back().iterations * method_named<T>(report.method).products;
@@ -107,7 +111,7 @@ Phases profile_of(System<T>& system, Preconditioner<T>* preconditioner, Multigri
 }
 
 #define STRAKE_INSTANTIATE(T) \
-  template Phases profile_of(System<T>&, Preconditioner<T>*, Multigrid<T>*, const Report&);
+  template Phases profile_of(System<T>&, Preconditioner<T>*, Multigrid<T>*, const SetUpTimes&, const Report&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -3,15 +3,24 @@
 
 #include <strake/report.hpp>
 
-#include "dist/amg/multigrid.hpp"
 #include "dist/solve/system.hpp"
 
 namespace strake::detail {
 
+template <class T>
+class Multigrid;
+
+/// The seconds of this rank's latest set-up.
+struct SetUpTimes {
+  bool has_symbolic_phase = false;  ///< The rest is measured only if it has.
+  std::optional<double> symbolic;   ///< None if the earlier analysis was kept.
+  double numeric = 0;
+};
+
 /// Collective. An iteration is one graph, so its parts are timed apart from the solve. The
-/// operators have room for one column; both of these may be null.
+/// operators are reserved for one column. The preconditioner and the cycle may be null.
 template <class T>
 std::vector<Report::Phase> profile_of(System<T>& system, Preconditioner<T>* preconditioner,
-                                      Multigrid<T>* multigrid, const Report& report);
+                                      Multigrid<T>* multigrid, const SetUpTimes& times, const Report& report);
 
 }  // namespace strake::detail

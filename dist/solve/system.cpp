@@ -3,35 +3,43 @@
 namespace strake::detail {
 
 template <class T>
-System<T>::System(const DistMatrix<T>& a)
-    : matrix(a),
-      product(a, StorageChoice::csr),
-      space(a.runtime.device(), a.runtime.communicator(), a.local_rows()),
-      inspection_(std::make_unique<Inspection<T>>(a, product)) {}
-
-template <class T>
-void System<T>::replace_product(CallersFunction<T> function) {
-  callers_product_ = std::make_unique<CallersOperator<T>>(matrix.runtime, space, matrix.first_row(),
-                                                          std::move(function));
+System<T>::System(Problem<T>& given, CallersFunction<T> function)
+    : problem(given),
+      matrix(given.matrix),
+      product(given.product),
+      space(given.space),
+      function_(std::move(function)) {
+  if (!function_.apply) return;
+  callers_product_ =
+      std::make_unique<CallersOperator<T>>(matrix.runtime, space, matrix.first_row(), function_);
   estimated_sizes_ = std::make_unique<RowSizes<T>>(matrix);
   ones_ = space.vector<T>();
 }
 
 template <class T>
-void System<T>::find_fixed_unknowns() {
-  fixed_.reset();
-  if (is_square() && !is_matrix_free()) fixed_ = FixedUnknowns<T>::find(given());
+System<T>& System<T>::adjoint() {
+  if (adjoint_) return *adjoint_;
+  if (!can_make_adjoint()) {
+    fail(ErrorCode::invalid_argument,
+         "a solve with the transpose of a matrix-free operator needs its adjoint callback");
+  }
+  adjoint_ = matrix.runtime.comm().collectively([&] {
+    auto made = std::make_unique<System>(problem.adjoint(), function_.adjoint());
+    if (!is_matrix_free()) made->sizes();
+    return made;
+  });
+  adjoint_->is_adjoint_ = true;
+  adjoint_->given_row = given_row;
+  return *adjoint_;
 }
 
 template <class T>
-bool System<T>::take_new_values() {
-  product.refresh();
+void System<T>::take_new_values() {
   is_known_singular = false;
-  inspection_ = std::make_unique<Inspection<T>>(matrix, product);
-  if (is_matrix_free()) return true;
-  given().sizes();  // A solve must not have to allocate them.
-  if (fixed_) return fixed_->update(given());
-  return !is_square() || FixedUnknowns<T>::find(given()) == nullptr;
+  null_vectors.reset();
+  left_null_vectors.reset();
+  if (!is_matrix_free()) sizes();  // A solve must not have to allocate them.
+  if (adjoint_) adjoint_->take_new_values();
 }
 
 template <class T>

@@ -1,28 +1,27 @@
-// A matrix as the plans see it. Calls that change it are collective.
+// The system that the iteration solves and the outer loop checks: a problem's matrix, or a caller's
+// function in its place. Calls that change it are collective.
 #pragma once
 
 #include <functional>
 #include <optional>
 
-#include "dist/matrix/dist_product.hpp"
-#include "dist/matrix/dist_vectors.hpp"
-#include "dist/solve/callbacks.hpp"
+#include "core/orthonormal_basis.hpp"
 #include "dist/problem/fixed_unknowns.hpp"
+#include "dist/solve/callbacks.hpp"
 
 namespace strake::detail {
 
-/// What all attempts share.
+/// What all attempts share. The problem must outlive it.
 template <class T>
 class System {
  public:
-  explicit System(const DistMatrix<T>& a);
+  /// With a `function` it is matrix-free, and the problem's matrix has no entries.
+  explicit System(Problem<T>& given, CallersFunction<T> function = {});
 
-  /// Makes it matrix-free: the caller's function stands for the matrix, which has no entries.
-  void replace_product(CallersFunction<T> function);
-  /// It voids every attempt on this system.
-  void find_fixed_unknowns();
-  /// Takes up the matrix's new values. False if they fix other unknowns than the old ones did.
-  bool take_new_values();
+  /// The system with Aᴴ, which is made at the first call.
+  System& adjoint();
+  /// Forgets what held for the old values, once the problem has taken up new ones.
+  void take_new_values();
   /// A caller's product may have changed since the last solve, so its rows are measured anew.
   void begin_solve();
 
@@ -32,31 +31,35 @@ class System {
   }
   [[nodiscard]] bool is_square() const { return matrix.rows.total() == matrix.columns.total(); }
   [[nodiscard]] bool is_matrix_free() const { return callers_product_ != nullptr; }
-  [[nodiscard]] bool has_callbacks() const { return is_matrix_free() || callers_preconditioner; }
+  [[nodiscard]] bool is_adjoint() const { return is_adjoint_; }
+  [[nodiscard]] bool can_make_adjoint() const { return !function_.apply || function_.apply_adjoint; }
 
-  Inspection<T>& given() { return *inspection_; }
+  Inspection<T>& given() { return problem.inspection(); }
   /// What is left to solve once any fixed unknowns have been set.
-  Inspection<T>& remaining() { return fixed_ ? fixed_->decoupled() : given(); }
+  Inspection<T>& remaining() { return problem.remaining().inspection(); }
   /// Null if there are none.
-  [[nodiscard]] FixedUnknowns<T>* fixed() const { return fixed_.get(); }
+  [[nodiscard]] FixedUnknowns<T>* fixed() const { return problem.fixed(); }
   /// Of the given rows. Without a matrix they are estimates.
   const RowSizes<T>& sizes() { return is_matrix_free() ? *estimated_sizes_ : given().sizes(); }
 
+  Problem<T>& problem;
   const DistMatrix<T>& matrix;
-  DistProduct<T> product;
-  VectorSpace space;
-  std::optional<DistVectors<T>> near_nullspace;
-  std::unique_ptr<CallersPreconditioner<T>> callers_preconditioner;
-  bool is_known_singular = false;  ///< An attempt has proved it for the present values.
+  DistProduct<T>& product;
+  VectorSpace& space;
+  /// If the caller has given null vectors: bases of the null spaces of A and of Aᴴ.
+  std::optional<OrthonormalBasis<T>> null_vectors;
+  std::optional<OrthonormalBasis<Wide<T>>> left_null_vectors;
+  bool is_known_singular = false;  ///< It has been proved for the present values.
   /// The number by which the user knows a row.
   std::function<Count(Count)> given_row = std::identity();
 
  private:
-  std::unique_ptr<Inspection<T>> inspection_;
-  std::unique_ptr<FixedUnknowns<T>> fixed_;
+  CallersFunction<T> function_;
+  bool is_adjoint_ = false;
   std::unique_ptr<CallersOperator<T>> callers_product_;
   std::unique_ptr<RowSizes<T>> estimated_sizes_;
   Buffer<T> ones_;
+  std::unique_ptr<System> adjoint_;
 };
 
 }  // namespace strake::detail

@@ -1,10 +1,10 @@
 #include "dist/solve/validation.hpp"
 
 #include "core/krylov/methods.hpp"
-#include "dist/direct/dense_room.hpp"
-#include "dist/direct/mumps.hpp"
+#include "core/text.hpp"
 #include "dist/matrix/repartition.hpp"
 #include "dist/matrix/scotch.hpp"
+#include "dist/preconditioners/option_tree.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -15,39 +15,95 @@ namespace {
        why, options.get(other));
 }
 
-/// A rectangular matrix is a problem of least squares.
-template <class T>
-void settle_method(const DistMatrix<T>& matrix, Options& options) {
-  const Count rows = matrix.rows.total();
-  const Count columns = matrix.columns.total();
-  if (rows != columns && options.get("method") == "auto") options.set("method", "lsqr");
+bool is_among(const Options& options, const char* name,
+              std::initializer_list<std::string_view> values) {
+  return std::ranges::count(values, options.get(name)) > 0;
+}
+
+/// The default leaves about half the digits of the precision.
+void resolve_rtol(Options& options) {
+  resolve_auto(options, "rtol", options.get("precision") == "single" ? 1e-4 : 1e-8);
+}
+
+/// A rectangular matrix poses a least-squares problem.
+void validate_method(Count rows, Count columns, Options& options) {
+  if (rows != columns) resolve_auto(options, "method", "lsqr");
   const std::string method = options.get("method");
-  const auto is_among = [&](const char* name, std::initializer_list<std::string_view> values) {
-    return std::ranges::count(values, options.get(name)) > 0;
-  };
-  if (rows != columns && method != "lsqr") {
+  if (rows != columns && !is_least_squares(method)) {
     fail(ErrorCode::invalid_input,
          "the matrix is {} x {}, and {} needs a square one; try the method lsqr", rows, columns,
          method);
   }
-  if (method == "lsqr") {
-    if (!is_among("precond", {"auto", "none", "jacobi"}))
-      refuse_pair(options, "precond", "takes the preconditioner none or jacobi");
-    if (!is_among("preprocess", {"auto", "none"}))
-      refuse_pair(options, "preprocess", "takes no preprocess");
-    // Scaled columns would cost a wide matrix the solution of least norm.
-    if (is_among("precond", {"auto"})) options.set("precond", rows > columns ? "jacobi" : "none");
-  } else if (is_factorisation(method)) {
-    if (!is_among("precond", {"auto", "none"}))
-      refuse_pair(options, "precond", "takes no preconditioner");
-    options.set("precond", "none");
-  } else if (method != "auto" && method_named<T>(method).needs_hermitian() &&
-             is_among("preprocess", {"match"})) {
-    refuse_pair(options, "preprocess", "needs a Hermitian preconditioner");
+  complete_tree(options);
+  if (!is_least_squares(method)) return;
+  if (!is_among(options, "precond", {"auto", "none", "jacobi"}))
+    refuse_pair(options, "precond", "takes the preconditioner none or jacobi");
+  if (!is_among(options, "preprocess", {"auto", "none"}))
+    refuse_pair(options, "preprocess", "takes no preprocess");
+  // Scaled columns would cost a wide matrix the solution of least norm.
+  resolve_auto(options, "precond", rows > columns ? "jacobi" : "none");
+}
+
+void validate_callbacks(const Given& given, bool has_precond_matrix, Options& options) {
+  const std::string method = options.get("method");
+  if (is_least_squares(method) || method_has(method, kFactorises)) {
+    fail(ErrorCode::invalid_argument,
+         "callbacks need a square system and an iterative method for it, not {}", method);
   }
-  if (method == "dense") require_dense_room(matrix.runtime, rows, sizeof(T), 0);
-  if (method == "direct" && !kMumpsBuilt)
-    fail(ErrorCode::unavailable, "the method direct needs MUMPS, which is not in this build");
+  if (options.get("partition") == "graph")
+    fail(ErrorCode::invalid_argument, "a solver with callbacks cannot have the partition graph");
+  if (has_precond_matrix && given.has_preconditioner) {
+    fail(ErrorCode::invalid_argument,
+         "a solver takes a preconditioner's callback or a matrix to build one from, not both");
+  }
+  for (const char* name : {"precond", "preprocess"}) {
+    if (has_precond_matrix) break;
+    if (!is_among(options, name, {"auto", "none"})) {
+      fail(ErrorCode::invalid_argument, "a solver with callbacks cannot have the {} {}", name,
+           options.get(name));
+    }
+    options.set(name, "none");
+  }
+}
+
+template <class T>
+void validate_precond_matrix(const DistMatrix<T>& matrix, const DistMatrix<T>& other,
+                             const Options& options) {
+  const std::string method = options.get("method");
+  if (is_least_squares(method) || method_has(method, kFactorises)) {
+    fail(ErrorCode::invalid_argument,
+         "the method {} takes no matrix to precondition with; a square system may have the method "
+         "gmres and the preconditioner direct",
+         method);
+  }
+  if (other.rows.total() != matrix.rows.total() || other.columns.total() != matrix.rows.total()) {
+    fail(ErrorCode::invalid_input,
+         "the matrix to precondition with is {} x {}, but the system has {} rows",
+         other.rows.total(), other.columns.total(), matrix.rows.total());
+  }
+  if (&other.runtime != &matrix.runtime || other.rows != matrix.rows) {
+    fail(ErrorCode::invalid_argument,
+         "the matrix to precondition with must be in the system's context, and have the same rows "
+         "on each rank");
+  }
+  if (options.get("partition") == "graph") {
+    fail(ErrorCode::invalid_argument,
+         "a solver with a matrix to precondition with cannot have the partition graph");
+  }
+}
+
+void validate_null_vectors(Count count, bool is_square, const Options& options) {
+  // Each costs two sums in every round of refinement, and orthogonalising them the square of that.
+  constexpr Count kMostNullVectors = 256;
+  const bool has_constant = options.get("nullspace") == "constant";
+  if (count < 0 && !has_constant) return;
+  if (!is_square) fail(ErrorCode::invalid_argument, "null vectors need a square matrix");
+  if (count >= 0 && has_constant)
+    fail(ErrorCode::invalid_argument, "give null vectors or the nullspace constant, not both");
+  if (count == 0 || count > kMostNullVectors) {
+    fail(ErrorCode::invalid_input, "there can be 1 to {} null vectors, not {}", kMostNullVectors,
+         count);
+  }
 }
 
 template <class T>
@@ -64,7 +120,7 @@ void check_graph_partition(const DistMatrix<T>& matrix) {
 }  // namespace
 
 template <class T>
-Options settle_options(const DistMatrix<T>& matrix, Options options) {
+Options validate_options(const DistMatrix<T>& matrix, Options options) {
   const Options& context = matrix.runtime.options();
   for (const char* name : {"device", "transport"}) {
     if (options.get(name) != "auto" && options.get(name) != context.get(name)) {
@@ -81,30 +137,52 @@ Options settle_options(const DistMatrix<T>& matrix, Options options) {
   }
 
   options.set("precision", kIsSingle<T> ? "single" : "double");
-  if (options.get("rtol") == "auto") options.set("rtol", kIsSingle<T> ? 1e-4 : 1e-8);
-  settle_method(matrix, options);
+  resolve_rtol(options);
+  validate_method(matrix.rows.total(), matrix.columns.total(), options);
   if (options.get("partition") == "graph") check_graph_partition(matrix);
   return options;
 }
 
-void settle_for_callbacks(Options& options) {
-  const std::string method = options.get("method");
-  if (method == "lsqr" || is_factorisation(method)) {
+template <class T>
+void validate_side_data(const DistMatrix<T>& matrix, const DistMatrix<T>* precond_matrix,
+                        const Given& given, Options& options) {
+  HostCommunicator& comm = matrix.runtime.comm();
+  const bool has_matrix = precond_matrix != nullptr;
+  comm.require_same(given.has_preconditioner ? "a callback"
+                    : has_matrix             ? "a separate matrix"
+                                             : "no callback",
+                    "the preconditioner");
+  comm.require_same(given.null_vectors < 0 ? "none" : std::to_string(given.null_vectors),
+                    "the number of null vectors");
+  if (given.has_near_nullspace && !is_among(options, "preprocess", {"auto", "none"})) {
     fail(ErrorCode::invalid_argument,
-         "callbacks need a square system and an iterative method for it, not {}", method);
+         "near-null vectors are those of the matrix as given, so preprocess must be none");
   }
-  for (const char* name : {"precond", "preprocess"}) {
-    if (options.get(name) != "auto" && options.get(name) != "none") {
-      fail(ErrorCode::invalid_argument, "a solver with callbacks cannot have the {} {}", name,
-           options.get(name));
-    }
-    options.set(name, "none");
-  }
-  if (options.get("partition") == "graph")
-    fail(ErrorCode::invalid_argument, "a solver with callbacks cannot have the partition graph");
+  if (given.has_product || given.has_preconditioner) validate_callbacks(given, has_matrix, options);
+  if (has_matrix) validate_precond_matrix(matrix, *precond_matrix, options);
+  validate_null_vectors(given.null_vectors, matrix.rows.total() == matrix.columns.total(), options);
 }
 
-#define STRAKE_INSTANTIATE(T) template Options settle_options(const DistMatrix<T>&, Options);
+Options with_overrides(Options options, const Options& overrides) {
+  for (const std::string& name : overrides.names()) {
+    const OptionSpec& spec = find_option(name).spec;
+    if (name != spec.name || (spec.scope & kPerSolve) == 0) {
+      std::vector<std::string_view> names;
+      for (const OptionSpec& other : option_table()) {
+        if ((other.scope & kPerSolve) != 0) names.push_back(other.name);
+      }
+      fail(ErrorCode::invalid_argument,
+           "{} cannot change without a new solver; a solve may set only {}", name, join(names, ", "));
+    }
+    options.set(name, overrides.get(name));
+  }
+  resolve_rtol(options);
+  return options;
+}
+
+#define STRAKE_INSTANTIATE(T)                                      \
+  template Options validate_options(const DistMatrix<T>&, Options); \
+  template void validate_side_data(const DistMatrix<T>&, const DistMatrix<T>*, const Given&, Options&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

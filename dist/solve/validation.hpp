@@ -1,4 +1,4 @@
-// Judges the options that were asked for, once, before any plan is made. All is collective.
+// Checks what a solver has been asked for, once, before any plan is made.
 #pragma once
 
 #include <strake/options.hpp>
@@ -7,11 +7,25 @@
 
 namespace strake::detail {
 
-/// Checks the options against what is already fixed, and records that in them.
+/// Collective. Checks the options against the matrix and its context, and fills in what those decide.
 template <class T>
-Options settle_options(const DistMatrix<T>& matrix, Options options);
+Options validate_options(const DistMatrix<T>& matrix, Options options);
 
-/// Refuses what needs the entries of a matrix or of its preconditioner.
-void settle_for_callbacks(Options& options);
+/// What a caller has given beside the matrices.
+struct Given {
+  bool has_product;
+  bool has_preconditioner;
+  bool has_near_nullspace;
+  Count null_vectors;  ///< −1 if there is no such array.
+};
+
+/// Collective. Refuses what does not go together, and fills in what callbacks decide.
+/// `precond_matrix` may be null.
+template <class T>
+void validate_side_data(const DistMatrix<T>& matrix, const DistMatrix<T>* precond_matrix,
+                        const Given& given, Options& options);
+
+/// Local. Validated options, with those that hold for one solve put in. It refuses any others.
+Options with_overrides(Options options, const Options& overrides);
 
 }  // namespace strake::detail

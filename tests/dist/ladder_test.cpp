@@ -257,7 +257,7 @@ TEST(HostLadder, SaysWhatEachPlanMetAndWhatToTry) {
                                 {asked, 100, Turn::after_breakdown},
                                 {asked, 100, Turn::always},
                                 {asked, 100, Turn::last}};
-  Climb climb(plans, 0);
+  FallbackPolicy climb(plans, 0);
   Report report;
   report.options = asked;
   std::vector<std::pair<std::size_t, std::optional<Count>>> tried;

@@ -1,0 +1,191 @@
+#include "dist/solve/fallback_solver.hpp"
+
+namespace strake::detail {
+namespace {
+
+Monitor numbered(const Monitor& monitor, std::size_t attempt, Device& device) {
+  if (!monitor) return {};
+  return [&monitor, &device, attempt](Progress now) {
+    now.attempt = static_cast<int>(attempt);
+    bool stops = false;
+    run_callback("monitor", device, [&] { stops = monitor(now); });
+    return stops;
+  };
+}
+
+}  // namespace
+
+template <class T>
+void FallbackSolver<T>::add_setup_seconds(const Stopwatch& clock) {
+  setup_seconds = setup_seconds.value_or(0) + comm_.max(clock.seconds());
+}
+
+template <class T>
+void FallbackSolver<T>::make_plans() {
+  attempt_.reset();
+  const bool is_separate = &source_.problem != &system_.problem;
+  if (!is_least_squares(options_.get("method")) && !system_.is_matrix_free())
+    system_.problem.find_fixed_unknowns();
+  if (is_separate) source_.problem.find_fixed_unknowns();
+  const bool has_no_entries = source_.callback.apply || (system_.is_matrix_free() && !is_separate);
+  plans_ = has_no_entries ? plans_for_callbacks(system_, source_.callback, options_)
+                          : plans_for(system_, source_.problem, options_);
+  are_plans_current_ = true;
+}
+
+template <class T>
+Attempt<T>& FallbackSolver<T>::attempt() {
+  if (attempt_) return *attempt_;
+  const Stopwatch clock;
+  passed_over_.clear();
+  FallbackPolicy start(plans_, 0);
+  make_plans();
+  set_up(start, passed_over_);
+  add_setup_seconds(clock);
+  if (!attempt_) fail(ErrorCode::out_of_memory, "{}", passed_over_.back().reason);
+  return *attempt_;
+}
+
+template <class T>
+Attempt<T>* FallbackSolver<T>::current_attempt(bool keeps_preconditioner) const {
+  if (!attempt_ || !attempt_->is_stale()) return attempt_.get();
+  return keeps_preconditioner && attempt_->set_up().can_be_kept() ? attempt_.get() : nullptr;
+}
+
+template <class T>
+void FallbackSolver<T>::set_up(FallbackPolicy& policy, std::vector<Report::Attempt>& attempts) {
+  attempt_.reset();
+  while (const std::optional<std::size_t> index = policy.plan()) {
+    const Stopwatch clock;
+    const Plan& plan = plans_[*index];
+    try {
+      comm_.collectively(
+          [&] { attempt_ = std::make_unique<Attempt<T>>(system_, source_, plan.options); });
+      plan_ = *index;
+      return;
+    } catch (const Error& error) {
+      attempt_.reset();
+      const bool has_fallback = policy.has_failed_before() || plan.precedes_smaller;
+      if (error.code() != ErrorCode::out_of_memory || !has_fallback) throw;
+      attempts.push_back({.method = plan.options.get("method"),
+                          .precond = plan.options.get("precond"),
+                          .details = "",
+                          .residual = attempts.empty() ? 1 : attempts.back().residual,
+                          .seconds = {comm_.max(clock.seconds()), 0},
+                          .reason = error.what()});
+      policy.pass_over();
+    }
+  }
+}
+
+template <class T>
+void FallbackSolver<T>::change_attempt(const std::function<void(Attempt<T>&)>& body) {
+  std::unique_ptr<Attempt<T>> held = std::move(attempt_);
+  comm_.collectively([&] { body(*held); });
+  attempt_ = std::move(held);
+}
+
+template <class T>
+void FallbackSolver<T>::take_new_values(bool affects_preconditioner,
+                                        const std::function<bool()>& update_problems) {
+  const Stopwatch clock;
+  std::unique_ptr<Attempt<T>> held = std::move(attempt_);  // It is lost if this fails.
+  are_plans_current_ = false;
+  comm_.collectively([&] {
+    if (!update_problems()) held.reset();
+    if (held) affects_preconditioner ? held->mark_stale() : held->update_system();
+  });
+  attempt_ = std::move(held);
+  add_setup_seconds(clock);
+}
+
+template <class T>
+void FallbackSolver<T>::renew(bool keeps_preconditioner) {
+  if (!attempt_ || current_attempt(keeps_preconditioner) != nullptr) return;
+  const Stopwatch clock;
+  change_attempt([](Attempt<T>& attempt) { attempt.update(); });
+  add_setup_seconds(clock);
+}
+
+template <class T>
+void FallbackSolver<T>::move_on(FallbackPolicy& policy, const Result& result,
+                                std::vector<Report::Attempt>& attempts) {
+  const bool has_failed =
+      result.method_failed || (result.status == Status::stagnated && !result.is_at_floor);
+  if (has_failed && attempt_->is_stale()) {
+    policy.repeat(result);  // The kept preconditioner no longer suits the matrix.
+    change_attempt([](Attempt<T>& attempt) { attempt.update(); });
+  } else if (result.method_failed && plans_.size() > 1 && !are_plans_current_) {
+    policy.start_over(result);  // The plans were made for other values.
+    make_plans();
+    set_up(policy, attempts);
+  } else {
+    policy.end_attempt(result);
+    if (policy.plan() && policy.plan() != plan_) set_up(policy, attempts);
+  }
+}
+
+template <class T>
+Result FallbackSolver<T>::run_attempt(System<T>& system, MultiVectorView<const Wide<T>> b,
+                                      MultiVectorView<T> x, const SolveRequest<T>& request) {
+  if (!attempt_->solves(system))
+    change_attempt([&](Attempt<T>& attempt) { attempt.turn_to(system); });
+  Result result = plans_[plan_].turn == Turn::last ? attempt_->solve_afresh(b, x, request)
+                                                   : attempt_->solve(b, x, request);
+  const bool may_be_bloated = result.status == Status::converged ||
+                              (result.status == Status::singular && result.method_failed);
+  if (may_be_bloated && plans_.back().turn == Turn::last)
+    attempt_->reject_if_bloated(b, x, request.tolerances, result);
+  return result;
+}
+
+template <class T>
+Report FallbackSolver<T>::solve(System<T>& system, MultiVectorView<const Wide<T>> b,
+                                MultiVectorView<T> x, const SolveRequest<T>& request) {
+  attempt();
+  const Stopwatch clock;
+  Report report;
+  report.attempts = passed_over_;
+  double attempt_setup_seconds = setup_seconds.value_or(0);
+  FallbackPolicy policy(plans_, plan_);
+  while (policy.plan()) {
+    const Stopwatch solving;
+    SolveRequest<T> now = request;
+    now.tolerances.is_guess = request.tolerances.is_guess && policy.iterations() == 0;
+    now.limits.budget = policy.budget();
+    now.limits.spent_iterations += policy.iterations();
+    now.limits.spent_seconds += clock.seconds();
+    now.monitor = numbered(request.monitor, report.attempts.size(), system.space.device());
+    const Result result = run_attempt(system, b, x, now);
+    attempt_->set_up().describe(report);
+    report.options.set("rtol", request.tolerances.rtol);
+    // A named rtol would not give way to rounding, and the options must reproduce the result.
+    if (result.is_at_floor && !request.tolerances.is_rtol_named) report.options.set("rtol", "auto");
+    report.seconds.solve = comm_.max(solving.seconds());
+    report.attempts.push_back({.method = report.method,
+                               .precond = report.precond,
+                               .details = attempt_->set_up().details(),
+                               .iterations = result.iterations,
+                               .residual = result.residual,
+                               .seconds = {attempt_setup_seconds, report.seconds.solve},
+                               .reason = result.status == Status::converged ? "" : result.message});
+    const Stopwatch setting_up;
+    move_on(policy, result, report.attempts);
+    attempt_setup_seconds = comm_.max(setting_up.seconds());
+  }
+  policy.conclude(report);
+  report.seconds.setup =
+      setup_seconds.value_or(0) + std::max(comm_.max(clock.seconds()) - report.seconds.solve, 0.0);
+  const bool has_moved = report.attempts.size() > passed_over_.size() + 1;
+  report.reused_setup = !std::exchange(setup_seconds, std::nullopt) && !has_moved;
+  if (attempt_ && b.columns == 1 && options_.get("profile") == "true")
+    report.profile = attempt_->profile(report);
+  // A later b may suit an earlier plan, and must not start from the last resort.
+  if (has_moved && report.status != Status::converged) attempt_.reset();
+  return report;
+}
+
+#define STRAKE_INSTANTIATE(T) template class FallbackSolver<T>;
+STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
+
+}  // namespace strake::detail
