@@ -3,7 +3,7 @@
 namespace strake::detail {
 namespace {
 
-/// Of a fixed size, so that a failure can be reported with no memory left.
+/// The buffer has a fixed size, so that a failure can be reported with no memory left.
 thread_local std::array<char, 8192> last_message{};
 
 strake_status create_context(MPI_Comm communicator, const strake_options* options,

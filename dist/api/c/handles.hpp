@@ -50,7 +50,7 @@ P& required(P* pointer, std::string_view name) {
   return *pointer;
 }
 
-/// body(*handle), which fails on all of the handle's ranks or on none.
+/// Calls body(*handle) collectively: it fails on all of the handle's ranks or on none.
 template <class Handle, class Body>
 strake_status together(Handle* handle, const char* call, Body body) noexcept {
   return locally([&] {
@@ -81,7 +81,7 @@ void require_scalar(int scalar, std::size_t place);
 /// The same, but it also takes that type in double precision, and then returns true.
 bool is_double_for(int scalar, std::size_t place);
 
-/// Collective. body(T{})
+/// Collective. Calls body(T{}) for the type T that `scalar` names.
 template <class Body>
 auto with_scalar(const Context& context, int scalar, Body body) {
   if (scalar < STRAKE_FLOAT || scalar > STRAKE_COMPLEX_DOUBLE)

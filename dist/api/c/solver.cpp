@@ -1,115 +1,54 @@
-#include "dist/api/c/handles.hpp"
+// The C calls that make a solver, describe its system and destroy it.
+#include "dist/api/c/solver_handle.hpp"
 
 using namespace strake;
 using namespace strake::detail;
 
 namespace {
 
-/// What a solver is made from, and then the solver.
 template <class T>
-struct Parts {
-  std::optional<Matrix<T>> matrix;
-  std::int64_t local_rows = 0;
-  Callback<T> product{};
-  Callback<T> preconditioner{};
-  std::optional<Vectors<T>> near_nullspace{};
-  std::optional<Solver<T>> solver{};
-
-  Solver<T>& set_up(const Context& context, const Options& options) {
-    if (solver) return *solver;
-    if (!matrix) return solver.emplace(context, local_rows, product, options, preconditioner);
-    if (preconditioner.apply) return solver.emplace(*matrix, options, preconditioner);
-    if (!near_nullspace) return solver.emplace(*matrix, options);
-    Solver<T>& made = solver.emplace(*matrix, options, *near_nullspace);
-    near_nullspace.reset();
-    return made;
-  }
-
-  void require_not_set_up() const {
-    if (solver) fail(ErrorCode::invalid_argument, "that must come before the solver is set up");
-  }
-};
-
-[[noreturn]] void refuse_both() {
-  fail(ErrorCode::invalid_argument, "near-null vectors are for amg, and do not go with callbacks");
+std::function<void(const T*, T*)> function_of(const strake_solver& solver, strake_apply apply,
+                                              void* user) {
+  if (apply == nullptr) fail(ErrorCode::invalid_argument, "the callback is a null pointer");
+  return [&solver, apply, user](const T* x, T* y) {
+    const int code = apply(user, x, y);
+    solver.require_not_destroyed();
+    if (code != 0) throw std::runtime_error(fmt::format("it returned {}", code));
+  };
 }
 
-}  // namespace
+/// Calls change(parts) on a solver that has not been set up.
+template <class Change>
+strake_status describe(strake_solver* solver, const char* call, Change change) noexcept {
+  return exclusively(solver, call, [&](strake_solver& handle) {
+    if (handle.is_set_up())
+      fail(ErrorCode::invalid_argument, "{} must come before the solver is set up", call);
+    std::visit(change, handle.parts);
+  });
+}
 
-struct strake_solver {
-  Context context;
-  Options options;
-  AnyScalar<Parts> parts;
-  strake_monitor monitor = nullptr;
-  void* monitors_user = nullptr;
-  bool keeps_preconditioner = false;
-  std::optional<Report> report{};
-  std::string json{};
-  bool is_busy = false;
-  bool is_destroyed = false;  ///< By a callback, so the running call must delete it.
+/// Assigns only if no rank has failed, so that all ranks keep the same description.
+template <class Part, class Value>
+void assign_on_all_ranks(const strake_solver& solver, Part& part, Value value) {
+  Access::state(solver.context).comm().check_errors();
+  part = std::move(value);
+}
 
-  /// Ends the running call before another callback gets data that its owner may have freed.
-  void require_not_destroyed() const {
-    if (is_destroyed) fail(ErrorCode::callback, "a solver was destroyed by its own callback");
-  }
+template <class T>
+Vectors<T> copy_vectors(const strake_solver& solver, const SolverParts<T>& parts,
+                        DenseView<const T> view, Along along) {
+  if (parts.matrix) return Vectors<T>::copy_of(*parts.matrix, view, along);
+  // An empty matrix stands in for the distribution of the operator.
+  const std::int64_t rows = Access::state(solver.context).comm().sum(parts.local_rows);
+  const Matrix<T> empty(solver.context,
+                        Coordinates<T>{.local_rows = parts.local_rows, .cols = rows});
+  return Vectors<T>::copy_of(empty, view, along);
+}
 
-  template <class T>
-  Callback<T> callback_of(strake_apply apply, void* user, int memory) const {
-    if (apply == nullptr) fail(ErrorCode::invalid_argument, "the callback is a null pointer");
-    return {[this, apply, user](const T* x, T* y) {
-              const int code = apply(user, x, y);
-              require_not_destroyed();
-              if (code != 0) throw std::runtime_error(fmt::format("it returned {}", code));
-            },
-            memory_of(memory)};
-  }
-
-  /// It follows a monitor that a callback replaces or takes away.
-  [[nodiscard]] std::function<bool(const Progress&)> latest_monitor() const {
-    if (monitor == nullptr) return {};
-    return [this](const Progress& now) {
-      const int code = monitor != nullptr ? monitor(monitors_user, now.iteration, now.residual) : 0;
-      require_not_destroyed();
-      if (code < 0) throw std::runtime_error(fmt::format("it returned {}", code));
-      return code > 0;
-    };
-  }
-
-  [[nodiscard]] const Report& last_report() const {
-    if (!report) {
-      fail(ErrorCode::invalid_argument,
-           "there is no solve to report on: none has ended, or the last one failed");
-    }
-    return *report;
-  }
-
-  /// body(solver), once it is set up.
-  template <class Body>
-  void use(Body body) {
-    std::visit(
-        [&](auto& typed) {
-          auto& solver = typed.set_up(context, options);
-          solver.keep_preconditioner(keeps_preconditioner);
-          body(solver);
-        },
-        parts);
-  }
-};
-
-namespace {
-
-/// As together, but the solver's callbacks can neither enter it again nor free it meanwhile.
-template <class Body>
-strake_status exclusively(strake_solver* solver, const char* call, Body body) noexcept {
-  if (solver == nullptr) return failure(STRAKE_INVALID_ARGUMENT, "the handle is a null pointer");
-  // This is local, since a callback may run on one rank alone.
-  if (solver->is_busy)
-    return failure(STRAKE_INVALID_ARGUMENT, "a solver was called from its own callback");
-  solver->is_busy = true;
-  const strake_status status = together(solver, call, body);
-  solver->is_busy = false;
-  if (solver->is_destroyed) delete solver;
-  return status;
+[[noreturn]] void refuse_with_own_preconditioner(const char* what) {
+  fail(ErrorCode::invalid_argument,
+       "{} can only serve Strake's preconditioners, and cannot go with a preconditioner callback",
+       what);
 }
 
 }  // namespace
@@ -120,7 +59,7 @@ strake_status strake_solver_create(strake_matrix* matrix, const strake_options* 
     return std::visit(
         [&]<class T>(const Matrix<T>& typed) {
           return std::make_unique<strake_solver>(
-              strake_solver{handle.context, options_or_defaults(options), Parts<T>{typed}});
+              strake_solver{handle.context, options_or_defaults(options), SolverParts<T>{typed}});
         },
         handle.matrix);
   });
@@ -133,40 +72,78 @@ strake_status strake_solver_create_matrix_free(strake_context* context, int scal
   return make_together(
       context, "strake_solver_create_matrix_free", solver, [&](strake_context& on) {
         return with_scalar(on.context, scalar, [&]<class T>(T /*zero*/) {
-          auto made = std::make_unique<strake_solver>(
-              strake_solver{on.context, options_or_defaults(options), Parts<T>{{}, local_rows}});
-          std::get<Parts<T>>(made->parts).product = made->callback_of<T>(product, user, memory);
+          auto made = std::make_unique<strake_solver>(strake_solver{
+              on.context, options_or_defaults(options), SolverParts<T>{{}, local_rows}});
+          std::get<SolverParts<T>>(made->parts).product = {function_of<T>(*made, product, user),
+                                                           memory_of(memory)};
           return made;
         });
       });
 }
 
+strake_status strake_solver_set_precond_matrix(strake_solver* solver, strake_matrix* matrix) {
+  return describe(solver, "strake_solver_set_precond_matrix", [&]<class T>(SolverParts<T>& parts) {
+    const strake_matrix& given = required(matrix, "the preconditioning matrix");
+    if (parts.preconditioner.apply) refuse_with_own_preconditioner("a preconditioning matrix");
+    if (given.matrix.index() != solver->parts.index()) {
+      fail(ErrorCode::invalid_argument,
+           "the preconditioning matrix must have the scalar type of the solver");
+    }
+    assign_on_all_ranks(*solver, parts.precond_matrix, std::get<Matrix<T>>(given.matrix));
+  });
+}
+
+strake_status strake_solver_set_nullspace(strake_solver* solver, int scalar, int memory,
+                                          int64_t columns, int64_t rows, const void* vectors) {
+  return describe(solver, "strake_solver_set_nullspace", [&]<class T>(SolverParts<T>& parts) {
+    require_scalar(scalar, solver->parts.index());
+    const DenseView<const T> view{static_cast<const T*>(vectors), memory_of(memory), rows, columns};
+    assign_on_all_ranks(*solver, parts.nullspace,
+                        copy_vectors(*solver, parts, view, Along::columns));
+  });
+}
+
 strake_status strake_solver_set_near_nullspace(strake_solver* solver, int scalar, int memory,
                                                int64_t columns, int64_t rows, const void* vectors) {
-  return exclusively(solver, "strake_solver_set_near_nullspace", [&](strake_solver& handle) {
-    require_scalar(scalar, handle.parts.index());
-    const auto set = [&]<class T>(Parts<T>& parts) {
-      parts.require_not_set_up();
-      if (!parts.matrix || parts.preconditioner.apply) refuse_both();
-      parts.near_nullspace = Vectors<T>::copy_of(
-          *parts.matrix, {static_cast<const T*>(vectors), memory_of(memory), rows, columns});
-    };
-    std::visit(set, handle.parts);
+  return describe(solver, "strake_solver_set_near_nullspace", [&]<class T>(SolverParts<T>& parts) {
+    require_scalar(scalar, solver->parts.index());
+    if (parts.preconditioner.apply) refuse_with_own_preconditioner("near-null vectors");
+    const DenseView<const T> view{static_cast<const T*>(vectors), memory_of(memory), rows, columns};
+    assign_on_all_ranks(*solver, parts.near_nullspace,
+                        copy_vectors(*solver, parts, view, Along::rows));
   });
 }
 
 strake_status strake_solver_set_preconditioner(strake_solver* solver, int memory,
                                                strake_apply preconditioner, void* user) {
-  return exclusively(solver, "strake_solver_set_preconditioner", [&](strake_solver& handle) {
-    const auto set = [&]<class T>(Parts<T>& parts) {
-      parts.require_not_set_up();
-      if (parts.near_nullspace) refuse_both();
-      Callback<T> callback = handle.callback_of<T>(preconditioner, user, memory);
-      Access::state(handle.context).comm().check_errors();
-      parts.preconditioner = std::move(callback);
-    };
-    std::visit(set, handle.parts);
+  return describe(solver, "strake_solver_set_preconditioner", [&]<class T>(SolverParts<T>& parts) {
+    if (parts.near_nullspace) refuse_with_own_preconditioner("near-null vectors");
+    if (parts.precond_matrix) refuse_with_own_preconditioner("a preconditioning matrix");
+    assign_on_all_ranks(
+        *solver, parts.preconditioner,
+        Callback<T>{function_of<T>(*solver, preconditioner, user), memory_of(memory)});
   });
+}
+
+strake_status strake_solver_set_product_adjoint(strake_solver* solver, strake_apply adjoint,
+                                                void* user) {
+  return describe(solver, "strake_solver_set_product_adjoint", [&]<class T>(SolverParts<T>& parts) {
+    if (parts.matrix)
+      fail(ErrorCode::invalid_argument, "only a matrix-free solver takes its product's adjoint");
+    assign_on_all_ranks(*solver, parts.product.apply_adjoint,
+                        function_of<T>(*solver, adjoint, user));
+  });
+}
+
+strake_status strake_solver_set_preconditioner_adjoint(strake_solver* solver, strake_apply adjoint,
+                                                       void* user) {
+  const auto set = [&]<class T>(SolverParts<T>& parts) {
+    if (!parts.preconditioner.apply)
+      fail(ErrorCode::invalid_argument, "set the preconditioner before its adjoint");
+    assign_on_all_ranks(*solver, parts.preconditioner.apply_adjoint,
+                        function_of<T>(*solver, adjoint, user));
+  };
+  return describe(solver, "strake_solver_set_preconditioner_adjoint", set);
 }
 
 strake_status strake_solver_set_up(strake_solver* solver) {
@@ -184,65 +161,6 @@ strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor mo
 
 strake_status strake_solver_keep_preconditioner(strake_solver* solver, int keep) {
   return locally([&] { required(solver, "the handle").keeps_preconditioner = keep != 0; });
-}
-
-strake_status strake_solve(strake_solver* solver, int scalar, int memory, int64_t columns,
-                           int64_t b_rows, const void* b, int64_t x_rows, void* x) {
-  if (solver != nullptr && !solver->is_busy) solver->report.reset();
-  std::string why_not;
-  const strake_status status = exclusively(solver, "strake_solve", [&](strake_solver& handle) {
-    const bool is_double = is_double_for(scalar, handle.parts.index());
-    const Memory where = memory_of(memory);
-    handle.use([&]<class T>(Solver<T>& typed) {
-      using D = DoubleOf<T>;
-      typed.set_monitor(handle.latest_monitor());
-      Report report =
-          is_double ? typed.solve_from_double({static_cast<const D*>(b), where, b_rows, columns},
-                                              {static_cast<D*>(x), where, x_rows, columns})
-                    : typed.solve({static_cast<const T*>(b), where, b_rows, columns},
-                                  {static_cast<T*>(x), where, x_rows, columns});
-      if (report.status != Status::converged)
-        why_not = fmt::format("{}: {}", to_string(report.status), report.message);
-      handle.report = std::move(report);
-    });
-    handle.json.clear();
-  });
-  return status != STRAKE_OK || why_not.empty() ? status
-                                                : failure(STRAKE_NOT_CONVERGED, why_not.c_str());
-}
-
-strake_status strake_precondition(strake_solver* solver, int scalar, int memory, int64_t columns,
-                                  int64_t rows, const void* x, void* y) {
-  return exclusively(solver, "strake_precondition", [&](strake_solver& handle) {
-    require_scalar(scalar, handle.parts.index());
-    const Memory where = memory_of(memory);
-    handle.use([&]<class T>(Solver<T>& typed) {
-      typed.precondition({static_cast<const T*>(x), where, rows, columns},
-                         {static_cast<T*>(y), where, rows, columns});
-    });
-  });
-}
-
-strake_status strake_solver_report(strake_solver* solver, int64_t* iterations, double* residual,
-                                   const char** json) {
-  return locally([&] {
-    strake_solver& handle = required(solver, "the handle");
-    const Report& report = handle.last_report();
-    if (iterations != nullptr) *iterations = report.iterations;
-    if (residual != nullptr) *residual = report.residual;
-    if (json == nullptr) return;
-    if (handle.json.empty()) handle.json = to_json(report);
-    *json = handle.json.c_str();
-  });
-}
-
-strake_status strake_solver_accuracy(strake_solver* solver, double* backward_error,
-                                     double* error_estimate) {
-  return locally([&] {
-    const Report& report = required(solver, "the handle").last_report();
-    if (backward_error != nullptr) *backward_error = report.backward_error;
-    if (error_estimate != nullptr) *error_estimate = report.error_estimate;
-  });
 }
 
 void strake_solver_destroy(strake_solver* solver) {

@@ -32,6 +32,18 @@ typedef enum strake_status {
   STRAKE_CALLBACK = 10
 } strake_status;
 
+/* Why a solve stopped. The values are those of strake::Status. */
+typedef enum strake_stop_reason {
+  STRAKE_STOP_CONVERGED = 0,
+  STRAKE_STOP_ITERATION_LIMIT = 1,
+  STRAKE_STOP_TIME_LIMIT = 2,
+  STRAKE_STOP_STAGNATED = 3,
+  STRAKE_STOP_BREAKDOWN = 4,
+  STRAKE_STOP_ZERO_PIVOT = 5,
+  STRAKE_STOP_SINGULAR = 6,
+  STRAKE_STOP_INTERRUPTED = 7 /* By a monitor. */
+} strake_stop_reason;
+
 /* No two of these constants are equal, so that one in the wrong place is refused. */
 enum strake_scalar {
   STRAKE_FLOAT = 101,
@@ -59,7 +71,8 @@ const char* strake_version(void);
 /* Local. Why this thread's last failed call failed. It lasts until the next failure. */
 const char* strake_message(void);
 
-/* Local. The names and values are those of docs/command-line.md. */
+/* Local. The names and values are those of docs/command-line.md. An inner solver's options have a
+ * path before their name, as in "coarse.precond". */
 strake_status strake_options_create(strake_options** options);
 strake_status strake_options_set(strake_options* options, const char* name, const char* value);
 void strake_options_destroy(strake_options* options);
@@ -89,11 +102,11 @@ strake_status strake_matrix_from_coo(strake_context* context, int scalar, int me
                                      int base, int64_t local_rows, int64_t cols, int64_t entries,
                                      const void* rows, const void* columns, const void* values,
                                      strake_matrix** matrix);
-/* A copy of a matrix of doubles, rounded to single precision. It keeps what rounding took, so that
+/* A copy of a matrix of doubles, rounded to single precision. It keeps the rounding errors, so that
  * solves are judged on the values as given. */
 strake_status strake_matrix_to_single(strake_matrix* matrix, strake_matrix** single);
 /* New values, in the order of the first ones. Solvers follow by themselves. A matrix in single
- * precision takes doubles too, and keeps what rounding takes. */
+ * precision takes doubles too, and keeps the rounding errors. */
 strake_status strake_matrix_set_values(strake_matrix* matrix, int scalar, int memory,
                                        int64_t entries, const void* values);
 void strake_matrix_destroy(strake_matrix* matrix);
@@ -106,11 +119,30 @@ strake_status strake_solver_create_matrix_free(strake_context* context, int scal
                                                int64_t local_rows, strake_apply product, void* user,
                                                const strake_options* options,
                                                strake_solver** solver);
-/* Either of these two may come before the set-up. Dense arrays lie column after column. */
+
+/* The next six calls describe the system further, and must come before the set-up. Dense arrays are
+ * stored column after column. */
+
+/* The preconditioner is built from this matrix, and follows its new values. It has the shape, the
+ * distribution and the scalar type of A. */
+strake_status strake_solver_set_precond_matrix(strake_solver* solver, strake_matrix* matrix);
+/* Independent vectors with A v = 0. Each b is projected onto the range of A, and x is orthogonal to
+ * them. For a constant vector, set the option nullspace instead. */
+strake_status strake_solver_set_nullspace(strake_solver* solver, int scalar, int memory,
+                                          int64_t columns, int64_t rows, const void* vectors);
+/* For amg: the vectors that A would take to zero without its boundary conditions. */
 strake_status strake_solver_set_near_nullspace(strake_solver* solver, int scalar, int memory,
                                                int64_t columns, int64_t rows, const void* vectors);
+/* The caller's own preconditioner, which sets y to an approximate solution of A y = x. */
 strake_status strake_solver_set_preconditioner(strake_solver* solver, int memory,
                                                strake_apply preconditioner, void* user);
+/* The conjugate transposes of the two callbacks, for solves with the option op. Each is set after
+ * its callback, and works in the same memory. */
+strake_status strake_solver_set_product_adjoint(strake_solver* solver, strake_apply adjoint,
+                                                void* user);
+strake_status strake_solver_set_preconditioner_adjoint(strake_solver* solver, strake_apply adjoint,
+                                                       void* user);
+
 strake_status strake_solver_set_up(strake_solver* solver);
 /* Local. Null takes it away. */
 strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor monitor, void* user);
@@ -121,9 +153,22 @@ strake_status strake_solver_keep_preconditioner(strake_solver* solver, int keep)
  * A solver in single precision takes doubles too, and then judges x on b as given. */
 strake_status strake_solve(strake_solver* solver, int scalar, int memory, int64_t columns,
                            int64_t b_rows, const void* b, int64_t x_rows, void* x);
+/* The same with options for this solve alone, which need no new set-up. `overrides` may set rtol,
+ * atol, max_iterations, time_limit and op. */
+strake_status strake_solve_with(strake_solver* solver, const strake_options* overrides, int scalar,
+                                int memory, int64_t columns, int64_t b_rows, const void* b,
+                                int64_t x_rows, void* x);
 /* Applies the preconditioner alone. */
 strake_status strake_precondition(strake_solver* solver, int scalar, int memory, int64_t columns,
                                   int64_t rows, const void* x, void* y);
+/* The same on device arrays, in the order of the context's stream. The arrays are in use until the
+ * stream has done the work. The first call, and the first after new values, may set things up and
+ * wait. The others neither wait nor make a collective call on the host, unless the transport or a
+ * part of the preconditioner works there. They therefore refuse bad arguments on this rank alone.
+ */
+strake_status strake_precondition_async(strake_solver* solver, int scalar, int64_t columns,
+                                        int64_t rows, const void* x, void* y);
+
 /* Local. Of the last solve, if that returned STRAKE_OK or STRAKE_NOT_CONVERGED; any place may be
  * null. The JSON is the command line's, and lasts until the next solve. */
 strake_status strake_solver_report(strake_solver* solver, int64_t* iterations, double* residual,
@@ -131,8 +176,10 @@ strake_status strake_solver_report(strake_solver* solver, int64_t* iterations, d
 /* Local. Two more of that report's numbers. The estimate is NaN if none was made. */
 strake_status strake_solver_accuracy(strake_solver* solver, double* backward_error,
                                      double* error_estimate);
-/* From its own callback, it fails the running call with STRAKE_CALLBACK, and goes when that ends.
- */
+/* Local. Why that solve stopped. */
+strake_status strake_solver_stop_reason(strake_solver* solver, strake_stop_reason* reason);
+/* If the solver's own callback calls this, the running call fails with STRAKE_CALLBACK and then
+ * frees the solver. */
 void strake_solver_destroy(strake_solver* solver);
 
 #ifdef __cplusplus
