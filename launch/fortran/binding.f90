@@ -108,6 +108,30 @@ module strake_binding
       integer(c_int), value :: memory
       type(c_funptr), value :: apply
     end function
+    integer(c_int) function c_set_precond_matrix(solver, matrix) &
+      bind(c, name="strake_solver_set_precond_matrix")
+      import
+      type(c_ptr), value :: solver, matrix
+    end function
+    integer(c_int) function c_set_nullspace(solver, scalar, memory, columns, rows, vectors) &
+      bind(c, name="strake_solver_set_nullspace")
+      import
+      type(c_ptr), value :: solver, vectors
+      integer(c_int), value :: scalar, memory
+      integer(c_int64_t), value :: columns, rows
+    end function
+    integer(c_int) function c_set_product_adjoint(solver, adjoint, user) &
+      bind(c, name="strake_solver_set_product_adjoint")
+      import
+      type(c_ptr), value :: solver, user
+      type(c_funptr), value :: adjoint
+    end function
+    integer(c_int) function c_set_preconditioner_adjoint(solver, adjoint, user) &
+      bind(c, name="strake_solver_set_preconditioner_adjoint")
+      import
+      type(c_ptr), value :: solver, user
+      type(c_funptr), value :: adjoint
+    end function
     integer(c_int) function c_set_up(solver) bind(c, name="strake_solver_set_up")
       import
       type(c_ptr), value :: solver
@@ -123,10 +147,11 @@ module strake_binding
       type(c_ptr), value :: solver
       integer(c_int), value :: keep
     end function
-    integer(c_int) function c_solve(solver, scalar, memory, columns, b_rows, b, x_rows, x) &
-      bind(c, name="strake_solve")
+    integer(c_int) function c_solve_with(solver, overrides, scalar, memory, columns, b_rows, b, &
+                                         x_rows, x) &
+      bind(c, name="strake_solve_with")
       import
-      type(c_ptr), value :: solver, b, x
+      type(c_ptr), value :: solver, overrides, b, x
       integer(c_int), value :: scalar, memory
       integer(c_int64_t), value :: columns, b_rows, x_rows
     end function
@@ -136,6 +161,19 @@ module strake_binding
       type(c_ptr), value :: solver, x, y
       integer(c_int), value :: scalar, memory
       integer(c_int64_t), value :: columns, rows
+    end function
+    integer(c_int) function c_precondition_async(solver, scalar, columns, rows, x, y) &
+      bind(c, name="strake_precondition_async")
+      import
+      type(c_ptr), value :: solver, x, y
+      integer(c_int), value :: scalar
+      integer(c_int64_t), value :: columns, rows
+    end function
+    integer(c_int) function c_stop_reason(solver, reason) &
+      bind(c, name="strake_solver_stop_reason")
+      import
+      type(c_ptr), value :: solver
+      integer(c_int) :: reason
     end function
     integer(c_int) function c_report(solver, iterations, residual, json) &
       bind(c, name="strake_solver_report")

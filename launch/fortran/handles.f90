@@ -8,6 +8,10 @@ module strake_handles
                         STRAKE_INVALID_INPUT = 3, STRAKE_UNAVAILABLE = 4, &
                         STRAKE_OUT_OF_MEMORY = 5, STRAKE_IO = 6, STRAKE_DEVICE_FAILED = 7, &
                         STRAKE_COMMUNICATION = 8, STRAKE_INTERNAL = 9, STRAKE_CALLBACK = 10
+  integer, parameter :: STRAKE_STOP_CONVERGED = 0, STRAKE_STOP_ITERATION_LIMIT = 1, &
+                        STRAKE_STOP_TIME_LIMIT = 2, STRAKE_STOP_STAGNATED = 3, &
+                        STRAKE_STOP_BREAKDOWN = 4, STRAKE_STOP_ZERO_PIVOT = 5, &
+                        STRAKE_STOP_SINGULAR = 6, STRAKE_STOP_INTERRUPTED = 7
   integer, parameter :: STRAKE_FLOAT = 101, STRAKE_DOUBLE = 102, STRAKE_COMPLEX_FLOAT = 103, &
                         STRAKE_COMPLEX_DOUBLE = 104
   integer, parameter :: STRAKE_HOST = 201, STRAKE_DEVICE = 202
@@ -122,7 +126,7 @@ contains
   end subroutine
 
   subroutine create_matrix_free(solver, context, scalar, local_rows, product, user, options, &
-                                memory, stat)
+                                memory, stat, adjoint)
     type(strake_solver), intent(out) :: solver
     type(strake_context), intent(in) :: context
     integer, intent(in) :: scalar, local_rows
@@ -131,19 +135,36 @@ contains
     type(strake_options), intent(in), optional :: options
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call conclude(c_matrix_free(context%handle, scalar, memory_or_host(memory), &
-                                int(local_rows, c_int64_t), c_funloc(product), user_or_null(user), &
-                                options_or_null(options), solver%handle), stat)
+    procedure(strake_apply), optional :: adjoint
+    integer(c_int) :: status
+    status = c_matrix_free(context%handle, scalar, memory_or_host(memory), &
+                           int(local_rows, c_int64_t), c_funloc(product), user_or_null(user), &
+                           options_or_null(options), solver%handle)
+    if (status == STRAKE_OK .and. present(adjoint)) &
+      status = c_set_product_adjoint(solver%handle, c_funloc(adjoint), user_or_null(user))
+    call conclude(status, stat)
   end subroutine
 
-  subroutine strake_set_preconditioner(solver, apply, user, memory, stat)
+  subroutine strake_set_precond_matrix(solver, matrix, stat)
+    type(strake_solver), intent(in) :: solver
+    type(strake_matrix), intent(in) :: matrix
+    integer, intent(out), optional :: stat
+    call conclude(c_set_precond_matrix(solver%handle, matrix%handle), stat)
+  end subroutine
+
+  subroutine strake_set_preconditioner(solver, apply, user, memory, stat, adjoint)
     type(strake_solver), intent(in) :: solver
     procedure(strake_apply) :: apply
     type(c_ptr), intent(in), optional :: user
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call conclude(c_set_preconditioner(solver%handle, memory_or_host(memory), c_funloc(apply), &
-                                       user_or_null(user)), stat)
+    procedure(strake_apply), optional :: adjoint
+    integer(c_int) :: status
+    status = c_set_preconditioner(solver%handle, memory_or_host(memory), c_funloc(apply), &
+                                  user_or_null(user))
+    if (status == STRAKE_OK .and. present(adjoint)) &
+      status = c_set_preconditioner_adjoint(solver%handle, c_funloc(adjoint), user_or_null(user))
+    call conclude(status, stat)
   end subroutine
 
   subroutine strake_set_monitor(solver, monitor, user, stat)
@@ -198,6 +219,13 @@ contains
     if (status /= STRAKE_OK) return
     if (present(backward_error)) backward_error = backward
     if (present(error_estimate)) error_estimate = estimate
+  end subroutine
+
+  subroutine strake_stop_reason(solver, reason, stat)
+    type(strake_solver), intent(in) :: solver
+    integer(c_int), intent(out) :: reason
+    integer, intent(out), optional :: stat
+    call conclude(c_stop_reason(solver%handle, reason), stat)
   end subroutine
 
   subroutine destroy_options(options)

@@ -33,7 +33,11 @@ module strake
     strake_options, strake_context, strake_matrix, strake_solver, strake_apply, strake_monitor, &
     strake_message, strake_set_option, strake_create, strake_set_stream, strake_set_up, &
     strake_set_preconditioner, strake_set_monitor, strake_keep_preconditioner, strake_report, &
-    strake_accuracy, strake_to_single, strake_destroy, &
+    strake_accuracy, strake_stop_reason, strake_set_precond_matrix, strake_to_single, &
+    strake_destroy, &
+    STRAKE_STOP_CONVERGED, STRAKE_STOP_ITERATION_LIMIT, STRAKE_STOP_TIME_LIMIT, &
+    STRAKE_STOP_STAGNATED, STRAKE_STOP_BREAKDOWN, STRAKE_STOP_ZERO_PIVOT, STRAKE_STOP_SINGULAR, &
+    STRAKE_STOP_INTERRUPTED, &
     STRAKE_OK, STRAKE_NOT_CONVERGED, STRAKE_INVALID_ARGUMENT, &
     STRAKE_INVALID_INPUT, STRAKE_UNAVAILABLE, STRAKE_OUT_OF_MEMORY, STRAKE_IO, &
     STRAKE_DEVICE_FAILED, STRAKE_COMMUNICATION, STRAKE_INTERNAL, STRAKE_CALLBACK, STRAKE_FLOAT, &
