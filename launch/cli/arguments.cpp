@@ -39,6 +39,17 @@ std::string names_of_commands(CLI::App& app) {
   return names;
 }
 
+void apply_setting(Options& options, const std::string& setting) {
+  const std::size_t equals = setting.find('=');
+  if (equals == 0 || equals == std::string::npos)
+    refuse("--set takes PATH=VALUE, such as coarse.precond=direct, not '" + setting + "'");
+  try {
+    options.set(setting.substr(0, equals), setting.substr(equals + 1));
+  } catch (const Error& error) {
+    throw Error(error.code(), "--set " + setting + ": " + error.what());
+  }
+}
+
 }  // namespace
 
 Arguments parse_arguments(int argc, const char* const* argv) {
@@ -90,9 +101,14 @@ bool names_rhs_file(const std::string& rhs) {
   return rhs != "ones" && rhs != "row-sums" && rhs != "random";
 }
 
+bool names_nullspace_file(const std::string& nullspace) {
+  return nullspace != "constant" && nullspace != "none";
+}
+
 Options with_flags(Options options, const Arguments& arguments) {
   for (const auto& [name, value] : arguments.option_flags) options.set(name, value);
-  // The host must look after every iteration to see each residual.
+  for (const std::string& setting : arguments.settings) apply_setting(options, setting);
+  // A history needs each residual, so the host must read the state after every iteration.
   if (arguments.solve.history && options.get("batch") == "auto") options.set("batch", 1);
   return options;
 }

@@ -28,11 +28,14 @@ struct Arguments {
   std::optional<std::string> server;
   std::string socket;
   std::vector<std::pair<std::string, std::string>> option_flags;
+  std::vector<std::string> settings;  ///< The PATH=VALUE of each --set, in order.
 
   struct Solve {
     std::string rhs = "ones";
     std::optional<std::string> x0;
+    std::optional<std::string> precond_matrix;
     std::optional<std::string> near_nullspace;
+    std::optional<std::string> nullspace;  ///< A file. The words of --nullspace set the option.
     std::optional<std::string> history;
     std::optional<std::string> checkpoint;
     int repeat = 1;
@@ -68,9 +71,11 @@ struct Arguments {
 /// Throws Error on bad usage.
 Arguments parse_arguments(int argc, const char* const* argv);
 
+/// Whether the value names a file, and is none of the words that its flag or field also takes.
 bool names_rhs_file(const std::string& rhs);
+bool names_nullspace_file(const std::string& nullspace);
 
-/// `options`, with the flags over them.
+/// Returns `options` as changed by the flags, and then by each --set.
 Options with_flags(Options options, const Arguments& arguments);
 
 }  // namespace strake::cli

@@ -46,11 +46,12 @@ CLI::App& add_matrix(CLI::App& command, Arguments& arguments) {
   return command;
 }
 
-/// Those named in `only`, or all if it is empty.
+/// Adds --config, and a flag for each option named in `only`, or for every option if it is empty.
 CLI::App& add_options(CLI::App& command, Arguments& arguments, const std::set<std::string>& only) {
   add_path(command, "--config", "FILE", arguments.config, "Options as JSON; flags override them");
   for (const Options::Description& option : Options::describe()) {
     if (!only.empty() && !only.contains(option.name)) continue;
+    if (option.name == "nullspace") continue;  // add_nullspace_flag extends it to files.
     const auto note = [&arguments, key = option.name](const std::string& value) {
       arguments.option_flags.emplace_back(key, value);
     };
@@ -69,11 +70,33 @@ void add_rhs_flag(CLI::App& command, Arguments& arguments) {
       ->type_name("FILE|ones|row-sums|random [ones]");
 }
 
+void add_nullspace_flag(CLI::App& solve, Arguments& arguments) {
+  const auto note = [&arguments](const std::string& value) {
+    const bool is_file = names_nullspace_file(value);
+    if (is_file) arguments.solve.nullspace = value;
+    // A file replaces a constant null vector that --config names.
+    arguments.option_flags.emplace_back("nullspace", is_file ? "none" : value);
+  };
+  solve
+      .add_option_function<std::string>(
+          "--nullspace", note, "Exact null vectors; b is projected, and x is orthogonal to them")
+      ->check(no_flag())
+      ->type_name("FILE|constant|none [none]");
+}
+
 void add_solve_flags(CLI::App& solve, Arguments& arguments) {
+  solve.add_option("--set")
+      ->description("An option of an inner solver, such as coarse.precond=direct; repeatable")
+      ->each([&arguments](const std::string& setting) { arguments.settings.push_back(setting); })
+      ->trigger_on_parse()
+      ->type_name("PATH=VALUE");
   add_rhs_flag(solve, arguments);
+  add_path(solve, "--precond-matrix", "FILE", arguments.solve.precond_matrix,
+           "Build the preconditioner from this matrix; the iteration still uses MATRIX");
+  add_nullspace_flag(solve, arguments);
   add_path(solve, "--x0", "FILE", arguments.solve.x0, "The initial guess; zero without it");
   add_path(solve, "--near-nullspace", "FILE", arguments.solve.near_nullspace,
-           "Columns that the matrix nearly annuls, such as rigid-body modes, for amg");
+           "Near-null vectors for amg, such as rigid-body modes");
   add_path(solve, "-o,--output", "FILE", arguments.output,
            "Write the solution, or the best iterate: .mtx, .petsc, .csv or .tsv");
   add_path(solve, "--history", "FILE", arguments.solve.history,
@@ -150,7 +173,7 @@ void add_diff_flags(CLI::App& diff, Arguments::Diff& asked) {
 }
 
 void add_slice_flags(CLI::App& slice, Arguments& arguments) {
-  // Without it, the parser would read 010 as octal.
+  // Without this validator, the parser would read 010 as octal.
   const CLI::Validator decimal(
       [](std::string& text) {
         if (text.empty() || text.size() > 18 ||

@@ -4,15 +4,23 @@ namespace strake::cli {
 
 Inputs open_inputs(const Job& job) {
   const Arguments& arguments = job.arguments;
-  Inputs inputs{job.open_matrix(), {}, {}, {}};
+  const auto open_if_named = [&](const std::optional<std::string>& path) {
+    return path ? std::optional(job.open(*path)) : std::nullopt;
+  };
+  Inputs inputs{.system = {.matrix = job.open_matrix()}};
   try {
     if (names_rhs_file(arguments.solve.rhs)) inputs.rhs = job.open(arguments.solve.rhs);
   } catch (const Error& error) {
     throw Error(error.code(), std::string("--rhs FILE|ones|row-sums|random: ") + error.what());
   }
-  if (arguments.solve.x0) inputs.x0 = job.open(*arguments.solve.x0);
-  if (arguments.solve.near_nullspace)
-    inputs.near_nullspace = job.open(*arguments.solve.near_nullspace);
+  inputs.x0 = open_if_named(arguments.solve.x0);
+  inputs.system.precond_matrix = open_if_named(arguments.solve.precond_matrix);
+  inputs.system.near_nullspace = open_if_named(arguments.solve.near_nullspace);
+  try {
+    inputs.system.nullspace = open_if_named(arguments.solve.nullspace);
+  } catch (const Error& error) {
+    throw Error(error.code(), std::string("--nullspace FILE|constant|none: ") + error.what());
+  }
   return inputs;
 }
 

@@ -1,35 +1,39 @@
-// The files that a solving command reads beside its matrix.
+// The files that a solving command reads, and the right-hand sides that need no file.
 #pragma once
 
 #include <optional>
 
 #include "commands.hpp"
+#include "loaded_system.hpp"
 
 namespace strake::cli {
 
 struct Inputs {
-  Input matrix;
-  std::optional<Input> rhs;
-  std::optional<Input> x0;
-  std::optional<Input> near_nullspace;
+  SystemInputs system;
+  std::optional<Input> rhs{};
+  std::optional<Input> x0{};
 
   [[nodiscard]] bool is_complex() const {
-    return matrix.is_complex() || (rhs && rhs->is_complex()) || (x0 && x0->is_complex()) ||
-           (near_nullspace && near_nullspace->is_complex());
+    return system.has_complex_file() || SystemInputs::holds_complex(rhs) ||
+           SystemInputs::holds_complex(x0);
   }
 };
 
 Inputs open_inputs(const Job& job);
 
+/// The right-hand side that the word `rhs` names, for a solve with the matrix itself.
 template <class T>
 Vectors<T> generated_rhs(const Matrix<T>& matrix, const std::string& rhs) {
   if (rhs == "row-sums") return Vectors<T>::row_sums(matrix);
   return rhs == "random" ? Vectors<T>::random(matrix) : Vectors<T>::ones(matrix);
 }
 
+/// The same for a solve with op(A), where `op` is n, t or c.
 template <class T>
-Vectors<T> right_hand_side(const Matrix<T>& matrix, const std::string& rhs, Inputs& inputs) {
-  return inputs.rhs ? Vectors<T>::read(matrix, std::move(*inputs.rhs)) : generated_rhs(matrix, rhs);
+Vectors<T> generated_rhs(const Matrix<T>& matrix, const std::string& rhs, const std::string& op) {
+  const bool depends_on_op = rhs == "row-sums" || matrix.rows() != matrix.cols();
+  if (op == "n" || !depends_on_op) return generated_rhs(matrix, rhs);
+  return generated_rhs(op == "t" ? transpose(matrix) : conjugate_transpose(matrix), rhs);
 }
 
 }  // namespace strake::cli

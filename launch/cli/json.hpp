@@ -14,7 +14,7 @@ inline Json json_of(const Error& error) {
           {"error", {{"code", to_string(error.code())}, {"message", error.what()}}}};
 }
 
-/// A member, for a person.
+/// Returns a member of the object as text for a person to read.
 inline std::string word(const Json& object, const char* key) {
   const Json& value = object.at(key);
   if (value.is_null()) return "none";

@@ -57,7 +57,7 @@ ExitStatus with_mpi(bool json, Body body) {
   return status;
 }
 
-/// Under a launcher, the first process does it for all.
+/// Runs the body without starting MPI. Under a launcher, only the first process runs it.
 template <class Body>
 ExitStatus without_mpi(bool json, Body body) {
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}) {
@@ -73,7 +73,7 @@ ExitStatus without_mpi(bool json, Body body) {
 }
 
 ExitStatus run(int argc, const char* const* argv) {
-  // Looked for before parsing, since bad usage is reported as JSON too.
+  // The flag is looked for before parsing, since bad usage is reported as JSON too.
   const bool json = std::find(argv + 1, argv + argc, std::string_view("--json")) != argv + argc;
   Arguments arguments;
   try {

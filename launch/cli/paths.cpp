@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 struct Target {
   std::string path;
   Output output;
-  std::optional<std::string> may_replace{};  ///< The input that it stands in for.
+  std::optional<std::string> may_replace{};  ///< The one input that it may overwrite.
 };
 
 [[noreturn]] void refuse(const std::string& message) {
@@ -29,8 +29,8 @@ bool is_open_as(const std::string& path, int descriptor) {
          file.st_dev == stream.st_dev && file.st_ino == stream.st_ino;
 }
 
-/// Under any name. Nothing can be mixed up in /dev/null, or parted on a terminal that shows both
-/// streams, so these count only as /dev/stdout.
+/// Whether the path leads to standard output, under any name. /dev/null and a terminal that shows
+/// both streams count only if named /dev/stdout, since moving the report would gain nothing there.
 bool is_standard_output(const std::string& path) {
   if (path == "/dev/stdout") return true;
   if (!is_open_as(path, STDOUT_FILENO)) return false;
@@ -56,14 +56,14 @@ std::vector<Target> targets_of(const Arguments& arguments) {
   return targets;
 }
 
-/// All of them, but for one use of `except`.
+/// Returns the paths of all inputs, leaving out one occurrence of `except`.
 std::vector<std::string> inputs_of(const Arguments& arguments,
                                    const std::optional<std::string>& except) {
   const Arguments::Solve& solve = arguments.solve;
   std::vector<std::string> inputs{arguments.matrix};
   if (names_rhs_file(solve.rhs)) inputs.push_back(solve.rhs);
   for (const std::optional<std::string>& path :
-       {arguments.config, solve.x0, solve.near_nullspace}) {
+       {arguments.config, solve.x0, solve.precond_matrix, solve.near_nullspace, solve.nullspace}) {
     if (path) inputs.push_back(*path);
   }
   for (const Step& step : arguments.convert.steps) {
@@ -80,7 +80,7 @@ bool is_existing_file(const std::string& path) {
 }
 
 void check_against_inputs(const Target& target, const Arguments& arguments) {
-  // Standard output is added to, which spoils even a file that may be replaced.
+  // Standard output is appended to, which would corrupt even a file that may be replaced.
   const auto except = is_standard_output(target.path) ? std::nullopt : target.may_replace;
   for (const std::string& input : inputs_of(arguments, except)) {
     if (is_same_file(input, target.path))
@@ -95,7 +95,8 @@ void check_against_inputs(const Target& target, const Arguments& arguments) {
   }
 }
 
-/// Else the matrix's own columns would be taken for the vectors.
+/// Refuses the matrix's own file as a source of vectors, unless vectors follow the matrix in it.
+/// Otherwise the matrix's columns would be read as the vectors.
 void check_vectors_follow(const std::string& path, const std::string& matrix) {
   if (is_existing_file(path) && is_same_file(path, matrix) && !holds_several_objects(path)) {
     throw Error(ErrorCode::invalid_input,
@@ -139,6 +140,7 @@ void check_paths(const Arguments& arguments, Printer& printer) {
   const Arguments::Solve& solve = arguments.solve;
   if (names_rhs_file(solve.rhs)) check_vectors_follow(solve.rhs, arguments.matrix);
   if (solve.x0) check_vectors_follow(*solve.x0, arguments.matrix);
+  if (solve.nullspace) check_vectors_follow(*solve.nullspace, arguments.matrix);
 }
 
 }  // namespace strake::cli

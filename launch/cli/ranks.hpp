@@ -11,8 +11,8 @@
 
 namespace strake::cli {
 
-/// The program's own talk among all ranks. Every call is collective and has a deadline, and a long
-/// wait sleeps. No call carries 2 GiB or more.
+/// The program's own communication among all ranks. Every call is collective and has a deadline,
+/// and a long wait sleeps. No call carries 2 GiB or more.
 class Ranks {
  public:
   using Clock = std::chrono::steady_clock;
@@ -24,16 +24,16 @@ class Ranks {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] double timeout_seconds() const { return timeout_seconds_; }
 
-  /// What local work throws on any rank, all throw.
+  /// Runs local work. If it throws on any rank, all ranks throw that error.
   void together(const std::function<void()>& work) const;
   void on_first(const std::function<void()>& work) const;
 
-  /// The longer a rank has been idle, the more soundly it sleeps.
+  /// A waiting rank polls less often the longer it has been idle.
   [[nodiscard]] std::string broadcast(std::string bytes, int root = 0,
                                       Clock::time_point idle_since = Clock::now()) const;
   /// The first rank gets all ranks' bytes, end to end.
   [[nodiscard]] std::string gather(std::string_view own) const;
-  /// The opposite. Each rank says how many it wants.
+  /// The inverse of gather. Each rank says how many bytes it receives.
   [[nodiscard]] std::string scatter(std::string_view all, std::size_t own) const;
 
  private:

@@ -86,7 +86,23 @@ std::string text_of_extras(const Json& report) {
   return text;
 }
 
-std::string text_of_plan(const Json& report) {
+std::string text_of_projection(const Json& report) {
+  if (real(report, "projection") == 0) return "";
+  return fmt::format("projection  {:.1e} of b's norm was removed to make the system consistent\n",
+                     real(report, "projection"));
+}
+
+/// One line for each node, with its parts indented below it.
+std::string text_of_plan(const Json& node, int depth = 0) {
+  const std::string role = word(node, "role");
+  std::string text = fmt::format("{:{}}{}{}{}\n", depth == 0 ? "plan" : "", 12 + 2 * depth,
+                                 role.empty() ? "" : role + ": ", word(node, "name"),
+                                 after(", ", word(node, "details")));
+  for (const Json& part : node.at("parts")) text += text_of_plan(part, depth + 1);
+  return text;
+}
+
+std::string text_of_method(const Json& report) {
   if (!word(report, "factorisation").empty()) {
     return fmt::format("{}, {} by {}", word(report, "method"), word(report, "factorisation"),
                        word(report, "factorised_by"));
@@ -109,16 +125,17 @@ std::string text_of_report(const Json& report) {
       "iterations  {}\n"
       "residual    {:.3e}\n{}"
       "matrix      {} rows, {} entries, stored as {}{}\n"
-      "method      {}\n"
+      "method      {}\n{}"
       "ran on      {} rank{}, device {}, transport {}, partition {}, halo {}\n"
       "seconds     read {:.4f}, setup {:.4f}{}, solve {:.4f}\n{}{}",
       word(report, "status"), report.at("resumed") ? ", resumed from the checkpoint" : "",
-      whole(report, "iterations"), real(report, "residual"), text_of_accuracy(report),
-      whole(report, "rows"), whole(report, "nnz"), word(report, "storage"), text_of_extras(report),
-      text_of_plan(report), whole(report, "ranks"), whole(report, "ranks") == 1 ? "" : "s",
-      word(report, "device"), word(report, "transport"), word(report.at("options"), "partition"),
-      whole(report, "halo"), real(seconds, "read"), real(seconds, "setup"),
-      report.at("reused_setup") ? " (reused)" : "", real(seconds, "solve"),
+      whole(report, "iterations"), real(report, "residual"),
+      text_of_projection(report) + text_of_accuracy(report), whole(report, "rows"),
+      whole(report, "nnz"), word(report, "storage"), text_of_extras(report), text_of_method(report),
+      text_of_plan(report.at("plan")), whole(report, "ranks"),
+      whole(report, "ranks") == 1 ? "" : "s", word(report, "device"), word(report, "transport"),
+      word(report.at("options"), "partition"), whole(report, "halo"), real(seconds, "read"),
+      real(seconds, "setup"), report.at("reused_setup") ? " (reused)" : "", real(seconds, "solve"),
       text_of_attempts(report.at("attempts")),
       text_of_multigrid(report) + text_of_profile(report.at("profile")));
 }

@@ -10,12 +10,13 @@ ExitStatus solve(const Job& job, Inputs& inputs) {
   const Arguments& arguments = job.arguments;
   Printer& printer = job.printer;
   const Options& options = job.options;
-  const Matrix<T> matrix(std::move(inputs.matrix), options);
-  const Vectors<T> b = right_hand_side(matrix, arguments.solve.rhs, inputs);
-  Vectors<T> x = inputs.x0 ? Vectors<T>::read(matrix, std::move(*inputs.x0), Along::columns)
-                           : Vectors<T>::zeros(matrix, b.columns(), Along::columns);
-  std::optional<Vectors<T>> modes;
-  if (inputs.near_nullspace) modes = Vectors<T>::read(matrix, std::move(*inputs.near_nullspace));
+  const LoadedSystem<T> system(std::move(inputs.system), options);
+  const Matrix<T>& matrix = system.matrix();
+  const Orientation along = orientation_of(options);
+  const Vectors<T> b = inputs.rhs ? Vectors<T>::read(matrix, std::move(*inputs.rhs), along.b)
+                                  : generated_rhs(matrix, arguments.solve.rhs, options.get("op"));
+  Vectors<T> x = inputs.x0 ? Vectors<T>::read(matrix, std::move(*inputs.x0), along.x)
+                           : Vectors<T>::zeros(matrix, b.columns(), along.x);
   if (arguments.output) x.check_writable(*arguments.output);
   const std::vector<T> guess = arguments.solve.repeat > 1 ? x.to_host() : std::vector<T>();
 
@@ -29,9 +30,9 @@ ExitStatus solve(const Job& job, Inputs& inputs) {
   };
   Report report;
   for (int round = 0; round < arguments.solve.repeat; ++round) {
-    if (round > 0) x = Vectors<T>::from_host(matrix, guess, x.columns(), Along::columns);
+    if (round > 0) x = Vectors<T>::from_host(matrix, guess, x.columns(), along.x);
     history.clear();
-    Solver<T> solver = modes ? Solver<T>(matrix, options, *modes) : Solver<T>(matrix, options);
+    Solver<T> solver = system.make_solver(options);
     if (shows_progress || keeps_history || arguments.solve.checkpoint) solver.set_monitor(monitor);
     solver.set_checkpoint(arguments.solve.checkpoint.value_or(""));
     report = solver.solve(b, x);

@@ -16,7 +16,7 @@ TriangularOptions triangle_of(const Arguments::Triangular& asked) {
 
 Inputs open_with_any_values(const Job& job) {
   Inputs inputs = open_inputs(job);
-  inputs.matrix.keep_non_finite();
+  inputs.system.matrix.keep_non_finite();
   if (inputs.rhs) inputs.rhs->keep_non_finite();
   return inputs;
 }
@@ -48,9 +48,10 @@ ExitStatus run_trsm(const Job& job) {
   return with_scalar(job.options, inputs.is_complex() || asked.alpha.imag() != 0,
                      [&]<class T>(T /*zero*/) {
                        const T alpha = scalar_as<T>(asked.alpha);
-                       const Matrix<T> matrix(std::move(inputs.matrix), job.options);
+                       const Matrix<T> matrix(std::move(inputs.system.matrix), job.options);
                        TriangularSolver<T> solver(matrix, triangle_of(asked));
-                       Vectors<T> x = right_hand_side(matrix, job.arguments.solve.rhs, inputs);
+                       Vectors<T> x = inputs.rhs ? Vectors<T>::read(matrix, std::move(*inputs.rhs))
+                                                 : generated_rhs(matrix, job.arguments.solve.rhs);
                        x.check_writable(output);
                        const Pivot pivot = solver.solve(alpha, x, x);
                        if (!pivot.is_zero()) x.write(output);
@@ -63,7 +64,7 @@ ExitStatus run_trtri(const Job& job) {
   const std::string output = job.arguments.output.value_or("");
   Inputs inputs = open_with_any_values(job);
   return with_scalar(job.options, inputs.is_complex(), [&]<class T>(T /*zero*/) {
-    const Matrix<T> matrix(std::move(inputs.matrix), job.options);
+    const Matrix<T> matrix(std::move(inputs.system.matrix), job.options);
     Vectors<T>::zeros(matrix).check_writable(output);
     const TriangleInverse<T> inverse = invert_triangle(matrix, asked.triangle, asked.diagonal);
     if (inverse.columns) inverse.columns->write(output);
