@@ -83,7 +83,15 @@ class Connection {
   httplib::ClientImpl client_;
 };
 
-/// All but the matrix.
+/// A generator's name is passed on, and a file is uploaded.
+Part matrix_part(const std::string& field, const std::string& name) {
+  std::error_code ignored;
+  const bool is_generator = !fs::exists(name, ignored) && name.find(':') != std::string::npos &&
+                            name.find('/') == std::string::npos;
+  return is_generator ? Part{field, name} : upload(field, name);
+}
+
+/// Returns every field of the request except the matrix.
 Form form_for(const Arguments& arguments) {
   const Arguments::Solve& solve = arguments.solve;
   const Options options =
@@ -94,6 +102,8 @@ Form form_for(const Arguments& arguments) {
             names_rhs_file(solve.rhs) ? upload("rhs", solve.rhs) : Part{"rhs", solve.rhs}};
   if (solve.x0) form.push_back(upload("x0", *solve.x0));
   if (solve.near_nullspace) form.push_back(upload("near_nullspace", *solve.near_nullspace));
+  if (solve.nullspace) form.push_back(upload("nullspace", *solve.nullspace));
+  if (solve.precond_matrix) form.push_back(matrix_part("precond_matrix", *solve.precond_matrix));
   if (solve.checkpoint) form.push_back({"checkpoint", fs::absolute(*solve.checkpoint)});
   if (solve.history) form.push_back({"history", names_plot(*solve.history) ? "svg" : "csv"});
   return form;

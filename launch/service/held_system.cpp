@@ -19,7 +19,7 @@ constexpr const char* kScalarName = std::is_floating_point_v<T>
 template <class T>
 constexpr std::int64_t kBytes = sizeof(T);
 
-/// The request's, unless they differ from what the server's context has settled.
+/// Returns the request's options. Refuses those that contradict the server's context.
 Options options_of(const Job& job, const Order& order) {
   const Options asked = Options().set_from_json(order.find("options").value_or("{}"));
   for (const char* name : {"gpu", "memory_limit"}) {
@@ -32,16 +32,16 @@ Options options_of(const Job& job, const Order& order) {
   return asked;
 }
 
+std::string overrides_of(const Order& order) { return order.find("overrides").value_or("{}"); }
+
 template <class T>
 class TypedSystem final : public HeldSystem {
  public:
-  TypedSystem(const Job& job, Options options, Input matrix, std::optional<Input> modes)
+  TypedSystem(const Job& job, Options options, SystemInputs inputs)
       : job_(job),
         options_(std::move(options)),
-        has_complex_files_(matrix.is_complex() || (modes && modes->is_complex())),
-        matrix_(std::move(matrix), options_) {
-    if (modes) modes_ = Vectors<T>::read(matrix_, std::move(*modes));
-  }
+        has_complex_files_(inputs.has_complex_file()),
+        system_(std::move(inputs), options_) {}
 
   void set_up() override { solver(); }
   void drop_set_up() override { solver_.reset(); }
@@ -50,24 +50,26 @@ class TypedSystem final : public HeldSystem {
     return (has_complex_files_ || has_complex_vectors) != std::is_floating_point_v<T>;
   }
   [[nodiscard]] Json describe() const override {
-    return {{"rows", matrix_.rows()},
-            {"cols", matrix_.cols()},
+    return {{"rows", matrix().rows()},
+            {"cols", matrix().cols()},
             {"scalar", kScalarName<T>},
             {"set_up", is_set_up()}};
   }
 
   Reply solve(const Order& order, const Circumstances& circumstances) override {
-    const Vectors<T> b = right_hand_side(order);
+    const Options in_force = Options(options_).set_from_json(overrides_of(order));
+    const Orientation along = orientation_of(in_force);
+    const Vectors<T> b = right_hand_side(order, in_force);
     const bool returns_x = order.find("solution") != "false";
     const std::int64_t bytes_each = order.is_raw_double() ? kBytes<Double> : kBytes<T>;
-    if (returns_x && matrix_.cols() * b.columns() > kMostBodyBytes / bytes_each)
+    if (returns_x && length_along(along.x) * b.columns() > kMostBodyBytes / bytes_each)
       throw Refusal(413, ErrorCode::invalid_argument, "the solution would be 2 GiB or more");
     std::vector<Progress> history;
     const int rounds = std::stoi(order.find("repeat").value_or("1"));
     for (int round = 1;; ++round) {
       const std::optional<std::string> guess = order.find("x0");
-      Vectors<T> x = guess ? vectors(order, *guess, Along::columns)
-                           : Vectors<T>::zeros(matrix_, b.columns(), Along::columns);
+      Vectors<T> x = guess ? vectors(order, *guess, along.x)
+                           : Vectors<T>::zeros(matrix(), b.columns(), along.x);
       if (rounds > 1) drop_set_up();
       const Report report = run(order, circumstances, b, x, history);
       if (round < rounds && report.status != Status::interrupted) continue;
@@ -75,7 +77,7 @@ class TypedSystem final : public HeldSystem {
       if (const auto form = order.find("history"))
         reply.body["history"] = (form == "svg" ? history_svg : history_csv)(history, report);
       if (returns_x && order.is_raw())
-        reply.raw = order.is_raw_double() ? as_raw<Double>(x) : as_raw<T>(x);
+        reply.raw = order.is_raw_double() ? as_raw<Double>(x, along.x) : as_raw<T>(x, along.x);
       if (returns_x && !order.is_raw()) reply.body["solution"] = as_market(x);
       return reply;
     }
@@ -83,21 +85,35 @@ class TypedSystem final : public HeldSystem {
 
   void set_values(const Order& order) override {
     const std::string path = order.find("values").value_or("");
-    if (!order.is_raw()) return matrix_.set_values(Matrix<T>(open(path), options_));
-    const std::int64_t own = matrix_.local_nnz();
+    Matrix<T>& target = target_of(order);
+    if (!order.is_raw()) return target.set_values(system_.read_matrix(open(path)));
+    const std::int64_t own = target.local_nnz();
     if (order.is_raw_double())
-      return matrix_.set_values_from_double(
-          scattered<Double>(path, matrix_.nnz(), own, false).first);
-    matrix_.set_values(scattered<T>(path, matrix_.nnz(), own, false).first);
+      return target.set_values_from_double(scattered<Double>(path, target.nnz(), own, false).first);
+    target.set_values(scattered<T>(path, target.nnz(), own, false).first);
   }
 
  private:
   using Double = DoubleOf<T>;
 
+  [[nodiscard]] const Matrix<T>& matrix() const { return system_.matrix(); }
+  [[nodiscard]] std::int64_t length_along(Along along) const {
+    return along == Along::rows ? matrix().rows() : matrix().cols();
+  }
+  [[nodiscard]] std::int64_t local_length_along(Along along) const {
+    return along == Along::rows ? matrix().local_rows() : matrix().local_cols();
+  }
+
+  Matrix<T>& target_of(const Order& order) {
+    if (order.find("target") != "precond_matrix") return system_.matrix();
+    std::optional<Matrix<T>>& target = system_.precond_matrix();
+    if (!target)
+      throw Error(ErrorCode::invalid_argument, "the system was made without a precond_matrix");
+    return *target;
+  }
+
   Solver<T>& solver() {
-    if (solver_) return *solver_;
-    return modes_ ? solver_.emplace(matrix_, options_, *modes_)
-                  : solver_.emplace(matrix_, options_);
+    return solver_ ? *solver_ : solver_.emplace(system_.make_solver(options_));
   }
 
   Input open(const std::string& path) {
@@ -108,7 +124,8 @@ class TypedSystem final : public HeldSystem {
   Report run(const Order& order, const Circumstances& circumstances, const Vectors<T>& b,
              Vectors<T>& x, std::vector<Progress>& history) {
     const bool keeps_history = order.find("history") && job_.ranks.rank() == 0;
-    std::optional<bool> is_cramped;  // A first attempt is passed over only for want of memory.
+    // If the first progress comes from a later attempt, the first did not fit in memory.
+    std::optional<bool> is_cramped;
     history.clear();
     solver().set_checkpoint(order.find("checkpoint").value_or(""));
     solver().set_monitor([&](const Progress& now) {
@@ -116,7 +133,7 @@ class TypedSystem final : public HeldSystem {
       if (keeps_history) history.push_back(now);
       return *is_cramped || circumstances.is_cancelled();
     });
-    Report report = solver().solve(b, x);
+    Report report = solver().solve(b, x, Options().set_from_json(overrides_of(order)));
     if (is_cramped.value_or(false)) {
       drop_set_up();
       throw Error(ErrorCode::out_of_memory, report.attempts.front().reason);
@@ -158,34 +175,34 @@ class TypedSystem final : public HeldSystem {
   }
 
   Vectors<T> vectors(const Order& order, const std::string& path, Along along) {
-    if (!order.is_raw()) return Vectors<T>::read(matrix_, open(path), along);
-    const std::int64_t length = along == Along::rows ? matrix_.rows() : matrix_.cols();
-    const std::int64_t own = along == Along::rows ? matrix_.local_rows() : matrix_.local_cols();
+    if (!order.is_raw()) return Vectors<T>::read(matrix(), open(path), along);
+    const std::int64_t own = local_length_along(along);
     if (order.is_raw_double()) {
-      const auto [values, columns] = scattered<Double>(path, length, own, true);
-      return Vectors<T>::from_double(matrix_, {values.data(), Memory::host, own, columns}, along);
+      const auto [values, columns] = scattered<Double>(path, length_along(along), own, true);
+      return Vectors<T>::from_double(matrix(), {values.data(), Memory::host, own, columns}, along);
     }
-    const auto [values, columns] = scattered<T>(path, length, own, true);
-    return Vectors<T>::from_host(matrix_, values, columns, along);
+    const auto [values, columns] = scattered<T>(path, length_along(along), own, true);
+    return Vectors<T>::from_host(matrix(), values, columns, along);
   }
 
-  Vectors<T> right_hand_side(const Order& order) {
+  Vectors<T> right_hand_side(const Order& order, const Options& options) {
     const std::string rhs = order.find("rhs").value_or("ones");
-    return names_rhs_file(rhs) ? vectors(order, rhs, Along::rows) : generated_rhs(matrix_, rhs);
+    return names_rhs_file(rhs) ? vectors(order, rhs, orientation_of(options).b)
+                               : generated_rhs(matrix(), rhs, options.get("op"));
   }
 
   template <class V>
-  std::string as_raw(const Vectors<T>& x) const {
+  std::string as_raw(const Vectors<T>& x, Along along) const {
     std::vector<V> own;
     std::string bytes;
     job_.ranks.together([&] {
       const std::vector<T> values = x.to_host();
       own.assign(values.begin(), values.end());
-      if (job_.ranks.rank() == 0) bytes.reserve(matrix_.cols() * x.columns() * kBytes<V>);
+      if (job_.ranks.rank() == 0) bytes.reserve(length_along(along) * x.columns() * kBytes<V>);
     });
-    const std::size_t length = matrix_.local_cols() * sizeof(V);
+    const std::size_t each = local_length_along(along) * sizeof(V);
     for (std::int64_t j = 0; j < x.columns(); ++j)
-      bytes += job_.ranks.gather({reinterpret_cast<const char*>(own.data()) + j * length, length});
+      bytes += job_.ranks.gather({reinterpret_cast<const char*>(own.data()) + j * each, each});
     return bytes;
   }
 
@@ -202,8 +219,7 @@ class TypedSystem final : public HeldSystem {
   const Job& job_;
   Options options_;
   bool has_complex_files_;
-  Matrix<T> matrix_;
-  std::optional<Vectors<T>> modes_;
+  LoadedSystem<T> system_;
   std::optional<Solver<T>> solver_;
 };
 
@@ -218,13 +234,18 @@ std::unique_ptr<HeldSystem> HeldSystem::load(const Job& job, const Order& order,
       warnings.insert(name + warning.substr(path.size()));
     });
   };
-  Input matrix = open(order.find("matrix").value_or(""), order.name);
-  std::optional<Input> modes;
-  if (const auto path = order.find("near_nullspace")) modes = open(*path, "near_nullspace");
-  is_complex = is_complex || matrix.is_complex() || (modes && modes->is_complex());
+  const auto open_if_named = [&](const char* field) {
+    const std::optional<std::string> path = order.find(field);
+    return path ? std::optional(open(*path, field)) : std::nullopt;
+  };
+  SystemInputs inputs{.matrix = open(order.find("matrix").value_or(""), order.name),
+                      .precond_matrix = open_if_named("precond_matrix"),
+                      .near_nullspace = open_if_named("near_nullspace"),
+                      .nullspace = open_if_named("nullspace")};
+  is_complex = is_complex || inputs.has_complex_file();
   auto system =
       with_scalar(options, is_complex, [&]<class T>(T /*zero*/) -> std::unique_ptr<HeldSystem> {
-        return std::make_unique<TypedSystem<T>>(job, options, std::move(matrix), std::move(modes));
+        return std::make_unique<TypedSystem<T>>(job, options, std::move(inputs));
       });
   system->own_warnings = std::move(warnings);
   return system;

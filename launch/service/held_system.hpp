@@ -12,13 +12,13 @@ namespace strake::cli {
 /// What a solve is given beside its order.
 struct Circumstances {
   std::function<bool()> is_cancelled;
-  bool could_have_more_memory;  ///< Then a plan that does not fit is a failure.
+  bool could_have_more_memory;  ///< If so, a plan that does not fit fails, and is tried again.
 };
 
-/// A matrix of any scalar type, with its set-up for as long as there is room. Calls are collective.
+/// A matrix of any scalar type, with its set-up while memory allows. Calls are collective.
 class HeldSystem {
  public:
-  /// Reads it. It is complex if any of its files is, or if `is_complex` says so.
+  /// Reads the system. It is complex if any of its files is, or if `is_complex` says so.
   static std::unique_ptr<HeldSystem> load(const Job& job, const Order& order, bool is_complex);
 
   HeldSystem() = default;

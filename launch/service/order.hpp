@@ -1,6 +1,7 @@
 // What the ranks are told to do, and what they answer.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -12,15 +13,21 @@ namespace strake::cli {
 
 constexpr std::int64_t kMostBodyBytes = (std::int64_t{1} << 31U) - 1;
 
+/// The options that each solve may set, with no new set-up.
+constexpr std::array kPerSolveOptions{"rtol", "atol", "max_iterations", "time_limit", "op"};
+/// The fields that name the files of a system.
+constexpr std::array kSystemFiles{"matrix", "precond_matrix", "near_nullspace", "nullspace"};
+
 enum class Action { beat, status, create, solve, solve_once, set_values, remove, stop };
 
 struct Order {
   Action action = Action::beat;
   std::string id;  ///< Of the system.
-  /// Where an upload was given, the path by which the first rank reads it.
+  /// An upload is stored as the path by which the first rank reads it. The fields "options" and
+  /// "overrides" hold, as JSON, the options of the set-up and those of this solve alone.
   std::map<std::string, std::string> fields;
   std::string name;      ///< Of a new system's matrix.
-  std::string identity;  ///< For solve_once: the same as long as its set-up would be.
+  std::string identity;  ///< For solve_once: orders with equal identities can share a set-up.
 
   [[nodiscard]] std::optional<std::string> find(const std::string& field) const {
     const auto found = fields.find(field);
@@ -57,7 +64,7 @@ inline Reply reply_for(const Error& error) {
   return {refusal != nullptr ? refusal->status : status, json_of(error)};
 }
 
-/// Paths in it need not be UTF-8.
+/// Writes JSON on one line. Bytes that are not UTF-8, as a path may have, are replaced.
 inline std::string compact(const Json& json, bool is_ascii = false) {
   return json.dump(-1, ' ', is_ascii, Json::error_handler_t::replace);
 }

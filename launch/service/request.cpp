@@ -54,17 +54,18 @@ bool makes_system(Action action) {
   return action == Action::create || action == Action::solve_once;
 }
 
-/// The first is the one that a plain body stands for.
+/// The fields that a route takes. A body that is neither JSON nor a form is an upload for the
+/// first.
 std::vector<std::string> fields_of(Action action) {
-  const std::initializer_list<std::string> of_system{"matrix", "near_nullspace", "complex",
-                                                     "stamp"};
+  std::vector<std::string> of_system(kSystemFiles.begin(), kSystemFiles.end());
+  of_system.insert(of_system.end(), {"complex", "stamp"});
   if (action == Action::create) return of_system;
-  if (action == Action::set_values) return {"values", "encoding"};
+  if (action == Action::set_values) return {"values", "encoding", "target"};
   std::vector<std::string> fields{"rhs",     "x0",         "encoding", "solution",
                                   "history", "checkpoint", "repeat"};
   if (action == Action::solve) return fields;
   if (action != Action::solve_once) return {};
-  fields.insert(fields.begin(), of_system);
+  fields.insert(fields.begin(), of_system.begin(), of_system.end());
   return fields;
 }
 
@@ -73,6 +74,7 @@ void check_choices(const Order& order) {
       {"complex", {"true", "false"}},
       {"solution", {"true", "false"}},
       {"encoding", {"market", "raw", "raw-double"}},
+      {"target", {"matrix", "precond_matrix"}},
       {"history", {"csv", "svg"}}};
   for (const auto& [field, words] : choices) {
     if (std::ranges::count(words, order.find(field).value_or(words.front())) == 0)
@@ -85,6 +87,43 @@ void check_choices(const Order& order) {
     refuse(fmt::format("repeat is a whole number from 1 to {}", kMostRepeats));
   if (repeat > 1 && order.find("checkpoint")) refuse("a checkpoint does not go with repeat");
   if (order.is_raw() && order.find("history")) refuse("a raw reply has no room for a history");
+}
+
+bool is_per_solve(std::string name) {
+  std::ranges::replace(name, '-', '_');
+  return std::ranges::count(kPerSolveOptions, name) > 0;
+}
+
+[[noreturn]] void refuse_field(const std::string& field, Action action) {
+  const std::string advice = action == Action::solve
+                                 ? fmt::format("a solve takes the options {}, and the others",
+                                               fmt::join(kPerSolveOptions, ", "))
+                                 : "options";
+  refuse(fmt::format("this route has no field '{}'; {} are given when a system is made",
+                     field.substr(0, 64), advice));
+}
+
+/// The options of a solve with a held system, which replace the system's own.
+std::string overrides_of(const Options& options) {
+  Json overrides = Json::object();
+  for (const std::string& name : options.names()) {
+    if (!is_per_solve(name)) refuse_field(name, Action::solve);
+    overrides[name] = options.get(name);
+  }
+  return overrides.dump();
+}
+
+/// Keeps the per-solve options out of a cached system's, so that requests that differ only in them
+/// share one set-up.
+void split_options(const Options& options, Order& order) {
+  Json of_set_up = Json::parse(options.to_json());
+  Json overrides = Json::object();
+  for (const char* name : kPerSolveOptions) {
+    if (options.get(name) != Options().get(name)) overrides[name] = options.get(name);
+    of_set_up.erase(name);
+  }
+  order.fields["options"] = of_set_up.dump();
+  order.fields["overrides"] = overrides.dump();
 }
 
 }  // namespace
@@ -108,6 +147,18 @@ void Request::set(const std::string& field, std::string value) {
     refuse("the field '" + field.substr(0, 64) + "' is given twice");
 }
 
+/// A nested object holds an inner solver's options, which become fields with dotted names.
+void Request::take_member(const std::string& field, const Json& value) {
+  if (value.is_array())
+    refuse("the field '" + field.substr(0, 64) + "' cannot be an array; upload a file");
+  if (value.is_object() && !value.empty() && field != "options") {
+    for (const auto& [name, inner] : value.items())
+      take_member(fmt::format("{}.{}", field, name), inner);
+  } else if (!value.is_null()) {
+    set(field, value.is_string() ? value.get<std::string>() : value.dump());
+  }
+}
+
 void Request::take_json(const std::string& text) {
   const auto limit_nesting = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
     if (depth > kMostNesting) refuse("the JSON is nested over 8 deep");
@@ -116,11 +167,7 @@ void Request::take_json(const std::string& text) {
   try {
     const Json object = Json::parse(text, limit_nesting);
     if (!object.is_object()) refuse("the JSON must be an object");
-    for (const auto& [field, value] : object.items()) {
-      if (value.is_array())
-        refuse("the field '" + field.substr(0, 64) + "' cannot be an array; upload a file");
-      if (!value.is_null()) set(field, value.is_string() ? value.get<std::string>() : value.dump());
-    }
+    for (const auto& [field, value] : object.items()) take_member(field, value);
   } catch (const Json::exception& error) {
     refuse(std::string("the body is no valid JSON: ") + std::string(error.what()).substr(0, 300));
   }
@@ -140,26 +187,29 @@ void Request::read_body(const httplib::Request& http, const httplib::ContentRead
 
 /// Any field that is not the route's own is taken for an option.
 void Request::gather_options() {
-  const std::vector<std::string> own = fields_of(order_.action);
-  const bool takes_options = makes_system(order_.action);
+  const Action action = order_.action;
+  const std::vector<std::string> own = fields_of(action);
   Options options;
-  if (const auto text = order_.find("options"); text && takes_options) {
+  if (const auto text = order_.find("options");
+      text && (makes_system(action) || action == Action::solve)) {
     options.set_from_json(*text);
     order_.fields.erase("options");
   }
   std::erase_if(order_.fields, [&](const auto& field) {
-    if (std::ranges::count(own, field.first) > 0) return false;
-    if (!takes_options) {
-      refuse("this route has no field '" + field.first.substr(0, 64) +
-             "'; options are given when a system is made");
-    }
-    options.set(field.first, field.second);
+    const auto& [name, value] = field;
+    const bool is_nullspace_word = name == "nullspace" && !names_nullspace_file(value);
+    if (std::ranges::count(own, name) > 0 && !is_nullspace_word) return false;
+    if (!makes_system(action) && !(action == Action::solve && is_per_solve(name)))
+      refuse_field(name, action);
+    options.set(name, value);
     return true;
   });
-  if (takes_options) order_.fields["options"] = options.to_json();
+  if (action == Action::create) order_.fields["options"] = options.to_json();
+  if (action == Action::solve) order_.fields["overrides"] = overrides_of(options);
+  if (action == Action::solve_once) split_options(options, order_);
 }
 
-/// A pipe or a device could hold up every request.
+/// Refuses a pipe or a device, since reading one could hold up every request.
 void Request::check_file(const std::string& field) const {
   namespace fs = std::filesystem;
   const std::string path = order_.find(field).value_or("");
@@ -192,7 +242,8 @@ const Order& Request::complete() {
   check_body_is_not_empty();
   gather_options();
   check_choices(order_);
-  for (const char* field : {"matrix", "near_nullspace", "rhs", "x0", "values"}) check_file(field);
+  for (const char* field : kSystemFiles) check_file(field);
+  for (const char* field : {"rhs", "x0", "values"}) check_file(field);
   if (order_.action == Action::set_values && !order_.find("values")) refuse("give the values");
   if (!makes_system(order_.action)) return order_;
   const std::string matrix = order_.find("matrix").value_or("");
@@ -201,9 +252,10 @@ const Order& Request::complete() {
   if (const auto stamp = order_.find("stamp"); stamp && *stamp != stamp_of(matrix))
     refuse("the server does not see the same file at " + matrix, 409);
   order_.name = body_.upload_at(matrix) != nullptr ? body_.upload_at(matrix)->name : matrix;
-  if (order_.action == Action::solve_once)
-    order_.identity =
-        identity_of("matrix") + identity_of("near_nullspace") + order_.fields["options"];
+  if (order_.action == Action::solve_once) {
+    for (const char* field : kSystemFiles) order_.identity += identity_of(field);
+    order_.identity += order_.fields["options"];
+  }
   return order_;
 }
 

@@ -7,7 +7,7 @@ namespace strake::cli {
 
 class Request {
  public:
-  /// Routes it, and takes the fields of its query.
+  /// Finds the request's route, and takes the fields of its query.
   explicit Request(const httplib::Request& http);
 
   void read_body(const httplib::Request& http, const httplib::ContentReader& reader);
@@ -19,6 +19,7 @@ class Request {
 
  private:
   void set(const std::string& field, std::string value);
+  void take_member(const std::string& field, const Json& value);
   void take_json(const std::string& text);
   void gather_options();
   void check_body_is_not_empty() const;

@@ -25,12 +25,12 @@ class Systems {
     [[nodiscard]] Json describe() const;
   };
 
-  /// These make it the most recently used.
+  /// Each of these makes the system that it returns the most recently used.
   Held& find(const std::string& id);
   Held& add(const Order& order, bool is_complex);
   Held& find_or_add(const Order& order);
 
-  /// Repeats the work for as long as it runs out of memory and something else can give way.
+  /// Runs the work. Each time it runs out of memory, frees another system's set-up and tries again.
   template <class Work>
   auto with_room(const Held* spared, Work work);
   std::list<Held>::iterator next_to_give_way(const Held* spared);
