@@ -6,6 +6,7 @@ from ._client import Client, RemoteSystem
 from ._context import free_memory
 from ._errors import Error, InputError, NotConverged
 from ._library import version as _version
+from ._report import Report
 from ._solver import Solver, solve
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "InputError",
     "NotConverged",
     "RemoteSystem",
+    "Report",
     "Solver",
     "free_memory",
     "solve",

@@ -10,7 +10,7 @@ from ._library import DEVICE, HOST
 
 
 def is_on_gpu(thing: Any) -> bool:
-    """For arrays, and for CuPy's sparse matrices and operators."""
+    """Recognises GPU arrays, and CuPy's sparse matrices and operators."""
     modules = (kind.__module__ for kind in type(thing).__mro__)
     return hasattr(thing, "__cuda_array_interface__") or any(
         module.startswith("cupy") for module in modules
@@ -22,7 +22,7 @@ def module_for(thing: Any) -> Any:
 
 
 def moved_to(thing: Any, array: Any) -> Any:
-    """The array, in the memory where `thing` lies."""
+    """Returns the array in the memory where `thing` lies."""
     if is_on_gpu(array) and not is_on_gpu(thing):
         return array.get()
     return module_for(thing).asarray(array)
@@ -41,7 +41,7 @@ def width(array: Any) -> int:
 
 
 def view(arrays: Any, pointer: int | None, size: int, dtype: np.dtype[Any]) -> Any:
-    """Of the library's memory."""
+    """Returns an array that uses the library's memory, without a copy."""
     length = size * dtype.itemsize
     if pointer is None or size == 0:
         return arrays.empty(0, dtype)

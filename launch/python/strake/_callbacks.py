@@ -26,7 +26,7 @@ class Callbacks:
     def linear_map(
         self, given: Any, arrays: Any, size: int, dtype: np.dtype[Any]
     ) -> Any:
-        """From a function, or from anything that has the operator @."""
+        """Makes a C callback from a function, or from anything that has @."""
         if not callable(given) and not hasattr(given, "__matmul__"):
             raise TypeError(f"a {type(given).__name__} is no function and no matrix")
 
@@ -60,7 +60,7 @@ class Callbacks:
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        """Around each call of the solver, which its callbacks then cannot use or close."""
+        """Wraps each call of the solver, so that its callbacks cannot use or close it."""
         with locked():
             if self._is_running:
                 message = "a solver was called from its own callback"

@@ -13,7 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import Error, NotConverged, error_for
+from ._errors import Error, error_for
+from ._options import flattened, operation_of, overrides_for
+from ._report import Report, require_converged
 from ._scalars import as_array, as_columns, converted, double_of
 
 
@@ -111,20 +113,32 @@ class Client:
         self,
         matrix: Any,
         *,
+        precond_matrix: Any = None,
+        nullspace: Any = None,
         near_nullspace: Any = None,
         complex: bool = False,
         **options: Any,
     ) -> "RemoteSystem":
-        """From a path, a generator's name or a SciPy matrix. It is set up at once."""
+        """Has the server set up a system from a path, a generator or a SciPy matrix.
+
+        The keywords are those of Solver. Its matrices and arrays may be paths too.
+        """
         fields = {"matrix": _file_of(matrix, "the matrix")}
         if complex:
             fields["complex"] = "true"
-        if near_nullspace is not None:
-            fields["near_nullspace"] = _file_of(near_nullspace, "near_nullspace")
-        text = json.dumps(options, default=str)
-        return RemoteSystem(
-            self, self._call("POST", "systems", options=text, **fields)[0]
-        )
+        if isinstance(nullspace, str) and nullspace in ("constant", "none"):
+            options["nullspace"], nullspace = nullspace, None
+        for name, given in [
+            ("precond_matrix", precond_matrix),
+            ("nullspace", nullspace),
+            ("near_nullspace", near_nullspace),
+        ]:
+            if given is not None:
+                fields[name] = _file_of(given, name)
+        with _refusing_bad_input():
+            text = json.dumps(flattened(options), default=str)
+        description, _ = self._call("POST", "systems", options=text, **fields)
+        return RemoteSystem(self, description, operation_of(options))
 
     def status(self) -> dict[str, Any]:
         return self._call("GET", "status")[0]
@@ -145,12 +159,15 @@ class Client:
 class RemoteSystem:
     """A system that a server holds until it is deleted."""
 
-    def __init__(self, client: Client, description: dict[str, Any]) -> None:
+    def __init__(
+        self, client: Client, description: dict[str, Any], op: str = "n"
+    ) -> None:
         self._client = client
+        self._op = op
         self.id: str = description["id"]
         self.shape: tuple[int, int] = (description["rows"], description["cols"])
         self.dtype = np.dtype(description["scalar"])
-        self.report: dict[str, Any] = {}
+        self.report = Report()
 
     def _columns(self, given: Any, name: str, rows: int) -> Any:
         with _refusing_bad_input():
@@ -159,12 +176,32 @@ class RemoteSystem:
                 raise ValueError(f"{name} has {len(array)} rows, and must have {rows}")
         return array
 
-    def solve(self, b: Any, x0: Any = None) -> Any:
-        """Returns x, or raises NotConverged."""
-        self.report = {}
-        given = {"rhs": self._columns(b, "b", self.shape[0])}
+    def solve(
+        self,
+        b: Any,
+        x0: Any = None,
+        *,
+        rtol: float | None = None,
+        atol: float | None = None,
+        max_iterations: int | None = None,
+        time_limit: float | None = None,
+        trans: str | None = None,
+    ) -> Any:
+        """Returns x, or raises NotConverged. The keywords are those of Solver.solve."""
+        self.report = Report()
+        with _refusing_bad_input():
+            overrides = overrides_for(
+                trans,
+                rtol=rtol,
+                atol=atol,
+                max_iterations=max_iterations,
+                time_limit=time_limit,
+            )
+        is_plain = overrides.get("op", self._op) == "n"
+        b_rows, x_rows = self.shape if is_plain else self.shape[::-1]
+        given = {"rhs": self._columns(b, "b", b_rows)}
         if x0 is not None:
-            given["x0"] = self._columns(x0, "x0", self.shape[1])
+            given["x0"] = self._columns(x0, "x0", x_rows)
         sent = np.result_type(*(array.dtype for array in given.values()))
         fields = {
             name: array.astype(sent, copy=False).tobytes(order="F")
@@ -172,18 +209,26 @@ class RemoteSystem:
         }
         encoding = "raw" if sent == self.dtype else "raw-double"
         route = f"systems/{self.id}/solve?encoding={encoding}"
-        self.report, body = self._client._call("POST", route, **fields)
+        text = json.dumps(overrides, default=str)
+        report, body = self._client._call("POST", route, options=text, **fields)
+        self.report = Report(report)
         x = np.frombuffer(body, sent).astype(self.dtype)
-        x = x.reshape((self.shape[1], *given["rhs"].shape[1:]), order="F")
-        if self.report["status"] != "converged":
-            message = f"{self.report['status']}: {self.report['message']}"
-            raise NotConverged(message, x, self.report)
+        x = x.reshape((x_rows, *given["rhs"].shape[1:]), order="F")
+        require_converged(self.report, x)
         return x
 
     def set_values(self, matrix: Any) -> None:
-        """From a path or a SciPy matrix, with the same pattern."""
+        """Takes a path or a SciPy matrix with the same pattern."""
+        self._put_values("matrix", matrix)
+
+    def set_precond_values(self, matrix: Any) -> None:
+        """Gives `precond_matrix` new values, as `set_values` gives them to the matrix."""
+        self._put_values("precond_matrix", matrix)
+
+    def _put_values(self, target: str, matrix: Any) -> None:
         values = _file_of(matrix, "the matrix")
-        self._client._call("PUT", f"systems/{self.id}/values", values=values)
+        route = f"systems/{self.id}/values"
+        self._client._call("PUT", route, values=values, target=target)
 
     def delete(self) -> None:
         self._client._call("DELETE", f"systems/{self.id}")

@@ -7,6 +7,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from ._arrays import is_on_gpu, module_for
 from ._errors import Error, InputError, error_for
 from ._library import Handle, call, library, options_handle
@@ -48,6 +50,15 @@ def together(comm: Any) -> Iterator[None]:
         if finding is not None:
             origin = "" if all(findings) else f" (on rank {rank})"
             raise error_for(finding[0], finding[1] + origin) from failure
+
+
+def widest(dtype: np.dtype[Any], comm: Any) -> np.dtype[Any]:
+    """Returns the type that holds the types of all ranks."""
+    return dtype if comm is None else np.result_type(*comm.allgather(dtype))
+
+
+def in_widest(array: Any, comm: Any) -> Any:
+    return array.astype(widest(array.dtype, comm), copy=False)
 
 
 def open_context(comm: Any, options: dict[str, Any]) -> Handle:

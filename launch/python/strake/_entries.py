@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import address, memory_of, module_for
+from ._arrays import address, memory_of, module_for, moved_to
 from ._library import INDICES, SCALARS, Handle
 
 
@@ -17,15 +17,54 @@ class Pattern:
     columns: Any
 
     def copy(self) -> "Pattern":
-        """One that stays as it is when the caller's arrays are changed in place."""
+        """Returns a pattern that in-place changes of the caller's arrays leave alone."""
         return replace(self, rows=self.rows.copy(), columns=self.columns.copy())
 
     def equals(self, other: "Pattern") -> bool:
         arrays = module_for(self.rows)
         return (self.layout, self.shape) == (other.layout, other.shape) and all(
-            bool(arrays.array_equal(ours, theirs))
+            bool(arrays.array_equal(ours, moved_to(ours, theirs)))
             for ours, theirs in ((self.rows, other.rows), (self.columns, other.columns))
         )
+
+    def _keys(self) -> Any:
+        """Returns row * columns + column for each entry."""
+        arrays = module_for(self.rows)
+        rows = self.rows
+        if self.layout == "csr":
+            entries = arrays.arange(len(self.columns))
+            rows = arrays.searchsorted(self.rows, entries, side="right") - 1
+        for indices, end in zip((rows, self.columns), self.shape, strict=True):
+            if ((indices < 0) | (indices >= end)).any():
+                raise ValueError(f"an index lies outside the shape {self.shape}")
+        return rows.astype(np.int64) * self.shape[1] + self.columns
+
+    def places_in(self, first: "Pattern") -> Any:
+        """Returns each entry's position in `first`, which must contain this pattern.
+
+        The k-th duplicate of an entry goes to its k-th duplicate there, so no two
+        entries get the same position.
+        """
+        if self.shape != first.shape:
+            raise ValueError(
+                f"the pattern has the shape {self.shape}, not {first.shape}"
+            )
+        arrays = module_for(self.rows)
+        keys, known = self._keys(), moved_to(self.rows, first._keys())
+        order, known_order = arrays.argsort(keys), arrays.argsort(known)
+        keys, known = keys[order], known[known_order]
+        duplicate = arrays.arange(len(keys)) - arrays.searchsorted(keys, keys)
+        found = arrays.searchsorted(known, keys) + duplicate
+        is_new = found >= arrays.searchsorted(known, keys, side="right")
+        if is_new.any():
+            row, column = divmod(int(keys[is_new][0]), self.shape[1])
+            raise ValueError(
+                f"the pattern has a new entry in row {row + 1}, column {column + 1}; "
+                "make a new solver"
+            )
+        places = arrays.empty_like(order)
+        places[order] = known_order[found]
+        return places
 
     def to_matrix(self, context: Handle, local_rows: int, values: Any) -> Handle:
         return Handle(
@@ -46,7 +85,7 @@ class Pattern:
 
 
 def entries_of(matrix: Any, takes_coo: bool) -> tuple[Pattern, Any]:
-    """Its pattern and its values, which share its arrays where they can."""
+    """Returns the pattern and the values, without a copy where that is possible."""
     arrays = module_for(matrix)
     layout = "csr"
     if not hasattr(matrix, "tocsr"):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ._errors import error_for
+from ._options import flattened
 
 Apply = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p)
 Monitor = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, c_double)
@@ -49,13 +50,18 @@ _ARGUMENTS = {
     "matrix_destroy": "p",
     "solver_create": "ppp",
     "solver_create_matrix_free": "piilpppp",
+    "solver_set_precond_matrix": "pp",
+    "solver_set_nullspace": "piillp",
     "solver_set_near_nullspace": "piillp",
     "solver_set_preconditioner": "pipp",
+    "solver_set_product_adjoint": "ppp",
+    "solver_set_preconditioner_adjoint": "ppp",
     "solver_set_up": "p",
     "solver_set_monitor": "ppp",
     "solver_keep_preconditioner": "pi",
-    "solve": "piillplp",
+    "solve_with": "ppiillplp",
     "precondition": "piillpp",
+    "precondition_async": "pillpp",
     "solver_report": "pppp",
     "solver_destroy": "p",
 }
@@ -124,8 +130,7 @@ class Handle:
 
 def options_handle(options: dict[str, Any]) -> Handle:
     handle = Handle("options", "create")
-    for name, value in options.items():
-        if value is not None:
-            text = str(value).lower() if isinstance(value, bool) else str(value)
-            call("options_set", handle, name.encode(), text.encode())
+    for name, value in flattened(options).items():
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        call("options_set", handle, name.encode(), text.encode())
     return handle

@@ -6,25 +6,14 @@ from typing import Any
 import numpy as np
 
 from ._arrays import module_for
-
-
-def _columns_of(array: Any) -> Any:
-    return array.T if array.ndim == 2 else [array]
-
-
-def _norms(array: Any, comm: Any) -> Any:
-    """Of each column over all ranks, without overflow or underflow on the way."""
-    norms = []
-    for column in _columns_of(array):
-        largest = float(abs(column).max()) if len(column) else 0.0
-        unit = column / (largest or 1.0)
-        norms.append(largest * float(module_for(array).linalg.norm(unit)))
-    return np.hypot.reduce([norms] if comm is None else comm.allgather(norms))
+from ._norms import column_norms, columns_of
 
 
 def column_scales(array: Any, comm: Any) -> Any:
     """Powers of two near the columns' norms, by which they fit single precision."""
-    return module_for(array).asarray(np.ldexp(0.5, np.frexp(_norms(array, comm))[1]))
+    return module_for(array).asarray(
+        np.ldexp(0.5, np.frexp(column_norms(array, comm))[1])
+    )
 
 
 def judge_in_double(
@@ -32,9 +21,9 @@ def judge_in_double(
 ) -> None:
     """Corrects the report of a solve that saw an operator's products only rounded."""
     residuals = b.copy()
-    for residual, column in zip(_columns_of(residuals), _columns_of(x), strict=True):
+    for residual, column in zip(columns_of(residuals), columns_of(x), strict=True):
         residual -= product(column.astype(b.dtype)).reshape(len(b))
-    misfits, sizes = _norms(residuals, comm), _norms(b, comm)
+    misfits, sizes = column_norms(residuals, comm), column_norms(b, comm)
     misfits, sizes = misfits[sizes > 0], sizes[sizes > 0]
     options = report["options"]
     if options["rtol"] == "auto":

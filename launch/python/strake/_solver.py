@@ -3,26 +3,27 @@
 import ctypes
 import json
 import math
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from . import _arrays as arrays
+from . import _complex
 from ._callbacks import Callbacks
-from ._context import follow_stream, open_context, together
-from ._entries import Pattern, entries_of
-from ._errors import Error, InputError, NotConverged
+from ._context import follow_stream, in_widest, together
+from ._errors import Error, InputError
 from ._library import SCALARS, Handle, call, options_handle
-from ._scalars import as_array, as_columns, double_of, is_beyond_double, scalar_type
+from ._matrix import Matrix
+from ._norms import column_norms
+from ._operators import oriented
+from ._options import operation_of, overrides_for
+from ._report import Report, require_converged
+from ._scalars import as_array, as_columns, double_of, scalar_type
 from ._single import column_scales, judge_in_double
+from ._system import System, describe
 
-
-def _as_matrix(given: Any) -> Any:
-    if hasattr(given, "tocsr") or hasattr(given, "matvec"):
-        return given
-    return as_array(given, "the matrix")
+Monitor = Callable[[int, float], object]
 
 
 def _dtype_of(given: Any) -> Any:
@@ -35,7 +36,11 @@ class Solver:
     `A` is a sparse matrix, a dense one or a LinearOperator, of SciPy's or CuPy's. With
     `comm`, an mpi4py communicator, it has this rank's rows and all columns, and every
     call is collective. With `local_rows` too, it is a COO matrix of the whole shape
-    whose entries are summed over the ranks. `options` are those of the command line.
+    whose entries are summed over the ranks.
+
+    The preconditioner is built from `precond_matrix`, if that is given. `nullspace` is
+    "constant", or an array whose columns are null vectors of A. `options` are those of
+    the command line. An inner solver's are a dict, as in `coarse={"precond": "direct"}`.
     """
 
     def __init__(
@@ -45,126 +50,43 @@ class Solver:
         comm: Any = None,
         local_rows: int | None = None,
         dtype: Any = None,
+        precond_matrix: Any = None,
+        nullspace: Any = None,
         near_nullspace: Any = None,
         preconditioner: Any = None,
         **options: Any,
     ) -> None:
-        self.report: dict[str, Any] = {}
-        """That of the last solve, with the command line's keys."""
+        self.report = Report()
+        """The report of the last solve, with the command line's keys."""
+        if isinstance(nullspace, str):
+            options["nullspace"], nullspace = nullspace, None
         self._comm = comm
+        self._options = {
+            key: value for key, value in options.items() if value is not None
+        }
         self._callbacks = Callbacks()
-        self._double_product: Callable[[Any], Any] | None = None
-        """That of an operator in double precision, if the solver has single."""
-        self._takes_coo = comm is None or local_rows is not None
-        with together(comm):
-            A = self._given = _as_matrix(A)
-            if len(A.shape) != 2:
-                raise ValueError(f"the matrix has the shape {A.shape}")
-            own_type = np.dtype(A.dtype if dtype is None else dtype)
-            if dtype is not None and is_beyond_double(own_type):
-                raise TypeError(f"there is no solver of {own_type}")
-            handle = options_handle(options)
-            self.dtype = scalar_type([own_type], options.get("precision"))
-            if local_rows is not None and getattr(A, "format", None) != "coo":
-                raise ValueError("local_rows needs a matrix in COO format")
-            self._rows = operator.index(
-                A.shape[0] if local_rows is None else local_rows
-            )
-            self._is_in_order = getattr(A, "format", None) == "csr"
-        self.dtype = self._widest(self.dtype)
-        rows = self._rows if comm is None else comm.allreduce(self._rows)
-        self._unknowns = self._rows
-        if rows != A.shape[1]:
-            rank, ranks = (0, 1) if comm is None else (comm.rank, comm.size)
-            share = -(-A.shape[1] // ranks)
-            self._unknowns = min(share, max(A.shape[1] - rank * share, 0))
-        if arrays.is_on_gpu(A):
-            options = {"gpu": arrays.module_for(A).cuda.Device().id, **options}
         with self._callbacks.running():
-            self._context = open_context(comm, options)
-            self._create(A, rows, handle)
-            self._set_up(A, near_nullspace, preconditioner)
-
-    def _widest(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
-        """Of all ranks' types."""
-        if self._comm is None:
-            return dtype
-        return np.result_type(*self._comm.allgather(dtype))
-
-    def _in_widest(self, array: Any) -> Any:
-        return array.astype(self._widest(array.dtype), copy=False)
-
-    def _create(self, A: Any, rows: int, options: Handle) -> None:
-        self._pattern: Pattern | None = None
-        with together(self._comm):
-            follow_stream(self._context, A)
-            if not hasattr(A, "matvec"):
-                pattern, values = entries_of(A, self._takes_coo)
-                values = as_columns(values, self.dtype, "the matrix")
-                self._pattern = pattern.copy()
-            elif rows != A.shape[1]:
-                raise ValueError(f"the operator is {rows} x {A.shape[1]}, not square")
-        if self._pattern is None:
-            self._create_matrix_free(A, options)
-            return
-        self._is_in_order = self._is_in_order or self._pattern.layout == "coo"
-        values = self._in_widest(values)
-        self._matrix = self._pattern.to_matrix(self._context, self._rows, values)
-        if values.dtype != self.dtype:
-            self._matrix = Handle("matrix", "to_single", self._matrix)
-        self._solver = Handle("solver", "create", self._matrix, options)
-
-    def _create_matrix_free(self, A: Any, options: Handle) -> None:
-        # Its own matvec would refuse a rank's part of x.
-        product = A.matvec if self._comm is None else getattr(A, "_matvec", A.matvec)
-        own_type = np.result_type(self.dtype, getattr(A, "dtype", self.dtype))
-        if self.dtype != double_of(self.dtype) and self._widest(own_type) != self.dtype:
-            self._double_product = product
-        self._solver = Handle(
-            "solver",
-            "create_matrix_free",
-            self._context,
-            SCALARS[self.dtype.name],
-            arrays.memory_of(A),
-            self._rows,
-            self._linear_map(product, A),
-            None,
-            options,
-        )
-
-    def _linear_map(self, given: Any, A: Any) -> Any:
-        module = arrays.module_for(A)
-        return self._callbacks.linear_map(given, module, self._rows, self.dtype)
-
-    def _set_up(self, A: Any, near_nullspace: Any, preconditioner: Any) -> None:
-        with together(self._comm):
+            system = System(A, comm, local_rows, dtype, options, self._callbacks)
+            if precond_matrix is not None:
+                system.set_precond_matrix(precond_matrix)
+            if nullspace is not None:
+                system.set_vectors("nullspace", nullspace)
             if near_nullspace is not None:
-                modes = as_columns(near_nullspace, self.dtype, "near_nullspace")
-                modes = modes.astype(self.dtype, copy=False)
-                follow_stream(self._context, A, modes)
+                system.set_vectors("near_nullspace", near_nullspace)
             if preconditioner is not None:
-                apply = self._linear_map(preconditioner, A)
-        if near_nullspace is not None:
-            call(
-                "solver_set_near_nullspace",
-                self._solver,
-                *self._describe(modes),
-                len(modes),
-                arrays.address(modes),
-            )
-        if preconditioner is not None:
-            memory = arrays.memory_of(A)
-            call("solver_set_preconditioner", self._solver, memory, apply, None)
-        call("solver_set_up", self._solver)
+                system.set_preconditioner(preconditioner)
+            call("solver_set_up", system.solver)
+        self._system = system
+        self.dtype = system.dtype
 
-    def _describe(self, array: Any) -> tuple[int, int, int]:
-        return SCALARS[array.dtype.name], arrays.memory_of(array), arrays.width(array)
-
-    def _take(self, given: Any, name: str) -> Any:
-        if not self._solver.close.alive:
+    def _require_open(self) -> None:
+        if not self._system.solver.close.alive:
             raise InputError("the solver has been closed", "invalid_argument")
-        array = as_columns(given, self.dtype, name)
-        follow_stream(self._context, self._given, array)
+
+    def _take(self, given: Any, name: str, dtype: np.dtype[Any]) -> Any:
+        self._require_open()
+        array = as_columns(given, dtype, name)
+        follow_stream(self._system.context, self._system.given, array)
         return array
 
     def solve(
@@ -172,105 +94,185 @@ class Solver:
         b: Any,
         x0: Any = None,
         *,
-        monitor: Callable[[int, float], object] | None = None,
+        rtol: float | None = None,
+        atol: float | None = None,
+        max_iterations: int | None = None,
+        time_limit: float | None = None,
+        trans: str | None = None,
+        monitor: Monitor | None = None,
     ) -> Any:
-        """Returns x, where b lies, or raises NotConverged.
+        """Returns x, in the memory where b lies, or raises NotConverged.
 
-        `monitor(iteration, residual)` is called every few iterations, and stops the
-        solve by returning True.
+        The tolerances and limits replace the solver's for this solve. `trans` is "N",
+        "T" or "H", to solve with A, its transpose or its conjugate transpose. The
+        default is "N", unless the solver has the option op. None of these needs a new
+        set-up. `monitor(iteration, residual)` is called every few iterations, and stops
+        the solve by returning True.
         """
         with self._callbacks.running():
-            self.report = {}
+            self.report = Report()
             with together(self._comm):
-                b, x = self._operands(b, x0)
-            watch = self._callbacks.monitor(monitor)
-            call("solver_set_monitor", self._solver, watch, None)
-            vectors = (len(b), arrays.address(b), len(x), arrays.address(x))
-            try:
-                call("solve", self._solver, *self._describe(b), *vectors)
-            except Error as error:
-                if error.code != "not_converged":
-                    raise
-            x = x.astype(self.dtype, copy=False)
-            self.report = self._report_on(b, x)
-            if self.report["status"] != "converged":
-                message = f"{self.report['status']}: {self.report['message']}"
-                raise NotConverged(message, x, self.report)
+                overrides = overrides_for(
+                    trans,
+                    rtol=rtol,
+                    atol=atol,
+                    max_iterations=max_iterations,
+                    time_limit=time_limit,
+                )
+                handle = options_handle(overrides)
+                b = as_array(b.toarray() if hasattr(b, "toarray") else b, "b")
+            dtype = self._type_for(b)
+            with together(self._comm):
+                op = operation_of({**self._options, **overrides})
+                b, x = self._operands(b, x0, dtype, op)
+            if dtype == self.dtype:
+                x, self.report = self._run(b, x, handle, op, monitor)
+            else:
+                x, self.report = self._run_in_parts(b, x, overrides, op, monitor)
+            require_converged(self.report, x)
             return x
 
-    def _operands(self, b: Any, x0: Any) -> tuple[Any, Any]:
-        """b and a copy of the initial guess, in one memory and of one type."""
-        b = self._take(b, "b")
+    def _type_for(self, b: Any) -> np.dtype[Any]:
+        """Returns the solver's type, made complex if b is complex on any rank."""
+        is_complex = b.dtype.kind == "c"
+        if self._comm is not None:
+            is_complex = any(self._comm.allgather(is_complex))
+        return np.result_type(self.dtype, np.complex64) if is_complex else self.dtype
+
+    def _operands(
+        self, b: Any, x0: Any, dtype: np.dtype[Any], op: str
+    ) -> tuple[Any, Any]:
+        """Returns b and a copy of the initial guess, in one memory and of one type."""
+        b = self._take(b, "b", dtype)
         module = arrays.module_for(b)
-        shape = (self._unknowns, *b.shape[1:])
+        shape = (self._system.cols if op == "n" else self._system.rows, *b.shape[1:])
         if x0 is None:
             return b, module.zeros(shape, b.dtype, order="F")
-        guess = module.asarray(self._take(x0, "x0"))
+        guess = module.asarray(self._take(x0, "x0", dtype))
         if (len(guess), guess.size) != (shape[0], math.prod(shape)):
             raise ValueError(f"x0 has the shape {guess.shape}, not {shape}")
-        dtype = np.result_type(b.dtype, guess.dtype)
-        x = self._take(guess.reshape(shape).astype(dtype, order="F"), "x")
-        return b.astype(dtype, copy=False), x
+        common = np.result_type(b.dtype, guess.dtype)
+        x = self._take(guess.reshape(shape).astype(common, order="F"), "x", dtype)
+        return b.astype(common, copy=False), x
 
-    def _report_on(self, b: Any, x: Any) -> dict[str, Any]:
+    def _run(
+        self, b: Any, x: Any, overrides: Handle, op: str, monitor: Monitor | None
+    ) -> tuple[Any, Report]:
+        """Solves, and overwrites x. Returns x in the solver's type, and the report."""
+        solver = self._system.solver
+        watch = self._callbacks.monitor(monitor)
+        call("solver_set_monitor", solver, watch, None)
+        vectors = (len(b), arrays.address(b), len(x), arrays.address(x))
+        try:
+            call("solve_with", solver, overrides, *describe(b), *vectors)
+        except Error as error:
+            if error.code != "not_converged":
+                raise
+        x = x.astype(self.dtype, copy=False)
+        return x, self._report_on(b, x, op)
+
+    def _run_in_parts(
+        self,
+        b: Any,
+        x: Any,
+        overrides: dict[str, Any],
+        op: str,
+        monitor: Monitor | None,
+    ) -> tuple[Any, Report]:
+        """Solves for a complex b with a real set-up."""
+        with together(self._comm):
+            asked = {**self._options, **overrides}
+            tighter = _complex.tolerances_of_parts(asked, self.dtype)
+            handle = options_handle({**overrides, **tighter})
+            b_parts, x_parts = _complex.split(b), _complex.split(x)
+        x_parts, report = self._run(b_parts, x_parts, handle, op, monitor)
+        sizes = column_norms(b_parts, self._comm)
+
+        def measure(part: int) -> Report:
+            # The residual meets this atol, so the solve computes it and does no more.
+            atol = 2 * max(report["residual"], 1) * sizes[part]
+            limits = options_handle({"op": op, "atol": atol, "max_iterations": 0})
+            guess = x_parts[:, part].astype(b_parts.dtype)
+            return self._run(b_parts[:, part], guess, limits, op, None)[1]
+
+        whole = _complex.report_for_complex(report, sizes, measure)
+        for name, value in tighter.items():
+            whole["options"][name] = float(f"{value * math.sqrt(2):.15g}")
+        return _complex.joined(x_parts, x.shape), whole
+
+    def _report_on(self, b: Any, x: Any, op: str) -> Report:
         text = ctypes.c_char_p()
-        call("solver_report", self._solver, None, None, ctypes.byref(text))
-        report = dict(json.loads(text.value or "{}"))
-        if self._double_product is not None and report["status"] == "converged":
-            b = arrays.moved_to(self._given, b).astype(double_of(self.dtype))
-            x = arrays.moved_to(self._given, x)
-            judge_in_double(report, self._double_product, b, x, self._comm)
+        call("solver_report", self._system.solver, None, None, ctypes.byref(text))
+        report = Report(json.loads(text.value or "{}"))
+        maps = self._system.double_maps
+        # After a projection, the residual refers to a b that only the library has.
+        if maps and report["status"] == "converged" and report["projection"] == 0:
+            b = arrays.moved_to(self._system.given, b).astype(double_of(self.dtype))
+            x = arrays.moved_to(self._system.given, x)
+            judge_in_double(report, oriented(*maps, op), b, x, self._comm)
         return report
 
     def set_values(self, values: Any, *, keep_preconditioner: bool = False) -> None:
-        """Takes a matrix with the same pattern or, for CSR and COO, just its `data`."""
+        """Takes a matrix within the first pattern or, for CSR and COO, just its `data`.
+
+        Entries that the matrix no longer stores become zero.
+        """
+        missing = "an operator has no values to set"
+        self._update(self._system.matrix, missing, values, keep_preconditioner)
+
+    def set_precond_values(self, values: Any) -> None:
+        """Gives `precond_matrix` new values, as `set_values` gives them to A."""
+        missing = "the solver was made without a precond_matrix"
+        self._update(self._system.precond_matrix, missing, values, keep=False)
+
+    def _update(
+        self, matrix: Matrix | None, missing: str, values: Any, keep: bool
+    ) -> None:
         with self._callbacks.running():
-            with together(self._comm):
-                if self._pattern is None:
-                    raise ValueError("an operator has no values to set")
-                is_whole = hasattr(values, "tocsr") or np.ndim(values) == 2
-                if not is_whole and not self._is_in_order:
-                    raise ValueError("give a whole matrix: the first one was converted")
-                whole = _as_matrix(values) if is_whole else self._given
-                pattern, its_values = entries_of(whole, self._takes_coo)
-                if not pattern.equals(self._pattern):
-                    raise ValueError(
-                        "the pattern or its order has changed; make a new solver"
-                    )
-                values = self._take(its_values if is_whole else values, "values")
-            values = self._in_widest(values)
-            scalar, memory, _ = self._describe(values)
-            place = arrays.address(values)
-            call("matrix_set_values", self._matrix, scalar, memory, len(values), place)
-            call("solver_keep_preconditioner", self._solver, keep_preconditioner)
+            self._require_open()
+            if matrix is None:
+                raise InputError(missing, "invalid_argument")
+            matrix.set_values(values)
+            call("solver_keep_preconditioner", self._system.solver, keep)
 
     def precondition(self, r: Any) -> Any:
-        """Applies the preconditioner alone. The result has double precision if r has."""
+        """Applies the preconditioner alone. The result has double precision if r has.
+
+        For a GPU array of the solver's type, it only enqueues the work on the current
+        stream. All ranks must then give such an array.
+        """
         with self._callbacks.running():
+            if arrays.is_on_gpu(r) and getattr(r, "dtype", None) == self.dtype:
+                return self._enqueue_preconditioner(r)
             with together(self._comm):
-                r = self._take(r, "r")
-            r = self._in_widest(r)
+                r = self._take(r, "r", self.dtype)
+            r = in_widest(r, self._comm)
             if r.dtype == self.dtype:
                 return self._preconditioned(r)
             scales = column_scales(r, self._comm)
             rounded = (r / scales).astype(self.dtype, order="F")
             return self._preconditioned(rounded) * scales
 
+    def _enqueue_preconditioner(self, r: Any) -> Any:
+        with together(None):  # The ranks must not wait for each other here.
+            r = self._take(r, "r", self.dtype)
+            z = arrays.module_for(r).empty_like(r)
+        layout = (SCALARS[self.dtype.name], arrays.width(r), len(r))
+        places = (arrays.address(r), arrays.address(z))
+        call("precondition_async", self._system.solver, *layout, *places)
+        return z
+
     def _preconditioned(self, r: Any) -> Any:
         with together(self._comm):
             z = arrays.module_for(r).empty_like(r)
         places = (arrays.address(r), arrays.address(z))
-        call("precondition", self._solver, *self._describe(r), len(r), *places)
+        call("precondition", self._system.solver, *describe(r), len(r), *places)
         return z
 
     def close(self) -> None:
         """Frees it now. On several ranks, do not leave that to the garbage collector."""
         with self._callbacks.running():
-            self._solver.close()
-            if self._pattern is not None:
-                self._matrix.close()
-            if self._comm is not None:
-                self._context.close()
+            self._system.close()
 
     def __enter__(self) -> "Solver":  # noqa: PYI034 - Self needs Python 3.11
         return self
@@ -284,15 +286,17 @@ def solve(
     b: Any,
     x0: Any = None,
     *,
-    monitor: Callable[[int, float], object] | None = None,
+    trans: str | None = None,
+    monitor: Monitor | None = None,
     **keywords: Any,
 ) -> Any:
     """Returns an x that passed the tests of docs/accuracy.md, or raises NotConverged.
 
-    The keywords are those of Solver.
+    The other keywords are those of Solver.
     """
     with together(keywords.get("comm")):
         given = [_dtype_of(part) for part in (A, b, x0) if part is not None]
         keywords.setdefault("dtype", scalar_type(given, None))
+        keywords.update(overrides_for(trans))
     with Solver(A, **keywords) as solver:
         return solver.solve(b, x0, monitor=monitor)

@@ -1,0 +1,162 @@
+"""Describes a linear system to the library, and sets its solver up."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from . import _arrays as arrays
+from ._callbacks import Callbacks
+from ._context import follow_stream, open_context, together, widest
+from ._library import SCALARS, Handle, call, options_handle
+from ._matrix import Matrix, as_matrix
+from ._operators import LinearMap, adjoint_of, product_of
+from ._scalars import as_columns, double_of, is_beyond_double, scalar_type
+
+
+def describe(array: Any) -> tuple[int, int, int]:
+    """Returns the scalar type, the memory and the columns, as the C calls take them."""
+    return SCALARS[array.dtype.name], arrays.memory_of(array), arrays.width(array)
+
+
+class System:
+    """The library's objects for one system. Its calls are collective over `comm`."""
+
+    def __init__(
+        self,
+        A: Any,
+        comm: Any,
+        local_rows: int | None,
+        dtype: Any,
+        options: dict[str, Any],
+        callbacks: Callbacks,
+    ) -> None:
+        self._comm = comm
+        self._local_rows = local_rows
+        self._callbacks = callbacks
+        self.matrix: Matrix | None = None
+        self.precond_matrix: Matrix | None = None
+        self.double_maps: tuple[LinearMap, LinearMap | None] | None = None
+        """The product and adjoint of a double operator, if the solver is single."""
+        with together(comm):
+            A = self.given = self._checked(A, "the matrix")
+            own_type = np.dtype(A.dtype if dtype is None else dtype)
+            if dtype is not None and is_beyond_double(own_type):
+                raise TypeError(f"there is no solver of {own_type}")
+            handle = options_handle(options)
+            own_type = scalar_type([own_type], options.get("precision"))
+            self.rows = operator.index(A.shape[0] if local_rows is None else local_rows)
+        self.dtype = widest(own_type, comm)
+        all_rows = self.rows if comm is None else comm.allreduce(self.rows)
+        self.cols = self.rows if all_rows == A.shape[1] else self._share_of(A.shape[1])
+        if arrays.is_on_gpu(A):
+            options = {"gpu": arrays.module_for(A).cuda.Device().id, **options}
+        self.context = open_context(comm, options)
+        if hasattr(A, "matvec"):
+            self._create_matrix_free(all_rows, handle)
+        else:
+            self.matrix = self._copy(A, "the matrix")
+            self.solver = Handle("solver", "create", self.matrix.handle, handle)
+
+    def _checked(self, given: Any, name: str) -> Any:
+        matrix = as_matrix(given, name)
+        if self._local_rows is not None and getattr(matrix, "format", None) != "coo":
+            raise ValueError(f"local_rows needs {name} in COO format")
+        return matrix
+
+    def _share_of(self, columns: int) -> int:
+        """Returns how many of a rectangular matrix's columns this rank owns."""
+        comm = self._comm
+        rank, ranks = (0, 1) if comm is None else (comm.rank, comm.size)
+        share = -(-columns // ranks)
+        return min(share, max(columns - rank * share, 0))
+
+    def _copy(self, given: Any, name: str) -> Matrix:
+        return Matrix(
+            given,
+            name,
+            context=self.context,
+            comm=self._comm,
+            local_rows=self._local_rows,
+            dtype=self.dtype,
+        )
+
+    def _create_matrix_free(self, all_rows: int, options: Handle) -> None:
+        A = self.given
+        with together(self._comm):
+            follow_stream(self.context, A)
+            if all_rows != A.shape[1]:
+                raise ValueError(
+                    f"the operator is {all_rows} x {A.shape[1]}, not square"
+                )
+        product, adjoint = product_of(A, "matvec", self._comm), self._adjoint_of(A)
+        own_type = np.result_type(self.dtype, getattr(A, "dtype", self.dtype))
+        is_single = self.dtype != double_of(self.dtype)
+        if is_single and widest(own_type, self._comm) != self.dtype:
+            self.double_maps = product, adjoint
+        self.solver = Handle(
+            "solver",
+            "create_matrix_free",
+            self.context,
+            SCALARS[self.dtype.name],
+            arrays.memory_of(A),
+            self.rows,
+            self._callback(product),
+            None,
+            options,
+        )
+        if adjoint is not None:
+            call(
+                "solver_set_product_adjoint", self.solver, self._callback(adjoint), None
+            )
+
+    def _callback(self, given: Any) -> Any:
+        module = arrays.module_for(self.given)
+        return self._callbacks.linear_map(given, module, self.rows, self.dtype)
+
+    def _adjoint_of(self, given: Any) -> LinearMap | None:
+        module = arrays.module_for(self.given)
+        return adjoint_of(
+            given, self._comm, lambda: module.zeros(self.rows, self.dtype)
+        )
+
+    def set_precond_matrix(self, given: Any) -> None:
+        with together(self._comm):
+            matrix = self._checked(given, "precond_matrix")
+            if hasattr(matrix, "matvec"):
+                raise TypeError(
+                    "precond_matrix must have entries; give an operator as preconditioner"
+                )
+            if matrix.shape != self.given.shape:
+                raise ValueError(
+                    f"precond_matrix has the shape {matrix.shape}, not {self.given.shape}"
+                )
+        self.precond_matrix = self._copy(matrix, "precond_matrix")
+        call("solver_set_precond_matrix", self.solver, self.precond_matrix.handle)
+
+    def set_vectors(self, name: str, given: Any) -> None:
+        """`name` is nullspace or near_nullspace."""
+        with together(self._comm):
+            vectors = as_columns(given, self.dtype, name).astype(self.dtype, copy=False)
+            follow_stream(self.context, self.given, vectors)
+        place = arrays.address(vectors)
+        call(f"solver_set_{name}", self.solver, *describe(vectors), len(vectors), place)
+
+    def set_preconditioner(self, given: Any) -> None:
+        with together(self._comm):
+            apply = self._callback(given)
+        memory = arrays.memory_of(self.given)
+        call("solver_set_preconditioner", self.solver, memory, apply, None)
+        if (adjoint := self._adjoint_of(given)) is not None:
+            apply = self._callback(adjoint)
+            call("solver_set_preconditioner_adjoint", self.solver, apply, None)
+
+    def close(self) -> None:
+        self.solver.close()
+        for matrix in (self.matrix, self.precond_matrix):
+            if matrix is not None:
+                matrix.handle.close()
+        if (
+            self._comm is not None
+        ):  # Solvers without a communicator share their context.
+            self.context.close()
