@@ -6,6 +6,23 @@
 namespace strake::test {
 namespace {
 
+/// A callback that multiplies by a matrix of which every rank has a copy.
+struct DenseOperator {
+  static int apply(void* user, const void* in, void* out) {
+    const auto& self = *static_cast<const DenseOperator*>(user);
+    const Count first = self.split.first(comm().rank());
+    const Count rows = self.split.size(comm().rank());
+    const auto* x = static_cast<const double*>(in);
+    const Column y = self.matrix.times(gather(exact(std::vector<double>(x, x + rows))));
+    for (Count i = 0; i < rows; ++i)
+      static_cast<double*>(out)[i] = static_cast<double>(y[first + i].real());
+    return 0;
+  }
+
+  Reference matrix;
+  Partition split;
+};
+
 class CInterface : public testing::Test {
  protected:
   CInterface() {
@@ -34,6 +51,30 @@ class CInterface : public testing::Test {
     x.assign(rows, 0);
     return strake_solve(with, STRAKE_DOUBLE, STRAKE_HOST, 1, rows, b.data(), rows, x.data());
   }
+  strake_status solve_with(const char* name, const char* value) {
+    strake_options* overrides = nullptr;
+    EXPECT_EQ(strake_options_create(&overrides), STRAKE_OK);
+    EXPECT_EQ(strake_options_set(overrides, name, value), STRAKE_OK);
+    x.assign(rows, 0);
+    const strake_status status = strake_solve_with(solver, overrides, STRAKE_DOUBLE, STRAKE_HOST, 1,
+                                                   rows, b.data(), rows, x.data());
+    strake_options_destroy(overrides);
+    return status;
+  }
+  void set_values(strake_matrix* of, const Reference& values) const {
+    const Rows<double> part(values, split.first(comm().rank()), split.end(comm().rank()));
+    EXPECT_EQ(strake_matrix_set_values(of, STRAKE_DOUBLE, STRAKE_HOST, std::ssize(part.values),
+                                       part.values.data()),
+              STRAKE_OK);
+  }
+  /// Replaces the solver by a matrix-free one.
+  void use_operator(Reference values) {
+    product.matrix = std::move(values);
+    strake_solver_destroy(solver);
+    EXPECT_EQ(strake_solver_create_matrix_free(on, STRAKE_DOUBLE, STRAKE_HOST, rows,
+                                               DenseOperator::apply, &product, options, &solver),
+              STRAKE_OK);
+  }
   void expect_solves(const Reference& system) {
     EXPECT_EQ(solve(solver), STRAKE_OK) << strake_message();
     EXPECT_LE(system.residual(Column(12, 1), gather(exact(x))), 1e-8);
@@ -51,6 +92,7 @@ class CInterface : public testing::Test {
   Rows<double> own{a, split.first(comm().rank()), split.end(comm().rank())};
   std::vector<double> b = std::vector<double>(rows, 1);
   std::vector<double> x;
+  DenseOperator product{a, split};
   bool is_odd = comm().rank() == 0;
   strake_options* options = nullptr;
   strake_context* on = nullptr;
@@ -182,6 +224,95 @@ TEST_F(CInterface, ASingleSolverIsJudgedOnDoubles) {
   EXPECT_EQ(solve(rounding), STRAKE_NOT_CONVERGED);
   strake_solver_destroy(rounding);
   strake_matrix_destroy(single);
+}
+
+TEST_F(CInterface, TheStopReasonFollowsTheOverridesOfEachSolve) {
+  strake_stop_reason reason = STRAKE_STOP_BREAKDOWN;
+  EXPECT_EQ(solve_with("max_iterations", "1"), STRAKE_NOT_CONVERGED);
+  EXPECT_EQ(strake_solver_stop_reason(solver, &reason), STRAKE_OK);
+  EXPECT_EQ(reason, STRAKE_STOP_ITERATION_LIMIT);
+  expect_solves(a);
+  EXPECT_EQ(strake_solver_stop_reason(solver, &reason), STRAKE_OK);
+  EXPECT_EQ(reason, STRAKE_STOP_CONVERGED);
+}
+
+TEST_F(CInterface, ThereIsNoStopReasonBeforeASolve) {
+  strake_stop_reason reason = STRAKE_STOP_BREAKDOWN;
+  expect_shared(strake_solver_stop_reason(solver, &reason), STRAKE_INVALID_ARGUMENT, "no solve");
+}
+
+TEST_F(CInterface, AnOverrideOfTheSetUpIsRefused) {
+  expect_shared(solve_with("method", "gmres"), STRAKE_INVALID_ARGUMENT, "method");
+}
+
+TEST_F(CInterface, TheOverrideOpSolvesWithTheTranspose) {
+  set_values(matrix, tridiagonal(12, -1, 64, -9));
+  EXPECT_EQ(solve_with("op", "t"), STRAKE_OK) << strake_message();
+  EXPECT_LE(tridiagonal(12, -9, 64, -1).residual(Column(12, 1), gather(exact(x))), 1e-8);
+}
+
+TEST_F(CInterface, AMatrixFreeSolverTransposesThroughItsAdjoint) {
+  use_operator(tridiagonal(12, -1, 64, -9));
+  DenseOperator adjoint{tridiagonal(12, -9, 64, -1), split};
+  EXPECT_EQ(strake_solver_set_product_adjoint(solver, DenseOperator::apply, &adjoint), STRAKE_OK);
+  EXPECT_EQ(solve_with("op", "t"), STRAKE_OK) << strake_message();
+  EXPECT_LE(adjoint.matrix.residual(Column(12, 1), gather(exact(x))), 1e-8);
+}
+
+TEST_F(CInterface, AnAdjointWithoutItsCallbackIsRefused) {
+  expect_shared(strake_solver_set_product_adjoint(solver, DenseOperator::apply, &product),
+                STRAKE_INVALID_ARGUMENT, "matrix-free");
+  expect_shared(strake_solver_set_preconditioner_adjoint(solver, DenseOperator::apply, &product),
+                STRAKE_INVALID_ARGUMENT, "set the preconditioner before");
+}
+
+TEST_F(CInterface, AMatrixFreeSolverIsPreconditionedFromAMatrix) {
+  EXPECT_EQ(strake_options_set(options, "precond", "jacobi"), STRAKE_OK);
+  use_operator(a.scaled(3));
+  EXPECT_EQ(strake_solver_set_precond_matrix(solver, matrix), STRAKE_OK);
+  expect_solves(a.scaled(3));
+  EXPECT_EQ(strake_precondition(solver, STRAKE_DOUBLE, STRAKE_HOST, 1, rows, b.data(), x.data()),
+            STRAKE_OK);
+  EXPECT_EQ(x, std::vector<double>(rows, 1.0 / 64));
+}
+
+TEST_F(CInterface, OneRanksNullPrecondMatrixIsEveryRanksError) {
+  expect_shared(strake_solver_set_precond_matrix(solver, is_odd ? nullptr : matrix),
+                STRAKE_INVALID_ARGUMENT, "the preconditioning matrix is a null pointer");
+}
+
+TEST_F(CInterface, ANullVectorIsProjectedOutOfTheSystem) {
+  Reference neumann = tridiagonal(12, -1, 2, -1);
+  neumann.at(0, 0) = neumann.at(11, 11) = 1;
+  set_values(matrix, neumann);
+  EXPECT_EQ(strake_solver_set_nullspace(solver, STRAKE_DOUBLE, STRAKE_HOST, 1, rows, b.data()),
+            STRAKE_OK);
+  // A takes x_i = i − 5.5 to (−1, 0, …, 0, 1), and b is that plus the null vector.
+  if (comm().rank() == 0) b.front() -= 1;
+  if (split.end(comm().rank()) == 12 && rows > 0) b.back() += 1;
+  EXPECT_EQ(solve(solver), STRAKE_OK) << strake_message();
+  for (Count i = 0; i < rows; ++i)
+    EXPECT_NEAR(x[i], static_cast<double>(split.first(comm().rank()) + i) - 5.5, 1e-4);
+}
+
+TEST_F(CInterface, ThePreconditionerIsAppliedInStreamOrder) {
+  detail::Device& device = Access::state(context()).device();
+  Buffer<double> from(device, rows);
+  Buffer<double> to(device, rows);
+  device.transfer(from.data(), b.data(), from.bytes());
+  device.wait();
+  // The first call sets the solver up, and the second only enqueues.
+  EXPECT_EQ(strake_precondition_async(solver, STRAKE_DOUBLE, 1, rows, from.data(), to.data()),
+            STRAKE_OK);
+  EXPECT_EQ(strake_precondition_async(solver, STRAKE_DOUBLE, 1, rows, to.data(), from.data()),
+            STRAKE_OK);
+  // This call follows both, and returns when its own work is done.
+  EXPECT_EQ(
+      strake_precondition(solver, STRAKE_DOUBLE, STRAKE_DEVICE, 1, rows, from.data(), to.data()),
+      STRAKE_OK);
+  x.resize(rows);
+  device.transfer(x.data(), to.data(), to.bytes());
+  EXPECT_EQ(x, std::vector<double>(rows, 1.0 / (64 * 64 * 64)));
 }
 
 /// A monitor and an identity that first call `meddle`.

@@ -15,6 +15,25 @@ contains
     twice = 0
   end function
 
+  ! Each rank's block of the operator is [[2, 1], [0, 4]].
+  integer(c_int) function upper(user, x, y) bind(c)
+    type(c_ptr), value :: user, x, y
+    real(c_double), pointer :: from(:), to(:)
+    call c_f_pointer(x, from, [2])
+    call c_f_pointer(y, to, [2])
+    to = [2*from(1) + from(2), 4*from(2)]
+    upper = merge(1, 0, c_associated(user))
+  end function
+
+  integer(c_int) function upper_adjoint(user, x, y) bind(c)
+    type(c_ptr), value :: user, x, y
+    real(c_double), pointer :: from(:), to(:)
+    call c_f_pointer(x, from, [2])
+    call c_f_pointer(y, to, [2])
+    to = [2*from(1), from(1) + 4*from(2)]
+    upper_adjoint = merge(1, 0, c_associated(user))
+  end function
+
   integer(c_int) function stop_at_once(user, iteration, residual) bind(c)
     type(c_ptr), value :: user
     integer(c_int64_t), value :: iteration
@@ -127,11 +146,76 @@ program fortran_test
   call strake_solve(solver, [2d0, 4d0], y)
   call expect(all(abs(y - [1, 2]) < 1d-7), "matrix-free")
   call strake_destroy(solver)
+
+  call test_overrides_reach_the_adjoint_callbacks()
+  call test_the_stop_reason_names_the_limit()
+  call test_the_preconditioner_is_built_from_its_own_matrix()
+  call test_the_solution_is_orthogonal_to_null_vectors()
   call strake_destroy(context)
   call strake_destroy(options)
   call MPI_Finalize(stat)
 
 contains
+
+  subroutine test_overrides_reach_the_adjoint_callbacks()
+    type(strake_options) :: overrides
+    call strake_create(solver, context, STRAKE_DOUBLE, 2, upper, adjoint=upper_adjoint)
+    call strake_set_preconditioner(solver, upper, adjoint=upper_adjoint)
+    call strake_set_option(overrides, "op", "t")
+    y = 0
+    call strake_solve(solver, [1d0, 1d0], y, overrides=overrides)
+    call expect(all(abs(y - [0.5d0, 0.125d0]) < 1d-7), "the transposed solve")
+    call strake_destroy(overrides)
+    call strake_destroy(solver)
+  end subroutine
+
+  subroutine test_the_stop_reason_names_the_limit()
+    type(strake_options) :: overrides
+    integer :: reason
+    call strake_create(solver, context, STRAKE_DOUBLE, 2, upper, options=options)
+    call strake_set_option(overrides, "max_iterations", "1")
+    y = 0
+    call strake_solve(solver, [1d0, 1d0], y, overrides=overrides, stat=stat)
+    call strake_stop_reason(solver, reason)
+    call expect(reason == STRAKE_STOP_ITERATION_LIMIT, "the stop reason")
+    call strake_destroy(overrides)
+    call strake_destroy(solver)
+  end subroutine
+
+  subroutine test_the_preconditioner_is_built_from_its_own_matrix()
+    type(strake_options) :: on_cpu
+    type(strake_context) :: cpu
+    real(c_double), target :: r(2), z(2)
+    ! On the CPU, host arrays count as device arrays.
+    call strake_set_option(on_cpu, "device", "cpu")
+    call strake_set_option(on_cpu, "precond", "jacobi")
+    call strake_create(cpu, MPI_COMM_WORLD, on_cpu)
+    call strake_from_csr(a, cpu, 4, [1, 2, 3], [2*rank + 1, 2*rank + 2], [8d0, 16d0])
+    call strake_create(solver, cpu, STRAKE_DOUBLE, 2, upper, options=on_cpu)
+    call strake_set_precond_matrix(solver, a)
+    r = 16
+    call strake_precondition_async(solver, r, z)
+    call expect(all(abs(z - [2, 1]) < 1d-14), "the preconditioning matrix")
+    call strake_destroy(solver)
+    call strake_destroy(a)
+    call strake_destroy(cpu)
+    call strake_destroy(on_cpu)
+  end subroutine
+
+  subroutine test_the_solution_is_orthogonal_to_null_vectors()
+    real(c_double) :: vectors(2, 2)
+    ! Each rank has the block [[1, -1], [-1, 1]], and so a null vector of its own.
+    call strake_from_csr(a, context, 4, [1, 3, 5], 2*rank + [1, 2, 1, 2], [1d0, -1d0, -1d0, 1d0])
+    call strake_create(solver, a)
+    vectors = 0
+    vectors(:, rank + 1) = 1
+    call strake_set_nullspace(solver, vectors)
+    y = 0
+    call strake_solve(solver, [5d0, 1d0], y)
+    call expect(all(abs(y - [1, -1]) < 1d-7), "null vectors")
+    call strake_destroy(solver)
+    call strake_destroy(a)
+  end subroutine
 
   subroutine expect(holds, what)
     logical, intent(in) :: holds

@@ -25,7 +25,7 @@ def residual(A, x, b):
 @pytest.mark.parametrize(
     "dtype", ["float32", "float64", "complex64", "complex128", "int16"]
 )
-def test_any_format_and_type(form, dtype):
+def test_every_sparse_format_and_type_is_solved(form, dtype):
     dense = np.random.default_rng(1).integers(-2, 3, (9, 9)) + 30 * np.eye(9)
     dense = (dense + (1j * dense.T if "complex" in dtype else 0)).astype(dtype)
     b = np.arange(9).astype(dtype)
@@ -34,7 +34,7 @@ def test_any_format_and_type(form, dtype):
     np.testing.assert_allclose(x, np.linalg.solve(dense, b), atol=1e-4)
 
 
-def test_lists_dense_matrices_and_mixed_types():
+def test_lists_dense_matrices_and_mixed_types_are_accepted():
     np.testing.assert_allclose(strake.solve([[2, 1], [0, 4]], [3, 4]), [1, 1])
     np.testing.assert_allclose(strake.solve(2 * np.eye(2), [2j, 4]), [1j, 2])
     np.testing.assert_allclose(strake.solve(sp.eye(2).todense(), [1, 2]), [1, 2])
@@ -52,7 +52,7 @@ def test_columns_in_any_layout_leave_the_inputs_alone():
     assert strake.solve(A, b[:, :1]).shape == (64, 1)
 
 
-def test_least_squares():
+def test_a_tall_matrix_gives_the_least_squares_solution():
     A = np.random.default_rng(3).random((20, 5))
     x = strake.solve(sp.csr_matrix(A), np.ones(20))
     np.testing.assert_allclose(
@@ -84,17 +84,17 @@ def test_a_solver_is_reused_and_takes_new_values():
 
 
 @pytest.mark.parametrize("form", [sp.csr_matrix, sp.coo_matrix])
-def test_a_pattern_that_was_sorted_in_place_is_noticed(form):
+def test_a_matrix_that_was_sorted_in_place_is_taken_only_whole(form):
     A = form(sp.csr_matrix(([1.0, 4.0, 2.0], [1, 0, 1], [0, 2, 3])))
     solver = strake.Solver(A)
-    solver.set_values(A)
     A.sum_duplicates()
-    for values in (A, A.data):
-        with pytest.raises(strake.InputError, match="order has changed"):
-            solver.set_values(values)
+    with pytest.raises(strake.InputError, match="order has changed"):
+        solver.set_values(A.data)
+    solver.set_values(A)
+    np.testing.assert_allclose(solver.solve([5, 2]), [1, 1])
 
 
-def test_operators_and_preconditioners():
+def test_an_exact_preconditioner_of_the_callers_takes_one_iteration():
     A = laplacian(10)
     b = np.ones(100)
     inverse = np.linalg.inv(A.toarray())

@@ -23,7 +23,7 @@ def test_the_answer_lies_where_b_does(form):
         np.testing.assert_allclose(solver.solve(np.ones(500)), EXACT / 2, 1e-6)
 
 
-def test_it_waits_for_the_current_stream():
+def test_a_solve_waits_for_the_current_stream():
     with strake.Solver(A) as solver, cp.cuda.Stream(non_blocking=True):
         b = cp.zeros(500)
         busy = cp.ones((4096, 4096))
@@ -44,7 +44,7 @@ def test_callbacks_stay_on_the_gpu():
         np.testing.assert_allclose(x.get(), EXACT, 1e-6)
 
 
-def test_the_cpu_refuses_them():
+def test_a_cpu_solver_refuses_gpu_arrays():
     with pytest.raises(strake.InputError, match="need the device cuda"):
         strake.solve(A, cp.ones(500), device="cpu")
 
@@ -61,3 +61,32 @@ def test_doubles_on_the_gpu_reach_a_single_solver_unrounded():
             solver.solve(cp.full(500, 1e-60))
         with pytest.raises(strake.InputError, match="row 1 of the right-hand side"):
             solver.solve(cp.full(500, np.nan))
+
+
+def test_new_values_on_the_gpu_may_have_lost_stored_zeros():
+    lower = sp.tril(A, format="csr")
+    with strake.Solver(sparse.csr_matrix(A)) as solver:
+        solver.set_values(sparse.csr_matrix(lower))
+        x = solver.solve(cp.ones(500)).get()
+    np.testing.assert_allclose(x, np.linalg.solve(lower.toarray(), np.ones(500)), 1e-6)
+
+
+def test_a_real_solver_takes_a_complex_b_on_the_gpu():
+    with strake.Solver(sparse.csr_matrix(A)) as solver:
+        x = solver.solve(cp.full(500, 1 + 2j)).get()
+    np.testing.assert_allclose(x, (1 + 2j) * EXACT, 1e-6)
+
+
+def test_the_preconditioner_is_enqueued_without_a_wait():
+    with (
+        strake.Solver(A, precond="jacobi") as solver,
+        cp.cuda.Stream(non_blocking=True) as stream,
+    ):
+        r, busy = cp.ones(500), cp.ones((8192, 8192))
+        solver.precondition(r)  # The first call may wait, and fills CuPy's pool.
+        for _ in range(10):
+            busy = busy @ busy / 8192
+        r += busy[0, :500]
+        z = solver.precondition(r)
+        assert not stream.done
+        np.testing.assert_allclose(z.get(), 2 / 8)

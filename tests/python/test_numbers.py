@@ -84,7 +84,6 @@ def test_an_operator_in_double_precision_is_judged_in_double():
         ([1, 10**30, 1], "object"),
         pytest.param(np.full(3, THIRD), "0.3333", marks=needs_long_double),
         pytest.param(np.longdouble(1e-300) ** 2 * B, "cannot", marks=needs_long_double),
-        (1j * B, "complex"),
     ],
 )
 def test_what_a_solver_cannot_hold_is_refused(bad, cause):
@@ -95,6 +94,13 @@ def test_what_a_solver_cannot_hold_is_refused(bad, cause):
             use(bad)
     with pytest.raises(strake.InputError, match=cause):
         strake.Solver([bad] * 3, dtype=float)
+
+
+def test_a_real_solver_refuses_complex_values_other_than_b():
+    solver = strake.Solver(sp.eye(3, format="csr"))
+    for use in (solver.set_values, solver.precondition, lambda x0: solver.solve(B, x0)):
+        with pytest.raises(strake.InputError, match="complex"):
+            use(1j * B)
 
 
 def test_wider_types_are_taken_where_nothing_is_lost():

@@ -20,7 +20,7 @@ B = np.ones(12)[OWN]
 IS_LAST = comm.rank == comm.size - 1
 
 
-def test_own_rows():
+def test_each_rank_gives_its_rows_and_gets_its_part_of_x():
     np.testing.assert_allclose(strake.solve(A[OWN], B, comm=comm), EXACT[OWN])
     x = strake.solve(A[OWN], B * 1j if len(B) else [], comm=comm)
     np.testing.assert_allclose(x, 1j * EXACT[OWN])
@@ -42,7 +42,7 @@ def test_an_operator_gets_its_own_rows_of_x():
     np.testing.assert_allclose(strake.solve(operator, B, comm=comm), EXACT[OWN])
 
 
-def test_least_squares_deals_x_evenly():
+def test_least_squares_splits_x_evenly():
     tall = A[:, :5]
     x = np.concatenate(comm.allgather(strake.solve(tall[OWN], B, comm=comm)))
     expected = np.linalg.lstsq(tall.toarray(), np.ones(12), rcond=None)[0]
@@ -85,3 +85,44 @@ def test_one_ranks_monitor_cannot_close_or_enter_the_solver():
             with pytest.raises(strake.Error, match="monitor failed"):
                 solver.solve(B, monitor=misuse if IS_LAST else None)
         np.testing.assert_allclose(solver.solve(B), EXACT[OWN])
+
+
+def test_a_transposed_solve_shares_the_set_up():
+    with strake.Solver(A[OWN], comm=comm) as solver:
+        x = solver.solve(B, trans="T", rtol=1e-10)
+    np.testing.assert_allclose(x, np.linalg.solve(A.T.toarray(), np.ones(12))[OWN])
+
+
+def test_a_real_solver_takes_a_b_that_is_complex_on_one_rank():
+    b = np.ones(12, complex)
+    b[-1] = 1j
+    with strake.Solver(A[OWN], comm=comm) as solver:
+        x = solver.solve(b[OWN] if IS_LAST else B)
+    np.testing.assert_allclose(x, np.linalg.solve(A.toarray(), b)[OWN], atol=1e-7)
+
+
+def test_one_rank_may_lose_stored_zeros():
+    later = A.tolil()
+    later[11, 10] = 0
+    with strake.Solver(A[OWN], comm=comm) as solver:
+        solver.set_values(later.tocsr()[OWN])
+        x = solver.solve(B)
+    np.testing.assert_allclose(
+        x, np.linalg.solve(later.toarray(), np.ones(12))[OWN], 1e-6
+    )
+
+
+def test_each_rank_gives_its_rows_of_precond_matrix():
+    own = sp.diags(np.arange(1.0, 13)).tocsr()[OWN]
+    with strake.Solver(
+        A[OWN], comm=comm, precond_matrix=own, precond="jacobi"
+    ) as solver:
+        np.testing.assert_allclose(solver.precondition(B), 1 / np.arange(1, 13)[OWN])
+
+
+def test_one_ranks_bad_tolerance_is_everyones_error():
+    with (
+        strake.Solver(A[OWN], comm=comm) as solver,
+        pytest.raises(strake.InputError, match="rtol must be"),
+    ):
+        solver.solve(B, rtol=-1 if IS_LAST else 1e-6)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
+import scipy.sparse
 from jobs import DEVICE, laplacian, residual, run, start
 
 A = laplacian(8)
@@ -17,6 +18,8 @@ def files(in_own_folder):
     scipy.io.mmwrite("a.mtx", A)
     scipy.io.mmwrite("b é.mtx", np.arange(128.0).reshape(64, 2))
     scipy.io.mmwrite("z.mtx", np.full((64, 1), 1j))
+    scipy.io.mmwrite("neumann.mtx", A - scipy.sparse.diags(A @ np.ones(64)))
+    Path("ones.txt").write_text("1\n" * 64)
     Path("bad.txt").write_text("1\n2,5\n")
 
 
@@ -39,6 +42,12 @@ def files(in_own_folder):
         ["a.mtx", "--rhs", "b é.mtx", "--history", "h.tsv", "-o", "x.csv"],
         ["a.mtx", "--rhs", "b é.mtx", "-o", "x.petsc"],
         ["a.mtx", "--rhs", "z.mtx", "-o", "x.tsv.gz"],
+        ["a.mtx", "--set", "subdomain.precond=ilu", "-o", "x.mtx"],
+        ["convdiff3d:4", "--op", "t", "--rhs", "row-sums", "-o", "x.mtx"],
+        ["a.mtx", "--precond-matrix", "laplace2d:8", "-o", "x.mtx"],
+        ["laplace2d:8", "--precond-matrix", "a.mtx", "-o", "x.mtx"],
+        ["neumann.mtx", "--rhs", "random", "--nullspace", "constant", "-o", "x.mtx"],
+        ["neumann.mtx", "--rhs", "random", "--nullspace", "ones.txt", "-o", "x.mtx"],
         ["a.mtx", "-o", "x.npy"],
         ["a.mtx", "--rhs", "a.mtx"],
         ["a.mtx", "--rhs", "bad.txt"],
@@ -48,7 +57,7 @@ def files(in_own_folder):
         ["a.mtx", "-o", "nowhere/x.mtx"],
     ],
 )
-def test_it_behaves_as_without_a_server(server, arguments):
+def test_a_solve_gives_the_same_results_as_without_a_server(server, arguments):
     def outcome(*more, ranks=None):
         status, report = run("solve", *arguments, *more, ranks=ranks)
         written = {}
@@ -75,7 +84,11 @@ def test_the_set_up_lasts_while_the_file_and_the_options_do(server):
             "reused_setup"
         ]
 
-    assert [is_reused(), is_reused("--rhs", "random"), is_reused("--rtol", 1e-9)] == [
+    assert [
+        is_reused(),
+        is_reused("--rhs", "random"),
+        is_reused("--method", "gmres"),
+    ] == [
         False,
         True,
         False,
@@ -84,6 +97,13 @@ def test_the_set_up_lasts_while_the_file_and_the_options_do(server):
     scipy.io.mmwrite("a.mtx", 2 * A)
     assert not is_reused()
     assert residual(2 * A, scipy.io.mmread("x.mtx")[:, 0], np.ones(64)) <= 1e-8
+
+
+def test_new_tolerances_and_op_reuse_the_set_up(server):
+    run("solve", "a.mtx", "--server", server)
+    _, report = run("solve", "a.mtx", "--server", server, "--rtol", 1e-11, "--op", "t")
+    assert report["reused_setup"]
+    assert report["residual"] <= 1e-11
 
 
 def test_warnings_reach_the_client_each_time(server):

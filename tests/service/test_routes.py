@@ -28,7 +28,7 @@ def solution_of(report):
 
 
 @pytest.mark.parametrize("how", ["generator", "path", "upload", "gzip"])
-def test_a_system_from_its_making_to_its_end(server, how):
+def test_a_system_is_made_solved_updated_and_deleted(server, how):
     Path("a.mtx").write_bytes(market(A))
     body = {
         "generator": {"matrix": "laplace2d:6", "options": {"method": "gmres"}},
@@ -59,7 +59,7 @@ def test_a_system_from_its_making_to_its_end(server, how):
     assert [ask(server, "DELETE", route)[0] for _ in range(2)] == [200, 404]
 
 
-def test_the_python_client(server):
+def test_the_python_client_solves_and_updates_each_kind_of_system(server):
     client = strake.Client(server)
     for matrix, options in [
         (A * (1 + 1j), {}),
@@ -199,7 +199,8 @@ BAD = [
     ("POST", "/v1/systems", {"matrix": "/dev/zero"}, 400, "no plain file"),
     ("POST", "/v1/systems", market(A)[:-30], 422, "the body"),
     ("POST", "/v1/systems/0/solve", b"", 404, "no system"),
-    ("POST", "/v1/systems/ID/solve", {"rtol": 1}, 400, "no field 'rtol'"),
+    ("POST", "/v1/systems/ID/solve", {"method": "cg"}, 400, "no field 'method'"),
+    ("POST", "/v1/systems/ID/solve", {"rtol": -1}, 400, "rtol must be"),
     ("POST", "/v1/systems/ID/solve", {"rhs": [1]}, 400, "array"),
     ("POST", "/v1/systems/ID/solve", b"1\nnan\n", 422, "the body, line 2"),
     ("POST", "/v1/systems/ID/solve?encoding=raw", bytes(100), 422, "100 bytes"),
@@ -223,7 +224,7 @@ def test_a_bad_request_affects_itself_alone(server, bad):
     system.delete()
 
 
-def test_a_thousand_mixed_requests_from_eight_clients(server):
+def test_mixed_requests_from_eight_clients_leak_no_memory(server):
     def work(seed):
         random = np.random.default_rng(seed)
         client = strake.Client(server)
@@ -258,7 +259,7 @@ def test_a_thousand_mixed_requests_from_eight_clients(server):
         assert (growth[:, 1] < 0.05 * before[:, 1]).all()
 
 
-def test_the_manuals_curl_commands(server):
+def test_the_manuals_curl_commands_solve_their_systems(server):
     manual = (Path(__file__).parents[2] / "docs/service.md").read_text()
     script = re.search(r"```sh\n(.*?)```", manual, re.DOTALL)[1]
     Path("strake.sock").symlink_to(server)
