@@ -1,4 +1,4 @@
-// The driver's rules, and the methods under preconditioners that Strake does not offer.
+// Tests the Krylov driver, and the methods under preconditioners that Strake does not offer.
 #include "core/krylov/driver.hpp"
 
 #include "dist/matrix/dist_product.hpp"
@@ -8,7 +8,7 @@
 namespace strake::test {
 namespace {
 
-/// Multiplies by a matrix, so that no method can fuse it. It grows by a factor each time.
+/// Multiplies by a matrix, so that no method can fuse it. Each call scales it by `growth`.
 class MatrixPreconditioner final : public Preconditioner<double> {
  public:
   MatrixPreconditioner(const Reference& m, double growth)
@@ -53,7 +53,7 @@ class DriverTest : public testing::Test {
   Matrix<double> matrix = distribute<double>(a);
 };
 
-TEST_F(DriverTest, EveryMethodGainsFromAGeneralPreconditioner) {
+TEST_F(DriverTest, AGeneralPreconditionerReducesTheIterationsOfEveryMethod) {
   MatrixPreconditioner preconditioner(near_inverse, 1);
   for (const auto& method : kMethods<double>) {
     if (method.needs == Needs::nothing) continue;
@@ -62,20 +62,20 @@ TEST_F(DriverTest, EveryMethodGainsFromAGeneralPreconditioner) {
   }
 }
 
-TEST_F(DriverTest, FlexibleGmresBearsAChangingPreconditioner) {
+TEST_F(DriverTest, FlexibleGmresToleratesAVaryingPreconditioner) {
   MatrixPreconditioner steady(near_inverse, 1);
   MatrixPreconditioner changing(near_inverse, -1.5);
   EXPECT_EQ(run(make_fgmres<double>, &changing).iterations,
             run(make_gmres<double>, &steady).iterations);
 }
 
-TEST_F(DriverTest, FlexibleCgBearsOneToo) {
+TEST_F(DriverTest, FlexibleCgToleratesAVaryingPreconditioner) {
   MatrixPreconditioner steady(near_inverse, 1);
   MatrixPreconditioner changing(near_inverse, 3);
   EXPECT_EQ(run(make_fcg<double>, &changing).iterations, run(make_cg<double>, &steady).iterations);
 }
 
-TEST_F(DriverTest, TheBatchLengthChangesNoBit) {
+TEST_F(DriverTest, TheResultIsBitwiseIndependentOfTheBatchLength) {
   for_each_solver([&](Options options, bool /*needs_hermitian*/) {
     options.set("restart", 5);
     const Solved single = solve(matrix, b, options.set("batch", 1));
@@ -97,7 +97,7 @@ TEST_F(DriverTest, AnIterationNeitherAllocatesNorWaits) {
       auto x = Vectors<double>::zeros(matrix);
       const DeviceCounters before = device().counters();
       EXPECT_EQ(solver.solve(rhs, x).iterations, iterations);
-      if (!method.needs_hermitian()) {  // Cg looks at the matrix, to explain a failure.
+      if (!method.needs_hermitian()) {  // CG inspects the matrix to explain a failure.
         EXPECT_EQ(device().counters().allocations, before.allocations);
       }
       return std::pair(device().counters().allocations - before.allocations,

@@ -1,4 +1,4 @@
-// The host's algorithms for hard matrices, against brute force.
+// Tests the host's matching, ordering and threshold factorisation against brute force.
 #include <numeric>
 #include <set>
 
@@ -27,7 +27,7 @@ std::vector<Index> in_turn(Count size) {
   return order;
 }
 
-/// The rows that miss an entry, and minus the log of the others' product.
+/// Returns the number of unmatched rows, and minus the logarithm of the matched entries' product.
 std::pair<Index, double> cost_of(const Reference& a, const std::vector<Index>& places) {
   std::pair<Index, double> cost;
   for (Count i = 0; i < a.size(); ++i) {
@@ -41,7 +41,7 @@ std::pair<Index, double> cost_of(const Reference& a, const std::vector<Index>& p
   return cost;
 }
 
-TEST(HostMatching, FindsTheBestOfAllPermutations) {
+TEST(HostMatching, MaximisesTheDiagonalProductOverAllPermutations) {
   Random random(1, false);
   int perfect = 0;
   for (int trial = 0; trial < 300; ++trial) {
@@ -71,7 +71,7 @@ TEST(HostMatching, FindsTheBestOfAllPermutations) {
   EXPECT_GT(perfect, 80);
 }
 
-/// The entries below the diagonal of Cholesky's factor.
+/// Counts the entries below the diagonal of the Cholesky factor.
 Count fill_of(const Reference& a, const std::vector<Index>& order) {
   std::vector<Index> positions(order.size());
   for (const Index k : in_turn(a.size())) positions[order[k]] = k;
@@ -90,7 +90,7 @@ Count fill_of(const Reference& a, const std::vector<Index>& order) {
   return fill;
 }
 
-TEST(HostOrdering, LeavesLittleFill) {
+TEST(HostOrdering, MinimumDegreeLeavesLittleFill) {
   Random random(2, false);
   const auto least_fill = [](const Reference& a) {
     std::vector<Index> order = minimum_degree_order(on_host<double>(a));
@@ -104,7 +104,7 @@ TEST(HostOrdering, LeavesLittleFill) {
   EXPECT_EQ(least_fill(tree), 499);
   EXPECT_EQ(least_fill(arrow(random, 3000)), 2999);
   EXPECT_EQ(least_fill(Reference(7, 7)), 0);
-  // A band fills about k³ entries on a k × k grid.
+  // A banded ordering of a k × k grid fills about k³ entries.
   EXPECT_LT(least_fill(shuffled(random, laplace2d(60))), 60 * 60 * 60 * 3 / 10);
   for (int trial = 0; trial < 50; ++trial) {
     const Reference a = random.sparse(80, 80, 2 + trial % 6, 80);
@@ -114,7 +114,7 @@ TEST(HostOrdering, LeavesLittleFill) {
 
 using Z = Complex<double>;
 
-/// L·U − A
+/// Returns L·U − A.
 Reference error_of_factors(const HostCsr<Z>& lu, const Reference& a) {
   Reference error = a.scaled(-1);
   for (Index i = 0; i < lu.rows(); ++i) {
@@ -128,7 +128,7 @@ Reference error_of_factors(const HostCsr<Z>& lu, const Reference& a) {
   return error;
 }
 
-TEST(HostCrout, ErrsByWhatItDrops) {
+TEST(HostCrout, TheFactorisationErrorIsBoundedByTheDropTolerance) {
   Random random(3, true);
   for (const int sign : {0, 1, -1}) {
     const Reference a = random.dominant(120, sign != 0).scaled(sign < 0 ? -1 : 1);

@@ -11,21 +11,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-TEST(HostNumbers, ReadEverySpelling) {
+TEST(HostNumbers, ParseRealsInEveryNotation) {
   EXPECT_EQ(parse_real("1.5D+02"), 150);
   EXPECT_EQ(parse_real("+1."), 1);
   EXPECT_EQ(parse_real("-.5"), -0.5);
+}
+
+TEST(HostNumbers, RoundRealsAtTheEndsOfTheRange) {
   EXPECT_EQ(parse_real("4.9e-324"), std::numeric_limits<double>::denorm_min());
   EXPECT_EQ(parse_real("1e-400"), 0);
   EXPECT_EQ(parse_real("1e309"), std::numeric_limits<double>::infinity());
   EXPECT_EQ(parse_real("-1e400"), -std::numeric_limits<double>::infinity());
   EXPECT_EQ(parse_real("-1e5000"), -std::numeric_limits<double>::infinity());
   EXPECT_EQ(parse_real("-1e-5000"), 0);
+}
+
+TEST(HostNumbers, ParseIntegers) {
   EXPECT_EQ(parse_whole("9223372036854775807"), std::numeric_limits<Count>::max());
   EXPECT_EQ(parse_whole("3.000e+00"), 3);
+}
+
+TEST(HostNumbers, RefuseMalformedReals) {
   for (const char* bad : {"", "+", "+-1", "1,5", "1e", "0x10", "1.2.3"}) {
     EXPECT_FALSE(parse_real(bad)) << bad;
   }
+}
+
+TEST(HostNumbers, RefuseIntegersThatAreFractionalOrOutOfRange) {
   for (const char* bad : {"1.5", "9223372036854775808", "inf", "nan"})
     EXPECT_FALSE(parse_whole(bad)) << bad;
 }
@@ -72,7 +84,7 @@ TEST_F(HostOutput, AppearsOnlyWhenCommitted) {
   EXPECT_EQ(contents_of(path), "newer");
 }
 
-TEST_F(HostOutput, LeavesTheOlderFileWhenTheDiskIsFull) {
+TEST_F(HostOutput, KeepsTheOlderFileWhenTheDiskIsFull) {
   std::string probed;
   std::string written;
   {
@@ -83,10 +95,13 @@ TEST_F(HostOutput, LeavesTheOlderFileWhenTheDiskIsFull) {
   EXPECT_CONTAINS(probed, "io: cannot write");
   EXPECT_CONTAINS(written, "io: cannot write");
   expect_only_the_older_file();
+}
+
+TEST_F(HostOutput, ReportsAFullDevice) {
   EXPECT_CONTAINS(error_of([] { write("/dev/full", "1"); }), "No space left");
 }
 
-TEST_F(HostOutput, NamesABadPlace) {
+TEST_F(HostOutput, SaysWhyAPathCannotBeWritten) {
   const auto refusal = [](const std::string& to) {
     return error_of([&] { OutputFile::probe(to, 1); });
   };
@@ -98,7 +113,7 @@ TEST_F(HostOutput, NamesABadPlace) {
   expect_only_the_older_file();
 }
 
-TEST_F(HostOutput, AddsToAnOpenDescriptor) {
+TEST_F(HostOutput, AppendsToAnOpenDescriptor) {
   std::FILE* log = std::fopen(path.c_str(), "ae");
   write(fmt::format("/dev/fd/{}", fileno(log)), " newer");
   std::fclose(log);

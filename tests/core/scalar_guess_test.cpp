@@ -19,7 +19,7 @@ ScalarGuess guess_doubles(const Values& values) {
   return detail::guess_scalar(bits);
 }
 
-/// Of the values times `factor`, in complex single precision.
+/// Guesses the scalar type of the values times `factor`, stored in complex single precision.
 ScalarGuess guess_singles(const Values& values, std::complex<double> factor) {
   std::vector<std::uint64_t> bits(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -68,7 +68,7 @@ std::vector<Values> ordinary_values() {
           sequence(40, [](int i) { return std::ldexp(1, i - 20); })};
 }
 
-TEST(HostScalarGuess, TakesOrdinaryDoublesAsReal) {
+TEST(HostScalarGuess, ClassifiesOrdinaryDoublesAsReal) {
   for (const Values& values : ordinary_values())
     EXPECT_TRUE(is_real(guess_doubles(values))) << testing::PrintToString(values);
   for (int n = 2; n < 500; ++n) {
@@ -80,7 +80,7 @@ TEST(HostScalarGuess, TakesOrdinaryDoublesAsReal) {
   EXPECT_TRUE(is_real(guess_doubles({0, -0.0})));
 }
 
-TEST(HostScalarGuess, NeverTakesThemAsRealInAComplexBuild) {
+TEST(HostScalarGuess, NeverClassifiesComplexSinglesAsReal) {
   for (const Values& values : ordinary_values()) {
     EXPECT_FALSE(is_real(guess_singles(values, 1))) << testing::PrintToString(values);
     EXPECT_FALSE(is_real(guess_singles(values, {0, 1}))) << testing::PrintToString(values);

@@ -7,7 +7,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// "fault row column"
+/// Returns the result of the check as "fault row column".
 template <class T>
 std::string verdict(const OwnArrays<T>& own, const CheckOptions& options = {}) {
   const CheckResult result = check(context(), Uploaded<T>(own).arrays(), options);
@@ -21,7 +21,7 @@ struct Visited {
   bool follows_padding;
 };
 
-/// The entries of csr, csc, coo or ell arrays with sound offsets, in the order of judging.
+/// Lists the entries of csr, csc, coo or ell arrays in checking order. The offsets must be valid.
 template <class T>
 std::vector<Visited> visit(const OwnArrays<T>& own) {
   const std::vector<Index>& indices = own.format == "csc" ? own.row_indices : own.column_indices;
@@ -43,7 +43,7 @@ std::vector<Visited> visit(const OwnArrays<T>& own) {
   return entries;
 }
 
-/// The first line with bad offsets, or −1.
+/// Returns the first row or column with invalid offsets, or −1.
 Count bad_offsets(const std::vector<Index>& offsets, Count entries) {
   for (Count line = 0; line + 1 < std::ssize(offsets); ++line) {
     const bool adds_up =
@@ -124,7 +124,7 @@ template <class T>
 class KernelCheck : public testing::Test {};
 TYPED_TEST_SUITE(KernelCheck, PublicScalars);
 
-TYPED_TEST(KernelCheck, FindsWhatANaiveCheckFindsFirst) {
+TYPED_TEST(KernelCheck, ReportsTheSameFirstFaultAsANaiveCheck) {
   Random random(1, kComplexScalar<TypeParam>);
   std::set<std::string> kinds;
   for (int trial = 0; trial < 100; ++trial) {
@@ -145,14 +145,14 @@ TYPED_TEST(KernelCheck, FindsWhatANaiveCheckFindsFirst) {
   EXPECT_EQ(kinds.size(), 8);
 }
 
-TYPED_TEST(KernelCheck, StaysWithinSpoiltBlocks) {
+TYPED_TEST(KernelCheck, ChecksCorruptBlockFormatsLikeTheirScalarPattern) {
   Random random(2, kComplexScalar<TypeParam>);
   for (int trial = 0; trial < 60; ++trial) {
     auto own = arrays_in<TypeParam>(awkward(random, 11, 17),
                                     trial % 2 == 0 ? "gebsr:2x3" : "gebsc:2x3:col", 0, 6);
     EXPECT_EQ(verdict(own, {.sorted = true}), "ok -1 -1");
     for (int fault = 0; fault < 3; ++fault) spoil(random, own);
-    // With finite values, blocks are judged as the entries of a 6 x 6 matrix are.
+    // With finite values, the blocks are checked like the entries of a 6 x 6 matrix.
     std::fill(own.values.begin(), own.values.end(), TypeParam(1));
     OwnArrays<TypeParam> pattern = own;
     pattern.format = trial % 2 == 0 ? "csr" : "csc";
@@ -179,7 +179,7 @@ TEST(KernelCheckBlocks, NameTheEntryInsideABlock) {
   EXPECT_EQ(verdict(own), "inf 0 3");
 }
 
-TEST(KernelCheckCalls, UseTheCallersWorkspaceAlone) {
+TEST(KernelCheckCalls, AllocateNothingWithTheCallersWorkspace) {
   const Uploaded<double> twice({"csr", 1, 9, {0, 3}, {}, {5, 2, 5}, {1, 2, 3}});
   Buffer<std::byte> workspace(device(), static_cast<Count>(check_workspace_bytes(twice.arrays())));
   const Count allocations = device().counters().allocations;
@@ -188,15 +188,23 @@ TEST(KernelCheckCalls, UseTheCallersWorkspaceAlone) {
   EXPECT_EQ(device().counters().allocations, allocations);
   EXPECT_EQ(result.position, 2);
   EXPECT_EQ(result.message, "the entry in row 1, column 6 is stored twice");
+}
+
+TEST(KernelCheckCalls, RefuseAWorkspaceThatIsTooSmall) {
+  const Uploaded<double> twice({"csr", 1, 9, {0, 3}, {}, {5, 2, 5}, {1, 2, 3}});
+  Buffer<std::byte> workspace(device(), static_cast<Count>(check_workspace_bytes(twice.arrays())));
   EXPECT_CONTAINS(error_of([&] {
                     check(context(), twice.arrays(), {}, {workspace.data(), 8});
                   }),
                   fmt::format("the call needs {}", workspace.bytes()));
 }
 
-TEST(KernelCheckCalls, TellABadCallFromBadData) {
+TEST(KernelCheckCalls, CheckTheOffsetsOfAMatrixWithNoRows) {
   EXPECT_EQ(verdict<double>({"csr", 0, 0, {0}, {}, {}, {}}), "ok -1 -1");
   EXPECT_EQ(verdict<double>({"csr", 0, 1, {0}, {}, {0}, {1}}), "invalid_offset 0 -1");
+}
+
+TEST(KernelCheckCalls, ThrowOnInvalidArguments) {
   const Uploaded<double> sound({"csr", 1, 1, {0, 1}, {}, {0}, {1}});
   const auto error_after = [&](const auto& change) {
     SparseArrays<double> arrays = sound.arrays();

@@ -7,12 +7,12 @@ template <class T>
 class KernelDense : public testing::Test {};
 TYPED_TEST_SUITE(KernelDense, PublicScalars);
 
-TYPED_TEST(KernelDense, WorksOnStridedColumnsAndNothingBetween) {
+TYPED_TEST(KernelDense, OperationsOnStridedViewsMatchTheReferenceAndSkipTheGaps) {
   using T = TypeParam;
   Random random(1, kComplexScalar<T>);
   for (const auto& [rows, columns] :
        {std::pair<Count, Count>(0, 2), {3, 0}, {1, 1}, {1024, 7}, {5, 300}}) {
-    // x lies by column with gaps, and y by row.
+    // x is column-major with gaps, and y is row-major.
     const Column x = random.column((2 * rows + 3) * columns);
     Column y = random.column(rows * (columns + 1));
     const Buffer<T> on_x = upload<T>(x);
@@ -44,10 +44,15 @@ TYPED_TEST(KernelDense, WorksOnStridedColumnsAndNothingBetween) {
   }
 }
 
-TEST(KernelDenseCalls, TakeHostArraysAndRefuseBadViews) {
+TEST(KernelDenseCalls, ComputeTheNormOfAHostArrayWithoutOverflow) {
   std::vector<double> values{3e200, 4e200, 0, 1};
   const DenseView<double> view{values.data(), Memory::host, 2, 2};
   EXPECT_NEAR(column_norms<double>(context(), view).at(0), 5e200, 1e186);
+}
+
+TEST(KernelDenseCalls, RefuseInvalidViews) {
+  std::vector<double> values{3e200, 4e200, 0, 1};
+  const DenseView<double> view{values.data(), Memory::host, 2, 2};
   EXPECT_CONTAINS(error_of([&] {
                     copy(context(), view, DenseView<double>{values.data(), Memory::host, 4});
                   }),
@@ -62,7 +67,7 @@ TEST(KernelDenseCalls, TakeHostArraysAndRefuseBadViews) {
                   "null pointer");
 }
 
-TEST(KernelDenseCalls, ReduceMoreColumnsThanAGridHas) {
+TEST(KernelDenseCalls, ReduceMoreColumnsThanTheCudaGridLimit) {
   const Column x = Random(2, false).column(70'000);
   Buffer<double> on_x = upload<double>(x);
   const std::vector<double> norms =

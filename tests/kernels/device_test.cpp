@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
 
-TEST(KernelDevice, RefusesMemoryPastTheBudgetAndGoesOn) {
+TEST(KernelDevice, RefusesAnAllocationPastTheBudgetAndStaysUsable) {
   const std::size_t live = device().counters().live_bytes;
   device().set_budget(live + 1000);
   {
@@ -26,14 +26,14 @@ TEST(KernelDevice, RefusesMemoryPastTheBudgetAndGoesOn) {
   EXPECT_EQ(device().counters().live_bytes, live);
 }
 
-TEST(Device, RefusesMoreThanTheHardwareHas) {
+TEST(Device, RefusesAnAllocationLargerThanPhysicalMemory) {
   for (const Count size : {Count{1} << 44U, std::numeric_limits<Count>::max()}) {
     EXPECT_CONTAINS(error_of([&] { return Buffer<double>(device(), size); }), "out_of_memory");
   }
   EXPECT_EQ(download(upload<double>({1, 2})), Column({1, 2}));
 }
 
-// Not a test for memcheck, which keeps freed memory out of use.
+// This test does not hold under memcheck, which keeps freed memory out of use.
 TEST(Device, ReusesMemoryFromThePool) {
   const auto address = [] {
     return reinterpret_cast<std::uintptr_t>(Buffer<double>(device(), 123457).data());
@@ -61,7 +61,7 @@ TEST(KernelDevice, RefusesToRecordAnAllocationOrAWait) {
   EXPECT_EQ(download(upload<double>({5})), Column({5}));
 }
 
-TEST(KernelDevice, ReadsTheGateWhenAKernelRuns) {
+TEST(KernelDevice, ReadsTheStopFlagWhenAKernelRuns) {
   Buffer<int> stop_flag(device(), 1);
   Buffer<double> x = upload<double>({1});
   Buffer<double> total = upload<double>({0});
@@ -99,7 +99,7 @@ TEST(KernelDevice, SumsToTheSameBitsOnAnyNumberOfThreads) {
   EXPECT_EQ(sum_on(1), sum_on(3));
 }
 
-TEST(KernelPrimitives, TurnsCountsIntoOffsets) {
+TEST(KernelPrimitives, ScansCountsIntoOffsets) {
   auto counts = Buffer<Index>::from_host(device(), std::vector<Index>{3, 0, 2, -99});
   EXPECT_EQ(counts_to_offsets(device(), counts), 5);
   EXPECT_EQ(counts.to_host(), (std::vector<Index>{0, 3, 3, 5}));
@@ -114,7 +114,7 @@ TEST(KernelPrimitives, SortsKeysPast32Bits) {
   EXPECT_EQ(places.to_host(), (std::vector<Index>{2, 1, 0, 2, 1}));
 }
 
-TEST(KernelPrimitives, PlacesKeysThatLieCloseOrFarApart) {
+TEST(KernelPrimitives, IndexesDistinctKeysFromDenseAndSparseRanges) {
   for (const Count range : {1, 31, 32, 33, 700, 1'000'000}) {
     std::vector<Count> keys(500);
     for (std::size_t i = 0; i < keys.size(); ++i)

@@ -17,7 +17,7 @@ template <class T>
 class KernelFormats : public testing::Test {};
 TYPED_TEST_SUITE(KernelFormats, PublicScalars);
 
-TYPED_TEST(KernelFormats, HoldAndMultiplyEveryShape) {
+TYPED_TEST(KernelFormats, MatchTheReferenceForEveryShape) {
   Random random(1, kComplexScalar<TypeParam>);
   for (const Reference& a :
        {Reference(0, 0), Reference(0, 3), Reference(4, 0), Reference(7, 5), awkward(random, 1, 1),
@@ -34,7 +34,7 @@ TYPED_TEST(KernelFormats, HoldAndMultiplyEveryShape) {
   }
 }
 
-TYPED_TEST(KernelFormats, SurviveRandomChainsThroughBothMemories) {
+TYPED_TEST(KernelFormats, PreserveTheMatrixThroughRandomConversionsAndTransfers) {
   Random random(2, kComplexScalar<TypeParam>);
   const std::vector<std::string> formats = test_formats();
   for (int trial = 0; trial < 25; ++trial) {
@@ -52,7 +52,7 @@ TYPED_TEST(KernelFormats, SurviveRandomChainsThroughBothMemories) {
   }
 }
 
-TEST(KernelLayouts, AreAsTheManualDrawsThem) {
+TEST(KernelLayouts, MatchTheExamplesInTheManual) {
   const auto csr = local_matrix<double>(from_dense({{1, 0, 2, 0}, {0, 0, 0, 3}, {4, 5, 6, 0}}));
   const auto drawn = [&](const std::string& format, int base = 0) {
     const auto host = csr.convert(format, base).transfer(Memory::host);
@@ -87,7 +87,7 @@ TEST(KernelLayouts, AreAsTheManualDrawsThem) {
   EXPECT_EQ(drawn("gebsc:2x3"), "023 010 102000456000000300");
 }
 
-TEST(KernelLayouts, WrapUnsortedRowsFromOneWithoutACopy) {
+TEST(KernelLayouts, WrapUnsortedOneBasedArraysWithoutACopy) {
   Random random(3, false);
   const Reference a = random.sparse(40, 400, 300, 400);
   OwnArrays<double> own = csr_of<double>(a);
@@ -107,17 +107,21 @@ TEST(KernelLayouts, WrapUnsortedRowsFromOneWithoutACopy) {
   EXPECT_EQ(product_of(wrapped, x), a.times(x));
 }
 
-TEST(KernelLayouts, SumDuplicatesAndRefuseUnsoundIndices) {
+TEST(KernelLayouts, SumDuplicateEntries) {
   OwnArrays<double> own{"coo", 2, 3, {}, {1, 0, 1, 1}, {2, 0, 2, 0}, {1, 2, 4, 8}};
   EXPECT_EQ(reference_of(LocalMatrix<double>(context(), Uploaded(own).arrays())),
             from_dense({{2, 0, 0}, {8, 0, 5}}));
+}
+
+TEST(KernelLayouts, RefuseAnIndexOutOfRange) {
+  OwnArrays<double> own{"coo", 2, 3, {}, {1, 0, 1, 1}, {2, 0, 2, 0}, {1, 2, 4, 8}};
   own.values[0] = std::nan("");
   own.column_indices[3] = 3;
   EXPECT_CONTAINS(error_of([&] { return LocalMatrix<double>(context(), Uploaded(own).arrays()); }),
                   "invalid_index: the entry in row 2, column 4");
 }
 
-TEST(KernelLayouts, InsertIntoAListPastItsSpareSlots) {
+TEST(KernelLayouts, InsertIntoCsrlistBeyondItsSpareSlots) {
   Random random(4, false);
   for (const int base : {0, 1}) {
     Reference a = awkward(random, 6, 9);
@@ -135,7 +139,7 @@ TEST(KernelLayouts, InsertIntoAListPastItsSpareSlots) {
   }
 }
 
-TEST(KernelLayouts, MultiplyByAnArrowOrRefuseItWithTheSize) {
+TEST(KernelLayouts, StoreAnArrowMatrixOrRefuseItWithTheSizeNeeded) {
   Random random(5, false);
   const Reference a = arrow(random, 50'000);
   const auto csr = local_matrix<double>(a);
@@ -177,9 +181,12 @@ TEST(KernelLayouts, NeedNoMoreWorkspaceThanTheLargerOfInputAndOutput) {
   }
 }
 
-TEST(HostFormats, AreSpeltInFullOrRefusedWithTheirUsage) {
+TEST(HostFormats, ExpandToTheirFullNames) {
   EXPECT_EQ(full_format_name("SELLP:8"), "sellp:8:1");
   EXPECT_EQ(full_format_name("gebsc:2x3:col"), "gebsc:2x3:col");
+}
+
+TEST(HostFormats, RefuseUnknownOrMalformedNames) {
   const auto refusal = [](const char* name) {
     return error_of([&] { return full_format_name(name); });
   };

@@ -1,4 +1,4 @@
-// The dense triangular inverse on one rank's arrays.
+// Tests the dense triangular inverse on one rank's arrays.
 #include "core/triangular/dense_inverse.hpp"
 #include "tests/support/triangles.hpp"
 
@@ -9,7 +9,7 @@
 namespace strake::test {
 namespace {
 
-/// A triangle by column, with a value in every other place that must stay, and must not be used.
+/// A column-major triangle. All other elements hold a sentinel that must not be used or changed.
 template <class T>
 class Framed {
  public:
@@ -26,7 +26,7 @@ class Framed {
   }
 
   DenseView<T> view() { return {values_.data(), Memory::device, n_, n_, n_ + 3}; }
-  /// What a GPU runs, on any device.
+  /// Runs the GPU's blocked algorithm on any device.
   void invert_by_panels_of(Index width) {
     Buffer<Native<T>> workspace(device(), Count{n_} * width);
     invert_by_panels<Native<T>>(device(),
@@ -94,7 +94,7 @@ TYPED_TEST(KernelInverses, AreStableOnAnIllConditionedTriangle) {
   }
 }
 
-TEST(KernelInverse, ReportsAZeroBeforeOverwritingAnything) {
+TEST(KernelInverse, ReportsAZeroPivotBeforeOverwritingAnything) {
   Reference a = tridiagonal(40, 1, 2, 0);
   a.at(17, 17) = a.at(30, 30) = 0;
   Framed<double> framed(a, {});
@@ -104,7 +104,7 @@ TEST(KernelInverse, ReportsAZeroBeforeOverwritingAnything) {
   EXPECT_EQ(framed.triangle(), before);
 }
 
-TEST(KernelInverse, PassesOnANan) {
+TEST(KernelInverse, PropagatesNan) {
   Reference a = tridiagonal(40, 1, 2, 0);
   a.at(20, 20) = std::numeric_limits<long double>::quiet_NaN();
   Framed<double> framed(a, {});
@@ -118,9 +118,9 @@ TEST(KernelInverse, TakesTheCallersStreamAndWorkspace) {
   const std::size_t bytes = invert_triangle_workspace_bytes(context(), framed.view());
   EXPECT_LE(bytes, sizeof(double) * 90 * 90 / 2);
   Buffer<std::byte> workspace(device(), static_cast<Count>(bytes));
-  const auto invert = [&](void* stream, std::size_t room) {
+  const auto invert = [&](void* stream, std::size_t size) {
     return invert_triangle(context(), framed.view(), Triangle::lower, Diagonal::stored, stream,
-                           {workspace.data(), room});
+                           {workspace.data(), size});
   };
   EXPECT_CONTAINS(error_of([&] { return invert(nullptr, bytes - 1); }),
                   fmt::format("the call needs {}", bytes));
@@ -142,7 +142,7 @@ TEST(KernelInverse, TakesTheCallersStreamAndWorkspace) {
 #endif
 }
 
-TEST(KernelInverse, RefusesOtherShapes) {
+TEST(KernelInverse, RefusesUnsupportedShapesAndLayouts) {
   std::vector<double> values(8, 1);
   const auto refusal = [&](DenseView<double> view) {
     return error_of([&] { return invert_triangle(context(), view, Triangle::lower); });

@@ -18,7 +18,7 @@ Csr<T> to_csr(const Reference& a) {
 
 constexpr std::array kStorages{StorageChoice::csr, StorageChoice::packed};
 
-/// As a square matrix, which matters to blocks alone.
+/// Treats the matrix as square, which matters only to the block storage.
 template <class T>
 Storage<T> storage_for(const Csr<T>& csr, StorageChoice choice, Count first_row = 0) {
   return {device(), csr.view(), choice, first_row, csr.rows()};
@@ -38,7 +38,7 @@ Reference magnitudes_of(Reference a) {
   return a;
 }
 
-/// Between them: every kind of slice, every number of lanes, chunks, and empty rows.
+/// These matrices cover every kind of slice, every number of lanes, chunks, and empty rows.
 std::vector<Reference> shapes(Random& random) {
   return {Reference(0, 0),
           Reference(5, 0),
@@ -104,9 +104,9 @@ TYPED_TEST(KernelProduct, MatchesTheReferenceInEveryFormat) {
   }
 }
 
-TYPED_TEST(KernelProduct, FindsBlocksOfEverySizeAndPhase) {
+TYPED_TEST(KernelProduct, DetectsBlocksOfEverySizeAndOffset) {
   Random random(8, kIsComplex<TypeParam>);
-  // The blocks of a solid have a kernel of their own.
+  // The 3 x 3 blocks of elasticity have a kernel of their own.
   std::vector<std::pair<Count, Count>> grids{{kSolid, 0}, {kSolid, 1}, {kSolid, 2}};
   for (const Count size : {2, 4, 5, 6, 7, 8}) grids.emplace_back(size, random.below(size));
   for (const auto& [size, phase] : grids) {
@@ -126,7 +126,7 @@ TYPED_TEST(KernelProduct, FindsBlocksOfEverySizeAndPhase) {
   }
 }
 
-TYPED_TEST(KernelProduct, LosesNothingOfAResidualToCancellation) {
+TYPED_TEST(KernelProduct, ComputesTheResidualExactlyDespiteCancellation) {
   using T = TypeParam;
   // The rows are (1 + ε)² − (1 + 2ε) = ε², and 2⁶⁰ + 3 − 2⁶⁰.
   const long double epsilon = kEpsilon<T>;
@@ -186,7 +186,7 @@ TEST(KernelStorage, TakesNewValuesOnThePackedPattern) {
   EXPECT_EQ(download(y), second.times(x));
 }
 
-TEST(KernelStorage, KeepsAnInfinityToTheRowsThatUseIt) {
+TEST(KernelStorage, PropagatesAnInfinityOnlyToCoupledRows) {
   const Reference a = laplace2d(9);
   Column x(81, 1);
   x[8] = std::numeric_limits<long double>::infinity();  // Row 9 is next to it, but not coupled.
@@ -199,7 +199,7 @@ TEST(KernelStorage, KeepsAnInfinityToTheRowsThatUseIt) {
   }
 }
 
-TEST(KernelStorage, ChoosesByTheStatistics) {
+TEST(KernelStorage, IsChosenFromTheRowLengths) {
   const auto choice = [](const Reference& a) {
     const auto csr = to_csr<double>(a);
     return std::string(storage_for(csr, StorageChoice::automatic).name());
@@ -214,7 +214,7 @@ TEST(KernelStorage, ChoosesByTheStatistics) {
   EXPECT_EQ(choice(arrow(random, 1000)), "csr");
 }
 
-TEST(KernelStorage, CutsAnArrowsRowIntoShortChunks) {
+TEST(KernelStorage, SplitsADenseRowIntoShortChunks) {
   Random random(7, false);
   const auto csr = to_csr<double>(arrow(random, 50'000));
   const BalancedCsr<double> balanced(device(), csr.view());

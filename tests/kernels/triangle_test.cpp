@@ -1,4 +1,4 @@
-// The sparse triangular solve on one rank's arrays.
+// Tests the sparse triangular solve on one rank's arrays.
 #include "core/triangular/sparse_triangle.hpp"
 #include "tests/support/local.hpp"
 #include "tests/support/triangles.hpp"
@@ -6,7 +6,7 @@
 namespace strake::test {
 namespace {
 
-/// Columns on the device, with gaps that must stay as they are.
+/// A multivector on the device, with gaps that must not be changed.
 template <class T>
 class Padded {
  public:
@@ -84,7 +84,7 @@ TYPED_TEST(KernelTriangles, SolveInEveryVariant) {
   }
 }
 
-TEST(KernelTriangle, BearsAChainAFullRowAndAFullTriangle) {
+TEST(KernelTriangle, SolvesBidiagonalArrowAndDenseTriangles) {
   Random random(2, false);
   for (const Reference& pattern :
        {tridiagonal(3000, 1, 1, -1), arrow(random, 3000), random.sparse(150, 150, 2000, 150)}) {
@@ -97,7 +97,7 @@ TEST(KernelTriangle, BearsAChainAFullRowAndAFullTriangle) {
   }
 }
 
-TEST(KernelTriangle, FindsTheFewestLevels) {
+TEST(KernelTriangle, SchedulesTheRowsInTheFewestLevels) {
   Random random(3, false);
   for (const Reference& a : {laplace2d(37), tridiagonal(700, 1, 1, 1),
                              random.sparse(900, 900, 6, 5), random.sparse(900, 900, 40, 900)}) {
@@ -122,7 +122,7 @@ TEST(KernelTriangle, FindsTheFewestLevels) {
   }
 }
 
-TEST(KernelTriangle, SolvesAnyColumnsAndNewValuesFromOneAnalysisLong) {
+TEST(KernelTriangle, ReusesOneAnalysisForAnyColumnsAndNewValuesLong) {
   Random random(4, false);
   Reference a = laplace2d(100);
   const Uploaded<double> arrays(csr_of<double>(a));
@@ -157,7 +157,7 @@ TEST(KernelTriangle, ReportsTheLowestZeroPivotAndWritesNothing) {
   EXPECT_EQ(pivot_of({.diagonal = Diagonal::unit}), Pivot{});
 }
 
-TEST(KernelTriangle, TakesAlphaThePivotAndTheWorkspaceOnTheDevice) {
+TEST(KernelTriangle, TakesAlphaThePivotAndTheWorkspaceInDeviceMemory) {
   const Reference a = from_dense({{2, 9}, {1, 4}});
   LocalTriangularSolver<double> solver(local_matrix<double>(a));
   const Padded<double> x({{2, 5}, {4, 2}, {0, 8}}, 2, false);
@@ -165,12 +165,12 @@ TEST(KernelTriangle, TakesAlphaThePivotAndTheWorkspaceOnTheDevice) {
   Buffer<Pivot> pivot(device(), 1);
   Buffer<std::byte> workspace(device(), static_cast<Count>(solver.workspace_bytes(3)));
   const Count allocations = device().counters().allocations;
-  const std::span room(workspace.data(), workspace.bytes());
-  EXPECT_EQ(solver.solve(alpha.data(), x.view(), x.view(), pivot.data(), room), Pivot{});
+  const std::span storage(workspace.data(), workspace.bytes());
+  EXPECT_EQ(solver.solve(alpha.data(), x.view(), x.view(), pivot.data(), storage), Pivot{});
   EXPECT_EQ(device().counters().allocations, allocations);
   EXPECT_EQ(x.columns(), (std::vector<Column>{{-2, -2}, {-4, 0}, {0, -4}}));
   EXPECT_EQ(pivot.to_host().front(), Pivot{});
-  EXPECT_CONTAINS(error_of([&] { return solver.solve(1, x.view(), x.view(), room.first(16)); }),
+  EXPECT_CONTAINS(error_of([&] { return solver.solve(1, x.view(), x.view(), storage.first(16)); }),
                   "the workspace has 16 bytes");
 
   LocalTriangularSolver<double> singular(local_matrix<double>(from_dense({{2, 9}, {1, 0}})));
@@ -196,7 +196,7 @@ TEST(KernelTriangle, SolvesUnsortedArraysOnTheHost) {
   EXPECT_EQ(x, (std::vector<double>{1, 1}));
 }
 
-TYPED_TEST(KernelTriangles, PassOnEveryNanWithoutWaitingForIt) {
+TYPED_TEST(KernelTriangles, PropagateANanThatEqualsThePendingMarker) {
   using T = TypeParam;
   constexpr Count kOrder = 700;
   const T marker = std::bit_cast<T>(pending<Native<T>>());
@@ -215,13 +215,17 @@ TYPED_TEST(KernelTriangles, PassOnEveryNanWithoutWaitingForIt) {
   }
 }
 
-TEST(KernelTriangle, RefusesWhatDoesNotFit) {
+TEST(KernelTriangle, RefusesANonSquareOrBlockMatrix) {
   const auto made = [](const LocalMatrix<double>& a) {
     return error_of([&] { const LocalTriangularSolver<double> solver(a); });
   };
   const LocalMatrix<double> a = local_matrix<double>(from_dense({{1, 0}, {1, 1}}));
   EXPECT_CONTAINS(made(local_matrix<double>(from_dense({{1, 2}}))), "1 x 2, and must be square");
   EXPECT_CONTAINS(made(a.convert("bcsr:2")), "convert the matrix to csr");
+}
+
+TEST(KernelTriangle, RefusesMismatchedOrOverlappingVectors) {
+  const LocalMatrix<double> a = local_matrix<double>(from_dense({{1, 0}, {1, 1}}));
   LocalTriangularSolver<double> solver(a);
   Buffer<double> values = upload<double>(Column(9));
   const DenseView<double> three_rows{values.data(), Memory::device, 3};

@@ -6,7 +6,7 @@
 namespace strake::test {
 namespace {
 
-/// Around a warp, a block, and a grid that has to loop.
+/// These sizes lie just past a warp, a block, and a grid that has to loop.
 constexpr std::array<Count, 6> kSizes{0, 1, 33, 1025, 9001, 300'007};
 
 template <class T>
@@ -20,7 +20,7 @@ class KernelVector : public testing::Test {
 };
 TYPED_TEST_SUITE(KernelVector, NativeScalars);
 
-TYPED_TEST(KernelVector, CopiesScalesAndAdds) {
+TYPED_TEST(KernelVector, CopyScaleAndAxpyMatchTheReference) {
   using T = TypeParam;
   for (const Count n : kSizes) {
     const Exact alpha = this->random.value();
@@ -39,7 +39,7 @@ TYPED_TEST(KernelVector, CopiesScalesAndAdds) {
   }
 }
 
-TYPED_TEST(KernelVector, TakesInnerProductsAndNorms) {
+TYPED_TEST(KernelVector, InnerProductsAndNormsMatchTheReference) {
   using T = TypeParam;
   for (const Count n : kSizes) {
     const Column x = this->random.column(n);
@@ -54,7 +54,7 @@ TYPED_TEST(KernelVector, TakesInnerProductsAndNorms) {
   }
 }
 
-TYPED_TEST(KernelVector, TakesNormsAtTheEndsOfTheRange) {
+TYPED_TEST(KernelVector, NormsNeitherOverflowNorUnderflow) {
   using T = TypeParam;
   using Limits = std::numeric_limits<Real<T>>;
   for (const long double unit : {Limits::min() * 4, Limits::max() / 8}) {
@@ -62,6 +62,11 @@ TYPED_TEST(KernelVector, TakesNormsAtTheEndsOfTheRange) {
     EXPECT_NEAR(this->norm_of(upload<T>({3 * unit, 0, -4 * unit})), expected,
                 2 * kEpsilon<T> * expected);
   }
+}
+
+TYPED_TEST(KernelVector, NormsPropagateNan) {
+  using T = TypeParam;
+  using Limits = std::numeric_limits<Real<T>>;
   EXPECT_TRUE(std::isnan(this->norm_of(upload<T>({Limits::infinity(), Limits::quiet_NaN()}))));
 }
 
