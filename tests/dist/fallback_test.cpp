@@ -1,4 +1,4 @@
-// Hard matrices, the direct method, and how auto moves among its plans.
+// Tests hard matrices, the sparse direct method, and the fallback sequence of auto.
 #include "dist/direct/mumps.hpp"
 #include "dist/solve/fallback_policy.hpp"
 #include "tests/support/meshes.hpp"
@@ -7,7 +7,7 @@
 namespace strake::test {
 namespace {
 
-/// A grid with a constraint on every other pair of neighbours.
+/// Returns a grid Laplacian with a constraint on every other pair of neighbours.
 Reference saddle_point(Count n) {
   const Reference grid = laplace2d(n);
   const Count order = grid.size() + grid.size() / 4;
@@ -20,7 +20,7 @@ Reference saddle_point(Count n) {
   return a;
 }
 
-/// Dominant, before its rows were shuffled and everything was scaled by powers of two.
+/// Returns a diagonally dominant matrix with its rows shuffled, scaled by powers of two.
 Reference disguised(Random& random, Count n, int most_exponent) {
   Reference a = random.dominant(n, false);
   for (Count i = 1; i < n; ++i) std::swap(a.rows[i], a.rows[random.below(i + 1)]);
@@ -32,7 +32,7 @@ Reference disguised(Random& random, Count n, int most_exponent) {
   return rescaled(scales[0], a, scales[1]);
 }
 
-/// So ill-conditioned that Jacobi would need thousands of iterations.
+/// Returns a biharmonic matrix, on which Jacobi would need thousands of iterations.
 Reference beam(Count n) {
   Reference a = tridiagonal(n, -4, 6, -4);
   for (Count i = 2; i < n; ++i) a.at(i, i - 2) = a.at(i - 2, i) = 1;
@@ -54,7 +54,7 @@ class KernelHardMatrices : public testing::Test {
 };
 TYPED_TEST_SUITE(KernelHardMatrices, PublicScalars);
 
-TYPED_TEST(KernelHardMatrices, MatchingFindsTheHiddenDiagonal) {
+TYPED_TEST(KernelHardMatrices, MatchingRecoversAPermutedDominantDiagonal) {
   const Reference a = disguised(this->random, 150, 8);
   const auto matrix = distribute<TypeParam>(a, random_partition(this->random, 150));
   const Column b = a.times(this->random.column(150));
@@ -86,7 +86,7 @@ TYPED_TEST(KernelHardMatrices, TheDirectMethodAgreesWithDenseElimination) {
   }
 }
 
-TEST(HardMatrices, EquilibrationUndoesAScalingLong) {
+TEST(HardMatrices, EquilibrationUndoesABadScalingLong) {
   Random random(2, false);
   const Column scales = random_scales(random, 100, 8);
   const Reference a = rescaled(scales, tridiagonal(100, -1, 8, -1), scales);
@@ -97,6 +97,15 @@ TEST(HardMatrices, EquilibrationUndoesAScalingLong) {
   EXPECT_EQ(to_string(solve(matrix, a.row_sums(), Options(plain).set("preprocess", "equilibrate"))
                           .report.status),
             "converged");
+}
+
+TEST(HardMatrices, CgRefusesMatching) {
+  Random random(2, false);
+  const Column scales = random_scales(random, 100, 8);
+  const Reference a = rescaled(scales, tridiagonal(100, -1, 8, -1), scales);
+  const auto matrix = distribute<double>(a);
+  const Options plain =
+      residual_only(options_for("cg", "none"), a.row_sums()).set("max_iterations", 40);
   EXPECT_CONTAINS(shared_error_of([&] {
                     return Solver<double>(matrix, Options(plain).set("preprocess", "match"));
                   }),
@@ -113,7 +122,7 @@ TEST(HardMatrices, IlutKeepsToItsFillLimitLong) {
     expect_converged(a, a.row_sums(), solved);
     EXPECT_LE(solved.report.fill, limit);
     EXPECT_GT(solved.report.fill, fill);
-    // The tolerance that was asked for would have passed the limit.
+    // The requested drop tolerance would have exceeded the fill limit.
     if (limit == 1) {
       EXPECT_EQ(solved.report.attempts[0].details.find("tolerance 0,"), std::string::npos);
     }
@@ -121,31 +130,43 @@ TEST(HardMatrices, IlutKeepsToItsFillLimitLong) {
   }
 }
 
-TEST(HardMatrices, TheDirectMethodRefinesAndRefusesCleanly) {
-  const Reference a = laplace2d(40);
-  const Options direct = options_for("direct", "auto");
-  const auto matrix = distribute<double>(a);
-  const auto refusal = [&](const Options& options) {
-    return shared_error_of([&] { return Solver<double>(matrix, options); });
-  };
+/// Returns the error from setting up a solver for a Laplacian.
+std::string refusal(const Options& options) {
+  const auto matrix = distribute<double>(laplace2d(40));
+  return shared_error_of([&] { return Solver<double>(matrix, options); });
+}
+
+TEST(HardMatrices, TheDirectMethodRefusesAPreconditioner) {
   EXPECT_CONTAINS(refusal(options_for("direct", "ilu")), "takes no preconditioner");
-  if (!kMumpsBuilt) {
-    EXPECT_CONTAINS(refusal(direct), "unavailable: the method direct needs MUMPS");
-    return;
-  }
+}
+
+TEST(HardMatrices, TheDirectMethodIsUnavailableWithoutMumps) {
+  if (kMumpsBuilt) GTEST_SKIP() << "this build has MUMPS";
+  EXPECT_CONTAINS(refusal(options_for("direct", "auto")),
+                  "unavailable: the method direct needs MUMPS");
+}
+
+TEST(HardMatrices, TheDirectMethodRefinesASinglePrecisionSolution) {
+  if (!kMumpsBuilt) GTEST_SKIP() << "there is no MUMPS";
+  const Reference a = laplace2d(40);
   const Solved refined =
-      solve(distribute<float>(a), a.row_sums(), Options(direct).set("rtol", 5e-8));
+      solve(distribute<float>(a), a.row_sums(), options_for("direct", "auto").set("rtol", 5e-8));
   expect_converged(a, a.row_sums(), refined, 5e-8);
   EXPECT_GT(refined.report.iterations, 1);
+}
 
+TEST(HardMatrices, TheDirectMethodRefusesFactorsPastTheMemoryBudget) {
+  if (!kMumpsBuilt) GTEST_SKIP() << "there is no MUMPS";
+  const Options direct = options_for("direct", "auto");
+  const auto matrix = distribute<double>(laplace2d(40));
   Device& host = runtime().host();
   if (comm().rank() == 0) host.set_budget(host.counters().live_bytes + 500'000);
-  EXPECT_CONTAINS(refusal(direct),
+  EXPECT_CONTAINS(shared_error_of([&] { return Solver<double>(matrix, direct); }),
                   "out_of_memory: out of memory: the direct method's factors would need");
   host.set_budget(std::numeric_limits<std::size_t>::max());
 }
 
-TEST(Ladder, GoesOnFromTheBestIterateAndStaysOnTheWinnerLong) {
+TEST(Fallback, ContinuesFromTheBestIterateAndKeepsTheSuccessfulStageLong) {
   const Reference a = beam(1500);
   const Column b = a.times(Random(3, false).column(1500));
   const auto matrix = distribute<double>(a);
@@ -175,17 +196,24 @@ TEST(Ladder, GoesOnFromTheBestIterateAndStaysOnTheWinnerLong) {
   EXPECT_EQ(plans_of(solver.solve(distribute(matrix, {b}), x)), winner);
 }
 
-TEST(Ladder, KeepsWhatIsNamedAndTheLimitsLong) {
+/// Solves a system on which the first stage is too slow.
+Report report_of(Options options) {
   const Reference a = beam(600);
   const Column b = a.times(Random(4, false).column(600));
-  const auto matrix = distribute<double>(a);
-  const auto report_of = [&](Options options) {
-    return solve(matrix, b, options.set("rtol", 1e-12)).report;
-  };
+  return solve(distribute<double>(a), b, options.set("rtol", 1e-12)).report;
+}
+
+TEST(Fallback, KeepsAnExplicitMethodLong) {
   for (const auto& attempt : report_of(options_for("idr", "auto")).attempts)
     EXPECT_EQ(attempt.method, "idr");
+}
+
+TEST(Fallback, KeepsAnExplicitPreconditionerLong) {
   for (const auto& attempt : report_of(options_for("auto", "jacobi")).attempts)
     EXPECT_EQ(attempt.precond, "jacobi");
+}
+
+TEST(Fallback, RespectsNoDirectAndTheTotalIterationLimitLong) {
   const Report without = report_of(Options().set("no_direct", "true"));
   EXPECT_EQ(to_string(without.status), "converged");
   EXPECT_EQ(plans_of(without).find("direct"), std::string::npos);
@@ -199,7 +227,7 @@ TEST(Ladder, KeepsWhatIsNamedAndTheLimitsLong) {
   EXPECT_EQ(cut.iterations, first + 5);
 }
 
-TEST(Ladder, SolvesSaddlePointsCircuitsAndWavesLong) {
+TEST(Fallback, SolvesSaddlePointPermutedAndHelmholtzSystemsLong) {
   Random random(5, false);
   Reference waves = laplace2d(20);
   for (Count i = 0; i < waves.size(); ++i) waves.at(i, i) -= 0.25;
@@ -211,7 +239,7 @@ TEST(Ladder, SolvesSaddlePointsCircuitsAndWavesLong) {
   }
 }
 
-TEST(Ladder, TellsAnInconsistentSystemAndThenSolvesAnotherLong) {
+TEST(Fallback, SolvesAConsistentSystemAfterReportingAnInconsistentOneLong) {
   Reference empty_row = tridiagonal(40, -1, 4, -2);
   empty_row.rows[17].clear();
   Reference twin_rows = tridiagonal(40, -1, 4, -2);
@@ -238,7 +266,7 @@ TEST(Ladder, TellsAnInconsistentSystemAndThenSolvesAnotherLong) {
   }
 }
 
-TEST(Ladder, PassesOverAPlanThatDoesNotFitLong) {
+TEST(Fallback, SkipsAStageThatRunsOutOfMemoryLong) {
   const Matrix<double> matrix(Input(context(), "poisson7:20"));
   const Column b(matrix.rows(), 1);
   device().reset_peak();
@@ -251,7 +279,7 @@ TEST(Ladder, PassesOverAPlanThatDoesNotFitLong) {
   EXPECT_CONTAINS(report.attempts.front().reason, "out of memory");
 }
 
-TEST(HostLadder, SaysWhatEachPlanMetAndWhatToTry) {
+TEST(HostFallback, RetriesTheBestStageAndReportsWhyEachFailed) {
   const Options asked = Options().set("no_direct", "true");
   const std::vector<Plan> plans{{asked, 100, Turn::always},
                                 {asked, 100, Turn::after_breakdown},
@@ -270,7 +298,7 @@ TEST(HostLadder, SaysWhatEachPlanMetAndWhatToTry) {
     static_cast<Outcome&>(result) = {Status::stagnated, 30, residual, "", true, is_slow};
     climb.end_attempt(result);
   }
-  // The first has gained most, and gets another turn.
+  // The first stage reduced the residual most, so it runs again without a budget.
   EXPECT_EQ(tried, (decltype(tried){{0, 100}, {2, 100}, {0, {}}, {3, {}}}));
   climb.conclude(report);
   EXPECT_EQ(report.iterations, 120);
