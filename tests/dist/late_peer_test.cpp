@@ -1,4 +1,4 @@
-// A peer that comes after the deadline finds no dead memory to read or write.
+// Tests that a peer which arrives after a timeout neither reads nor writes freed memory.
 #include <array>
 #include <numeric>
 
@@ -10,7 +10,7 @@ namespace {
 
 class LatePeer : public testing::Test {
  protected:
-  /// Making the team has the same short deadline, so on a busy host it takes several tries.
+  /// Creating the host communicator has the same short timeout, so a busy host needs several tries.
   void SetUp() override {
     if (comm().size() == 1) GTEST_SKIP() << "one rank has no peer";
     for (bool has_failed = true; has_failed;) {
@@ -28,7 +28,7 @@ class LatePeer : public testing::Test {
     for (int round = 0; round < 20; ++round) comm().check_errors();
   }
 
-  /// Whether the stack below the caller's frame stays as it is while body() runs below it.
+  /// Returns whether the stack below the caller's frame is unchanged after body() has run.
   template <class Body>
   [[gnu::noinline]] static bool keeps_stack(Body body) {
     std::array<volatile char, 1U << 15U> stack;
@@ -53,7 +53,7 @@ TEST_F(LatePeer, WritesNothingIntoTheStack) {
   }));
 }
 
-TEST_F(LatePeer, FindsTheBuffersOfAHaloAndASumUntouchedByOthers) {
+TEST_F(LatePeer, NeverSeesReusedHaloOrReductionBuffers) {
   if (device().backend() != Backend::cpu) GTEST_SKIP() << "a GPU's messages are staged";
   constexpr Index kCount = 4099;  // No idle block of the pool has that size.
   const auto filled = [](double value) {
@@ -93,7 +93,7 @@ TEST_F(LatePeer, FindsTheBuffersOfAHaloAndASumUntouchedByOthers) {
     EXPECT_EQ(successor.to_host(), std::vector(kCount, 7.0));
 }
 
-TEST(HostCommunicator, DealsAndBroadcastsMessagesOfSeveralPieces) {
+TEST(Collectives, AllToAllDeliversMessagesOfSeveralChunks) {
   const auto message = [](int from, int to) {
     std::vector<int> values(200'000 * (1 + from) + 100'001 * to);
     std::iota(values.begin(), values.end(), 7 * from + to);
@@ -104,6 +104,9 @@ TEST(HostCommunicator, DealsAndBroadcastsMessagesOfSeveralPieces) {
   const auto incoming = comm().all_to_all(std::move(outgoing));
   for (int from = 0; from < comm().size(); ++from)
     EXPECT_TRUE(incoming[from] == message(from, comm().rank()));
+}
+
+TEST(Collectives, BroadcastDeliversAMessageOfSeveralChunks) {
   const std::string text = std::string(2'500'000, 'a') + "end";
   EXPECT_TRUE(comm().broadcast(comm().rank() == 0 ? text : "") == text);
 }
