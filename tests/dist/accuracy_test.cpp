@@ -1,4 +1,4 @@
-// An answer that is called converged is right, whatever the units and the boundary rows.
+// Tests that a converged solution is accurate for any scaling and any form of the boundary rows.
 #include "dist/direct/mumps.hpp"
 #include "tests/support/boundary_values.hpp"
 #include "tests/support/meshes.hpp"
@@ -12,7 +12,7 @@ Column times_each(Column x, const Column& factors) {
   return x;
 }
 
-/// A chain of springs with one end held by a penalty. Its solution is all ones.
+/// Returns a chain of springs with one end fixed by a penalty. Its solution is all ones.
 KnownSystem held_chain(Count n, double penalty) {
   Reference a = tridiagonal(n, -1, 2, -1);
   a.at(0, 0) = penalty;
@@ -22,7 +22,7 @@ KnownSystem held_chain(Count n, double penalty) {
   return {a, b, Column(n, 1)};
 }
 
-/// Diffusion on n × n cells with some convection or none, held along one side.
+/// Returns diffusion on n × n cells, with or without convection, and with one Dirichlet side.
 KnownSystem random_problem(Random& random, Count n, const Imposition& way) {
   Reference a = grid_laplacian({n, n, 1}, true);
   const bool has_wind = random.below(3) == 0;
@@ -39,7 +39,7 @@ KnownSystem random_problem(Random& random, Count n, const Imposition& way) {
   return impose(a.scaled(powers_of_ten(random, 1, 12)[0].real()), x, fixed, way, random);
 }
 
-TEST(Accuracy, HoldsForAnyUnitsAndBoundaryRowsLong) {
+TEST(Accuracy, HoldsForAnyScalingAndBoundaryRowsLong) {
   for (unsigned seed = 0; seed < 54; ++seed) {
     Random random(seed, false);
     const Imposition& way = kImpositions[seed % kImpositions.size()];
@@ -68,12 +68,12 @@ TEST(Accuracy, HoldsForAnyUnitsAndBoundaryRowsLong) {
   }
 }
 
-TEST(Accuracy, EverySolverSeesPastAPenalty) {
+TEST(Accuracy, EverySolverIsAccurateDespiteAPenaltyRow) {
   const KnownSystem chain = held_chain(4, 1e30);
   const auto matrix = distribute<double>(chain.a);
   for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
     const Solved solved = solve(matrix, chain.b, options);
-    // LSQR takes the rows as they are weighted, so it may only fail.
+    // LSQR keeps the weights of the rows, so it may fail, but it must not converge to a wrong x.
     if (options.get("method") != "lsqr" || solved.report.status == Status::converged)
       expect_right(chain.x, solved);
   });
@@ -85,7 +85,7 @@ template <class T>
 class KernelAccuracy : public testing::Test {};
 TYPED_TEST_SUITE(KernelAccuracy, PublicScalars);
 
-TYPED_TEST(KernelAccuracy, EveryColumnOfABlockIsChecked) {
+TYPED_TEST(KernelAccuracy, EveryColumnOfAMultivectorIsChecked) {
   Random random(1, kComplexScalar<TypeParam>);
   const KnownSystem chain = held_chain(6, 0x1p60);
   const auto matrix = distribute<TypeParam>(chain.a);
@@ -100,7 +100,7 @@ TYPED_TEST(KernelAccuracy, EveryColumnOfABlockIsChecked) {
   EXPECT_EQ(report.fixed_unknowns, 1);
 }
 
-TYPED_TEST(KernelAccuracy, RowsOfAnySizeCountAlike) {
+TYPED_TEST(KernelAccuracy, HoldsForBadlyScaledRows) {
   Random random(2, kComplexScalar<TypeParam>);
   Column rows(12);
   for (Exact& scale : rows) scale = std::ldexp(1.0L, static_cast<int>(random.below(81)) - 40);
@@ -115,7 +115,7 @@ TYPED_TEST(KernelAccuracy, RowsOfAnySizeCountAlike) {
   }
 }
 
-TEST(Accuracy, TheBackwardErrorIsTheResidualOverTheRowsSizes) {
+TEST(Accuracy, TheBackwardErrorIsTheResidualScaledByTheRowNorms) {
   Random random(3, false);
   const Reference a = rescaled(powers_of_ten(random, 36, 3), laplace2d(6), Column(36, 1));
   const Column b = random.column(36);
@@ -132,14 +132,14 @@ TEST(Accuracy, TheBackwardErrorIsTheResidualOverTheRowsSizes) {
   EXPECT_TRUE(std::isnan(solved.report.error_estimate));
 }
 
-/// A free grid on springs so weak that moving all of it barely changes the residual.
+/// Returns a Neumann Laplacian with a tiny shift, so a constant error barely changes the residual.
 Reference weakly_held(Count n) {
   Reference a = grid_laplacian({n, n, 1}, true);
   for (Count i = 0; i < a.size(); ++i) a.at(i, i) += 0x1p-36;
   return a;
 }
 
-/// Pairs of unknowns tied by a penalty, which leaves each pair's common motion unseen.
+/// Ties pairs of unknowns by a penalty. The residual hides any error that satisfies the ties.
 Reference tied(Count n) {
   Reference a = laplace2d(n);
   for (Count i = 0; i + 5 < a.size(); i += 7) {
@@ -150,7 +150,7 @@ Reference tied(Count n) {
   return a;
 }
 
-TEST(Accuracy, AnErrorThatTheResidualHidesIsFoundLong) {
+TEST(Accuracy, ALargeErrorWithASmallResidualIsDetectedLong) {
   for (const Reference& a : {weakly_held(20), tied(20)}) {
     // Small whole numbers make b exact.
     Random random(4, false);
@@ -161,7 +161,7 @@ TEST(Accuracy, AnErrorThatTheResidualHidesIsFoundLong) {
       SCOPED_TRACE(precond);
       expect_right(x, solve(matrix, a.times(x), options_for("auto", precond)));
     }
-    // A user who names atol has asked for the residual alone, which passes a wrong x here.
+    // Setting atol selects the residual test alone, which accepts a wrong x here.
     const Solved plain =
         solve(matrix, a.times(x), residual_only(options_for("cg", "jacobi"), a.times(x)));
     EXPECT_EQ(to_string(plain.report.status), "converged");
@@ -170,7 +170,7 @@ TEST(Accuracy, AnErrorThatTheResidualHidesIsFoundLong) {
   }
 }
 
-TEST(Accuracy, MultipliersAreJudgedApartFromTheOtherUnknownsLong) {
+TEST(Accuracy, LagrangeMultipliersAreAccurateOnTheirOwnScaleLong) {
   const Reference grid = laplace2d(8);
   Reference a(80, 80);
   std::ranges::copy(grid.rows, a.rows.begin());
@@ -181,12 +181,12 @@ TEST(Accuracy, MultipliersAreJudgedApartFromTheOtherUnknownsLong) {
   expect_right(x, solved);
   EXPECT_LE(largest_error(part_of(solved.x, 64, 16), part_of(x, 64, 16)), 1e-5);
 
-  // With no true value to compare with, rounding is all that can be asked of them.
+  // Multipliers that are exactly zero have no scale, so they need only be zero up to rounding.
   std::fill(x.begin() + 64, x.end(), Exact());
   expect_right(x, solve(distribute<double>(a), a.times(x), Options()));
 }
 
-TEST(Accuracy, TimeStepsFromTheLastSolutionMoveItLong) {
+TEST(Accuracy, SmallTimeStepsAdvanceFromThePreviousSolutionLong) {
   constexpr double kStep = 0x1p-20;
   const auto matrix = distribute<double>(from_dense({{1 + kStep, -kStep}, {-kStep, 1 + kStep}}));
   for (const char* method : {"auto", "gmres", "dense"}) {
@@ -202,8 +202,8 @@ TEST(Accuracy, TimeStepsFromTheLastSolutionMoveItLong) {
   }
 }
 
-TEST(Accuracy, AnAnswerAtTheRoundingFloorConvergesUnlessRtolIsNamedLong) {
-  // A stiff bar between identity rows: b is tiny beside the terms that cancel in the other rows.
+TEST(Accuracy, ASolutionAtTheRoundingFloorConvergesUnlessRtolIsSetLong) {
+  // A stiff bar lies between identity rows, so b is tiny beside the terms that cancel.
   Reference a = tridiagonal(30, -7e11, 14e11, -7e11);
   a.rows.front() = {{0, 1}};
   a.rows.back() = {{29, 1}};
@@ -227,7 +227,7 @@ TEST(Accuracy, AFreeBodyUnderABalancedLoadConvergesLong) {
   const ElasticBody body = elastic_block({10, 4, 4}, false);
   const Reference a = rescaled(Column(body.stiffness.size(), 2e11), body.stiffness,
                                Column(body.stiffness.size(), 1));
-  // Equal and opposite forces along an edge.
+  // The load is a pair of equal and opposite forces along an edge.
   Column b(a.size());
   b[0] = -1e6;
   b[30] = 1e6;
@@ -253,10 +253,10 @@ TEST(Accuracy, ANearlyConsistentSingularSystemConvergesLong) {
   }
 }
 
-TEST(Accuracy, LeastSquaresHonourLightRowsLong) {
+TEST(Accuracy, LeastSquaresAreAccurateWithWidelyVaryingRowWeightsLong) {
   for (const double weight : {1e4, 1e9, 1e20}) {
     SCOPED_TRACE(weight);
-    // The heavy row holds x + y = 2, along which the others are least at (2.5, −0.5).
+    // The heavy row enforces x + y = 2. On that line, (2.5, −0.5) minimises the other residuals.
     const Reference a = from_dense({{weight, weight}, {1, 0}, {0, 1}});
     const Column b{2 * weight, 4, 1};
     const auto matrix = distribute<double>(a);
@@ -270,7 +270,7 @@ TEST(Accuracy, LeastSquaresHonourLightRowsLong) {
   }
 }
 
-TEST(Accuracy, AMatrixFreeSolveIsCheckedTooLong) {
+TEST(Accuracy, AMatrixFreeSolveIsAccurateDespiteAPenaltyRowLong) {
   const KnownSystem chain = held_chain(8, 1e12);
   const auto matrix = distribute<double>(chain.a);
   const Callback<double> product{[&](const double* x, double* y) {
@@ -285,7 +285,7 @@ TEST(Accuracy, AMatrixFreeSolveIsCheckedTooLong) {
   EXPECT_CONTAINS(report.checks, "with no matrix, the rows' sizes are estimated");
 }
 
-TEST(Accuracy, AKeptPreconditionerThatFailsIsRenewed) {
+TEST(Accuracy, AKeptPreconditionerThatFailsIsRebuilt) {
   const Reference after = from_dense({{-4, 1}, {3, 6}});
   for (const char* method : {"dense", kMumpsBuilt ? "direct" : "auto"}) {
     auto matrix = distribute<double>(from_dense({{4, 1}, {3, 6}}));
@@ -299,7 +299,7 @@ TEST(Accuracy, AKeptPreconditionerThatFailsIsRenewed) {
   }
 }
 
-TEST(Accuracy, AnEmptyRowIsNamedBeforeAnySetUp) {
+TEST(Accuracy, AnEmptyRowIsReportedAsSingularOnlyIfInconsistent) {
   Reference a(5000, 5000);
   for (const Count i : {0, 1, 4999}) a.at(i, i) = 2;
   Column b(5000, 1);

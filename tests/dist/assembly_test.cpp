@@ -1,4 +1,4 @@
-// Matrices from a caller's arrays, and new values for them.
+// Tests the assembly of matrices from a caller's arrays, and updates of their values.
 #include "dist/toolbox/operations.hpp"
 #include "tests/support/arrays.hpp"
 
@@ -11,7 +11,7 @@ struct Term {
   Exact value;
 };
 
-/// Each entry of some rows in one to three exact parts, in a random order within its row.
+/// Splits each entry of the given rows into one to three exact terms, shuffled within the row.
 std::vector<Term> terms_of(Random& random, const Reference& a, Count first, Count end) {
   std::vector<Term> terms;
   for (Count i = first; i < end; ++i) {
@@ -37,7 +37,7 @@ void expect_holds(const Matrix<T>& matrix, const Reference& a) {
   EXPECT_TRUE(std::ranges::equal(rows.offsets.to_host(), own.offsets));
 }
 
-/// Terms as a caller's arrays.
+/// Holds terms in the arrays that a caller would pass.
 template <class T, class I>
 struct Given {
   Given(const std::vector<Term>& terms, int base) {
@@ -102,7 +102,7 @@ template <class T>
 class KernelAssembly : public testing::Test {};
 TYPED_TEST_SUITE(KernelAssembly, PublicScalars);
 
-TYPED_TEST(KernelAssembly, TakesAnyOrderWidthBaseAndMemory) {
+TYPED_TEST(KernelAssembly, AcceptsAnyEntryOrderIndexWidthBaseAndMemory) {
   Random random(1, kComplexScalar<TypeParam>);
   for (int trial = 0; trial < 8; ++trial) {
     const Count rows = trial == 0 ? 0 : 1 + random.below(90);
@@ -133,7 +133,7 @@ TEST(Assembly, KeepsItsValuesWhenNewOnesAreRefused) {
   expect_holds(matrix, a.scaled(3));
 }
 
-TEST(Assembly, NamesABadCoordinate) {
+TEST(Assembly, RefusesAnInvalidEntryWithItsRowAndColumn) {
   const auto refusal = [&](Index row, Index column, double value) {
     const bool gives = comm().rank() == comm().size() - 1;
     const std::array rows{1, row, row};
@@ -153,7 +153,7 @@ TEST(Assembly, NamesABadCoordinate) {
   EXPECT_CONTAINS(refusal(3, 4, 1e308), "row 3, column 4 is infinite");
 }
 
-TEST(Assembly, RefusesAHostPointerThatIsSaidToBeTheDevices) {
+TEST(Assembly, RefusesAHostPointerDeclaredAsDeviceMemory) {
   const std::array one{0};
   const std::array value{1.0};
   const std::string error = shared_error_of([&] {

@@ -1,4 +1,4 @@
-// Many right-hand sides together.
+// Tests solves with several right-hand sides.
 #include "core/krylov/driver.hpp"
 #include "dist/matrix/dist_product.hpp"
 #include "kernels/vector/elementwise.hpp"
@@ -8,7 +8,7 @@
 namespace strake::test {
 namespace {
 
-/// Each column must end as it would alone, to within `likeness`.
+/// Expects each column to match its own separate solve, to within `likeness`.
 template <class T>
 void expect_as_alone(const Reference& a, const Matrix<T>& matrix, const std::vector<Column>& b,
                      const Options& options, double likeness) {
@@ -31,7 +31,7 @@ std::vector<Column> random_columns(Random& random, Count rows, int count) {
   return columns;
 }
 
-TEST(Blocks, EverySolverStopsEachColumnByItself) {
+TEST(Multivectors, EverySolverStopsEachColumnIndependently) {
   Random random(1, false);
   Reference a = random.dominant(60, true);
   for (Count i = 0; i < 60; ++i) {
@@ -41,7 +41,7 @@ TEST(Blocks, EverySolverStopsEachColumnByItself) {
   a.at(0, 0) = 32;
   std::vector<Column> b = random_columns(random, 60, 3);
   b[1] = Column(60);
-  b[1][0] = 1;  // An eigenvector, which is done long before the others.
+  b[1][0] = 1;  // This eigenvector converges long before the other columns.
   const auto matrix = distribute<double>(a, random_partition(random, 60));
   for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {
     expect_as_alone(a, matrix, b, options, 1e-13);
@@ -49,10 +49,10 @@ TEST(Blocks, EverySolverStopsEachColumnByItself) {
 }
 
 template <class T>
-class KernelBlocks : public testing::Test {};
-TYPED_TEST_SUITE(KernelBlocks, PublicScalars);
+class KernelMultivectors : public testing::Test {};
+TYPED_TEST_SUITE(KernelMultivectors, PublicScalars);
 
-TYPED_TEST(KernelBlocks, GoThroughEveryStorageLong) {
+TYPED_TEST(KernelMultivectors, MatchSeparateSolvesInEveryStorageFormatLong) {
   using T = TypeParam;
   Random random(2, kComplexScalar<T>);
   Reference with_hub = tridiagonal(1500, -1, 8, -1);
@@ -70,7 +70,7 @@ TYPED_TEST(KernelBlocks, GoThroughEveryStorageLong) {
   }
 }
 
-TEST(Blocks, GoThroughEveryLevelOfMultigridLong) {
+TEST(Multivectors, MatchSeparateSolvesUnderMultigridLong) {
   Random random(3, false);
   for (const Reference& a : {laplace2d(70), cantilever({16, 4, 4}).stiffness}) {
     expect_as_alone(a, distribute<double>(a, random_partition(random, a.size())),
@@ -78,7 +78,7 @@ TEST(Blocks, GoThroughEveryLevelOfMultigridLong) {
   }
 }
 
-/// Passes everything on, and counts the sums.
+/// Forwards every call, and counts the global reductions.
 class CountingCommunicator final : public Communicator {
  public:
   [[nodiscard]] int size() const override { return 2; }
@@ -128,12 +128,12 @@ class CountingIdentity final : public Preconditioner<double> {
   Count rows_;
 };
 
-TEST(Blocks, ShareTheirSumsAndTheirPreconditioningLong) {
+/// Counts the reductions, preconditioner calls and overlapped preconditioner calls of one step.
+std::array<int, 3> cost_of_a_step(MakeMethod<double>* method, int width) {
   const auto matrix = distribute<double>(laplace2d(12));
   const auto& inside = Access::state(matrix).matrix;
   DistProduct<double> product(inside, StorageChoice::automatic);
-  // The sums, the uses of M, and those of them that a sum has overlapped.
-  const auto cost = [&](MakeMethod<double>* method, int width, Count steps) {
+  const auto cost = [&](Count steps) {
     CountingCommunicator communicator;
     VectorSpace space(device(), communicator, matrix.local_rows());
     CountingIdentity identity(communicator, space.size());
@@ -153,19 +153,23 @@ TEST(Blocks, ShareTheirSumsAndTheirPreconditioningLong) {
     driver.solve(columns, {});
     return std::array{communicator.sums, identity.uses, identity.uses_during_a_sum};
   };
-  const auto cost_of_a_step = [&](MakeMethod<double>* method, int width) {
-    const auto fewer = cost(method, width, 3);
-    const auto more = cost(method, width, 4);
-    return std::array{more[0] - fewer[0], more[1] - fewer[1], more[2] - fewer[2]};
-  };
+  const auto fewer = cost(3);
+  const auto more = cost(4);
+  return std::array{more[0] - fewer[0], more[1] - fewer[1], more[2] - fewer[2]};
+}
+
+TEST(Multivectors, ShareReductionsAndPreconditionerCallsLong) {
   for (const auto& method : kMethods<double>) {
     if (method.needs == Needs::nothing) continue;
     EXPECT_EQ(cost_of_a_step(method.make, 16), cost_of_a_step(method.make, 1)) << method.name;
   }
+}
+
+TEST(PipelinedCg, OverlapsItsOnlyReductionWithThePreconditionerLong) {
   EXPECT_EQ(cost_of_a_step(make_pipecg<double>, 1), (std::array{1, 1, 1}));
 }
 
-TEST(Blocks, NarrowWhereMemoryIsShortLong) {
+TEST(Multivectors, AreSolvedWithinATightMemoryBudgetLong) {
   const Reference a = tridiagonal(4000, -1, 16, -1);
   const auto matrix = distribute<double>(a);
   Random random(5, false);

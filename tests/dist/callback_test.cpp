@@ -1,10 +1,10 @@
-// A caller's operator and preconditioner.
+// Tests operators and preconditioners that the caller supplies as callbacks.
 #include "tests/support/solving.hpp"
 
 namespace strake::test {
 namespace {
 
-/// A reference matrix, split evenly, as a caller's own code.
+/// Applies an evenly partitioned reference matrix, as a caller's matrix-free code would.
 template <class T>
 struct Free {
   explicit Free(Reference matrix)
@@ -37,7 +37,7 @@ template <class T>
 class KernelCallbacks : public testing::Test {};
 TYPED_TEST_SUITE(KernelCallbacks, PublicScalars);
 
-TYPED_TEST(KernelCallbacks, SolveWithoutAMatrixAndChooseBySymmetry) {
+TYPED_TEST(KernelCallbacks, AMatrixFreeSolveChoosesItsMethodBySymmetry) {
   Random random(1, kComplexScalar<TypeParam>);
   for (const bool is_hermitian : {true, false}) {
     const Free<TypeParam> free(random.dominant(30, is_hermitian));
@@ -84,7 +84,7 @@ TEST(Callbacks, MayUseAnotherSolversPreconditionerLong) {
   EXPECT_LE(solved.report.iterations, 20);
 }
 
-TEST(Callbacks, MaySumWhilePipelinedCgDoesLong) {
+TEST(Callbacks, MayReduceDuringAReductionOfPipelinedCgLong) {
   const Free<double> free(laplace2d(8));
   const auto matrix = distribute<double>(free.a);
   Solver<double> jacobi(matrix, Options().set("precond", "jacobi"));
@@ -99,7 +99,7 @@ TEST(Callbacks, MaySumWhilePipelinedCgDoesLong) {
             solve(matrix, b, options_for("pipecg", "jacobi")).report.iterations);
 }
 
-TEST(Callbacks, AFailureOnOneRankReachesAllAtAnyCall) {
+TEST(Callbacks, AnExceptionOnOneRankReachesAllRanks) {
   const Free<double> free(tridiagonal(12, -1, 64, -1));
   int calls_left = -1;
   const Callback<double> identity{[&](const double* x, double* y) {
@@ -119,7 +119,7 @@ TEST(Callbacks, AFailureOnOneRankReachesAllAtAnyCall) {
   }
 }
 
-TEST(Callbacks, RefuseWhatCannotWork) {
+TEST(Callbacks, RefuseANullOperatorOrOptionsThatNeedAMatrix) {
   const Free<double> free(tridiagonal(12, -1, 64, -1));
   const auto refusal = [&](const Callback<double>& product, const Options& options) {
     return shared_error_of(
@@ -130,7 +130,10 @@ TEST(Callbacks, RefuseWhatCannotWork) {
   EXPECT_CONTAINS(refusal(free.product(), Options().set("precond", "amg")),
                   "cannot have the precond amg");
   EXPECT_CONTAINS(refusal(free.product(), Options().set("method", "lsqr")), "not lsqr");
+}
 
+TEST(Callbacks, RefuseAReentrantSolve) {
+  const Free<double> free(tridiagonal(12, -1, 64, -1));
   Solver<double> solver(context(), free.size(), free.product());
   solver.set_monitor([&](const Progress&) { return free.solve(solver, Column(12, 1)).x.empty(); });
   EXPECT_CONTAINS(shared_error_of([&] { return free.solve(solver, Column(12, 1)); }),

@@ -39,7 +39,7 @@ TYPED_TEST(KernelCheckpoints, ResumeOnAnotherPartition) {
   EXPECT_EQ(run(0).x, last.x);
 }
 
-TEST(Checkpoints, SavingDoesNotDisturbAnyMethodLong) {
+TEST(Checkpoints, SavingDoesNotChangeTheResultOfAnyMethodLong) {
   const Reference a = laplace2d(8);
   const auto matrix = distribute<double>(a);
   const Column b = Random(1, false).column(64);
@@ -53,7 +53,7 @@ TEST(Checkpoints, SavingDoesNotDisturbAnyMethodLong) {
   }
 }
 
-TEST(Checkpoints, KeepWhatCgGainsWhileItsResidualIsHighLong) {
+TEST(Checkpoints, KeepTheProgressOfCgAcrossAResidualPlateauLong) {
   const Reference a = laplace2d(40);
   const auto matrix = distribute<double>(a);
   const std::string path = scratch_path("plateau");
@@ -65,7 +65,7 @@ TEST(Checkpoints, KeepWhatCgGainsWhileItsResidualIsHighLong) {
   expect_converged(a, Column(1600, 1), solved);
 }
 
-TEST(Checkpoints, ASaveThatFailsCostsNeitherTheSolveNorItsResult) {
+TEST(Checkpoints, AFailedSaveIsReportedAndTheSolveStillConverges) {
   const Reference a = tridiagonal(6, -1, 4, -1);
   const auto matrix = distribute<double>(a);
   const std::string folder = scratch_path("vanishing");
@@ -82,7 +82,7 @@ TEST(Checkpoints, ASaveThatFailsCostsNeitherTheSolveNorItsResult) {
   EXPECT_CONTAINS(report.checkpoint_error, "folder does not exist");
 }
 
-TEST(Checkpoints, ThatAreDamagedOrForeignAreRefusedAndLeftAlone) {
+TEST(Checkpoints, ADamagedOrMismatchedFileIsRefusedAndLeftUnchanged) {
   const Reference a = tridiagonal(6, -1, 4, -1);
   const auto matrix = distribute<double>(a);
   const Column b(6, 1);
@@ -108,6 +108,12 @@ TEST(Checkpoints, ThatAreDamagedOrForeignAreRefusedAndLeftAlone) {
   EXPECT_CONTAINS(refusal(sound, matrix, {scaled(b, 1.001L)}), "another system");
   EXPECT_CONTAINS(refusal(sound, matrix, {b, b}), "with 6 x 1 unknowns");
   EXPECT_CONTAINS(refusal(sound, distribute<float>(a), {b}), "another scalar type");
+}
+
+TEST(Checkpoints, APathInAMissingFolderIsRefused) {
+  const auto matrix = distribute<double>(tridiagonal(6, -1, 4, -1));
+  const Column b(6, 1);
+  const Options brief = options_for("cg", "none").set("max_iterations", 1);
   EXPECT_CONTAINS(shared_error_of([&] { return solve_saving(matrix, {b}, brief, "/no/folder/c"); }),
                   "folder does not exist");
 }

@@ -1,4 +1,4 @@
-// Others' files, where they are present.
+// Tests on third-party matrix files. They are skipped if the files are absent.
 #include <regex>
 #include <set>
 
@@ -68,29 +68,35 @@ TEST_F(Data, MatricesMatchTheIndex) {
   }
 }
 
-TEST_F(Data, OtherProgramsFilesAreReadAndMatchTheirTwins) {
+Matrix<Z> read_matrix(const std::filesystem::path& file) {
+  return Matrix<Z>(Input(context(), file));
+}
+
+TEST_F(Data, FilesInOtherFormatsAreReadOrRefusedAsExpected) {
   const auto folder = data_folder() / "other-formats";
-  const auto read = [](const std::filesystem::path& file) {
-    return Matrix<Z>(Input(context(), file));
-  };
   for (const auto& file :
        std::set<std::filesystem::path>(std::filesystem::directory_iterator(folder), {})) {
-    EXPECT_CONTAINS(shared_error_of([&] { return read(file); }),
+    EXPECT_CONTAINS(shared_error_of([&] { return read_matrix(file); }),
                     file.stem() == "young3c" ? "one triangle mirrors the other" : "no error")
         << file;
   }
+}
+
+TEST_F(Data, TheSameMatrixInTwoFormatsReadsIdentically) {
+  const auto folder = data_folder() / "other-formats";
   for (const std::filesystem::path name :
        {"west0479.rua", "west0479.rb", "illc1033.rra", "mhd1280b.rb"}) {
-    EXPECT_EQ(diff(read(folder / name),
-                   read(data_folder() / "matrices" / (name.stem().string() + ".mtx.gz"))),
+    EXPECT_EQ(diff(read_matrix(folder / name),
+                   read_matrix(data_folder() / "matrices" / (name.stem().string() + ".mtx.gz"))),
               0)
         << name;
   }
-  EXPECT_EQ(diff(read(folder / "spd-real-int32-float64"), read(folder / "spd-real-int64-float64")),
+  EXPECT_EQ(diff(read_matrix(folder / "spd-real-int32-float64"),
+                 read_matrix(folder / "spd-real-int64-float64")),
             0);
-  EXPECT_EQ(
-      diff(read(folder / "hpd-complex-int32-float64"), read(folder / "hpd-complex-int64-float64")),
-      0);
+  EXPECT_EQ(diff(read_matrix(folder / "hpd-complex-int32-float64"),
+                 read_matrix(folder / "hpd-complex-int64-float64")),
+            0);
 }
 
 template <class T>
@@ -107,7 +113,7 @@ Report report_on(const std::string& name, bool is_consistent, const Options& opt
                             : report_on<double>(std::move(input), is_consistent, options);
 }
 
-/// For b = A·1, for b = A·x with a random x, and for the system's own b if it has one.
+/// Checks the solutions for b = A·1, for b = A·x with a random x, and for the system's own b.
 template <class T>
 void expect_right_answers(const std::filesystem::path& stem, const Options& options) {
   const Matrix<T> matrix(Input(context(), stem.string() + ".mtx.gz"));
@@ -120,7 +126,7 @@ void expect_right_answers(const std::filesystem::path& stem, const Options& opti
     sides["its own b"].resize(matrix.local_rows());
   }
   for (const auto& [name, b] : sides) {
-    // Several ranks on two cores are slow, and b = A·1 is the easiest.
+    // Oversubscribed ranks are slow, so they skip the easiest right-hand side.
     if (comm().size() > 1 && name == "A·1") continue;
     SCOPED_TRACE(stem.filename().string() + ", " + name);
     auto x = Vectors<T>::zeros(matrix);
@@ -131,7 +137,7 @@ void expect_right_answers(const std::filesystem::path& stem, const Options& opti
   }
 }
 
-TEST_F(Data, EveryRegularSystemGetsARightAnswerWithNoOptionsLong) {
+TEST_F(Data, EveryNonsingularSystemIsSolvedAccuratelyByDefaultLong) {
   if (!kMumpsBuilt) GTEST_SKIP() << "there is no MUMPS";
   if (comm().size() % 2 == 0) GTEST_SKIP() << "it runs on 1 and 3 ranks";
   for (const char* folder : {"matrices", "systems"}) {
@@ -149,7 +155,7 @@ TEST_F(Data, EveryRegularSystemGetsARightAnswerWithNoOptionsLong) {
   }
 }
 
-TEST_F(Data, EveryMatrixIsSolvedWithoutWholeFactorsLong) {
+TEST_F(Data, EveryMatrixIsSolvedWithoutADirectMethodLong) {
   if (comm().size() > 1) GTEST_SKIP() << "across ranks incomplete factors are too weak for some";
   for (const auto& listed : read_table(data_folder() / "matrices" / "INDEX.tsv")) {
     const Report report = report_on(listed.at("name"), true, Options().set("no_direct", "true"));
@@ -167,10 +173,14 @@ TEST_F(Data, SingularAndRectangularSystemsConvergeLong) {
   }
 }
 
-TEST_F(Data, SystemsWithNoAnswerSayWhyLong) {
+TEST_F(Data, InconsistentSystemsAreReportedAsSingularLong) {
   if (!kMumpsBuilt) GTEST_SKIP() << "there is no MUMPS";
   for (const char* name : {"zenios", "plsk1919"})
     EXPECT_EQ(to_string(report_on(name, false).status), "singular") << name;
+}
+
+TEST_F(Data, IllConditionedSystemsStagnateAtTheRoundingFloorLong) {
+  if (!kMumpsBuilt) GTEST_SKIP() << "there is no MUMPS";
   for (const char* name : {"lnsp3937", "ex15", "s3rmt3m3"}) {
     const Report report = report_on(name, false, Options().set("rtol", 1e-8));
     EXPECT_EQ(to_string(report.status), "stagnated") << name;

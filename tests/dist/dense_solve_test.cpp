@@ -1,4 +1,4 @@
-// The method dense.
+// Tests the dense direct method.
 #include "tests/support/solving.hpp"
 
 namespace strake::test {
@@ -20,7 +20,7 @@ TYPED_TEST(DenseSolves, AgreeWithNaiveElimination) {
   for (const Count n : {0, 1, 3, 139}) {
     for (const bool is_definite : {true, false}) {
       Reference a = random.dominant(n, is_definite);
-      if (!is_definite) std::reverse(a.rows.begin(), a.rows.end());  // Needs pivoting.
+      if (!is_definite) std::reverse(a.rows.begin(), a.rows.end());  // This needs pivoting.
       const Column b = random.column(n);
       const Solved solved =
           solve(distribute<T>(a, random_partition(random, n)), b, options_for("dense", "auto"));
@@ -33,15 +33,15 @@ TYPED_TEST(DenseSolves, AgreeWithNaiveElimination) {
   }
 }
 
-TEST(DenseSolve, TurnsToLuWhereCholeskyFails) {
+TEST(DenseSolve, FallsBackToLuWhenCholeskyFails) {
   const Reference a = tridiagonal(70, 2, 1, 2);
   const Solved solved = solve_densely(a, a.row_sums());
   expect_converged(a, a.row_sums(), solved, 1e-14);
   EXPECT_EQ(solved.report.factorisation, "lu");
 }
 
-TEST(DenseSolve, RefinesWhatPivotGrowthSpoils) {
-  // Wilkinson's matrix: the last column doubles at each step of the elimination.
+TEST(DenseSolve, IterativeRefinementRecoversFromPivotGrowth) {
+  // In Wilkinson's matrix, the last column doubles at each step of the elimination.
   constexpr Count kOrder = 45;
   Reference a(kOrder, kOrder);
   for (Count i = 0; i < kOrder; ++i) {
@@ -51,7 +51,7 @@ TEST(DenseSolve, RefinesWhatPivotGrowthSpoils) {
   const Column b = exact(rounded<double>(scaled(Random(2, false).column(kOrder), 0.1L)));
   const Solved solved = solve_densely(a, b, Options().set("rtol", 1e-14));
   expect_converged(a, b, solved, 1e-14);
-  EXPECT_EQ(solved.report.iterations, 3);  // One solves, one mends, and one confirms.
+  EXPECT_EQ(solved.report.iterations, 3);  // The steps solve, refine and confirm.
 }
 
 TEST(DenseSolve, SolvesManyColumnsOfABadlyScaledMatrix) {
@@ -69,7 +69,7 @@ TEST(DenseSolve, SolvesManyColumnsOfABadlyScaledMatrix) {
   for (const int j : {0, 1, 2}) EXPECT_LE(relative_error(a.times(gather(x, j)), b[j]), 1e-14);
 }
 
-TEST(DenseSolve, CallsASingularMatrixSingular) {
+TEST(DenseSolve, DetectsASingularMatrix) {
   Reference neumann = laplace2d(9);
   const Column sums = neumann.row_sums();
   for (Count i = 0; i < neumann.size(); ++i) neumann.at(i, i) -= sums[i];
@@ -89,21 +89,25 @@ TEST(DenseSolve, CallsASingularMatrixSingular) {
   EXPECT_EQ(to_string(solve_densely(rounded_off, {1, 0, 0}).report.status), "singular");
 }
 
-TEST(DenseSolve, StagnatesBelowRounding) {
+TEST(DenseSolve, StagnatesAtAToleranceBelowRounding) {
   const Solved solved = solve_densely(laplace2d(9), Column(81, 1), Options().set("rtol", 1e-20));
   EXPECT_EQ(to_string(solved.report.status), "stagnated");
   EXPECT_LT(solved.report.residual, 1e-14);
 }
 
-TEST(DenseSolve, RefusesWhatCannotFitAndAnyPreconditioner) {
-  const auto refusal = [](const std::string& input, const char* precond) {
-    const Matrix<double> matrix(Input(context(), input));
-    return shared_error_of(
-        [&] { const Solver<double> solver(matrix, options_for("dense", precond)); });
-  };
+std::string refusal(const std::string& input, const char* precond) {
+  const Matrix<double> matrix(Input(context(), input));
+  return shared_error_of(
+      [&] { const Solver<double> solver(matrix, options_for("dense", precond)); });
+}
+
+TEST(DenseSolve, RefusesAMatrixTooLargeForMemory) {
   const std::string too_large = refusal("laplace2d:1000", "auto");
   EXPECT_CONTAINS(too_large, "out_of_memory");
   EXPECT_CONTAINS(too_large, "order 1000000 takes 8000000000000 bytes");
+}
+
+TEST(DenseSolve, RefusesAPreconditioner) {
   EXPECT_CONTAINS(refusal("laplace2d:3", "ilu"), "takes no preconditioner");
 }
 

@@ -1,10 +1,10 @@
-// A solver in single precision is judged on arrays that it is given in double precision.
+// Tests that a single-precision solver is checked against the double-precision arrays it was given.
 #include "tests/support/solving.hpp"
 
 namespace strake::test {
 namespace {
 
-/// Rounding it to single precision moves the solution by over a hundredth.
+/// Returns a matrix whose rounding to single precision changes the solution by more than 1%.
 template <class D>
 Reference sensitive(long double gap) {
   Reference a(6, 6);
@@ -30,7 +30,7 @@ class KernelDoubleArrays : public testing::Test {};
 using SingleScalars = testing::Types<float, std::complex<float>>;
 TYPED_TEST_SUITE(KernelDoubleArrays, SingleScalars);
 
-TYPED_TEST(KernelDoubleArrays, TheResidualIsThatOfTheMatrixAndOfNewValuesAsGiven) {
+TYPED_TEST(KernelDoubleArrays, TheReportedResidualUsesTheDoublePrecisionValues) {
   using D = DoubleOf<TypeParam>;
   const Reference first = sensitive<D>(7.6e-7L);
   auto matrix = Matrix<TypeParam>::from_double(distribute<D>(first));
@@ -66,7 +66,7 @@ TYPED_TEST(KernelDoubleArrays, ASolutionThatUnderflowsHasNotConverged) {
   EXPECT_NE(solver.solve(b, x).status, Status::converged);
 }
 
-TEST(DoubleArrays, WhatSinglePrecisionCannotHoldIsRefusedWithItsRow) {
+TEST(DoubleArrays, ValuesOutsideTheSingleRangeAreRefusedWithTheirRow) {
   const Reference a = tridiagonal(5, -1, 4, -1);
   auto matrix = distribute<float>(a);
   Solver<float> solver(matrix);
@@ -87,7 +87,10 @@ TEST(DoubleArrays, WhatSinglePrecisionCannotHoldIsRefusedWithItsRow) {
                   }),
                   "row 3 of the right-hand side is too large for single precision");
   EXPECT_LE(a.residual(Column(5, 1), solve_from_double(solver, matrix, Column(5, 1)).x), 1e-4);
+}
 
+TEST(DoubleArrays, AnEntryThatUnderflowsStaysInThePattern) {
+  const Reference a = tridiagonal(5, -1, 4, -1);
   Reference faint = a;
   faint.at(0, 1) = 1e-70L;
   EXPECT_EQ(Matrix<float>::from_double(distribute<double>(faint)).nnz(), a.entries());

@@ -1,4 +1,4 @@
-// Every failure reaches every rank, and the next call works.
+// Tests that every failure reaches every rank, and that the next call works.
 #include "tests/support/solving.hpp"
 
 namespace strake::test {
@@ -14,14 +14,14 @@ class Failure : public testing::Test {
     EXPECT_EQ(device().counters().live_bytes, live_bytes);
   }
 
-  /// The third rank, or the last of fewer.
+  /// The rank that fails is the third, or the last if there are fewer.
   int culprit = std::min(2, comm().size() - 1);
   bool is_culprit = comm().rank() == culprit;
   Reference small = tridiagonal(8, -1, 64, -1);
   std::size_t live_bytes = device().counters().live_bytes;
 };
 
-TEST_F(Failure, AFaultInOneRanksRowsNamesTheRow) {
+TEST_F(Failure, InvalidRowsOnOneRankAreRefusedWithTheRow) {
   const Partition rows = Partition::even(256, comm().size());
   const std::string row = fmt::format("row {}", rows.first(culprit) + 2);
   const auto error_after = [&](const auto& spoil) {
@@ -45,7 +45,7 @@ TEST_F(Failure, AFaultInOneRanksRowsNamesTheRow) {
                   "column indices, but");
 }
 
-TEST_F(Failure, BadVectorsAreRefused) {
+TEST_F(Failure, InvalidValuesForVectorsAreRefused) {
   const auto matrix = distribute<double>(small);
   Column spoilt(8, 1);
   spoilt[6] = std::numeric_limits<long double>::infinity();
@@ -54,7 +54,10 @@ TEST_F(Failure, BadVectorsAreRefused) {
   const std::vector<double> values(matrix.local_rows() + (is_culprit ? 1 : 0));
   EXPECT_CONTAINS(shared_error_of([&] { return Vectors<double>::from_host(matrix, values); }),
                   "values were given");
+}
 
+TEST_F(Failure, AnUnsuitableRightHandSideIsRefused) {
+  const auto matrix = distribute<double>(small);
   Solver<double> solver(matrix);
   auto x = Vectors<double>::zeros(matrix);
   const auto refusal = [&](const Vectors<double>& b) {
@@ -67,7 +70,7 @@ TEST_F(Failure, BadVectorsAreRefused) {
   EXPECT_CONTAINS(refusal(distribute(matrix, {Column(8, 1e308)})), "overflows");
 }
 
-TEST_F(Failure, ACallersArraysWithNanOrInfinityNameTheRow) {
+TEST_F(Failure, NanOrInfinityInACallersArraysIsRefusedWithTheRow) {
   const auto matrix = distribute<double>(small);
   Solver<double> solver(matrix);
   const Count rows = matrix.local_rows();
@@ -89,7 +92,7 @@ TEST_F(Failure, ACallersArraysWithNanOrInfinityNameTheRow) {
                   "row 6 of the vectors is NaN");
 }
 
-TEST_F(Failure, AMonitorThatMisusesItsOwnObjects) {
+TEST_F(Failure, AMonitorCannotCorruptItsOwnSolver) {
   auto matrix = distribute<double>(small);
   std::optional<Solver<double>> solver(std::in_place, matrix, options_for("cg", "none"));
   const auto b = Vectors<double>::ones(matrix);
@@ -114,7 +117,7 @@ TEST_F(Failure, AMonitorThatMisusesItsOwnObjects) {
   EXPECT_LE(small.residual(Column(8, 1), gather(x)), 1e-8);
 }
 
-TEST_F(Failure, RanksThatMakeDifferentCallsAreTold) {
+TEST_F(Failure, MismatchedCollectiveCallsAreDetected) {
   if (comm().size() == 1) GTEST_SKIP() << "one rank agrees with itself";
   const auto matrix = distribute<double>(small);
   EXPECT_CONTAINS(
@@ -135,23 +138,30 @@ TEST_F(Failure, RanksThatMakeDifferentCallsAreTold) {
   EXPECT_EQ(matrix.info().rows, 8);
 }
 
-TEST_F(Failure, WhatCannotBeSolvedAsAskedIsRefused) {
-  const auto matrix = distribute<double>(small);
+TEST_F(Failure, GmresRefusesARectangularMatrix) {
   EXPECT_CONTAINS(shared_error_of([] {
                     return Solver<double>(distribute<double>(Reference(3, 2)),
                                           Options().set("method", "gmres"));
                   }),
                   "3 x 2");
+}
+
+TEST_F(Failure, ADeviceOtherThanTheContextsIsRefused) {
+  const auto matrix = distribute<double>(small);
   const Options elsewhere = Options().set("device", context().device() == "cpu" ? "cuda" : "cpu");
   EXPECT_CONTAINS(shared_error_of([&] { return Solver<double>(matrix, elsewhere); }),
                   "context has");
+}
+
+TEST_F(Failure, OptionsThatDifferBetweenRanksAreRefused) {
+  const auto matrix = distribute<double>(small);
   EXPECT_CONTAINS(shared_error_of([&] {
                     return Solver<double>(matrix, Options().set("rtol", is_culprit ? 1 : 0.5));
                   }),
                   comm().size() > 1 ? "disagree on the options" : "no error");
 }
 
-TEST_F(Failure, AProblemPastTheMemoryLimit) {
+TEST_F(Failure, AProblemPastTheMemoryLimitIsRefused) {
   const Context limited(MPI_COMM_WORLD, context_options().set("memory_limit", "200K"));
   EXPECT_CONTAINS(shared_error_of([&] { return Matrix<double>(Input(limited, "poisson7:40")); }),
                   "out_of_memory");
@@ -160,7 +170,7 @@ TEST_F(Failure, AProblemPastTheMemoryLimit) {
       solve(distribute<double>(small, limited), small.row_sums(), options_for("cg", "none")));
 }
 
-TEST_F(Failure, OneRankRunsOutOfMemoryAtEveryAllocationLong) {
+TEST_F(Failure, EveryFailedAllocationOnOneRankReachesAllRanksLong) {
   int failures = 0;
   for (std::size_t budget = 0; budget < 100'000; budget += 24) {
     if (is_culprit) device().set_budget(live_bytes + budget);
@@ -178,7 +188,7 @@ TEST_F(Failure, OneRankRunsOutOfMemoryAtEveryAllocationLong) {
   EXPECT_LT(failures, 1000);
 }
 
-TEST_F(Failure, AMonitorThatThrowsOnOneRank) {
+TEST_F(Failure, AnExceptionInOneRanksMonitorReachesAllRanks) {
   const auto matrix = distribute<double>(small);
   Solver<double> solver(matrix, options_for("cg", "none"));
   if (is_culprit)
@@ -192,7 +202,7 @@ TEST_F(Failure, AMonitorThatThrowsOnOneRank) {
   expect_converged(small, Column(8, 1), {report, gather(x)});
 }
 
-TEST_F(Failure, AnOutputThatCannotBeWritten) {
+TEST_F(Failure, AnUnwritableOutputFailsOnAllRanks) {
   const auto x = Vectors<double>::ones(distribute<double>(small));
   const std::string path = scratch_path("missing/x.mtx");
   EXPECT_CONTAINS(shared_error_of([&] { x.check_writable(path); }), "folder does not exist");
@@ -200,7 +210,7 @@ TEST_F(Failure, AnOutputThatCannotBeWritten) {
   EXPECT_CONTAINS(shared_error_of([&] { x.write("/dev/full"); }), "io: cannot write");
 }
 
-TEST_F(Failure, AWaitOnAPeerHasADeadline) {
+TEST_F(Failure, AWaitOnAPeerTimesOut) {
   MpiHandle quiet;
   comm().duplicate_into(quiet);
   HostCommunicator impatient(MPI_COMM_SELF, 0.05);

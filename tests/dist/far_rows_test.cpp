@@ -1,4 +1,4 @@
-// Global indices past 32 bits, on a partition whose first row lies there.
+// Tests global indices past 32 bits, on a partition whose first row has such an index.
 #include "dist/solve/dist_solver.hpp"
 #include "tests/support/solving.hpp"
 
@@ -12,7 +12,7 @@ void expect_solves_from(Count first, const Reference& a,
   for (Count& start : starts) start += first;
   const Partition far(starts);
 
-  // Each rank gives rows that are mostly others'.
+  // Each rank supplies rows that mostly belong to other ranks.
   std::vector<Count> rows;
   std::vector<Count> columns;
   std::vector<double> values;
@@ -48,7 +48,7 @@ void expect_solves_from(Count first, const Reference& a,
   }
 }
 
-TEST(FarRows, SolveAsNearOnesDoLong) {
+TEST(LargeIndices, RowsPast32BitsConvergeLikeRowsFromZeroLong) {
   for (const Count first : {(Count{1} << 31U) - 300, Count{5} << 32U})
     expect_solves_from(first, laplace2d(24), {"jacobi", "block-jacobi", "ilu", "fsai", "amg"});
 }

@@ -1,11 +1,11 @@
-// However boundary values are imposed, the solver works as if they had been eliminated.
+// Tests that Dirichlet values, however imposed, are solved for as if they had been eliminated.
 #include "tests/support/boundary_values.hpp"
 #include "tests/support/multigrid.hpp"
 
 namespace strake::test {
 namespace {
 
-/// A grid in SI units with a smooth solution, held along two sides.
+/// A grid in SI units with a smooth solution and two Dirichlet sides.
 struct HeldGrid {
   explicit HeldGrid(Count n) : a(grid_laplacian({n, n, 1}, true).scaled(8.854e-12)) {
     for (Count i = 0; i < a.size(); ++i) {
@@ -37,12 +37,12 @@ void expect_as_if_eliminated(const Reference& a, const Column& x, const std::vec
   }
 }
 
-TEST(FixedUnknowns, CostDiffusionNoIterationsLong) {
+TEST(FixedUnknowns, ConvergeAsIfEliminatedInDiffusionLong) {
   const HeldGrid grid(56);
   expect_as_if_eliminated(grid.a, grid.x, grid.fixed);
 }
 
-TEST(FixedUnknowns, CostElasticityNoIterationsLong) {
+TEST(FixedUnknowns, ConvergeAsIfEliminatedInElasticityLong) {
   const ElasticBody body = elastic_block({20, 5, 5}, false);
   Column x;
   std::vector<bool> fixed;
@@ -54,8 +54,8 @@ TEST(FixedUnknowns, CostElasticityNoIterationsLong) {
   expect_as_if_eliminated(body.stiffness.scaled(2e11), x, fixed);
 }
 
-TEST(FixedUnknowns, MayBeSomeOfANodesUnknownsLong) {
-  // Rollers on three faces hold one displacement each.
+TEST(FixedUnknowns, MayBeOnlySomeComponentsOfANodeLong) {
+  // Rollers on three faces fix one displacement each.
   const ElasticBody body = elastic_block({10, 8, 8}, false);
   Random random(2, false);
   std::vector<bool> fixed;
@@ -82,7 +82,7 @@ TEST(FixedUnknowns, AreNotMistakenForUnknownsInSmallUnits) {
   EXPECT_EQ(solved.report.fixed_unknowns, 0);
 }
 
-TEST(FixedUnknowns, FollowNewValuesLong) {
+TEST(FixedUnknowns, AreDetectedAgainAfterNewValuesLong) {
   HeldGrid grid(48);
   Random random(3, false);
   const auto penalised = [&](long double factor) {
@@ -111,7 +111,7 @@ TEST(KernelFixedUnknowns, AreSolvedForByThePreconditionerAlone) {
     const auto matrix = distribute<double>(system.a);
     const std::vector<double> b = distribute(matrix, {system.b}).to_host();
     std::vector<double> x(b.size());
-    // So small a matrix has one level, which is inverted.
+    // This matrix is so small that multigrid has one level, which it inverts.
     Solver<double>(matrix, amg())
         .precondition({.data = b.data(), .rows = std::ssize(b)},
                       {.data = x.data(), .rows = std::ssize(x)});

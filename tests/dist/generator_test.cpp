@@ -41,7 +41,7 @@ Column row_sums_of(const std::string& name) {
   return gather(Vectors<double>::row_sums(Matrix<double>(Input(context(), name))));
 }
 
-TEST(Generators, PutEachEntryInItsPlace) {
+TEST(Generators, GiveTheExpectedRowSums) {
   EXPECT_EQ(row_sums_of("LAPLACE2D:7"), laplace2d(7).row_sums());
   EXPECT_EQ(row_sums_of("poisson27:1"), Column({26}));
   // A translation strains nothing, so only nodes next to the clamped face feel a force.
@@ -51,7 +51,7 @@ TEST(Generators, PutEachEntryInItsPlace) {
   }
 }
 
-TEST(Generators, RefuseBadNamesAndSizesAtOnce) {
+TEST(Generators, RefuseInvalidNamesAndSizes) {
   const auto refusal = [](const std::string& name) {
     return shared_error_of([&] { row_sums_of(name); });
   };

@@ -1,4 +1,4 @@
-// Small systems of the kinds that make solvers hang, crash or lie.
+// Tests small systems of the kinds that make solvers hang, crash or report false convergence.
 #include <set>
 #include "dist/direct/mumps.hpp"
 
@@ -7,7 +7,7 @@
 namespace strake::test {
 namespace {
 
-TEST(HardCase, OneWayHalos) {
+TEST(HardCase, ConvergesWithOneWayHalos) {
   Reference a = tridiagonal(97, -1, 2, 0);
   a.at(0, 96) = -0.5;
   const auto matrix = distribute<double>(a);
@@ -22,7 +22,7 @@ TEST(HardCase, OneWayHalos) {
   expect_converged(a, a.row_sums(), solve(matrix, a.row_sums(), options_for("dense", "auto")));
 }
 
-TEST(HardCase, EmptyRanks) {
+TEST(HardCase, ConvergesWithEmptyRanks) {
   const Reference a = tridiagonal(12, -1, 8, -1);
   std::vector<Count> sizes(comm().size());
   sizes[1 % sizes.size()] += 7;
@@ -33,7 +33,7 @@ TEST(HardCase, EmptyRanks) {
   });
 }
 
-TEST(HardCase, FewerRowsThanRanks) {
+TEST(HardCase, ConvergesWithFewerRowsThanRanks) {
   for (const Count n : {3, 1, 0}) {
     const Reference a = tridiagonal(n, -1, 4, -1);
     const auto matrix = distribute<double>(a);
@@ -53,7 +53,7 @@ TEST(HardCase, TheIterationLimitReportsTheTrueResidual) {
     EXPECT_EQ(to_string(solved.report.status), "iteration_limit");
     EXPECT_EQ(solved.report.iterations, 2);
     EXPECT_NEAR(solved.report.residual, a.residual(a.row_sums(), solved.x), 1e-14);
-    // Two steps of these need not lower the residual's 2-norm by much, or at all.
+    // Two steps of these methods need not reduce the residual's 2-norm by much, or at all.
     const bool starts_slowly =
         std::set<std::string>{"idr", "tfqmr", "lsqr"}.contains(solved.report.method);
     EXPECT_LE(solved.report.residual, starts_slowly ? 1 : 0.5);
@@ -84,7 +84,7 @@ TEST(HardCase, AToleranceBelowRoundingStagnatesLong) {
   });
 }
 
-TEST(HardCase, SinglePrecisionDoesNotClaimADoublesTolerance) {
+TEST(HardCase, SinglePrecisionStagnatesAtADoublePrecisionTolerance) {
   const Reference a = tridiagonal(20, -1, 16, -1);
   const Column b = Random(1, false).column(20);
   for (const auto& method : kMethods<float>) {
@@ -97,7 +97,7 @@ TEST(HardCase, SinglePrecisionDoesNotClaimADoublesTolerance) {
   }
 }
 
-TEST(HardCase, SinglePrecisionIsJudgedOnTheSystemAsGiven) {
+TEST(HardCase, SinglePrecisionIsCheckedAgainstTheUnroundedSystem) {
   const auto check = [](const Reference& a, const Column& b, bool converges) {
     std::string a_text = "%%MatrixMarket matrix array real general\n2 2\n";
     for (const int e : {0, 1, 2, 3})
@@ -113,16 +113,17 @@ TEST(HardCase, SinglePrecisionIsJudgedOnTheSystemAsGiven) {
     EXPECT_NEAR(report.residual / a.residual(b, gather(x)), 1, 1e-3);
   };
   check(from_dense({{0.7, 0.1}, {0.1, 0.3}}), {0.1, 0.2}, true);
-  check(from_dense({{1, 1}, {1, 1 + 1e-7}}), {0, 0x1p-23},
-        false);                                                // Rounded, x = (−1, 1) is exact.
-  check(from_dense({{2, 1}, {1, 2}}), {1e-50, 1e-50}, false);  // Rounded, b is zero.
+  // After rounding, x = (−1, 1) would be exact.
+  check(from_dense({{1, 1}, {1, 1 + 1e-7}}), {0, 0x1p-23}, false);
+  // After rounding, b would be zero.
+  check(from_dense({{2, 1}, {1, 2}}), {1e-50, 1e-50}, false);
   EXPECT_CONTAINS(shared_error_of([&] {
                     check(from_dense({{2, 1}, {1e-44, 3e-44}}), {1, 0}, false);
                   }),
                   "the entries in row 2 are too small for single precision");
 }
 
-TEST(HardCase, AGuessThatSolvesItIsLeftAlone) {
+TEST(HardCase, AConvergedInitialGuessIsLeftUnchanged) {
   const Reference a = laplace2d(6);
   const auto matrix = distribute<double>(a);
   const Column guess(36, 1 + 0x1p-51);
@@ -136,7 +137,7 @@ TEST(HardCase, AGuessThatSolvesItIsLeftAlone) {
   });
 }
 
-TEST(HardCase, AZeroColumnAmongOthers) {
+TEST(HardCase, AZeroRightHandSideAmongOthersGivesAZeroSolution) {
   const Reference a = tridiagonal(20, -1, 64, -1);
   const auto matrix = distribute<double>(a);
   const std::vector<Column> b{a.row_sums(), Column(20),
@@ -152,7 +153,7 @@ TEST(HardCase, AZeroColumnAmongOthers) {
   });
 }
 
-/// Powers of two, which change no rounding: about 1e±30, and 1e±240.
+/// Scales A and b by powers of two, which change no rounding, and expects the same iterations.
 template <class T>
 void expect_scale_free(int exponent, double rtol) {
   const Reference plain = tridiagonal(20, -1, 64, -1);
@@ -171,9 +172,9 @@ void expect_scale_free(int exponent, double rtol) {
   });
 }
 
-TEST(HardCase, AnyScale) { expect_scale_free<double>(100, 1e-8); }
+TEST(HardCase, IterationsAreScaleInvariant) { expect_scale_free<double>(100, 1e-8); }
 
-TEST(HardCase, AnyScaleThatTheTypeHoldsLong) {
+TEST(HardCase, IterationsAreScaleInvariantNearTheEndsOfTheRangeLong) {
   expect_scale_free<double>(800, 1e-8);
   expect_scale_free<float>(100, 1e-4);
   expect_scale_free<std::complex<float>>(100, 1e-4);
@@ -188,10 +189,14 @@ TEST(HardCase, AMultipleOfTheIdentityTakesOneStep) {
   });
 }
 
-TEST(HardCase, ASwapBreaksDownCleanlyOrConverges) {
+TEST(HardCase, GmresSolvesAPermutationMatrix) {
   const Reference a = from_dense({{0, 1}, {1, 0}});
   const auto matrix = distribute<double>(a);
   expect_converged(a, {1, 0}, solve(matrix, {1, 0}, options_for("gmres", "none")));
+}
+
+TEST(HardCase, CgAndBicgstabReportBreakdownOnAPermutationMatrix) {
+  const auto matrix = distribute<double>(from_dense({{0, 1}, {1, 0}}));
   for (const char* method : {"bicgstab", "cg"}) {
     const Solved solved = solve(matrix, {1, 0}, options_for(method, "none"));
     EXPECT_EQ(to_string(solved.report.status), "breakdown");
@@ -200,22 +205,27 @@ TEST(HardCase, ASwapBreaksDownCleanlyOrConverges) {
   }
 }
 
-TEST(HardCase, CgPointsToAFittingMethod) {
+TEST(HardCase, CgSuggestsGmresForAnIndefiniteMatrix) {
   const Reference indefinite = tridiagonal(30, -1, 1, -1);
-  const Reference lopsided = tridiagonal(30, -3, 1, 1);
   const Column b = Random(3, false).column(30);
   const Options options = options_for("cg", "jacobi").set("max_iterations", 30);
-  const Solved first = solve(distribute<double>(indefinite), b, options);
-  EXPECT_EQ(to_string(first.report.status), "breakdown");
-  EXPECT_CONTAINS(first.report.message, "definite one; try the method gmres");
-  const Solved second = solve(distribute<double>(lopsided), b, options);
-  EXPECT_NE(second.report.status, Status::converged);
-  EXPECT_CONTAINS(second.report.message, "not symmetric, as cg needs; try the method bicgstab");
-  EXPECT_LE(lopsided.residual(b, second.x), 1);
+  const Solved solved = solve(distribute<double>(indefinite), b, options);
+  EXPECT_EQ(to_string(solved.report.status), "breakdown");
+  EXPECT_CONTAINS(solved.report.message, "definite one; try the method gmres");
 }
 
-// All tests run with new memory full of NaN.
-TEST(HardCase, FiveSetUpsGiveTheSameBits) {
+TEST(HardCase, CgSuggestsBicgstabForANonsymmetricMatrix) {
+  const Reference nonsymmetric = tridiagonal(30, -3, 1, 1);
+  const Column b = Random(3, false).column(30);
+  const Options options = options_for("cg", "jacobi").set("max_iterations", 30);
+  const Solved solved = solve(distribute<double>(nonsymmetric), b, options);
+  EXPECT_NE(solved.report.status, Status::converged);
+  EXPECT_CONTAINS(solved.report.message, "not symmetric, as cg needs; try the method bicgstab");
+  EXPECT_LE(nonsymmetric.residual(b, solved.x), 1);
+}
+
+// The tests fill new memory with NaN, so this also detects reads of uninitialised memory.
+TEST(HardCase, RepeatedSetUpsGiveTheSameBits) {
   Random random(4, false);
   const Reference a = random.dominant(5000, true);
   const Column b = random.column(5000);

@@ -1,4 +1,4 @@
-// A solver as a simulation uses it: on its own arrays, again and again.
+// Tests a solver as a simulation uses it: repeatedly, and on the caller's own arrays.
 #include <malloc.h>
 
 #include "tests/support/arrays.hpp"
@@ -39,7 +39,7 @@ TYPED_TEST(KernelLibrary, SolvesOnStridedArraysInEitherMemory) {
   const std::array b{random.column(30), random.column(30)};
   Solver<T> solver(matrix, options_for("auto", "auto"));
   for (const Memory memory : {Memory::host, Memory::device}) {
-    // b lies by row, and x by column with a gap, or the other way round.
+    // b is row-major and x is column-major with a gap, or the other way round.
     const std::array<Count, 2> by_row{1, 3};
     const std::array<Count, 2> by_column{rows + 1, 1};
     const auto [b_leading, b_stride] = memory == Memory::host ? by_row : by_column;
@@ -84,7 +84,7 @@ TYPED_TEST(KernelLibrary, ARepeatedSolveNeitherAllocatesNorRecords) {
   EXPECT_EQ(x[0].to_host(), x[1].to_host());
 }
 
-TEST(Library, FollowsNewValuesWithEverySolverLong) {
+TEST(Library, EverySolverConvergesAfterNewValuesLong) {
   Random random(2, false);
   const Reference a = random.dominant(40, true);
   Reference later = a;
@@ -121,7 +121,7 @@ TEST(Library, KeepsThePreconditionerOnlyWhileAskedLong) {
   EXPECT_EQ(solve_with(solver, matrix, Column(30, 1)).report.iterations, 1);
 }
 
-TEST(Library, ChoosesAnewWhenNewValuesDefeatThePlanLong) {
+TEST(Library, ChoosesAnotherMethodWhenNewValuesBreakSymmetryLong) {
   auto matrix = distribute<double>(tridiagonal(60, -1, 3, -1));
   Solver<double> solver(matrix);
   EXPECT_EQ(solve_with(solver, matrix, Column(60, 1)).report.method, "cg");
@@ -150,7 +150,7 @@ TEST(Library, MemoryStaysFlatOverAThousandStepsLong) {
   EXPECT_LE(host[1], host[0] + 200'000);  // MPI's own lists grow a little.
 }
 
-TEST(Library, AProfileCountsTheLeastBytesAndChangesNoResultLong) {
+TEST(Library, AProfileReportsItsPhasesAndLeavesSolvesRepeatableLong) {
   const Reference a = laplace2d(30);
   const auto matrix = distribute<double>(a);
   for_each_solver([&](Options options, bool /*needs_hermitian*/) {
@@ -168,7 +168,7 @@ TEST(Library, AProfileCountsTheLeastBytesAndChangesNoResultLong) {
   });
 }
 
-TEST(Library, AMonitorOnOneRankStopsAll) {
+TEST(Library, AMonitorOnOneRankStopsAllRanks) {
   const Reference a = laplace2d(16);
   const auto matrix = distribute<double>(a);
   Solver<double> solver(matrix, Options().set("batch", 1));
@@ -180,26 +180,33 @@ TEST(Library, AMonitorOnOneRankStopsAll) {
   EXPECT_NEAR(solved.report.residual, a.residual(a.row_sums(), solved.x), 1e-14);
 }
 
-TEST(Library, AppliesAPreconditionerAloneAtAnyScale) {
-  const Reference a = laplace2d(24);
+/// Applies a preconditioner of `a` to r in place, and returns the result.
+Column preconditioned(const Reference& a, const char* precond, const Column& r) {
   const auto matrix = distribute<double>(a);
-  const auto apply = [&](const char* precond, const Column& r) {
-    Solver<double> solver(matrix, options_for("auto", precond));
-    std::vector<double> z = own_part(matrix, r);
-    const DenseView<double> view{.data = z.data(), .rows = matrix.local_rows()};
-    solver.precondition(view, view);
-    return gather(exact(z));
-  };
-  const Column r = Random(1, false).column(576);
-  EXPECT_EQ(apply("none", r), r);
-  EXPECT_EQ(apply("jacobi", r), scaled(r, 0.25));
-  EXPECT_EQ(apply("amg", Column(576)), Column(576));
-  const Column z = apply("amg", r);
-  EXPECT_LT(a.residual(r, z), 0.5);
-  EXPECT_EQ(apply("amg", scaled(r, 0x1p-300L)), scaled(z, 0x1p-300L));
+  Solver<double> solver(matrix, options_for("auto", precond));
+  std::vector<double> z = own_part(matrix, r);
+  const DenseView<double> view{.data = z.data(), .rows = matrix.local_rows()};
+  solver.precondition(view, view);
+  return gather(exact(z));
 }
 
-TEST(Library, RanksThatDisagreeGetOneErrorAndGoOn) {
+TEST(Library, AppliesTheIdentityAndJacobiExactly) {
+  const Reference a = laplace2d(24);
+  const Column r = Random(1, false).column(576);
+  EXPECT_EQ(preconditioned(a, "none", r), r);
+  EXPECT_EQ(preconditioned(a, "jacobi", r), scaled(r, 0.25));
+}
+
+TEST(Library, AppliesAMultigridCycleAtAnyScale) {
+  const Reference a = laplace2d(24);
+  const Column r = Random(1, false).column(576);
+  EXPECT_EQ(preconditioned(a, "amg", Column(576)), Column(576));
+  const Column z = preconditioned(a, "amg", r);
+  EXPECT_LT(a.residual(r, z), 0.5);
+  EXPECT_EQ(preconditioned(a, "amg", scaled(r, 0x1p-300L)), scaled(z, 0x1p-300L));
+}
+
+TEST(Library, RanksThatDisagreeGetTheSameErrorAndRecover) {
   const Reference a = tridiagonal(12, -1, 64, -1);
   auto matrix = distribute<double>(a);
   Solver<double> solver(matrix, options_for("cg", "jacobi"));
@@ -227,7 +234,7 @@ TEST(Library, RanksThatDisagreeGetOneErrorAndGoOn) {
   expect_converged(a, a.row_sums(), solve_with(solver, matrix, a.row_sums()));
 }
 
-TEST(Library, LeavesTheCallersMessagesAndOtherSolversAlone) {
+TEST(Library, DoesNotInterfereWithTheCallersMessagesOrOtherSolvers) {
   const int rank = comm().rank();
   int received = -1;
   std::array<MPI_Request, 2> requests{};

@@ -1,4 +1,4 @@
-// What sets each method apart, and least squares.
+// Tests the properties that distinguish each Krylov method, and least-squares solves.
 #include "tests/support/solving.hpp"
 
 namespace strake::test {
@@ -10,7 +10,7 @@ Count iterations_of(const Reference& a, const Column& b, const Options& options)
   return solved.report.iterations;
 }
 
-TEST(Methods, TheVariantsOfCgTakeItsStepsLong) {
+TEST(Methods, PipelinedAndFlexibleCgTakeAsManyIterationsAsCgLong) {
   const Reference a = laplace2d(24);
   for (const char* precond : {"none", "fsai"}) {
     const Count usual = iterations_of(a, a.row_sums(), options_for("cg", precond));
@@ -19,7 +19,7 @@ TEST(Methods, TheVariantsOfCgTakeItsStepsLong) {
   }
 }
 
-TEST(Methods, MinresIsFullGmresOnAnIndefiniteMatrixLong) {
+TEST(Methods, MinresMatchesFullGmresOnAnIndefiniteMatrixLong) {
   Reference a = laplace2d(12);
   for (Count i = 0; i < a.size(); ++i) a.at(i, i) -= 0.75;
   const Column b = Random(1, false).column(a.size());
@@ -31,7 +31,7 @@ TEST(Methods, MinresIsFullGmresOnAnIndefiniteMatrixLong) {
   EXPECT_LE(iterations_of(a, b, options_for("minres", "jacobi")), a.size());
 }
 
-TEST(Methods, MinresSaysWhenItsPreconditionerIsIndefinite) {
+TEST(Methods, MinresReportsAnIndefinitePreconditioner) {
   Reference a = tridiagonal(12, 3, 1, 3);
   for (Count i = 0; i < 12; i += 2) a.at(i, i) = -1;
   const Column b = Random(2, false).column(12);
@@ -41,7 +41,7 @@ TEST(Methods, MinresSaysWhenItsPreconditionerIsIndefinite) {
   iterations_of(a, b, options_for("minres", "auto"));
 }
 
-TEST(Methods, IdrAndTfqmrEndWithinTheirBoundsLong) {
+TEST(Methods, IdrAndTfqmrTerminateWithinTheirTheoreticalBoundsLong) {
   // With d distinct eigenvalues, IDR(s) ends after d + d / s products, and TFQMR after d steps.
   Reference a(200, 200);
   for (Count i = 0; i < 200; i += 2) {
@@ -62,7 +62,7 @@ Reference adjoint_of(const Reference& a) {
   return adjoint;
 }
 
-/// Aᴴ·A
+/// Returns Aᴴ·A.
 Reference gram_of(const Reference& a) {
   Reference gram(a.cols, a.cols);
   for (const auto& row : a.rows) {
@@ -104,7 +104,7 @@ TYPED_TEST(KernelLeastSquares, AgreeWithTheNormalEquations) {
   EXPECT_LE(relative_error(solved.x, gram_of(a).solve(adjoint_of(a).times(b))), 20 * this->kRtol);
 }
 
-TYPED_TEST(KernelLeastSquares, GiveAWideMatrixItsShortestSolution) {
+TYPED_TEST(KernelLeastSquares, GiveTheMinimumNormSolutionOfAnUnderdeterminedSystem) {
   const Reference a = adjoint_of(this->tall);
   const Column b = this->random.column(a.size());
   const Solved solved = this->solve_unevenly(a, b);
@@ -113,7 +113,7 @@ TYPED_TEST(KernelLeastSquares, GiveAWideMatrixItsShortestSolution) {
             2 * this->kRtol);
 }
 
-TEST(LeastSquares, TakeDegenerateShapes) {
+TEST(LeastSquares, GiveZeroWhenBIsOrthogonalToTheRange) {
   for (const Reference& a :
        {Reference(3, 2), Reference(3, 0), from_dense({{1, 0}, {0, 0}, {0, 0}})}) {
     const Solved solved = solve(distribute<double>(a), {0, 1, 2}, Options());
@@ -123,20 +123,24 @@ TEST(LeastSquares, TakeDegenerateShapes) {
   }
 }
 
-TEST(LeastSquares, AreNoExcuseForASquareSystem) {
+TEST(LeastSquares, ReportAnInconsistentSquareSystemAsSingular) {
   const Reference a = from_dense({{1, 2, 0}, {1, 2, 0}, {0, 0, 1}});
   const Solved solved = solve(distribute<double>(a), {1, 3, 1}, options_for("lsqr", "auto"));
   EXPECT_EQ(to_string(solved.report.status), "singular");
   EXPECT_LE(relative_error(solved.x, {0.4, 0.8, 1}), 1e-12);
 }
 
-TEST(LeastSquares, RefuseWhatDoesNotFit) {
+TEST(LeastSquares, RefuseAMethodOrPreconditionerThatNeedsASquareMatrix) {
   const auto matrix = distribute<double>(from_dense({{1, 0}, {0, 1}, {1, 1}}));
   const auto refusal = [&](const Options& options) {
     return shared_error_of([&] { return Solver<double>(matrix, options); });
   };
   EXPECT_CONTAINS(refusal(options_for("gmres", "auto")), "3 x 2, and gmres needs a square one");
   EXPECT_CONTAINS(refusal(options_for("auto", "amg")), "takes the preconditioner none or jacobi");
+}
+
+TEST(LeastSquares, RefuseASolutionVectorOfTheWrongLength) {
+  const auto matrix = distribute<double>(from_dense({{1, 0}, {0, 1}, {1, 1}}));
   auto x = Vectors<double>::zeros(matrix);
   EXPECT_CONTAINS(shared_error_of([&] {
                     return Solver<double>(matrix).solve(Vectors<double>::ones(matrix), x);

@@ -1,4 +1,4 @@
-// PETSc and Harwell-Boeing files spelt out here, and the check of files as they are stored.
+// Tests hand-written PETSc and Harwell-Boeing files, and the check of files as they are stored.
 #include "tests/support/local.hpp"
 
 namespace strake::test {
@@ -14,7 +14,7 @@ std::string big_endian(std::initializer_list<V> numbers) {
   return bytes;
 }
 
-/// [[1, 0, 2], [0, 3, 0]], up to its values.
+/// Returns the PETSc file of [[1, 0, 2], [0, 3, 0]] without its values.
 template <class I>
 std::string petsc_pattern(I second_length = 1, I last_column = 1) {
   return big_endian<I>({1211216, 2, 3, 3, 2, second_length, 0, 2, last_column});
@@ -22,7 +22,7 @@ std::string petsc_pattern(I second_length = 1, I last_column = 1) {
 
 std::string petsc_values() { return big_endian<double>({1, 2, 3}); }
 
-/// With wrong line counts, touching fields and a Fortran exponent.
+/// Returns a Harwell-Boeing file with wrong line counts, touching fields and a Fortran exponent.
 std::string boeing(const std::string& type, const std::string& pointers = " 1 3 4") {
   return fmt::format(
       "{:80}\n{:14}{:14}{:14}{:14}\n{:14}{:14}{:14}{:14}{:14}\n{:16}{:16}{:20}\n{}\n122\n "
@@ -48,7 +48,7 @@ std::string refusal(const std::string& bytes) {
   return shared_error_of([&] { return read(bytes); });
 }
 
-TEST(PetscFiles, AreReadInEveryWidth) {
+TEST(PetscFiles, AreReadWithEveryIndexAndScalarWidth) {
   Reference a = from_dense({{1, 0, 2}, {0, 3, 0}});
   EXPECT_EQ(read(petsc_pattern<Index>() + petsc_values()), a);
   EXPECT_EQ(read(petsc_pattern<Count>() + petsc_values()), a);
@@ -57,7 +57,7 @@ TEST(PetscFiles, AreReadInEveryWidth) {
   EXPECT_EQ(read(petsc_pattern<Count>() + big_endian<double>({1, 0, 2, 0, 3, -4})), a);
 }
 
-TEST(PetscFiles, AreComplexSinglesWhereTheValuesShowIt) {
+TEST(PetscFiles, AreDetectedAsComplexSinglesFromTheirValues) {
   const std::string singles = big_endian<float>({1.5, 0.25, -7, 3, 10, -5});
   Reference a = from_dense({{1, 0, 1}, {0, 1, 0}});
   a.at(0, 0) = {1.5, 0.25};
@@ -67,8 +67,15 @@ TEST(PetscFiles, AreComplexSinglesWhereTheValuesShowIt) {
   EXPECT_EQ(read(petsc_pattern<Count>() + singles), a);
   EXPECT_CONTAINS(warnings_about(petsc_pattern<Index>() + singles, "other.gz", "real"),
                   "is read as real, as --scalar asks, but its values look complex");
+}
 
-  // The vector's own values would leave a doubt.
+TEST(PetscFiles, TakeTheScalarTypeOfAnAmbiguousVectorFromTheMatrixOrTheOption) {
+  const std::string singles = big_endian<float>({1.5, 0.25, -7, 3, 10, -5});
+  Reference a = from_dense({{1, 0, 1}, {0, 1, 0}});
+  a.at(0, 0) = {1.5, 0.25};
+  a.at(0, 2) = {-7, 3};
+  a.at(1, 1) = {10, -5};
+  // These bytes are plausible both as real doubles and as complex singles.
   const std::string ones = big_endian<Index>({1211214, 2}) + big_endian<float>({1, 0, 1, 0});
   const auto matrix = distribute<std::complex<double>>(a);
   const auto vector_in = [&](const std::string& bytes, const char* scalar) {
@@ -78,13 +85,13 @@ TEST(PetscFiles, AreComplexSinglesWhereTheValuesShowIt) {
   EXPECT_EQ(vector_in(petsc_pattern<Index>() + singles + ones, "auto"), Column({1, 1}));
   EXPECT_CONTAINS(shared_error_of([&] { return vector_in(ones, "auto"); }), "--scalar complex");
   EXPECT_EQ(vector_in(ones, "complex"), Column({1, 1}));
-  // The same bytes, for a real matrix.
+  // For a real matrix, the same bytes are read as doubles.
   EXPECT_EQ(gather(Vectors<double>::read(distribute<double>(a),
                                          Input(context(), write_file("vector", ones)))),
             Column(2, 1.0 / 128));
 }
 
-TEST(PetscFiles, NeedTheScalarNamedWhereTheValuesLeaveADoubt) {
+TEST(PetscFiles, NeedTheScalarOptionWhenTheValuesAreAmbiguous) {
   const std::string bytes = petsc_pattern<Index>() + big_endian<float>({4, 0, -1, 0, 4, 0});
   EXPECT_CONTAINS(refusal(bytes), "say which with --scalar real or --scalar complex");
   EXPECT_EQ(read(bytes, "complex"), from_dense({{4, 0, -1}, {0, 4, 0}}));
@@ -131,7 +138,7 @@ TEST(PetscFiles, AreRefusedWithTheRowOfANan) {
       "row 2, column 1 is NaN");
 }
 
-TEST(PetscFiles, AreWrittenToTheByte) {
+TEST(PetscFiles, AreWrittenWithTheExpectedBytes) {
   const auto matrix = distribute<double>(from_dense({{1, 0, 2}, {0, 3, 0}}));
   const std::string path = scratch_path("a.petsc");
   matrix.write(path, 64);
@@ -156,9 +163,12 @@ TEST(PetscFiles, AreRefusedWithTheCause) {
                   "in row 2, the column index 3");
 }
 
-TEST(BoeingFiles, AreReadByTheirSizesAndFormats) {
+TEST(BoeingFiles, AreReadByTheirSizesAndFortranFormats) {
   EXPECT_EQ(read(boeing("RUA")), from_dense({{1, 0}, {-0.25, 3}}));
   EXPECT_EQ(read(boeing("rsa")), from_dense({{1, -0.25}, {-0.25, 3}}));
+}
+
+TEST(BoeingFiles, AreRefusedWithDecreasingColumnPointers) {
   EXPECT_CONTAINS(refusal(boeing("RUA", " 1 3 2")), "invalid_input");
 }
 
@@ -198,7 +208,7 @@ TEST(FileCheck, FindsTheFirstFaultInTheFormatsOrder) {
   EXPECT_EQ(verdict(boeing("RUA", " 1 3 2")), "invalid_offset 0 2");
 }
 
-TEST(FileCheck, JudgesSortingOnlyWhereDeclared) {
+TEST(FileCheck, ChecksSortingOnlyWhenDeclared) {
   const std::string by_column = market("1 1 1\n4 1 1\n1 2 1\n3 4 1\n3 3 1\n");
   EXPECT_EQ(verdict(by_column), "ok 0 0");
   EXPECT_EQ(verdict(by_column, {.sorted = true}), "invalid_sorting 3 3");
@@ -206,7 +216,7 @@ TEST(FileCheck, JudgesSortingOnlyWhereDeclared) {
   EXPECT_EQ(verdict(by_column, {.sorted = true}, "coo"), "invalid_sorting 1 2");
 }
 
-TEST(FileCheck, TakesAGenerator) {
+TEST(FileCheck, AcceptsAGeneratedMatrix) {
   EXPECT_EQ(check(Input(context(), "poisson7:4"), {.sorted = true}).fault, Fault::ok);
   EXPECT_EQ(check(Input(context(), "laplace2d:4"), {MatrixType::triangular}, "csc").message,
             "the entry in row 1, column 2 lies outside the declared triangle");

@@ -1,4 +1,4 @@
-// The plans that need no MPI.
+// Tests the partitions, halo plans and shares of a host, which need no MPI.
 #include "dist/matrix/halo_plan.hpp"
 #include "dist/runtime/host_share.hpp"
 #include "tests/support/world.hpp"
@@ -6,7 +6,7 @@
 namespace strake::test {
 namespace {
 
-TEST(HostPartition, SlicesByTheCeiling) {
+TEST(HostPartition, AnEvenPartitionRoundsTheSliceSizeUp) {
   EXPECT_EQ(Partition::even(10, 4), Partition({0, 3, 6, 9, 10}));
   EXPECT_EQ(Partition::even(5, 4), Partition({0, 2, 4, 5, 5}));
   EXPECT_EQ(Partition::even(0, 2), Partition({0, 0, 0}));
@@ -47,12 +47,12 @@ TEST(HostShare, SpreadsSmallCommunicatorsOverTheGpus) {
   EXPECT_EQ(gpu_by_place({3}, 0, 4), 3);
   EXPECT_EQ(gpu_by_place({2, 3}, 0, 4), 2);
   EXPECT_EQ(gpu_by_place({0, 8, 16, 24}, 2, 4), 2);
-  EXPECT_EQ(gpu_by_place({0, 0}, 1, 4), 1);  // A batch script's own number, inherited.
+  EXPECT_EQ(gpu_by_place({0, 0}, 1, 4), 1);  // Both inherited the batch script's local rank.
   EXPECT_EQ(gpu_by_place({-1, -1, -1}, 2, 2), 0);
   EXPECT_EQ(gpu_by_place({5}, 0, 1), 0);
 }
 
-TEST(HostShare, FindsTheLeastMemoryLimitAboveAProcess) {
+TEST(HostShare, FindsTheSmallestMemoryLimitOfTheEnclosingCgroups) {
   const std::filesystem::path mount = make_scratch_folder();
   const auto set = [&](const std::string& file, const char* limit) {
     std::filesystem::create_directories((mount / file).parent_path());

@@ -1,4 +1,4 @@
-// Each preconditioner against its definition. One step of GMRES gives a multiple of M⁻¹·b.
+// Tests each preconditioner against its definition. One step of GMRES gives a multiple of M⁻¹·b.
 #include "tests/support/preconditioning.hpp"
 #include "tests/support/solving.hpp"
 
@@ -23,7 +23,7 @@ std::vector<Count> starts_of(const Partition& rows) {
   return starts;
 }
 
-/// Barely dominant, so that every dropped entry shows in the result. No unknown is fixed.
+/// Returns a barely dominant matrix with no fixed unknown, so every dropped entry has an effect.
 Reference weakly_dominant(Random& random, Count n, int longest, bool is_hermitian) {
   Reference a = random.sparse(n, n, longest, n);
   for (Count i = 0; i < n; ++i) a.at(i, (i + n / 2) % n) = 1;
@@ -42,7 +42,7 @@ template <class T>
 class KernelPreconditioners : public testing::Test {};
 TYPED_TEST_SUITE(KernelPreconditioners, PublicScalars);
 
-TYPED_TEST(KernelPreconditioners, FactoriseIncompletelyOnOverlappingRows) {
+TYPED_TEST(KernelPreconditioners, IluAndIcMatchTheReferenceWithFillAndOverlap) {
   using T = TypeParam;
   Random random(sizeof(T) + kComplexScalar<T>, kComplexScalar<T>);
   for (int trial = 0; trial < 8; ++trial) {
@@ -63,7 +63,7 @@ TYPED_TEST(KernelPreconditioners, FactoriseIncompletelyOnOverlappingRows) {
   }
 }
 
-TYPED_TEST(KernelPreconditioners, InvertDiagonalBlocks) {
+TYPED_TEST(KernelPreconditioners, BlockJacobiMatchesTheReference) {
   using T = TypeParam;
   Random random(2, kComplexScalar<T>);
   for (const Count size : {1, 3, 32}) {
@@ -77,7 +77,7 @@ TYPED_TEST(KernelPreconditioners, InvertDiagonalBlocks) {
   }
 }
 
-TYPED_TEST(KernelPreconditioners, GiveTheSameApproximateInverseOnAnyRanks) {
+TYPED_TEST(KernelPreconditioners, FsaiMatchesTheReferenceOnAnyPartition) {
   using T = TypeParam;
   Random random(3, kComplexScalar<T>);
   for (const int longest : {4, 80}) {
@@ -88,7 +88,7 @@ TYPED_TEST(KernelPreconditioners, GiveTheSameApproximateInverseOnAnyRanks) {
   }
 }
 
-TEST(KernelPreconditioner, IsChebyshevsPolynomialOnTheEstimatedInterval) {
+TEST(KernelPreconditioner, ChebyshevMatchesItsPolynomialOnTheEstimatedInterval) {
   // D⁻¹A has the eigenvalues 1/4 and 7/4, so Lanczos finds both. The interval is 5% longer.
   Reference a(20, 20);
   for (Count i = 0; i < 20; ++i) {
@@ -112,7 +112,7 @@ TEST(KernelPreconditioner, IsChebyshevsPolynomialOnTheEstimatedInterval) {
   }
 }
 
-TEST(Preconditioners, PivotWithinABlockAndFindItsSize) {
+TEST(Preconditioners, BlockJacobiPivotsWithinABlockButNotAcrossBlocks) {
   Reference a(12, 12);
   for (Count i = 0; i < 12; ++i) a.at(i, i ^ 1) = static_cast<long double>(1 + i);
   const auto matrix = distribute<double>(a, Partition::from_sizes([] {
@@ -129,14 +129,16 @@ TEST(Preconditioners, PivotWithinABlockAndFindItsSize) {
       solve(matrix, a.row_sums(), options_for("gmres", "block-jacobi").set("block_size", 3)).report;
   EXPECT_EQ(to_string(odd.status), "zero_pivot");
   EXPECT_CONTAINS(odd.message, "block of row 3,");
+}
 
+TEST(Preconditioners, BlockJacobiDetectsTheBlockSize) {
   const Matrix<double> elastic(Input(context(), "elasticity3d:4"));
   const Options options = options_for("auto", "block-jacobi").set("max_iterations", 0);
   EXPECT_EQ(solve(elastic, Column(elastic.rows(), 1), options).report.options.get("block_size"),
             "3");
 }
 
-TEST(Preconditioners, AreExactWithAllTheFillAndOverlap) {
+TEST(Preconditioners, IluIsExactWithFullFillAndOverlap) {
   const Reference a = laplace2d(7);
   const Solved solved = solve(distribute<double>(a), a.row_sums(),
                               residual_only(options_for("gmres", "ilu"), a.row_sums())
@@ -146,7 +148,7 @@ TEST(Preconditioners, AreExactWithAllTheFillAndOverlap) {
   EXPECT_EQ(solved.report.iterations, 1);
 }
 
-TEST(HardCase, IluAddsAMissingDiagonal) {
+TEST(HardCase, IluFillsInAZeroOrMissingDiagonal) {
   Reference a = from_dense({{2, 1}, {1, 0}});
   for (const bool is_stored : {false, true}) {
     if (is_stored) a.at(1, 1) = 0;
@@ -157,6 +159,14 @@ TEST(HardCase, IluAddsAMissingDiagonal) {
       expect_converged(a, a.row_sums(), solved);
       EXPECT_EQ(solved.report.shift, 0);
     }
+  }
+}
+
+TEST(HardCase, JacobiAndChebyshevReportAZeroOrMissingDiagonal) {
+  Reference a = from_dense({{2, 1}, {1, 0}});
+  for (const bool is_stored : {false, true}) {
+    if (is_stored) a.at(1, 1) = 0;
+    const auto matrix = distribute<double>(a);
     for (const char* precond : {"jacobi", "chebyshev"}) {
       const Report report = solve(matrix, a.row_sums(), options_for("auto", precond)).report;
       EXPECT_EQ(to_string(report.status), "zero_pivot");
@@ -165,7 +175,7 @@ TEST(HardCase, IluAddsAMissingDiagonal) {
   }
 }
 
-TEST(Preconditioners, ShiftPastABadPivotAndSaySo) {
+TEST(Preconditioners, ShiftTheDiagonalAfterABadPivotAndReportTheShift) {
   const auto expect_shift = [](const Reference& a, const char* method, const char* precond) {
     const Solved solved =
         solve(distribute<double>(a), a.row_sums(),
@@ -183,7 +193,7 @@ TEST(Preconditioners, ShiftPastABadPivotAndSaySo) {
   EXPECT_EQ(expect_shift(from_dense({{1, 3}, {3, 1}}), "gmres", "fsai"), 4);
 }
 
-TEST(Preconditioners, NameARowThatNoShiftMends) {
+TEST(Preconditioners, ReportAZeroPivotThatNoShiftRemoves) {
   Reference a = tridiagonal(9, 0, 4, 0);
   a.at(4, 5) = a.at(5, 4) = 1;
   a.at(3, 6) = 1;
@@ -197,7 +207,7 @@ TEST(Preconditioners, NameARowThatNoShiftMends) {
   }
 }
 
-TEST(Preconditioners, BearAnArrowAndRefuseItsFill) {
+TEST(Preconditioners, AcceptAnArrowMatrixOnlyWithoutFill) {
   constexpr Count kOrder = 50'000;
   Reference a = tridiagonal(kOrder, 0, 4, 0);
   for (Count i = 1; i < kOrder; ++i) a.at(0, i) = a.at(i, 0) = 0x1p-10;
@@ -210,7 +220,7 @@ TEST(Preconditioners, BearAnArrowAndRefuseItsFill) {
                   "a lower fill_level");
 }
 
-TEST(Preconditioners, TakeColoursWhereAGpuWouldWaitOnLevels) {
+TEST(Preconditioners, ChooseMulticolourOrderingOnAGpuWhenLevelsAreMany) {
   const auto ordering = [](const Reference& a, const char* precond) {
     return solve(distribute<double>(a), a.row_sums(),
                  options_for("auto", precond).set("max_iterations", 0))
@@ -224,7 +234,7 @@ TEST(Preconditioners, TakeColoursWhereAGpuWouldWaitOnLevels) {
   EXPECT_EQ(ordering(tridiagonal(2000, -1, 4, -1), "ic"), "natural");
 }
 
-TEST(Preconditioners, SaveIterationsLong) {
+TEST(Preconditioners, NeedFewerIterationsThanJacobiLong) {
   const Reference a = laplace2d(40);
   const auto matrix = distribute<double>(a);
   const Column b = Random(6, false).column(a.size());
@@ -240,7 +250,7 @@ TEST(Preconditioners, SaveIterationsLong) {
     EXPECT_LT(iterations(precond), 0.6 * plain) << precond;
 }
 
-TEST(Preconditioner, ChebyshevTakesOneEigenvalueFarAboveTheRest) {
+TEST(Preconditioners, ChebyshevConvergesWithAnOutlyingEigenvalue) {
   constexpr Count kOrder = 60;
   Reference a(kOrder, kOrder);
   for (Count i = 0; i < kOrder; ++i) {

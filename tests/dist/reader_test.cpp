@@ -11,7 +11,7 @@ using Dense = std::vector<Column>;
 std::string banner(const std::string& kind) { return "%%MatrixMarket matrix " + kind + "\n"; }
 std::string general(const std::string& body) { return banner("coordinate real general") + body; }
 
-/// The matrix in a file, by rows, found from its products with unit vectors.
+/// Returns the rows of the matrix in a file, computed from its products with unit vectors.
 Dense read_dense(const std::string& text, const std::string& name = "a.mtx") {
   const Matrix<Z> matrix(Input(context(), write_file(name, text)));
   const auto& inside = Access::state(matrix).matrix;
@@ -36,7 +36,7 @@ std::string refusal(const std::string& text, const std::string& name = "bad.mtx"
   return shared_error_of([&] { return Matrix<T>(Input(context(), path)); });
 }
 
-TEST(Reader, MirrorsOnceWithTheRightSign) {
+TEST(Reader, ExpandsSymmetricHermitianAndSkewStorage) {
   const Exact z(2, 3);
   const std::string body = "2 2 2\n1 1 5 0\n2 1 2 3\n";
   EXPECT_EQ(read_dense(banner("coordinate complex symmetric") + body), (Dense{{5, z}, {z, 0}}));
@@ -48,7 +48,7 @@ TEST(Reader, MirrorsOnceWithTheRightSign) {
             (Dense{{0, 1}, {1, 1}}));
 }
 
-TEST(Reader, PlacesAnArraysValuesByColumn) {
+TEST(Reader, ReadsAnArrayInColumnMajorOrder) {
   const std::string six = "1\n2\n3\n\n4\n% note\n5\n6\n";
   EXPECT_EQ(read_dense(banner("array integer general") + "2 3\n" + six),
             (Dense{{1, 3, 5}, {2, 4, 6}}));
@@ -65,7 +65,7 @@ TEST(Reader, SumsDuplicatesInTheFilesOrder) {
             (Dense{{0, 0}, {7, 3}}));
 }
 
-TEST(Reader, TakesFilesAsTheyAreReallySaved) {
+TEST(Reader, ToleratesCommonVariationsInEncodingAndLayout) {
   const Dense clean{{150, 0}, {1, 0.5}};
   const std::string lines = "2 2 3\n1 1 150\n2 1 1\n2 2 0.5";
   const std::vector<std::string> texts{
@@ -82,7 +82,7 @@ TEST(Reader, TakesFilesAsTheyAreReallySaved) {
   }
 }
 
-TEST(Reader, NamesTheCauseAndTheLine) {
+TEST(Reader, RefusesAnInvalidFileWithTheCauseAndTheLine) {
   const auto third_entry = [](const std::string& line) {
     return general("3 3 4\n1 1 1\n\n2 2 1\n" + line + "\n3 3 1\n");
   };
@@ -128,7 +128,7 @@ TEST(Reader, NamesTheCauseAndTheLine) {
   EXPECT_CONTAINS(refusal<float>(third_entry("3 1 1e39")), "too large for single precision");
 }
 
-TEST(Reader, TakesALineAtTheLimitAndNoLonger) {
+TEST(Reader, EnforcesTheLineLengthLimitExactly) {
   const auto with_comment = [](std::size_t length) {
     return general("1 1 1\n%" + std::string(length - 1, 'x') + "\n1 1 2\n");
   };
@@ -138,19 +138,22 @@ TEST(Reader, TakesALineAtTheLimitAndNoLonger) {
   }
 }
 
-TEST(Reader, RefusesDamagedGzipAndWhatIsNoFile) {
+TEST(Reader, RefusesADamagedGzipFile) {
   const std::string packed = contents_of(write_file("whole.gz", general("1 1 1\n1 1 1.25\n")));
   EXPECT_CONTAINS(refusal(packed.substr(0, packed.size() - 5)), "cut short");
   std::string flipped = packed;
   flipped[packed.size() - 6] ^= 1;
   EXPECT_CONTAINS(refusal(flipped), "damaged");
+}
+
+TEST(Reader, RefusesAFolderOrAMissingFile) {
   EXPECT_CONTAINS(shared_error_of([] { return Input(context(), scratch_path("")); }),
                   "is a folder");
   EXPECT_CONTAINS(shared_error_of([] { return Input(context(), scratch_path("no")); }),
                   "there is no file");
 }
 
-TEST(Reader, ReadsAFileOfManyPiecesInAnyOrder) {
+TEST(Reader, ReadsAnUnsortedFileOfManyChunks) {
   constexpr Count kOrder = 1000;
   constexpr Count kEntries = 600'000;
   Random random(1, false);

@@ -1,4 +1,4 @@
-// The partition graph.
+// Tests the repartitioning of a matrix by its graph.
 #include "dist/matrix/scotch.hpp"
 #include "tests/support/multigrid.hpp"
 
@@ -33,7 +33,7 @@ TEST_F(GraphPartition, GivesAShuffledGridASmallHaloLong) {
   EXPECT_TRUE(solve(matrix, b, by_graph).x == solved.x);
 }
 
-TEST_F(GraphPartition, KeepsTheOrderOfGuessesAndSolutions) {
+TEST_F(GraphPartition, KeepsTheCallersOrderingOfGuessesAndSolutions) {
   const Reference a = random.dominant(90, false);
   const auto matrix = distribute<float>(a, random_partition(random, 90));
   const std::vector<Column> b{a.row_sums(), random.column(90)};
@@ -43,7 +43,7 @@ TEST_F(GraphPartition, KeepsTheOrderOfGuessesAndSolutions) {
   expect_converged(a, b[1], {report, gather(x, 1)}, 1e-4);
 }
 
-TEST_F(GraphPartition, TakesTinyAndLooseGraphsAndNamesRowsAsGiven) {
+TEST_F(GraphPartition, SolvesDegenerateGraphsAndReportsRowsInTheCallersNumbering) {
   for (const Reference& a :
        {tridiagonal(0, 1, 4, 1), tridiagonal(1, 1, 4, 1), tridiagonal(2, 1, 4, 1),
         from_dense({{2, 0, 0}, {0, 2, 0}, {0, 0, 2}}), arrow(random, 40)})
@@ -56,7 +56,7 @@ TEST_F(GraphPartition, TakesTinyAndLooseGraphsAndNamesRowsAsGiven) {
       "row 42,");
 }
 
-TEST_F(GraphPartition, KeepsNodesModesAndNewValuesLong) {
+TEST_F(GraphPartition, CarriesOverNearNullVectorsAndNewValuesLong) {
   const ElasticBody body = cantilever({20, 4, 4});
   const Reference& a = body.stiffness;
   const auto matrix = distribute<double>(a, random_partition(random, a.size()));

@@ -1,4 +1,4 @@
-// The contract that every method keeps with every preconditioner.
+// Tests the contract that every method keeps with every preconditioner.
 #include <thread>
 
 #include "core/krylov/stopping.hpp"
@@ -23,7 +23,7 @@ TYPED_TEST(KernelSolvers, AgreeWithDenseElimination) {
     const Solved solved = solve(distribute<T>(a, random_partition(random, 70)), b, options);
     expect_converged(a, b, solved, rtol);
     EXPECT_LE(relative_error(solved.x, a.solve(b)), 2 * rtol);
-    // LSQR works on the square of the condition, and every fifth step of IDR adds no dimension.
+    // LSQR squares the condition number, and every fifth step of IDR adds no dimension.
     const std::string method = options.get("method");
     EXPECT_LE(solved.report.iterations, method == "lsqr" ? 22 : method == "idr" ? 15 : 11);
     EXPECT_EQ(solved.report.method, options.get("method"));
@@ -31,8 +31,9 @@ TYPED_TEST(KernelSolvers, AgreeWithDenseElimination) {
   });
 }
 
-TEST(KernelGmres, UsesSeveralBlocksGroupsAndPassesLong) {
-  // Thirteen distinct eigenvalues, so an orthogonal basis is done in thirteen steps.
+TEST(KernelGmres, TakesOneIterationPerDistinctEigenvalueLong) {
+  // There are thirteen distinct eigenvalues, so an orthogonal basis ends in thirteen steps.
+  // The sizes make the orthogonalisation use several thread blocks, groups and passes.
   Reference a(3000, 3000);
   for (Count i = 0; i < 3000; ++i) a.at(i, i) = static_cast<long double>(1 + i % 13);
   const Column b = Random(2, false).column(3000);
@@ -53,7 +54,7 @@ TEST(Solvers, KeepGmresOrthogonalOnAnIllConditionedMatrixLong) {
 }
 
 TEST(Solvers, TakeTheTextbookNumberOfIterationsLong) {
-  // SciPy's cg and gmres(restart=30) take these on the same system.
+  // SciPy's cg and gmres(restart=30) take the same numbers of iterations on this system.
   const Reference a = laplace2d(24);
   const auto matrix = distribute<double>(a);
   EXPECT_EQ(solve(matrix, a.row_sums(), residual_only(options_for("cg", "none"), a.row_sums()))
@@ -64,7 +65,7 @@ TEST(Solvers, TakeTheTextbookNumberOfIterationsLong) {
             85);
 }
 
-TEST(Solvers, StartFromTheGuessAndReuseTheSetUp) {
+TEST(Solvers, NeedFewerIterationsFromAGoodInitialGuess) {
   Random random(3, false);
   const Reference a = random.dominant(50, true);
   const auto matrix = distribute<double>(a);
@@ -87,11 +88,15 @@ TEST(Solvers, StopAtTheAbsoluteTolerance) {
   EXPECT_GT(solved.report.residual, 1e-6);
 }
 
-TEST(Solvers, StopAtTheTimeLimitOnAllRanksAlike) {
+TEST(Solvers, DoNotIterateWithATimeLimitOfZero) {
   const Reference a = laplace2d(16);
   const auto matrix = distribute<double>(a);
   EXPECT_EQ(solve(matrix, a.row_sums(), Options().set("time_limit", 0)).report.iterations, 0);
+}
 
+TEST(Solvers, StopAtTheTimeLimitOnAllRanks) {
+  const Reference a = laplace2d(16);
+  const auto matrix = distribute<double>(a);
   Solver<double> solver(matrix, options_for("cg", "none").set("time_limit", 0.2).set("batch", 2));
   if (comm().rank() == comm().size() - 1) {
     solver.set_monitor([](const Progress&) {
@@ -133,20 +138,20 @@ TEST(Solvers, ReturnTheBestIterateNotTheLastLong) {
   }
 }
 
-TEST(HostStopping, WaitsOutAPlateauAsLongAsTheOrder) {
+TEST(HostStopping, TheStagnationWindowOutlastsAPlateauOfCg) {
   // With b = 1, CG's residual on a chain of n points stays above ‖b‖ for n / 2 steps.
   EXPECT_GT(patience_for(44'000, true), 22'000);
   EXPECT_EQ(patience_for(44'000, false), 20'000);
 }
 
-TEST(Solvers, SayWhenALimitLeavesTheGuessUnchanged) {
+TEST(Solvers, ReportWhenALimitLeavesTheGuessUnchanged) {
   const Solved solved = solve(distribute<double>(tridiagonal(100, -1, 2, -1)), Column(100, 1),
                               options_for("cg", "none").set("max_iterations", 3));
   EXPECT_EQ(solved.x, Column(100));
   EXPECT_CONTAINS(solved.report.message, "a smaller residual than the initial guess");
 }
 
-TEST(Solvers, ChooseBySymmetry) {
+TEST(Solvers, AreChosenFromTheSymmetryAndTheDiagonal) {
   const auto choice = [](const Reference& a) {
     const Report report =
         solve(distribute<double>(a), a.row_sums(), Options().set("max_iterations", 0)).report;
@@ -186,7 +191,7 @@ TEST(Solvers, NameTheRowThatJacobiCannotInvert) {
   }
 }
 
-TEST(Solvers, SeeTheResidualOfAGuessThatWouldSwallowB) {
+TEST(Solvers, ComputeTheResidualOfAHugeGuessWithoutCancellation) {
   // A·x is exactly zero, but in plain arithmetic (1 − 0.1·x₁) − 0.1·x₂ is zero too.
   const auto matrix = distribute<double>(from_dense({{0.1, 0.1}, {0.1, 0.1}}));
   for (const double huge : {1e18, 1e40, 1e300}) {
@@ -196,7 +201,7 @@ TEST(Solvers, SeeTheResidualOfAGuessThatWouldSwallowB) {
   }
 }
 
-TEST(Solvers, NeverClaimAnInconsistentSystemLong) {
+TEST(Solvers, NeverReportConvergenceOnAnInconsistentSystemLong) {
   const Reference a = from_dense({{1, 1, 0}, {1, 1, 0}, {0, 0, 1}});
   const Column b{1, 2, 1};
   for_each_solver([&](const Options& options, bool /*needs_hermitian*/) {

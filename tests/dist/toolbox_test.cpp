@@ -9,7 +9,7 @@ Matrix<T> scatter(Random& random, const Reference& a) {
   return distribute<T>(a, random_partition(random, a.size()));
 }
 
-/// A matrix of the entries that place(result, i, j, value) puts into it.
+/// Returns the matrix that place(result, i, j, value) builds from the entries of `a`.
 template <class Place>
 Reference mapped(const Reference& a, Count rows, Count columns, Place place) {
   Reference result(rows, columns);
@@ -73,7 +73,7 @@ TYPED_TEST(Toolbox, OperationsMatchTheReference) {
   }
 }
 
-TYPED_TEST(Toolbox, ScalingsGiveTheirFactors) {
+TYPED_TEST(Toolbox, ScalingsAndTheirFactorsMatchTheReference) {
   using T = TypeParam;
   Random random(2, kComplexScalar<T>);
   const Reference a = random.dominant(37, false);
@@ -100,7 +100,7 @@ TYPED_TEST(Toolbox, ScalingsGiveTheirFactors) {
   }
 }
 
-TYPED_TEST(Toolbox, SlicesAreAsDefinedAndAddUpToTheProduct) {
+TYPED_TEST(Toolbox, SlicesMatchTheirDefinition) {
   using T = TypeParam;
   Random random(3, kComplexScalar<T>);
   for (int trial = 0; trial < 8; ++trial) {
@@ -180,16 +180,19 @@ TEST(ToolboxErrors, NameTheCauseOnEveryRank) {
                   "must end in .png");
 }
 
-TEST(ToolboxText, ShowsAGridOrItsCorners) {
+TEST(ToolboxText, ShowsASmallMatrixInFull) {
   EXPECT_EQ(to_text(distribute<double>(from_dense({{1.5, 0}, {0, -20}}))),
             "2 x 2, 2 entries\n     1    2\n1  1.5    .\n2    .  -20\n");
+}
+
+TEST(ToolboxText, ShowsTheCornersOfALargeMatrix) {
   const std::vector<std::string> lines =
       split(to_text(distribute<double>(tridiagonal(100, 1, 2, 3))), '\n');
   ASSERT_EQ(lines.size(), 15);
   EXPECT_EQ(lines.back(), "100    .    .    .    .  ...    .    .    1    2");
 }
 
-TEST(HardCase, ReversedRowsOrTheDiagonalFirstGiveTheSameBits) {
+TEST(HardCase, TheOrderOfEntriesWithinARowDoesNotChangeTheResult) {
   Random random(5, false);
   const Reference a = random.dominant(60, false);
   const Column b = random.column(60);
@@ -211,7 +214,7 @@ TEST(HardCase, ReversedRowsOrTheDiagonalFirstGiveTheSameBits) {
             expected.x);
 }
 
-TEST(ToolboxBlocks, AreFoundByTheSolverWhereverTheRanksCutThem) {
+TEST(ToolboxBlocks, AreDetectedEvenWhenThePartitionSplitsThem) {
   Random random(6, false);
   const Reference nodes = tridiagonal(90, 1, 1, 1);
   const Reference a = mapped(nodes, 270, 270, [&](Reference& to, Count i, Count j, Exact /*one*/) {

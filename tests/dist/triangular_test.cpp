@@ -1,4 +1,4 @@
-// The triangular solve and the triangular inverse across ranks.
+// Tests the triangular solve and the triangular inverse across ranks.
 #include "tests/support/triangles.hpp"
 
 namespace strake::test {
@@ -36,7 +36,7 @@ template <class T>
 class Triangles : public testing::Test {};
 TYPED_TEST_SUITE(Triangles, PublicScalars);
 
-TYPED_TEST(Triangles, SolveTheWholeTriangleInEveryVariant) {
+TYPED_TEST(Triangles, SolvesMatchSubstitutionInEveryVariant) {
   using T = TypeParam;
   Random random(1, kComplexScalar<T>);
   for (const TriangularOptions& options : triangular_variants()) {
@@ -50,7 +50,7 @@ TYPED_TEST(Triangles, SolveTheWholeTriangleInEveryVariant) {
   }
 }
 
-TEST(HardCase, OneAnalysisServesAnyColumnsAndNewValues) {
+TEST(HardCase, ATriangularAnalysisIsReusedForAnyColumnsAndNewValues) {
   Random random(2, false);
   const Reference a = operated(laplace2d(100), {});
   const auto matrix = distribute<double>(a);
@@ -65,7 +65,7 @@ TEST(HardCase, OneAnalysisServesAnyColumnsAndNewValues) {
   expect_solves(solver, matrix, solved, random, 2);
 }
 
-TEST(Triangle, TellsEveryRankTheLowestZeroPivot) {
+TEST(Triangle, ReportsTheLowestZeroPivotOnEveryRank) {
   Reference a = tridiagonal(12, 1, 4, 1);
   const auto expect_pivot = [&](Pivot expected) {
     const auto matrix = distribute<double>(a);
@@ -83,7 +83,7 @@ TEST(Triangle, TellsEveryRankTheLowestZeroPivot) {
   expect_pivot({7, PivotKind::structural});
 }
 
-TYPED_TEST(Triangles, InvertAsSubstitutionDoes) {
+TYPED_TEST(Triangles, InversesMatchSubstitution) {
   using T = TypeParam;
   Random random(3, kComplexScalar<T>);
   for (const TriangularOptions& options : triangular_variants()) {
@@ -99,7 +99,7 @@ TYPED_TEST(Triangles, InvertAsSubstitutionDoes) {
   }
 }
 
-TEST(Triangle, InvertsAnIllConditionedOneStably) {
+TEST(Triangle, InversionIsStableOnAnIllConditionedMatrix) {
   const Reference lower = ill_conditioned_triangle<double>(256);
   for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
     const Reference a =
@@ -110,12 +110,15 @@ TEST(Triangle, InvertsAnIllConditionedOneStably) {
   }
 }
 
-TEST(Triangle, RefusesOtherShapesAndSizes) {
+TEST(Triangle, RefusesANonSquareMatrix) {
   const auto wide = distribute<double>(from_dense({{1, 2, 3}, {4, 5, 6}}));
   EXPECT_CONTAINS(shared_error_of([&] { const TriangularSolver<double> solver(wide); }),
                   "must be square");
   EXPECT_CONTAINS(shared_error_of([&] { return invert_triangle(wide, Triangle::lower); }),
                   "must be square");
+}
+
+TEST(Triangle, RefusesAnInverseTooLargeForMemory) {
   const Matrix<double> large(Input(context(), "laplace2d:1000"));
   EXPECT_CONTAINS(shared_error_of([&] { return invert_triangle(large, Triangle::lower); }),
                   "takes 8000000000000 bytes");

@@ -39,7 +39,7 @@ class VectorText : public testing::Test {
   }
 
   Matrix<double> matrix = distribute<double>(tridiagonal(3, 0, 1, 0));
-  std::string warnings;  ///< Of the last read.
+  std::string warnings;  ///< The last read gave these.
 };
 
 TEST_F(VectorText, IsWrittenAsAnArrayByColumns) {
@@ -49,7 +49,7 @@ TEST_F(VectorText, IsWrittenAsAnArrayByColumns) {
             "%%MatrixMarket matrix array real general\n3 2\n1\n2\n3\n0.5\n-4\n1e+100\n");
 }
 
-TEST_F(VectorText, IsWrittenAsATableThatReadsBack) {
+TEST_F(VectorText, IsWrittenAsCsvOrTsvThatReadsBack) {
   const std::vector<Column> columns{{7, -2, 0}, {0.5, -4, 0x1p100}};
   const std::string csv = scratch_path("x.CSV");
   const std::string tsv = scratch_path("x.tsv");
@@ -59,12 +59,16 @@ TEST_F(VectorText, IsWrittenAsATableThatReadsBack) {
   }
   EXPECT_EQ(contents_of(csv), "7.0,0.5\n-2.0,-4.0\n0.0,1.2676506002282294e+30\n");
   EXPECT_EQ(contents_of(tsv), "7.0\t0.5\n-2.0\t-4.0\n0.0\t1.2676506002282294e+30\n");
+}
+
+TEST_F(VectorText, IsNotWrittenUnderTheExtensionOfAnotherFormat) {
+  const std::vector<Column> columns{{7, -2, 0}, {0.5, -4, 0x1p100}};
   EXPECT_CONTAINS(
       shared_error_of([&] { distribute(matrix, columns).write(scratch_path("x.npy")); }),
       "the format that .npy stands for");
 }
 
-TEST_F(VectorText, IsWrittenByRowAcrossPieces) {
+TEST_F(VectorText, IsWrittenByRowsAcrossSeveralChunks) {
   const Matrix<double> tall(Input(context(), "laplace2d:320"));
   std::vector<double> values(tall.local_rows() * 3);
   for (Count i = 0; i < std::ssize(values); ++i) values[i] = 0.5 + static_cast<double>(i % 1009);
@@ -75,7 +79,7 @@ TEST_F(VectorText, IsWrittenByRowAcrossPieces) {
   }
 }
 
-TEST_F(VectorText, IsRefusedWithTheCellThatIsEmpty) {
+TEST_F(VectorText, IsRefusedWithThePositionOfAnEmptyCell) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"7\t\n8\t\n\t9\n", "line 3: the cell in column 1 is empty"},
       {"7\n8\n\t9\n", "line 3: the cell in column 1 is empty"},
@@ -88,13 +92,16 @@ TEST_F(VectorText, IsRefusedWithTheCellThatIsEmpty) {
       {"7.5,1.5\n8.5,\"\"\n9.5,3.5\n", "line 2: the cell in column 2 is empty"},
       {"7\n\"\"\n9\n", "line 2: the cell in column 1 is empty"}};
   for (const auto& [text, cause] : cases) EXPECT_CONTAINS(refusal(text), cause);
+}
+
+TEST_F(VectorText, IsReadDespiteEmptyPaddingColumns) {
   for (const char* text : {"\t7\t1\n\t8\t2\n\t9\t3\n", "7\t1\t\n8\t2\n9 3\t\t\n",
                            "7\t\t1\n8\t\t2\n9\t\t3\n", ";7;1\n;8;2\n;9 ; 3\n"}) {
     EXPECT_EQ(read(text), (std::vector<Column>{{7, 8, 9}, {1, 2, 3}})) << text;
   }
 }
 
-TEST_F(VectorText, DoubtsAFirstColumnThatNumbersTheRows) {
+TEST_F(VectorText, WarnsOfOrRefusesAFirstColumnOfRowNumbers) {
   EXPECT_CONTAINS(refusal("0 7.5\n1 8\n2 9\n"), "counts from 0 to 2, so it may be an index");
   EXPECT_CONTAINS(refusal("\"1\";7\n\"2\";8\n\"3\";9.5\n"), "counts from 1 to 3");
   for (const char* text : {"1 7\n2 8\n3 9\n", "1.0 7\n2.0 8\n3.0 9\n"}) {
@@ -109,7 +116,7 @@ TEST_F(VectorText, DoubtsAFirstColumnThatNumbersTheRows) {
   EXPECT_CONTAINS(refusal("1 7\n2 8\n3 9\n4 0\n"), "counts from 1 to 4");
 }
 
-TEST_F(VectorText, DoubtsASquareSparseMatrix) {
+TEST_F(VectorText, WarnsOfOrRefusesASquareSparseMatrix) {
   const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
   EXPECT_EQ(read(banner + "3 3 1\n2 3 5\n").at(2), (Column{0, 5, 0}));
   EXPECT_CONTAINS(warnings, "square sparse matrix, whose 3 columns are taken as vectors");
@@ -159,7 +166,7 @@ TEST_F(VectorText, IsRefusedWithTheCause) {
   EXPECT_CONTAINS(refusal("%%MatrixMarket matrix coordinate real general\n3 4e15 0\n"), "columns");
 }
 
-TEST(RandomVectors, DoNotDependOnTheSplit) {
+TEST(RandomVectors, DependOnTheSeedButNotOnThePartition) {
   Random random(2, false);
   const Reference a = laplace2d(10);
   const Column even = gather(Vectors<double>::random(distribute<double>(a)));
