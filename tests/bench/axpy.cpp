@@ -24,7 +24,7 @@ Timing time_blas(const Session& session, T alpha, const std::vector<T>& x, std::
                                [&] { routine(&n, &alpha, x.data(), &stride, y.data(), &stride); })};
 }
 
-/// ‖result − (alpha·x + y)‖₂ / (‖x‖₂ + ‖y‖₂)
+/// Returns ‖result − (alpha·x + y)‖₂ / (‖x‖₂ + ‖y‖₂).
 template <class T>
 double axpy_error(T alpha, const std::vector<T>& x, const std::vector<T>& y,
                   const std::vector<T>& result) {

@@ -1,4 +1,4 @@
-// strake-bench: Strake beside its peers, with every result checked.
+// strake-bench times Strake beside other libraries, and checks every result.
 #pragma once
 
 #include <complex>
@@ -16,7 +16,7 @@ using namespace detail;
 struct Settings {
   std::vector<std::string> inputs;
   std::vector<std::string> sizes;
-  std::string types = "d";  ///< Of s, d, c and z.
+  std::string types = "d";  ///< Each letter is s, d, c or z.
   std::vector<std::string> formats;
   int columns = 1;
   bool by_row = false;
@@ -40,7 +40,7 @@ struct Row {
   std::string variant;
   char type = 'd';
   double seconds = 0;
-  double bytes = 0;  ///< What the rate counts.
+  double bytes = 0;  ///< The reported bandwidth counts these bytes.
   std::optional<Timing> cpu_peer;
   std::optional<Timing> gpu_peer;
   double error = 0;
@@ -51,7 +51,7 @@ struct Row {
 struct Session {
   const Settings& settings;
   Context context;
-  std::string format;  ///< Or the preconditioner, of the row in hand.
+  std::string format;  ///< This is the current row's format or preconditioner.
 
   [[nodiscard]] Runtime& runtime() const { return Access::state(context); }
   [[nodiscard]] Device& device() const { return runtime().device(); }

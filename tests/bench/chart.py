@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-# Set-up plus solve with hypre's best configuration, as in docs/performance.md.
+# These are hypre's best times for set-up plus solve, as in docs/performance.md.
 HYPRE_SECONDS = {
     "poisson7:256": 0.334,
     "poisson27:160": 0.133,

@@ -1,4 +1,4 @@
-// cuSPARSE's conversions and its product in blocks. Defined only where cuda::kBuilt.
+// Times cuSPARSE's conversions and its block product. These are defined only if cuda::kBuilt.
 #pragma once
 
 #include "core/formats/stored.hpp"
@@ -12,12 +12,12 @@ struct PeerConversion {
   Stored<T> result;
 };
 
-/// To CSC, or to GEBSR, as `shape` says. Its output and workspace are allocated before the timing.
+/// Times a conversion to CSC or GEBSR, as `shape` says. Allocation is not timed.
 template <class T>
 PeerConversion<T> cusparse_convert(const Session& session, const CsrView<T>& csr,
                                    const Shape& shape, int repeats);
 
-/// The seconds of a product with square blocks.
+/// Times a product with square blocks.
 template <class T>
 double cusparse_block_product(const Session& session, const Arrays<T>& blocks, int repeats);
 

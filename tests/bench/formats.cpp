@@ -1,4 +1,4 @@
-// The routines convert and check. Each rank works on its own local block.
+// Benchmarks format conversions and checks. Each rank works on its own local block.
 #include "core/toolbox/check.hpp"
 #include "dist/matrix/dist_product.hpp"
 #include "kernels/cuda/drivers.hpp"
@@ -21,7 +21,7 @@ double bytes_of(const Csr<T>& csr) {
   return static_cast<double>(csr.offsets.bytes() + csr.columns.bytes() + csr.values.bytes());
 }
 
-/// The rows whose nonzero entries differ.
+/// Counts the rows whose nonzero entries differ.
 template <class T>
 Count differing_rows(const Csr<T>& a, const Csr<T>& b) {
   const std::array offsets{a.offsets.to_host(), b.offsets.to_host()};
@@ -50,7 +50,7 @@ bool are_equal(const Stored<T>& a, const Stored<T>& b) {
                     });
 }
 
-/// Returns what `convert` makes, and notes its workspace over the larger of input and output.
+/// Returns the result of `convert`, and notes its workspace relative to the larger matrix.
 template <class Convert>
 auto with_workspace_noted(Device& device, Row& row, const std::string& name, double input_bytes,
                           Convert convert) {
@@ -121,7 +121,7 @@ Row check(const Session& session, const DistMatrix<T>& matrix) {
                                     product.apply({x.data()}, {y.data()});
                                   }));
 
-  // Right means that it finds nothing, and then the index that is planted last.
+  // The check must pass the valid matrix, and then find an invalid index planted in the last slot.
   bool is_right = first_fault(true).fault == Fault::ok && first_fault(false).fault == Fault::ok;
   if (const Count last = stored.shape.slots - 1; last >= 0) {
     device.fill_bytes(stored.parts[stored.shape.index_part()].data() + last, 0x7f, sizeof(Index));

@@ -48,7 +48,7 @@ struct SlicedEll {
   Buffer<T> values;
 };
 
-/// Nothing if its padding would more than triple the matrix.
+/// Returns nothing if the padding would more than triple the matrix.
 template <class T>
 std::optional<SlicedEll<T>> to_sliced_ell(Device& device, const HostMatrix<T>& csr) {
   const Count rows = std::ssize(csr.offsets) - 1;
@@ -141,7 +141,7 @@ struct CusparsePeer<T>::State {
     return vector;
   }
 
-  /// y = A·x, or a step of preparing for it.
+  /// Computes y = A·x, or runs one step of its preparation.
   template <class Function, class Last>
   void call(Function function, const Variant& variant, Last last) {
     const T one(1);

@@ -1,4 +1,4 @@
-// cuBLAS and cuSPARSE, on one rank. Defined only where cuda::kBuilt.
+// Times cuBLAS and cuSPARSE on one rank. These are defined only if cuda::kBuilt.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,7 @@ std::string gpu_library_versions();
 double time_with_events(Device& device, const std::function<void()>& enqueue);
 std::size_t peak_reserved_bytes(Device& device);
 
-/// One call for each column.
+/// Makes one call for each column.
 template <class T>
 std::function<void()> cublas_axpy(Device& device, Count n, Count columns, T alpha, const T* x,
                                   T* y);
@@ -26,7 +26,7 @@ struct PeerSolution {
   std::vector<T> x;
 };
 
-/// The fastest, on this matrix, of cuSPARSE's CSR algorithms and its sliced ELL.
+/// Uses whichever of cuSPARSE's CSR algorithms and sliced ELL is fastest on this matrix.
 template <class T>
 class CusparsePeer {
  public:
@@ -35,7 +35,7 @@ class CusparsePeer {
 
   [[nodiscard]] Timing product_timing() const;
   std::vector<T> product(const std::vector<T>& x);
-  /// Textbook CG on b = 1 with the stop test on the host; `inverse_diagonal` may be null.
+  /// Runs textbook CG on b = 1, testing convergence on the host. `inverse_diagonal` may be null.
   PeerSolution<T> cg(const T* inverse_diagonal, double rtol, Count max_iterations);
 
  private:

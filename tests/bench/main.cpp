@@ -15,7 +15,7 @@ struct Routine {
   std::string name;
   Row (*on_size)(const Session&, char, Count);
   Row (*on_matrix)(const Session&, char, const std::string&);
-  std::vector<std::string> usual;  ///< The sizes or inputs if none are given.
+  std::vector<std::string> usual;  ///< These sizes or inputs are the default.
   std::vector<std::string> usual_formats{"auto"};
 };
 
@@ -74,7 +74,7 @@ std::vector<Count> expand_sizes(const std::vector<std::string>& items) {
   return sizes;
 }
 
-/// The Matrix Market files in a folder, but for those that hold one vector.
+/// Lists the Matrix Market files in a folder, except those that hold one vector.
 std::vector<std::string> matrices_in(const Context& context, const std::string& folder) {
   std::vector<std::string> files;
   for (const std::string file :
@@ -110,7 +110,7 @@ std::vector<std::string> expand_inputs(const Context& context,
   return inputs;
 }
 
-/// "all" leaves out dense, which few matrices fit.
+/// The format "all" leaves out dense, in which few matrices fit.
 std::vector<std::string> formats_for(const Routine& routine, const Settings& settings) {
   if (routine.name == "precond") {
     const std::string asked = settings.options.get("precond");

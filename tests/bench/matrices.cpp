@@ -8,7 +8,8 @@
 namespace strake::bench {
 namespace {
 
-/// Diagonally dominant, with scattered columns. Skewed rows' lengths follow a power law.
+/// Builds a diagonally dominant matrix with scattered columns. If it is skewed, the row lengths
+/// follow a power law.
 template <class T>
 Matrix<T> random_matrix(const Context& context, Count n, bool skewed) {
   const Partition rows = Partition::even(n, context.ranks());

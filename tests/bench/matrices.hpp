@@ -1,4 +1,4 @@
-// The benchmarks' inputs, and the host's reference arithmetic on them.
+// Declares the benchmarks' inputs, and the host's reference arithmetic on them.
 #pragma once
 
 #include <string>
@@ -8,11 +8,11 @@
 
 namespace strake::bench {
 
-/// A file, a generator, or the seeded "random:N" and "skewed:N".
+/// The input is a file, a generator, or the seeded "random:N" or "skewed:N".
 template <class T>
 Matrix<T> load(const Session& session, const std::string& input);
 
-/// The row that body(matrix) makes.
+/// Returns the table row that body(matrix) makes.
 template <class Body>
 Row with_matrix(const Session& session, char type, const std::string& input, Body body) {
   Row row = with_type(type, [&]<class T>(T /*zero*/) { return body(load<T>(session, input)); });
@@ -20,12 +20,12 @@ Row with_matrix(const Session& session, char type, const std::string& input, Bod
   return row;
 }
 
-/// This rank's rows on the host, with global columns.
+/// Holds this rank's rows on the host, with global column indices.
 template <class T>
 struct HostMatrix {
   explicit HostMatrix(const DistMatrix<T>& matrix);
 
-  /// ‖y − A·x‖₂ over all ranks, from this rank's parts of x and y, summed naively in double.
+  /// Returns the global ‖y − A·x‖₂ from this rank's parts of x and y, summed naively in double.
   [[nodiscard]] double distance_from_product(const std::vector<T>& x,
                                              const std::vector<T>& y) const;
 

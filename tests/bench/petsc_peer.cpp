@@ -12,7 +12,7 @@ void check(PetscErrorCode status) {
   if (status != 0) fail(ErrorCode::internal, "PETSc failed with code {}", static_cast<int>(status));
 }
 
-/// hypre's own defaults, which are far quicker than those that PETSc gives it.
+/// Uses hypre's own defaults, which are far faster than those that PETSc gives it.
 void use_boomeramg(PC preconditioner, int aggressive_levels) {
   const auto set = [](const std::string& name, const std::string& value) {
     check(PetscOptionsSetValue(nullptr, ("-pc_hypre_boomeramg_" + name).c_str(), value.c_str()));
@@ -49,7 +49,7 @@ PetscPeer::PetscPeer(const HostMatrix<double>& matrix) : state_(std::make_unique
                     static_cast<PetscInt>(matrix.source.local_columns()), PETSC_DETERMINE,
                     PETSC_DETERMINE));
   check(MatSetType(state_->matrix, MATAIJ));
-  // Each is ignored unless it fits the number of ranks.
+  // PETSc ignores whichever of these calls does not match the number of ranks.
   check(MatSeqAIJSetPreallocationCSR(state_->matrix, offsets.data(), columns.data(),
                                      matrix.values.data()));
   check(MatMPIAIJSetPreallocationCSR(state_->matrix, offsets.data(), columns.data(),

@@ -1,4 +1,4 @@
-// PETSc on the CPU, in double precision. Defined only where kPetscBuilt.
+// Times PETSc on the CPU in double precision. This is defined only if kPetscBuilt.
 #pragma once
 
 #include <memory>
@@ -16,7 +16,7 @@ constexpr bool kPetscBuilt = false;
 
 std::string petsc_version();
 
-/// The matrix as PETSc's AIJ, on the same ranks with the same rows.
+/// Holds the matrix in PETSc's AIJ format, with the same partition.
 class PetscPeer {
  public:
   explicit PetscPeer(const HostMatrix<double>& matrix);
@@ -24,7 +24,7 @@ class PetscPeer {
 
   void multiply();
   /// Sets up and solves for b = 1, with the method, preconditioner and limits of Strake's report.
-  /// For amg it takes BoomerAMG, with aggressive coarsening on so many levels.
+  /// For amg it uses BoomerAMG, with aggressive coarsening on `aggressive_levels` levels.
   PeerSolution<double> solve(const Options& options, int aggressive_levels = 0);
 
  private:

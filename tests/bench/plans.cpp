@@ -1,9 +1,9 @@
-// Solves with no options: their error, and their time against the winning plan run directly.
+// Measures the error of default solves, and their time against running the final stage directly.
 #include <filesystem>
 
-#include "dist/options/table.hpp"
 #include "dist/direct/mumps.hpp"
 #include "dist/matrix/dist_product.hpp"
+#include "dist/options/table.hpp"
 #include "kernels/vector/elementwise.hpp"
 #include "tests/bench/matrices.hpp"
 #include "tests/bench/timing.hpp"
@@ -75,7 +75,7 @@ class PlanBench {
     });
   }
 
-  /// By the error in the first column of x or, with no reference, by the host's residual.
+  /// Checks the error in the first column of x or, with no reference, the host's residual.
   void judge(const std::string& name, const Vectors<T>& b, const Report& report, Row& row) {
     std::vector<T> rhs = b.to_host();
     rhs.resize(matrix_.local_rows());

@@ -1,4 +1,4 @@
-"""The projection of docs/scaling.md: python project_scaling.py COUNTS.json.
+"""Computes the projection of docs/scaling.md: python project_scaling.py COUNTS.json.
 
 COUNTS.json is `strake-bench scale poisson7:N --json` on the most ranks at hand.
 """
@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-# One H100: a straight line through poisson7:64 and poisson7:256.
+# The time on one H100 is a linear fit through poisson7:64 and poisson7:256.
 STEP = (0.09e-3, 0.213e-9)
 SET_UP = (5.1e-3, 4.48e-9)
 ITERATIONS = 14
@@ -27,7 +27,7 @@ INFINIBAND = Link(50e9, 10e-6)
 
 
 def seconds(counts: dict[str, float], side: float, gpus: int, in_boxes: bool) -> float:
-    """Set-up plus solve, with no overlap."""
+    """Returns the time of set-up plus solve, assuming no overlap."""
     rows = side**3 / gpus
     work = SET_UP[0] + SET_UP[1] * rows + ITERATIONS * (STEP[0] + STEP[1] * rows)
     if gpus == 1:

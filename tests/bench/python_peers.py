@@ -1,4 +1,4 @@
-"""strake.solve against SciPy's CG and PyAMG on poisson7:N: python python_peers.py [N]."""
+"""Times strake.solve against SciPy's CG and PyAMG on poisson7:N: python python_peers.py [N]."""
 
 import sys
 import time

@@ -1,4 +1,4 @@
-// Reads a Matrix Market file of a given size, written just before and so in the page cache.
+// Times reading a Matrix Market file that has just been written, and so is in the page cache.
 #include <unistd.h>
 
 #include <filesystem>
@@ -14,7 +14,7 @@ namespace {
 
 constexpr Count kEntriesPerColumn = 16;
 
-/// By columns, as the collections store them, with rows scattered over the whole matrix. Returns
+/// Writes a matrix by columns, as the collections do, with widely scattered rows. Returns
 /// the Frobenius norm.
 double write_matrix(const std::string& path, Count bytes, int digits) {
   const Count rough_columns = bytes / (kEntriesPerColumn * (digits + 18)) + 1;
@@ -59,8 +59,8 @@ Row read(const Session& session, Count bytes) {
   row.input = fmt::format("{:.0f} MB", row.bytes / 1e6);
   row.variant = fmt::format("{} digits", session.settings.digits);
   row.seconds = median_of_runs(session.repeats(3), [&] {
-    const Context fresh(MPI_COMM_WORLD, session.settings.options);  // With an empty pool.
-    std::ofstream("/proc/self/clear_refs") << "5";                  // Resets the peak.
+    const Context fresh(MPI_COMM_WORLD, session.settings.options);  // Its pool is empty.
+    std::ofstream("/proc/self/clear_refs") << "5";                  // This resets the peak.
     const Stopwatch clock;
     const Matrix<T> matrix(Input(fresh, path), session.settings.options);
     const double seconds = comm.max(clock.seconds());

@@ -1,4 +1,4 @@
-// A set-up with new values on the same pattern, against the first.
+// Times a set-up with new values on the same pattern against the first set-up.
 #include "dist/options/table.hpp"
 #include "dist/solve/dist_solver.hpp"
 #include "tests/bench/matrices.hpp"
@@ -7,7 +7,7 @@
 namespace strake::bench {
 namespace {
 
-/// As a shorter time step would.
+/// Changes the values as a shorter time step would.
 template <class T>
 void raise_diagonal(Device& device, Csr<T>& local) {
   const std::vector<Index> offsets = local.offsets.to_host();

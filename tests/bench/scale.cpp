@@ -1,4 +1,4 @@
-// What the busiest rank holds and sends, in a set-up and in one iteration.
+// Measures what the busiest rank stores and sends, in a set-up and in one iteration.
 #include "dist/options/table.hpp"
 #include "tests/bench/matrices.hpp"
 #include "tests/bench/traffic.hpp"
@@ -26,7 +26,7 @@ Row count_all(const Session& session, const Matrix<T>& matrix) {
   const Report report = solver->solve(b, x);
   const std::vector<Native<T>> solution = Access::state(x).vectors.values.to_host();
 
-  // One more iteration, under a limit, is all that sets two solves apart.
+  // The cost of one iteration is the difference between two solves whose limits differ by one.
   const auto limited_to = [&](int iterations) {
     solver.reset();
     solver = std::make_unique<Solver<T>>(

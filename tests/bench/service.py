@@ -19,7 +19,7 @@ def seconds_of(command: list[str]) -> float:
 
 
 def added_seconds(client: strake.Client) -> float:
-    """The median round trip of a small solve, less the solve's own time."""
+    """Returns the median round trip of a small solve, less the solve's own time."""
     system = client.add("laplace2d:8")
     added = []
     for _ in range(300):
@@ -30,7 +30,7 @@ def added_seconds(client: strake.Client) -> float:
 
 
 def idle_shares(launcher: int) -> list[float]:
-    """Of a core, for each rank, over five seconds."""
+    """Returns the fraction of a core that each rank uses over five seconds."""
     ranks = Path(f"/proc/{launcher}/task/{launcher}/children").read_text().split()
 
     def used(pid: str) -> float:

@@ -1,6 +1,6 @@
-// Whole solves for b = 1, timed as a whole or for each iteration.
-#include "dist/options/table.hpp"
+// Times complete solves for b = 1, in total or per iteration.
 #include "dist/matrix/inspect.hpp"
+#include "dist/options/table.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/sparse/diagonal.hpp"
 #include "tests/bench/petsc_peer.hpp"
@@ -51,7 +51,7 @@ class SolveBench {
 
   [[nodiscard]] int columns() const { return session_.settings.columns; }
 
-  /// The first is all ones, and each other has a ripple of its own.
+  /// The first right-hand side is all ones, and each of the others has its own perturbation.
   [[nodiscard]] std::vector<N> rhs(int column) const {
     std::vector<N> b(matrix_.local_rows());
     for (Count i = 0; i < matrix_.local_rows(); ++i)
@@ -74,7 +74,7 @@ class SolveBench {
            std::sqrt(static_cast<double>(report_.rows));
   }
 
-  /// The part of the peak that is the input.
+  /// Returns the part of the peak memory that the input takes.
   [[nodiscard]] std::size_t csr_bytes() const {
     const Csr<N>& local = Access::state(matrix_).matrix.split.local;
     return local.offsets.bytes() + local.columns.bytes() + local.values.bytes();
@@ -109,13 +109,13 @@ class SolveBench {
     return x ? Access::state(*x).vectors.values.to_host() : std::vector<N>();
   }
 
-  /// A peer's own stop test decides when it is done; its true residual is noted.
+  /// A peer stops by its own convergence test, and its true residual is noted.
   template <class Solve>
   Timing time_peer(const std::string& name, const HostMatrix<N>& host, Solve solve) {
     PeerSolution<N> last{};
     const double seconds = median_of_runs(session_.repeats(3), [&] {
       last = solve();
-      // It would take the columns in turn.
+      // A peer would solve the columns one after another.
       return columns() * session_.runtime().comm().max(measured(last.seconds, last.iterations));
     });
     row_.notes.emplace_back("peer_iterations", last.iterations);

@@ -10,7 +10,7 @@
 namespace strake::bench {
 namespace {
 
-/// A product in the solver's storage or, on the rank's rows with the whole x, in a named format.
+/// Runs a product in the solver's storage, or in a named format on local rows with the whole x.
 template <class P>
 class TimedProduct {
  public:
@@ -52,7 +52,7 @@ class TimedProduct {
   std::optional<FormatProduct<T>> formats_;
 };
 
-/// The faster of cuSPARSE's two layouts of a square block.
+/// Uses the faster of cuSPARSE's two layouts of a square block.
 template <class T>
 double time_vendors_blocks(const Session& session, const DistMatrix<T>& matrix, Format format,
                            int repeats) {
@@ -79,7 +79,7 @@ Row spmv(const Session& session, const Matrix<P>& whole) {
   row.variant = product.name();
   const int repeats = session.repeats(21);
   row.seconds = time_kernels(comm, device, repeats, [&] { product.enqueue(y.data()); });
-  // The values and the two vectors: what no format can avoid.
+  // Every format must move at least the values and the two vectors.
   row.bytes = static_cast<double>(sizeof(T) *
                                   (matrix.entries + matrix.rows.total() + matrix.columns.total()));
 

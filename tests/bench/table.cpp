@@ -36,7 +36,7 @@ std::string library_versions() {
   return versions;
 }
 
-/// The time of the peer on Strake's own device, over Strake's.
+/// Returns the time of the peer that ran on Strake's device, divided by Strake's time.
 std::optional<double> ratio_of(const Row& row) {
   const std::optional<Timing>& peer = row.gpu_peer ? row.gpu_peer : row.cpu_peer;
   return peer ? std::optional(peer->seconds / row.seconds) : std::nullopt;

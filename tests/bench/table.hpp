@@ -13,7 +13,7 @@ class Table {
   Table(const Session& session, std::string routine, bool json);
 
   void add(const Row& row);
-  /// Whether every row was ok.
+  /// Returns whether every row was ok.
   [[nodiscard]] bool finish() const;
 
  private:

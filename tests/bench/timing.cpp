@@ -24,7 +24,7 @@ double time_on_host(Device& device, const std::function<void()>& work) {
 
 double time_kernels(HostCommunicator& comm, Device& device, int repeats,
                     const std::function<void()>& enqueue) {
-  // Read, not written: dirty lines would be written back on the next kernel's time.
+  // The buffer is only read, since writing back dirty lines would slow the next kernel.
   constexpr Count kLargerThanCaches = Count{1} << 25U;
   Buffer<double> filler(device, kLargerThanCaches);
   Buffer<double> unused(device, 1);

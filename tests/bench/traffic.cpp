@@ -1,4 +1,4 @@
-// The non-blocking calls, which are all that a solver's own code makes.
+// Intercepts MPI's non-blocking calls, which are the only ones that Strake's own solvers make.
 #include "tests/bench/traffic.hpp"
 
 #include <mpi.h>

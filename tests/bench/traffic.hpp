@@ -5,7 +5,7 @@
 
 namespace strake::bench {
 
-/// What this rank has asked of MPI, as its profiling interface shows it.
+/// Counts this rank's MPI calls, as the profiling interface shows them.
 struct Traffic {
   std::int64_t messages = 0;
   std::int64_t bytes = 0;

@@ -3,8 +3,8 @@
 #include "tests/bench/triangular_peers.hpp"
 
 #include "core/krylov/driver.hpp"
-#include "dist/options/table.hpp"
 #include "dist/matrix/dist_product.hpp"
+#include "dist/options/table.hpp"
 #include "kernels/vector/elementwise.hpp"
 #include "tests/bench/timing.hpp"
 #include "tests/bench/vendor.hpp"
@@ -15,7 +15,7 @@ namespace {
 template <class T>
 class CusparseTriangle {
  public:
-  /// Analyses it.
+  /// Runs cuSPARSE's analysis of the triangle.
   CusparseTriangle(Device& device, cusparseHandle_t handle, const CsrView<T>& a,
                    const TriangleSpec& spec, const T* b, T* x, Count columns = 1,
                    bool by_row = false)
@@ -203,7 +203,7 @@ PeerSolution<T> solve_with_cusparse_factors(const DistMatrix<T>& a, const Option
     DistProduct<T> product(a, StorageChoice::automatic);
     CusparseFactors<T> factors(device, handle.get(), a.split.local.view(),
                                options.get("precond") == "ic");
-    // Batches of one step, as cuSPARSE would go on working after the stop.
+    // A batch has one step, since cuSPARSE ignores the stop flag.
     Driver<T> driver(space, product, &factors, method.make,
                      {a.rows.total(), whole_option(options, "restart"), 1,
                       patience_for(a.rows.total(), method.needs_hermitian())});

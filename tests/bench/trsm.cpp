@@ -106,7 +106,7 @@ class TrsmBench {
     return copy.to_host();
   }
 
-  /// ‖b − op(A)·x‖ / ‖|op(A)|·|x|‖, the larger for the first and the last column.
+  /// Returns the larger ‖b − op(A)·x‖ / ‖|op(A)|·|x|‖ of the first and the last column.
   double backward_error(const HostMatrix<T>& host) const {
     double largest = 0;
     for (const Count column : std::set<Count>{0, settings_.columns - 1}) {

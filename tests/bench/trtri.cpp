@@ -1,4 +1,4 @@
-// The inverse of a seeded, diagonally dominant triangle.
+// Times the inversion of a seeded, diagonally dominant triangle.
 #include "core/triangular/dense_inverse.hpp"
 #include "dist/direct/dense_room.hpp"
 #include "dist/triangular/dist_inverse.hpp"
@@ -10,7 +10,7 @@
 namespace strake::bench {
 namespace {
 
-/// A row of the triangle: a diagonal between 1 and 2, and the rest small enough to sum to less.
+/// Returns an entry. The diagonal lies between 1 and 2, and exceeds the sum of the rest of its row.
 template <class T>
 T entry_of(TriangleKind kind, Count order, Count row, Count column) {
   const std::uint64_t key = 2 * (row + column * order);
@@ -36,7 +36,7 @@ Buffer<T> whole_triangle(Device& device, TriangleKind kind, Index n) {
   return whole;
 }
 
-/// ‖X·A − I‖_F / ‖I‖_F on this rank's share of a sample of rows, summed naively on the host.
+/// Returns ‖X·A − I‖_F / ‖I‖_F on this rank's share of sampled rows, summed naively on the host.
 template <class T>
 double sampled_error(HostCommunicator& comm, Device& device, TriangleKind kind, Dense<T> x,
                      Count first_row) {
@@ -116,7 +116,7 @@ Row on_one_rank(const Session& session, Index n) {
   return row;
 }
 
-/// The time includes the way to ScaLAPACK's layout and back.
+/// The time includes the redistribution to ScaLAPACK's layout and back.
 template <class T>
 Row across_ranks(const Session& session, Index n) {
   HostCommunicator& comm = session.runtime().comm();

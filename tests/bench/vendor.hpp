@@ -19,7 +19,7 @@ inline void check(cusparseStatus_t status) {
     fail(ErrorCode::device, "{}", cusparseGetErrorString(status));
 }
 
-/// Calls that one of a routine's four versions which is for T.
+/// Calls the s, d, c or z version of a routine, whichever matches T.
 template <class T, class... Args>
 void call_for(Args... args) {
   check(cuda::call_version<T>(args...));
