@@ -49,6 +49,7 @@ DistinctColumns<Terms> sized_for(Device& device, const Terms& terms, Index rows,
   return kernel;
 }
 
+/// A pattern in compressed rows.
 struct ListedColumns {
   Buffer<Index> offsets;
   Buffer<Index> columns;

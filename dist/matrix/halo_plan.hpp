@@ -1,4 +1,4 @@
-// Who sends what to whom. Plain data: the one exchange between the two halves is the caller's.
+// The routes of a halo, worked out on the host. Nothing here communicates; see Halo for that.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 
 namespace strake::detail {
 
-/// For each rank, positions within the elements that their owner holds.
+/// For each rank, a list of elements, each counted from its owner's first.
 using Requests = std::vector<std::vector<Index>>;
 
 /// What this rank needs from each owner. `halo` is global and ascending.

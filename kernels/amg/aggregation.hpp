@@ -1,4 +1,5 @@
-// Kernels that find strong links, and gather nodes into aggregates round roots three links apart.
+// Kernels that find the strength graph, a distance-2 maximal independent set of it, and the
+// aggregates around that set's nodes. dist/amg/aggregation.hpp describes the algorithm.
 #pragma once
 
 #include <cstdint>
@@ -10,13 +11,13 @@
 
 namespace strake::detail {
 
-/// 0 for a weak link or the diagonal, and up to 255 for the strongest of its row.
+/// It is 0 for a weak connection and for the diagonal, and 255 for the strongest of its row.
 using Strength = std::uint8_t;
 
 struct StrengthGraph : CsrPattern {
   const Strength* strengths;
 
-  /// Shares a row's strong links among the lanes, and calls visit(entry, column).
+  /// Shares a row's strong connections among the lanes, and calls visit(entry, column).
   template <class Group, class Visit>
   STRAKE_HD void each_neighbour(Index row, Group group, Visit visit) const {
     const Index end = offsets[row + 1];
@@ -27,16 +28,17 @@ struct StrengthGraph : CsrPattern {
   }
 };
 
-/// A node's part in the election of roots. Between `kExcluded` and `kRoot` it is a candidate's lot.
+/// A node's state in the search for the independent set. An undecided node holds its priority,
+/// which lies between kExcluded and kRoot, so one maximum finds both roots and higher priorities.
 using MisState = std::uint32_t;
 constexpr MisState kIsolated = 0;  ///< It joins no aggregate, and is left to the smoother.
-constexpr MisState kExcluded = 1;
+constexpr MisState kExcluded = 1;  ///< There is a root within distance 2.
 constexpr MisState kRoot = 0xffffffffU;
 
 STRAKE_HD bool is_undecided(MisState state) { return state > kExcluded && state < kRoot; }
 
-/// What a node's random priorities are drawn from: its global number or, where there are fixed
-/// unknowns, the number that it would have with those eliminated.
+/// The number that is hashed to give a node its priority. It is the node's global number, counted
+/// as if the fixed unknowns had been eliminated.
 struct NodeSeeds {
   Count first;
   const Index* places;  ///< Among this rank's free nodes. Null if all are free.
@@ -46,7 +48,7 @@ struct NodeSeeds {
   }
 };
 
-/// A node is free if one of its rows has a scale.
+/// A node is free, and not fixed, if one of its rows has a nonzero scale.
 struct MarkFreeNodes {
   const double* scales;
   int size;
@@ -58,11 +60,18 @@ struct MarkFreeNodes {
   }
 };
 
+/// The connection of node i to node j is strong if c(i, j) > θᵢ · maxₖ c(i, k). For scalars, c is
+/// −Re (aᵢⱼ + aⱼᵢ) / 2, and for blocks it is the Frobenius norm of the scaled block. The kernel
+/// also gives each node its first state.
 template <class W>
 struct FindStrongConnections {
-  /// The smoother alone deals with a row whose links are a smaller share of its size.
+  /// A node is isolated if its connections are at most this share of its row's l1 norm. Jacobi's
+  /// method then divides the row's error by 5 or more in each step, with no coarse level.
   static constexpr double kLeastCoupling = 1.0 / 6;
-  static constexpr double kRisePerPush = 0.3;
+  /// θᵢ is the threshold plus this factor times the row's largest positive entry, which is taken
+  /// relative to the strongest connection and capped at 1/2. On stretched bilinear elements that
+  /// raises 0.25 to 0.4, which is above the 1/4 of the misleading connections across corners.
+  static constexpr double kRisePerPositive = 0.3;
   NodeLayout matrix;
   const W* values;
   const W* adjoint_values;  ///< Null if the matrix is Hermitian.
@@ -74,7 +83,7 @@ struct FindStrongConnections {
   Strength* strengths;
   MisState* states;
 
-  [[nodiscard]] STRAKE_HD double pull(Index node, Index entry) const {
+  [[nodiscard]] STRAKE_HD double connection(Index node, Index entry) const {
     const Index other = matrix.columns[entry];
     if (other == node) return 0;
     const int size = matrix.width;
@@ -96,64 +105,63 @@ struct FindStrongConnections {
     const Index begin = matrix.offsets[node];
     const Index end = matrix.offsets[node + 1];
     double strongest = 0;
-    double push = 0;
+    double positive = 0;
     double total = 0;
     for (Index entry = begin + group.lane(); entry < end; entry += group.lanes()) {
-      const double own = pull(node, entry);
-      push = std::max(push, -own);
+      const double own = connection(node, entry);
+      positive = std::max(positive, -own);
       strongest = std::max(strongest, own);
       total += std::fabs(own);
     }
     strongest = group.max(strongest);
     total = group.sum(total) * (matrix.width == 1 ? scales[node] * scales[node] : 1);
-    const bool takes_part = strongest > 0 && total > kLeastCoupling && end - begin <= longest_row;
-    const double unit = takes_part ? 1 / strongest : 0;
-    // In a stretched element, what pulls across the corners is cancelled by what pushes along the
-    // long side. So a row that pushes must ask more of its links.
-    const double least = threshold + std::min(group.max(push) * unit, 0.5) * kRisePerPush;
+    const bool is_connected = strongest > 0 && total > kLeastCoupling && end - begin <= longest_row;
+    const double unit = is_connected ? 1 / strongest : 0;
+    const double least = threshold + std::min(group.max(positive) * unit, 0.5) * kRisePerPositive;
     for (Index entry = begin + group.lane(); entry < end; entry += group.lanes()) {
-      const double share = pull(node, entry) * unit;
+      const double share = connection(node, entry) * unit;
       strengths[entry] = share > least ? static_cast<Strength>(1.25 + 254 * share) : 0;
     }
-    // The lot depends on the global number alone, so every partition elects the same roots.
-    const auto lot = static_cast<MisState>(splitmix64(seeds[node]) >> 33U) + kExcluded + 1;
-    if (group.lane() == 0) states[node] = takes_part ? lot : kIsolated;
+    // The priority depends on the global number alone, so every partition has the same roots.
+    const auto priority = static_cast<MisState>(splitmix64(seeds[node]) >> 33U) + kExcluded + 1;
+    if (group.lane() == 0) states[node] = is_connected ? priority : kIsolated;
   }
 };
 
-/// The highest state within one link. `best` starts as any candidate's.
+/// Finds the highest state within distance 1. `nearby` must start as undecided states.
 struct PropagateStates {
-  StrengthGraph links;
+  StrengthGraph graph;
   const MisState* states;
-  MisState* best;
+  MisState* nearby;
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
-    if (!is_undecided(best[node])) return;  // It can change no more.
+    if (!is_undecided(nearby[node])) return;  // A decided maximum is final.
     MisState highest = states[node];
-    links.each_neighbour(node, group, [&](Index /*entry*/, Index other) {
+    graph.each_neighbour(node, group, [&](Index /*entry*/, Index other) {
       highest = std::max(highest, read_only(states + other));
     });
     highest = group.max(highest);
-    if (group.lane() == 0) best[node] = highest;
+    if (group.lane() == 0) nearby[node] = highest;
   }
 };
 
-/// A candidate wins if it stands highest within two links, and is beaten by a root there.
+/// An undecided node becomes a root if its priority is the highest within distance 2, and is
+/// excluded if there is a root within that distance.
 struct SelectRoots {
-  StrengthGraph links;
-  const MisState* best;
+  StrengthGraph graph;
+  const MisState* nearby;
   MisState* states;
   Index round;
-  Index* last_open_round;
+  Index* last_open_round;  ///< The last round that left a node undecided.
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
     const MisState own = states[node];
     if (!is_undecided(own)) return;
-    MisState highest = best[node];
-    links.each_neighbour(node, group, [&](Index /*entry*/, Index other) {
-      highest = std::max(highest, read_only(best + other));
+    MisState highest = nearby[node];
+    graph.each_neighbour(node, group, [&](Index /*entry*/, Index other) {
+      highest = std::max(highest, read_only(nearby + other));
     });
     highest = group.max(highest);
     if (group.lane() != 0) return;
@@ -165,17 +173,17 @@ struct SelectRoots {
   }
 };
 
-/// A root whose links all end at aloof nodes gets no aggregate.
+/// Marks the roots that get an aggregate: those with a neighbour that is not isolated.
 struct MarkRoots {
-  StrengthGraph links;
+  StrengthGraph graph;
   const MisState* states;
   Index* marks;
 
   STRAKE_HD void operator()(Count node) const {
-    const Index end = states[node] == kRoot ? links.offsets[node + 1] : 0;
-    Index entry = links.offsets[node];
+    const Index end = states[node] == kRoot ? graph.offsets[node + 1] : 0;
+    Index entry = graph.offsets[node];
     while (entry < end &&
-           (links.strengths[entry] == 0 || states[links.columns[entry]] == kIsolated))
+           (graph.strengths[entry] == 0 || states[graph.columns[entry]] == kIsolated))
       ++entry;
     marks[node] = entry < end ? 1 : 0;
   }
@@ -191,46 +199,46 @@ struct NumberRoots {
   }
 };
 
-/// A node with no aggregate joins the one that it is most strongly linked to.
+/// A node with no aggregate joins the one to which it is most strongly connected.
 struct JoinAggregates {
-  StrengthGraph links;
+  StrengthGraph graph;
   Numbering nodes;
   NodeSeeds seeds;
-  bool adds_links;  ///< Several may lead to one aggregate.
+  bool sums_strengths;  ///< Whether all its connections to one aggregate count together.
   const Count* aggregates;
   Count* joined;
-  Index* parents;  ///< Gets the entry by which it joined, unless null.
+  Index* parents;  ///< Gets the entry through which each node joined. It may be null.
 
   [[nodiscard]] STRAKE_HD Index strength_towards(Index node, Count aggregate) const {
     Index total = 0;
-    for (Index entry = links.offsets[node]; entry < links.offsets[node + 1]; ++entry)
-      total += aggregates[links.columns[entry]] == aggregate ? links.strengths[entry] : 0;
+    for (Index entry = graph.offsets[node]; entry < graph.offsets[node + 1]; ++entry)
+      total += aggregates[graph.columns[entry]] == aggregate ? graph.strengths[entry] : 0;
     return total;
   }
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
     const Count own = aggregates[node];
-    // The strength, then a lot to break ties, then the link.
-    constexpr unsigned kLinkBits = 24;
-    constexpr unsigned kLotBits = 16;
-    const Index begin = links.offsets[node];
+    // A key holds the strength, then a hash that breaks ties, then the entry's place in the row.
+    constexpr unsigned kEntryBits = 24;
+    constexpr unsigned kHashBits = 16;
+    const Index begin = graph.offsets[node];
     std::uint64_t best = 0;
     if (own < 0) {
-      links.each_neighbour(node, group, [&](Index entry, Index other) {
+      graph.each_neighbour(node, group, [&](Index entry, Index other) {
         const Count aggregate = aggregates[other];
         if (aggregate < 0) return;
         const std::uint64_t strength =
-            adds_links ? strength_towards(node, aggregate) : links.strengths[entry];
+            sums_strengths ? strength_towards(node, aggregate) : graph.strengths[entry];
         const Count rival = parents != nullptr ? nodes.global(other) : aggregate;
-        const std::uint64_t lot = splitmix64(rival + seeds[node]) >> (64 - kLotBits);
-        best = std::max(best, (strength << kLotBits | lot) << kLinkBits | (entry - begin));
+        const std::uint64_t hash = splitmix64(rival + seeds[node]) >> (64 - kHashBits);
+        best = std::max(best, (strength << kHashBits | hash) << kEntryBits | (entry - begin));
       });
     }
     best = group.max(best);
     if (group.lane() != 0) return;
-    const auto entry = begin + static_cast<Index>(best % (1U << kLinkBits));
-    joined[node] = best > 0 ? aggregates[links.columns[entry]] : own;
+    const auto entry = begin + static_cast<Index>(best % (1U << kEntryBits));
+    joined[node] = best > 0 ? aggregates[graph.columns[entry]] : own;
     if (best > 0 && parents != nullptr) parents[node] = entry;
   }
 };

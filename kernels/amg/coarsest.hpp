@@ -1,11 +1,11 @@
-// Kernels that invert the coarsest level. It is small, scaled, and dense by row.
+// Kernels that invert the coarsest level, which is scaled and stored as a dense matrix by row.
 #pragma once
 
 #include "kernels/sparse/numbering.hpp"
 
 namespace strake::detail {
 
-/// `dense` is in global order.
+/// Copies the scaled level into `dense`, whose rows and columns have their global numbers.
 template <class W>
 struct ScatterDensely {
   NodeLayout matrix;
@@ -27,16 +27,16 @@ struct ScatterDensely {
   }
 };
 
-/// For one index of a matrix under elimination: where the pivots of its row and its column lie.
+/// For an index i, the pivots that have been chosen in row i and in column i.
 struct PivotPlaces {
-  Index column;  ///< Of the pivot in this row; −1 until there is one.
-  Index row;     ///< Of the pivot in this column, likewise.
+  Index column;  ///< The column of row i's pivot. It is −1 until there is one.
+  Index row;     ///< The row of column i's pivot, likewise.
 };
 
 /// A step of Gauss-Jordan elimination. The pivot's column is that of the largest diagonal entry
 /// left, which reveals the rank of a semidefinite matrix. Its row is chosen by threshold pivoting.
-/// Once only rounding is left, the pivots become 1: the result is then regular, and still solves a
-/// singular system wherever that has a solution.
+/// Once only rounding errors are left, the pivots are replaced by 1. The result is then
+/// nonsingular, and still solves a singular system if that has a solution.
 template <class W>
 struct EliminateDensely {
   Index order;
@@ -54,8 +54,8 @@ struct EliminateDensely {
     bool is_null;
   };
 
-  /// Orders entries by their magnitude, and then by their place from the first. It is 0 for one
-  /// that is zero but for rounding, or whose row or column has a pivot.
+  /// A key that orders entries by magnitude, and prefers the earlier of two equal ones. It is 0 for
+  /// an entry that is zero up to rounding, or whose row or column already has a pivot.
   [[nodiscard]] STRAKE_HD std::uint64_t merit(Index row, Index column, double bias = 1) const {
     const double size = magnitude(before[row * order + column]);
     if (places_before[row].column >= 0 || places_before[column].row >= 0 ||
@@ -77,6 +77,8 @@ struct EliminateDensely {
 
   template <class Group>
   [[nodiscard]] STRAKE_HD Pivot choose_pivot(Group group) const {
+    // The diagonal entry stays the pivot unless another is this many times larger. That keeps a
+    // symmetric matrix symmetric, and bounds the multipliers by the same factor.
     constexpr double kDiagonalBias = 10;
     const auto place_of = [](std::uint64_t best) {
       return static_cast<Index>(~static_cast<std::uint32_t>(best));
@@ -123,7 +125,8 @@ struct EliminateDensely {
   }
 };
 
-/// The noise of EliminateDensely, in global order. It is zero for a row that is only padding.
+/// The `noise` of EliminateDensely, in global order: the rounding error that ChooseScales allows,
+/// once for each step of the elimination. It is zero for a row of padding.
 struct EstimateNoise {
   Index order;
   Numbering rows;

@@ -1,20 +1,22 @@
-// Kernels for the interpolation P = (I − ω·D⁻¹·A)·T, where T cuts the near-null vectors into
-// aggregates. A weak link counts as if it led into the row's own aggregate, which keeps P sparse
-// and changes nothing that it does to those vectors.
+// Kernels for the smoothed prolongator P = (I − ω·D⁻¹·A)·T; see dist/amg/smoothed_aggregation.hpp.
+//
+// A is filtered: a weak connection counts as if it led into the row's own aggregate. That keeps P
+// sparse, and does not change how P reproduces the near-null vectors.
 #pragma once
 
 #include "kernels/amg/aggregation.hpp"
 
 namespace strake::detail {
 
+/// The columns of a row of P, for DistinctColumns.
 struct AggregateTerms {
-  StrengthGraph links;
-  const Index* aggregates;  ///< Of the own nodes and the ghosts; negative for none.
+  StrengthGraph graph;
+  const Index* aggregates;  ///< That of each own node and ghost. It is negative for none.
 
-  /// `own` is the aggregate of the entry's row.
+  /// The aggregate that an entry leads to. `own` is the aggregate of the entry's row.
   [[nodiscard]] STRAKE_HD Index target(Index own, Index entry) const {
-    const Index other = read_only(links.columns + entry);
-    return read_only(links.strengths + entry) > 0 ? read_only(aggregates + other) : own;
+    const Index other = read_only(graph.columns + entry);
+    return read_only(graph.strengths + entry) > 0 ? read_only(aggregates + other) : own;
   }
 
   template <class Group, class Visit>
@@ -22,15 +24,15 @@ struct AggregateTerms {
     const Index own = aggregates[node];
     if (own < 0) return;
     if (group.lane() == 0) visit(own);
-    const Index end = links.offsets[node + 1];
-    for (Index entry = links.offsets[node] + group.lane(); entry < end; entry += group.lanes()) {
+    const Index end = graph.offsets[node + 1];
+    for (Index entry = graph.offsets[node] + group.lane(); entry < end; entry += group.lanes()) {
       const Index aggregate = target(own, entry);
       if (aggregate != own) visit(aggregate);
     }
   }
 };
 
-/// Takes each node's phase one link further from its root.
+/// Gives each node its phase from that of the neighbour through which it joined its aggregate.
 template <class W>
 struct FollowPhases {
   const Index* columns;
@@ -45,30 +47,30 @@ struct FollowPhases {
   }
 };
 
-/// For the one near-null vector of a balanced level: ones, or `phases`. D is the size of each row,
-/// with its weak links moved to the diagonal.
+/// For a scalar level, whose near-null vector is `phases`, or ones if that is null. D holds the l1
+/// norm of each row after its weak connections have been added to the diagonal.
 template <class W>
 struct SmoothScalarProlongator {
   AggregateTerms terms;
   const W* values;
   const W* phases;
   double damping;
-  CsrPattern interpolation;
+  CsrPattern prolongator;
   W* weights;
 
   [[nodiscard]] STRAKE_HD W weight(Index row, Index aggregate) const {
-    const StrengthGraph& links = terms.links;
+    const StrengthGraph& graph = terms.graph;
     W diagonal{};
     W lumped{};
     W sum{};
     double size = 0;
-    const Index end = links.offsets[row + 1];
-    for (Index entry = links.offsets[row]; entry < end; ++entry) {
-      const Index column = read_only(links.columns + entry);
+    const Index end = graph.offsets[row + 1];
+    for (Index entry = graph.offsets[row]; entry < end; ++entry) {
+      const Index column = read_only(graph.columns + entry);
       const W value = read_only(values + entry);
       if (column == row) {
         diagonal = value;
-      } else if (read_only(links.strengths + entry) == 0) {
+      } else if (read_only(graph.strengths + entry) == 0) {
         lumped += phases != nullptr ? W(-magnitude(value)) : value;
       } else {
         size += magnitude(value);
@@ -84,13 +86,13 @@ struct SmoothScalarProlongator {
 
   template <class Group>
   STRAKE_HD void operator()(Index row, Group group) const {
-    for (Index entry = interpolation.offsets[row] + group.lane();
-         entry < interpolation.offsets[row + 1]; entry += group.lanes())
-      weights[entry] = weight(row, interpolation.columns[entry]);
+    for (Index entry = prolongator.offsets[row] + group.lane();
+         entry < prolongator.offsets[row + 1]; entry += group.lanes())
+      weights[entry] = weight(row, prolongator.columns[entry]);
   }
 };
 
-/// For any near-null vectors, which lie by row in `modes`. D⁻¹ is the square of `scales`.
+/// For any near-null vectors, which are stored by row in `modes`. D⁻¹ is the square of `scales`.
 template <class W>
 struct SmoothBlockProlongator {
   AggregateTerms terms;
@@ -99,13 +101,13 @@ struct SmoothBlockProlongator {
   const W* modes;
   const double* scales;
   double damping;
-  NodeLayout interpolation;
+  NodeLayout prolongator;
   W* weights;
-  Index capacity;  ///< The links that the scratch memory has room for.
+  Index capacity;  ///< The number of entries that fit in the scratch memory.
 
-  /// Some neighbouring links of a node, in scratch memory.
-  struct Links {
-    W* images;  ///< For each, its block times the modes of its other node, by column.
+  /// Some consecutive entries of a node's row, in scratch memory.
+  struct Batch {
+    W* images;  ///< Each entry's block times the modes of its column, stored by column.
     Index* targets;
     Index first;
     Index count;
@@ -117,37 +119,37 @@ struct SmoothBlockProlongator {
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
-    if (interpolation.length(node) == 0) return;
-    const int count = interpolation.width;
+    if (prolongator.length(node) == 0) return;
+    const int count = prolongator.width;
     const Index end = matrix.offsets[node + 1];
     W* images = static_cast<W*>(group.scratch);
     auto* targets = reinterpret_cast<Index*>(images + capacity * matrix.width * count);
     for (Index first = matrix.offsets[node]; first < end; first += capacity) {
-      const Links links{images, targets, first, std::min(capacity, end - first)};
-      matrix.width == kSolid ? add<kSolid>(node, links, group) : add<1>(node, links, group);
+      const Batch batch{images, targets, first, std::min(capacity, end - first)};
+      matrix.width == kSolid ? add<kSolid>(node, batch, group) : add<1>(node, batch, group);
     }
   }
 
-  /// It takes so many of the node's rows at a time.
+  /// Adds a batch's terms to the node's row of P, for `Rows` scalar rows at a time.
   template <int Rows, class Group>
-  STRAKE_HD void add(Index node, Links links, Group group) const {
+  STRAKE_HD void add(Index node, Batch batch, Group group) const {
     const int size = Rows > 1 ? Rows : matrix.width;
-    const int count = interpolation.width;
+    const int count = prolongator.width;
     const Index own = terms.aggregates[node];
-    for (Index k = group.lane(); k < links.count; k += group.lanes()) {
-      links.targets[k] = terms.target(own, links.first + k);
-      multiply(node, links.first + k, size, links.images + k * size * count);
+    for (Index k = group.lane(); k < batch.count; k += group.lanes()) {
+      batch.targets[k] = terms.target(own, batch.first + k);
+      multiply(node, batch.first + k, size, batch.images + k * size * count);
     }
     group.sync();
-    for (Index k = group.lane(); k < interpolation.length(node) * count; k += group.lanes()) {
+    for (Index k = group.lane(); k < prolongator.length(node) * count; k += group.lanes()) {
       for (int top = 0; top < size; top += Rows)
-        add_column<Rows>(node, interpolation.offsets[node] + k / count, top, k % count, links);
+        add_column<Rows>(node, prolongator.offsets[node] + k / count, top, k % count, batch);
     }
     group.sync();
   }
 
   STRAKE_HD void multiply(Index node, Index entry, int size, W* image) const {
-    const int count = interpolation.width;
+    const int count = prolongator.width;
     const Index line = matrix.length(node) * size;
     const W* block = values + matrix.place(node, entry, 0, 0);
     const W* mode = modes + Count{matrix.columns[entry]} * size * count;
@@ -160,22 +162,22 @@ struct SmoothBlockProlongator {
     }
   }
 
-  /// To column c of one block, in so many rows from `top` on.
+  /// Adds a batch's terms to column c of one block of P, in `Rows` rows from `top` on.
   template <int Rows>
-  STRAKE_HD void add_column(Index node, Index block, int top, int c, Links links) const {
+  STRAKE_HD void add_column(Index node, Index block, int top, int c, Batch batch) const {
     const int size = Rows > 1 ? Rows : matrix.width;
-    const int count = interpolation.width;
-    const Index aggregate = interpolation.columns[block];
+    const int count = prolongator.width;
+    const Index aggregate = prolongator.columns[block];
     std::array<W, Rows> sums{};
-    for (Index k = 0; k < links.count; ++k) {
-      if (links.targets[k] != aggregate) continue;
-      for (int r = 0; r < Rows; ++r) sums[r] += links.images[(k * count + c) * size + top + r];
+    for (Index k = 0; k < batch.count; ++k) {
+      if (batch.targets[k] != aggregate) continue;
+      for (int r = 0; r < Rows; ++r) sums[r] += batch.images[(k * count + c) * size + top + r];
     }
-    const bool has_begun = links.first > matrix.offsets[node];
+    const bool has_begun = batch.first > matrix.offsets[node];
     const bool is_own = aggregate == terms.aggregates[node];
     for (int r = 0; r < Rows; ++r) {
       const Count row = Count{node} * size + top + r;
-      W& weight = weights[interpolation.place(node, block, top + r, c)];
+      W& weight = weights[prolongator.place(node, block, top + r, c)];
       const W tentative = is_own ? read_only(modes + row * count + c) : W{};
       const double scale = read_only(scales + row);
       weight = (has_begun ? weight : tentative) - damping * scale * (scale * sums[r]);
@@ -183,14 +185,15 @@ struct SmoothBlockProlongator {
   }
 };
 
-/// The diagonal blocks of R · diag(masses) · Rᴴ.
+/// The diagonal blocks of R·diag(masses)·Rᴴ, which are the Gram matrices of the aggregates'
+/// columns.
 template <class W>
 struct WeighRestriction {
   NodeLayout restriction;
   const W* values;
   const double* masses;
   W* grams;
-  double* coarse_masses;  ///< Takes the place of `grams` where they have one element.
+  double* coarse_masses;  ///< It is written instead of `grams` if the blocks are 1 × 1.
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
@@ -218,10 +221,11 @@ struct WeighRestriction {
   }
 };
 
-/// Turns the upper triangle of each Gram matrix into U, where UᴴU is that matrix. A vector that
-/// depends on the earlier ones, as a rotation of two nodes about their axis does, gets a zero row.
+/// Overwrites each Gram matrix with its Cholesky factor U. A vector that depends on the earlier
+/// ones, as the rotation of two nodes about their own axis does, gets a zero row.
 template <class W>
 struct FactorGrams {
+  /// A smaller relative pivot is within a few hundred roundings of zero.
   static constexpr double kDependent = 1e-13;
   int count;
   W* grams;
@@ -246,18 +250,18 @@ struct FactorGrams {
 /// P ← P·U⁻¹, which makes each aggregate's columns orthonormal.
 template <class W>
 struct DivideByFactors {
-  NodeLayout interpolation;
+  NodeLayout prolongator;
   const W* factors;
   W* weights;
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
-    const int count = interpolation.width;
-    const Index begin = interpolation.offsets[node];
-    const Index length = interpolation.length(node);
-    for (Index k = group.lane(); k < length * interpolation.height; k += group.lanes()) {
-      W* line = weights + interpolation.place(node, begin, 0, 0) + k * count;
-      const W* u = factors + Count{interpolation.columns[begin + k % length]} * count * count;
+    const int count = prolongator.width;
+    const Index begin = prolongator.offsets[node];
+    const Index length = prolongator.length(node);
+    for (Index k = group.lane(); k < length * prolongator.height; k += group.lanes()) {
+      W* line = weights + prolongator.place(node, begin, 0, 0) + k * count;
+      const W* u = factors + Count{prolongator.columns[begin + k % length]} * count * count;
       for (int c = 0; c < count; ++c) {
         W rest = line[c];
         for (int m = 0; m < c; ++m) rest -= line[m] * u[m * count + c];

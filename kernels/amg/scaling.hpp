@@ -1,4 +1,4 @@
-// Kernels that measure a level's rows, and scale them until the constant vector is nearly null.
+// Kernels that measure a level's rows and scale them; see dist/amg/scaling.hpp.
 #pragma once
 
 #include "kernels/amg/phases.hpp"
@@ -9,11 +9,11 @@ namespace strake::detail {
 template <class W>
 struct RowMeasure {
   W diagonal;
-  double size;  ///< The sum of the magnitudes.
-  W sum;        ///< Of the real parts, and of the magnitudes of the imaginary parts.
+  double size;  ///< The l1 norm.
+  W sum;        ///< The sum of the entries, with the imaginary parts' signs dropped.
 };
 
-/// On a scalar level.
+/// Measures the rows of a scalar level.
 template <class W>
 struct MeasureRows {
   CsrPattern matrix;
@@ -35,7 +35,7 @@ struct MeasureRows {
   }
 };
 
-/// On any other level, as if each row had its diagonal alone. WeighRows finds the true sizes.
+/// Measures only the diagonal of a level of blocks. WeighRows adds the rows' norms later.
 template <class W>
 struct MeasureDiagonals {
   NodeLayout matrix;
@@ -52,8 +52,8 @@ struct MeasureDiagonals {
   }
 };
 
-/// An entry counts as weights[column] / weights[row] times its magnitude, which makes unknowns in
-/// different units comparable.
+/// The weighted l1 norms Σⱼ |aᵢⱼ|·weights[j] / weights[i]. The weights make unknowns with different
+/// physical units comparable.
 template <class W>
 struct WeighRows {
   NodeLayout matrix;
@@ -61,7 +61,7 @@ struct WeighRows {
   const double* weights;
   RowMeasure<W>* measures;
 
-  /// So many rows of a node, from `top` on.
+  /// Weighs `Rows` rows of a node, from `top` on.
   template <int Rows, class Group>
   STRAKE_HD void weigh(Index node, int top, Group group) const {
     const int width = Rows > 1 ? Rows : matrix.width;
@@ -87,7 +87,8 @@ struct WeighRows {
   }
 };
 
-/// What the rows have in common. Each counts at most 1, whatever its scale.
+/// Statistics of the rows, which show whether the level has been scaled. Each row is divided by its
+/// l1 norm first, so that all rows count alike.
 template <class W>
 struct SurveyRows {
   enum Total {
@@ -100,7 +101,8 @@ struct SurveyRows {
     kImaginary
   };
   static constexpr int kSums = 7;
-  /// A smaller share of a row's size is no sign of a scaling.
+  /// A row sum must be below −kNoticeable to count as negative. That ignores the small errors of
+  /// quadrature and of values that were written with few digits.
   static constexpr double kNoticeable = 0.01;
   const RowMeasure<W>* measures;
 
@@ -146,9 +148,11 @@ struct InverseRoots {
   }
 };
 
-/// A sweep of l1-Jacobi on A·v = 0 that keeps v positive, and is blind to any scaling.
+/// A sweep of l1-Jacobi on A·diag(v)·1 = 0, applied to v as a factor. The result does not depend on
+/// how the rows or the columns of A are scaled.
 template <class W>
 struct RelaxTowardsNull {
+  /// Any value below 1 keeps v positive, and a value near 1 converges fastest.
   static constexpr double kDamping = 0.95;
   CsrPattern matrix;
   const W* values;
@@ -174,7 +178,7 @@ struct RelaxTowardsNull {
   }
 };
 
-/// How far a sweep has moved a vector.
+/// Sums the relative changes that a sweep has made.
 struct SumChanges {
   static constexpr int kSums = 1;
   const double* before;
@@ -226,12 +230,12 @@ struct RescaleValues {
   }
 };
 
-/// The adjoint's values on the matrix's own pattern, with zeros where it has none. A link to a hub
-/// counts as symmetric, which spares a search of its row.
+/// The values of Aᴴ on the pattern of A, with zeros where Aᴴ has no entry. A connection to a dense
+/// row is taken to be symmetric, which saves a search of that row.
 template <class W>
 struct TakeAdjointValues {
   NodeLayout matrix;
-  NodeLayout rows;  ///< With those of the ghosts, whose columns need not ascend.
+  NodeLayout rows;  ///< The same with the ghost rows, whose columns need not ascend.
   Index longest_row;
   JoinedValues<W> values;
   W* adjoint_values;
@@ -259,8 +263,8 @@ struct TakeAdjointValues {
   }
 };
 
-/// Moves the mirror's diagonal until its rows sum as the matrix's do, so that restriction treats
-/// constants as interpolation does even where the pattern is not symmetric.
+/// Shifts the diagonal of the adjoint values until their row sums match those of A. R then treats
+/// constants as P does, even where the pattern is not symmetric.
 template <class W>
 struct MatchRowSums {
   CsrPattern matrix;
@@ -281,17 +285,19 @@ struct MatchRowSums {
   }
 };
 
-/// A row's mass is the size of all that was summed into its diagonal, on this level and the finer
-/// ones. Rounding has left an error of about ε times that.
+/// Chooses each row's scale, and updates its mass. The masses are |diag(A)| on the finest level,
+/// and the diagonal of R·diag(masses)·Rᴴ on the next. They measure the terms that were summed into
+/// a diagonal entry, so rounding has left it an error of about ε times its mass.
 template <class W>
 struct ChooseScales {
+  /// A diagonal below this share of its mass counts as zero. The factor allows for long sums.
   static constexpr double kNoise = 16 * kEpsilon<double>;
   const RowMeasure<W>* measures;
-  const W* left;  ///< What the level has been scaled by.
+  const W* left;  ///< The factors by which the level has been scaled.
   const W* right;
   bool is_finest;
   double* masses;
-  double* scales;  ///< 1 / sqrt(size), and 0 for a row that is null but for rounding.
+  double* scales;  ///< 1 / sqrt(size), and 0 for a row that is zero up to rounding.
 
   STRAKE_HD void operator()(Count row) const {
     const RowMeasure<W> measure = measures[row];
@@ -304,14 +310,14 @@ struct ChooseScales {
   }
 };
 
-/// Counts the rows where an error in the matrix, relative to the finest level's entries, grows more
-/// than `limit` times in the correction.
+/// Counts the rows in which the correction amplifies a relative error of the finest level's entries
+/// more than `limit` times.
 template <class W>
 struct CountSensitiveRows {
   static constexpr int kSums = 1;
   const double* scales;
   const double* masses;
-  const W* inverse;  ///< Dense rows of `order` values; null where the level is smoothed.
+  const W* inverse;  ///< Dense rows of `order` values. It is null if the level is not inverted.
   Count order;
   double limit;
 

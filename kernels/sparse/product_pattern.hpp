@@ -9,11 +9,11 @@
 
 namespace strake::detail {
 
-/// The columns of all terms in a row of left · right.
+/// Visits the column of each term in a row of left·right. A column may occur many times.
 struct ProductTerms {
   CsrPattern left;
   CsrPattern right;
-  const Index* wanted;  ///< Offsets: a row that is empty there is empty here. Null for all rows.
+  const Index* wanted;  ///< Row offsets. A row that is empty there is skipped. It may be null.
 
   template <class Group, class Visit>
   STRAKE_HD void each_column(Index row, Group group, Visit visit) const {
@@ -28,13 +28,13 @@ struct ProductTerms {
   }
 };
 
-/// 12 well-mixed bits.
+/// Fibonacci hashing: the top 12 bits of the column times 2³² divided by the golden ratio.
 STRAKE_HD std::uint32_t hash_column(Index column) {
   constexpr std::uint32_t kGoldenRatio = 0x9e3779b1U;
   return static_cast<std::uint32_t>(column) * kGoldenRatio >> 20U;
 }
 
-/// A hash table, and a list of what went in.
+/// A set of columns in scratch memory: a hash table with linear probing, and a list of its keys.
 template <class Group>
 class ColumnSet {
  public:
@@ -61,7 +61,7 @@ class ColumnSet {
   [[nodiscard]] STRAKE_HD Index size() const { return group_.peek(size_); }
   [[nodiscard]] STRAKE_HD bool has_overflowed() const { return size() > capacity_; }
 
-  /// The mean of a set that has overflowed.
+  /// The mean column of a set that has overflowed, at which its window is halved.
   [[nodiscard]] STRAKE_HD Index middle() const {
     Count total = 0;
     for (Index k = group_.lane(); k < capacity_; k += group_.lanes()) total += list_[k];
@@ -102,7 +102,7 @@ class ColumnSet {
       const Index found = *slot;
       if (std::min<std::uint32_t>(found ^ column, found ^ kFree) != 0) continue;
       *slot = column;
-      list_[count] = column;  // Past the list's end lies the size.
+      list_[count] = column;  // If the list is full this hits the size, which is set next.
       *size_ = count + (found == kFree ? 1 : 0);
       return;
     }
@@ -115,15 +115,16 @@ class ColumnSet {
   Index* size_;
 };
 
-/// Counts each row's distinct columns into `offsets`, and keeps those of a short row in `staged`.
-/// Given `columns`, it lists them there, and searches only the long rows again.
+/// It runs twice. With null `columns`, it counts each row's distinct columns into `offsets`, and
+/// keeps those of a short row in `staged`. The second run lists all rows in `columns`, and has to
+/// search only the long ones again.
 template <class Terms>
 struct DistinctColumns {
   Terms terms;
   Index column_count;
   Index capacity;
-  Index spacing;  ///< It takes one row in so many.
-  Index stride;   ///< The length of a short row.
+  Index spacing;  ///< Above 1, it samples one row in this many.
+  Index stride;   ///< The greatest length of a short row.
   Index* staged;
   Index* offsets;
   Index* columns;
@@ -133,22 +134,23 @@ struct DistinctColumns {
   template <class Group>
   STRAKE_HD void operator()(Index i, Group group) const {
     Index* out = staged + Count{i} * stride;
-    Index room = stride;
+    Index limit = stride;
     if (columns != nullptr) {
-      room = offsets[i + 1] - offsets[i];
-      if (room <= stride) {
-        for (Index k = group.lane(); k < room; k += group.lanes()) columns[offsets[i] + k] = out[k];
+      limit = offsets[i + 1] - offsets[i];
+      if (limit <= stride) {
+        for (Index k = group.lane(); k < limit; k += group.lanes())
+          columns[offsets[i] + k] = out[k];
         return;
       }
       out = columns + offsets[i];
     }
     const Index row = spacing > 1 ? i * spacing + static_cast<Index>(splitmix64(i) % spacing) : i;
-    const Index found = list(row, group, out, room);
+    const Index found = list(row, group, out, limit);
     if (columns == nullptr && group.lane() == 0) offsets[i] = found;
   }
 
   template <class Group>
-  STRAKE_HD Index list(Index row, Group group, Index* out, Index room) const {
+  STRAKE_HD Index list(Index row, Group group, Index* out, Index limit) const {
     Index found = 0;
     for (Index first = 0, end = column_count; first < column_count;) {
       ColumnSet<Group> set(group, capacity);
@@ -165,7 +167,7 @@ struct DistinctColumns {
         end = set.middle() + 1;
         continue;
       }
-      if (found + set.size() <= room) set.write_ascending(out + found);
+      if (found + set.size() <= limit) set.write_ascending(out + found);
       found += set.size();
       if (end == column_count) break;
       const Count width = end - first;

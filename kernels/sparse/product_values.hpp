@@ -1,4 +1,5 @@
-// The values of a product of two sparse matrices, by groups and windows as its pattern is found.
+// The values of a product of two sparse matrices. A group of lanes sums one row in its scratch
+// memory, and takes a row that does not fit there in several windows of columns.
 #pragma once
 
 #include "kernels/sparse/product_pattern.hpp"
@@ -17,25 +18,27 @@ struct MultiplyValues {
   NodeLayout product;
   Index capacity;  ///< The entries in a window.
   W* values;
-  bool has_hints;  ///< The scratch memory has room for kHints of them behind the window.
+  bool has_hints;  ///< Whether the scratch memory holds a table of kHints after the window.
 
+  /// On the CPU, a direct-mapped table saves most binary searches. It takes a third of the scratch.
   static constexpr int kHints = 1024;
+  /// Enough for 16 real or 8 complex blocks of a solid.
   static constexpr int kMostStaged = 16 / kParts<W> * kSolid * kSolid;
   using Hint = std::uint16_t;
 
-  /// The scratch memory starts with room for so many values of left blocks.
+  /// The number of left values that are staged at the start of the scratch memory.
   static STRAKE_HD int staged_values(const NodeLayout& layout) {
     return Size == kSolid || (Size == 0 && layout.width == kSolid) ? kMostStaged : 0;
   }
 
-  /// Some neighbouring entries of a row, in scratch memory.
+  /// Some consecutive entries of a row, in scratch memory.
   struct Window {
     W* sums;
     Index* columns;
     Index length;
     Hint* hints;  ///< Where a column of each hash is. Null unless the window has the whole row.
 
-    /// Negative outside the window.
+    /// The column's slot, or −1 if it is outside the window.
     [[nodiscard]] STRAKE_HD Index find(Index column) const {
 #ifndef __CUDA_ARCH__
       if (hints != nullptr && columns[hint(column)] == column) return hint(column);
@@ -148,7 +151,7 @@ struct MultiplyValues {
     }
   }
 
-  /// A few right rows, which are all loaded before any is added. Their left blocks lie by column.
+  /// Loads a few right rows, and then adds them. Their left blocks are stored by column.
   template <std::size_t Rows, class Group>
   STRAKE_HD void add_rows(const std::array<RightRow, Rows>& rows, const W* blocks, Group group,
                           Window window) const {

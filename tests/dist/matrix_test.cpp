@@ -38,7 +38,7 @@ TYPED_TEST(DistributedMatrix, MultipliesOnAnyShapeAndSplit) {
   }
 }
 
-TYPED_TEST(DistributedMatrix, DescribesItself) {
+TYPED_TEST(DistributedMatrix, ReportsItsShapeNormAndZeroDiagonals) {
   Random random(2, kComplexScalar<TypeParam>);
   for (const auto& [rows, cols] : {std::pair(50, 50), std::pair(20, 70), std::pair(70, 20)}) {
     Reference a = random.sparse(rows, cols, 5, 2);
@@ -55,20 +55,25 @@ TYPED_TEST(DistributedMatrix, DescribesItself) {
   }
 }
 
-TEST(Symmetry, IsExactAndIgnoresStoredZeros) {
-  const auto symmetry_of = [](const Reference& a) {
-    const MatrixInfo info = distribute<std::complex<double>>(a).info();
-    return std::pair(info.symmetric, info.hermitian);
-  };
+/// Whether a Laplacian with these two entries added is symmetric, and whether it is Hermitian.
+std::pair<bool, bool> symmetry_with(Exact upper, std::optional<Exact> lower) {
   Reference a = laplace2d(5);
-  a.at(0, 24) = 0;
-  EXPECT_EQ(symmetry_of(a), std::pair(true, true));
-  a.at(1, 23) = a.at(23, 1) = Exact(1, 2);
-  EXPECT_EQ(symmetry_of(a), std::pair(true, false));
-  a.at(23, 1) = Exact(1, -2);
-  EXPECT_EQ(symmetry_of(a), std::pair(false, true));
-  a.at(23, 1) = Exact(std::nextafter(1.0, 2.0), -2);
-  EXPECT_EQ(symmetry_of(a), std::pair(false, false));
+  a.at(1, 23) = upper;
+  if (lower) a.at(23, 1) = *lower;
+  const MatrixInfo info = distribute<std::complex<double>>(a).info();
+  return {info.symmetric, info.hermitian};
+}
+
+TEST(Symmetry, IgnoresStoredZeros) { EXPECT_EQ(symmetry_with(0, {}), std::pair(true, true)); }
+
+TEST(Symmetry, TellsSymmetricFromHermitian) {
+  EXPECT_EQ(symmetry_with(Exact(1, 2), Exact(1, 2)), std::pair(true, false));
+  EXPECT_EQ(symmetry_with(Exact(1, 2), Exact(1, -2)), std::pair(false, true));
+}
+
+TEST(Symmetry, IsLostByOneUnitInTheLastPlace) {
+  EXPECT_EQ(symmetry_with(Exact(1, 2), Exact(std::nextafter(1.0, 2.0), -2)),
+            std::pair(false, false));
 }
 
 TEST(CallerRows, MayBeUnsortedWithDuplicates) {

@@ -85,18 +85,29 @@ TEST(HardMultigrid, AnInconsistentSystemIsCalledSingularLong) {
   }
 }
 
-TEST(HardMultigrid, SeveralFreeBodiesLong) {
+/// Five grids that touch neither each other nor a boundary, so the nullity is five.
+Reference five_free_bodies() {
   const Reference part = grid_laplacian({20, 20, 1}, true);
   Reference a(5 * part.size(), 5 * part.size());
   for (Count i = 0; i < a.size(); ++i) {
     for (const auto& [j, value] : part.rows[i % 400]) a.at(i, i / 400 * 400 + j) = value;
   }
+  return a;
+}
+
+TEST(HardMultigrid, SeveralFreeBodiesAreSolvedIfEachIsInBalanceLong) {
+  const Reference a = five_free_bodies();
   Random random(2, false);
   const Column b = a.times(random.column(a.size()));
   const auto matrix = distribute<double>(a);
   const Solved solved = solve(matrix, b, amg());
   expect_converged(a, b, solved);
   EXPECT_LE(solved.report.iterations, 22);
+}
+
+TEST(HardMultigrid, SeveralFreeBodiesAreSingularIfOnlyTheirSumIsInBalanceLong) {
+  const Reference a = five_free_bodies();
+  const auto matrix = distribute<double>(a);
   Column unbalanced(a.size());
   unbalanced.front() = 1;
   unbalanced.back() = -1;
@@ -123,10 +134,14 @@ TEST(HardMultigrid, TheIdentityNeedsNoHierarchy) {
   EXPECT_EQ(report.multigrid.coarsest, "smoother");
 }
 
-TEST(HardMultigrid, TheSignAndTheBoundaryRowsChangeLittleLong) {
+TEST(HardMultigrid, ANegativeDefiniteMatrixTakesAsManyIterationsLong) {
+  const Reference a = laplace2d(64);
+  EXPECT_EQ(converged_report(a.scaled(-1)).iterations, converged_report(a).iterations);
+}
+
+TEST(HardMultigrid, BoundaryRowsOfAnySizeAddFewIterationsLong) {
   Reference a = laplace2d(64);
   const Count usual = converged_report(a).iterations;
-  EXPECT_EQ(converged_report(a.scaled(-1)).iterations, usual);
   for (const long double diagonal : {1.0L, 1e-6L, 0x1p30L}) {
     for (Count i = 0; i < 64; ++i) a.rows[i] = {{i, static_cast<double>(diagonal)}};
     EXPECT_LE(converged_report(a).iterations, usual + 2);
@@ -157,7 +172,7 @@ TEST(HardMultigrid, ARandomGraphDoesNotFillInLong) {
   Random random(4, false);
   Reference a(10'000, 10'000);
   for (Count i = 1; i < a.size(); ++i) {
-    // The early nodes become hubs of every size.
+    // The early nodes get dense rows of every length.
     for (int link = 0; link < 4; ++link) {
       const Count j = random.below(1 + random.below(i));
       a.at(i, j) -= 1;

@@ -107,25 +107,43 @@ TYPED_TEST(KernelMultigrid, HasTheSameCycleOnAnyPartition) {
   }
 }
 
-TEST(Multigrid, DescribesItsHierarchy) {
-  const Reference a = laplace2d(80);
-  const Report report = converged_report(a, Options());
-  const Report::Multigrid& multigrid = report.multigrid;
-  EXPECT_EQ(report.precond, "amg");
-  EXPECT_EQ(report.method, "cg");
-  ASSERT_GE(multigrid.levels.size(), 3);
-  EXPECT_EQ(multigrid.levels.front().rows, a.size());
-  EXPECT_EQ(multigrid.levels.front().nnz, a.entries());
-  EXPECT_EQ(multigrid.levels.front().ranks, comm().size());
-  EXPECT_EQ(multigrid.levels.back().ranks, 1);
-  EXPECT_LE(multigrid.levels.back().rows, 256);
-  double entries = 0;
-  for (const auto& level : multigrid.levels) entries += static_cast<double>(level.nnz);
-  EXPECT_DOUBLE_EQ(multigrid.operator_complexity, entries / static_cast<double>(a.entries()));
-  EXPECT_EQ(multigrid.precision, "single");
-  EXPECT_EQ(multigrid.coarsest, "dense");
-  EXPECT_LE(report.iterations, 20);
+/// The default solve of a Laplacian on 80 × 80 cells.
+class MultigridOnAGrid : public testing::Test {
+ protected:
+  Reference a_ = laplace2d(80);
+  Report report_ = converged_report(a_, Options());
+  const Report::Multigrid& multigrid_ = report_.multigrid;
+};
+
+TEST_F(MultigridOnAGrid, IsChosenWithCg) {
+  EXPECT_EQ(report_.precond, "amg");
+  EXPECT_EQ(report_.method, "cg");
 }
+
+TEST_F(MultigridOnAGrid, TakesAtMostTwentyIterations) { EXPECT_LE(report_.iterations, 20); }
+
+TEST_F(MultigridOnAGrid, ReportsTheMatrixAsItsFinestLevel) {
+  ASSERT_FALSE(multigrid_.levels.empty());
+  const auto& finest = multigrid_.levels.front();
+  EXPECT_EQ(finest.rows, a_.size());
+  EXPECT_EQ(finest.nnz, a_.entries());
+  EXPECT_EQ(finest.ranks, comm().size());
+}
+
+TEST_F(MultigridOnAGrid, EndsWithASmallDenseLevelOnOneRank) {
+  ASSERT_GE(multigrid_.levels.size(), 3);
+  EXPECT_EQ(multigrid_.levels.back().ranks, 1);
+  EXPECT_LE(multigrid_.levels.back().rows, 256);
+  EXPECT_EQ(multigrid_.coarsest, "dense");
+}
+
+TEST_F(MultigridOnAGrid, ReportsTheOperatorComplexityOfItsLevels) {
+  double entries = 0;
+  for (const auto& level : multigrid_.levels) entries += static_cast<double>(level.nnz);
+  EXPECT_DOUBLE_EQ(multigrid_.operator_complexity, entries / static_cast<double>(a_.entries()));
+}
+
+TEST_F(MultigridOnAGrid, CyclesInSinglePrecision) { EXPECT_EQ(multigrid_.precision, "single"); }
 
 TEST(Multigrid, IsNotChosenWhereJacobiDoesWell) {
   EXPECT_EQ(converged_report(tridiagonal(5000, -1, 64, -1), Options()).precond, "jacobi");
@@ -139,6 +157,11 @@ TEST(Multigrid, WorksAtAnyMagnitudeLong) {
     EXPECT_EQ(report.iterations, usual);
     EXPECT_EQ(report.multigrid.precision, "single");
   }
+}
+
+TEST(Multigrid, TakesAsManyIterationsInDoublePrecisionLong) {
+  const Reference a = laplace2d(50);
+  const Count usual = converged_report(a).iterations;
   const Report wide = converged_report(a, amg().set("amg_precision", "double"));
   EXPECT_EQ(wide.multigrid.precision, "double");
   EXPECT_NEAR(wide.iterations, usual, 1);
@@ -178,13 +201,22 @@ TEST(Multigrid, UsesRigidBodyModes) {
   EXPECT_LE(solved.report.iterations, 35);
 }
 
-TEST(Multigrid, TakesBlocksThatAreNotFullLong) {
+/// A cantilever whose blocks have lost their stored zeros.
+ElasticBody without_stored_zeros() {
   ElasticBody body = cantilever({40, 5, 5});
   for (auto& row : body.stiffness.rows)
     std::erase_if(row, [](const auto& entry) { return std::abs(entry.second) < 1e-9; });
+  return body;
+}
+
+TEST(Multigrid, FindsTheSizeOfBlocksThatAreNotFullLong) {
+  EXPECT_EQ(converged_report(without_stored_zeros().stiffness).options.get("block_size"), "3");
+}
+
+TEST(Multigrid, RigidBodyModesHalveTheIterationsAtAnyBlockSizeLong) {
+  const ElasticBody body = without_stored_zeros();
   const Reference& a = body.stiffness;
   const Report translations = converged_report(a);
-  EXPECT_EQ(translations.options.get("block_size"), "3");
   for (const int block_size : {1, 3}) {
     const Solved solved = solve_elastic(body, Partition::even(a.size(), comm().size()),
                                         amg().set("block_size", block_size));
@@ -193,7 +225,7 @@ TEST(Multigrid, TakesBlocksThatAreNotFullLong) {
   }
 }
 
-TEST(Multigrid, RefusesHintsThatCannotFit) {
+TEST(Multigrid, RefusesNearNullVectorsThatCannotFit) {
   const auto matrix = distribute<double>(laplace2d(4));
   const auto refusal = [&](const Vectors<double>& modes) {
     return shared_error_of([&] { return Solver<double>(matrix, amg(), modes); });
@@ -201,6 +233,10 @@ TEST(Multigrid, RefusesHintsThatCannotFit) {
   EXPECT_CONTAINS(refusal(distribute(matrix, {Column(16, 1), Column(16)})), "vector 2 is zero");
   EXPECT_CONTAINS(refusal(Vectors<double>::zeros(matrix, 17)), "1 to 16 near-null vectors");
   EXPECT_CONTAINS(refusal(Vectors<double>::ones(distribute<double>(laplace2d(3)))), "dealt");
+}
+
+TEST(Multigrid, RefusesABlockSizeThatDoesNotDivideTheRows) {
+  const auto matrix = distribute<double>(laplace2d(4));
   EXPECT_CONTAINS(
       shared_error_of([&] { return Solver<double>(matrix, amg().set("block_size", 3)); }),
       "does not divide the 16 rows");
