@@ -26,7 +26,8 @@ class LevelScaler {
 
   ScaledLevel<W> run() && {
     // A dense row would fill in the Galerkin product. Lower limits would also leave rows of
-    // high-order elements out of the aggregates. JoinAggregates needs the cap of 2²⁰.
+    // high-order elements out of the aggregates. The cap keeps an entry's place in its row
+    // within the bits that JoinAggregates has for it.
     constexpr Count kShortestDenseRow = 256;
     constexpr Count kDenseOverMean = 16;
     const Count mean =

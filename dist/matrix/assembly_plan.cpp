@@ -35,7 +35,7 @@ CheckResult judge_rows(Device& device, Offsets<Count> offsets, const Count* colu
       device, CheckedArrays<T, Count>{pattern, offsets.entries, values, false, first_row}, request);
 }
 
-/// Names the first value that is not finite.
+/// Throws an error that names the first value that is not finite.
 template <class T>
 void refuse_values(Device& device, const GlobalRows<T>& rows, Count first_row,
                    Count total_columns) {
@@ -56,7 +56,7 @@ GlobalRows<V> with_values(const DistMatrix<T>& matrix, const Buffer<V>& values) 
           {}};
 }
 
-/// Deals the values of whole rows to arrays that lie as the matrix's local and halo blocks do.
+/// Splits the values of whole rows into two arrays, in the order of the local and the halo block.
 template <class T>
 void split_values(const DistMatrix<T>& matrix, const Buffer<T>& values, T* local, T* halo) {
   Device& device = matrix.runtime.device();
@@ -68,7 +68,8 @@ void split_values(const DistMatrix<T>& matrix, const Buffer<T>& values, T* local
                           split.halo_columns.data(), matrix.first_column(), local, halo});
 }
 
-/// Collective. The matrix changes only once no rank can fail. `remainders` may be empty.
+/// Collective. The matrix changes only after the last step that could fail on any rank.
+/// `remainders` may be empty.
 template <class T>
 void store_values(DistMatrix<T>& matrix, const Buffer<T>& values, const Buffer<T>& remainders) {
   Device& device = matrix.runtime.device();
@@ -108,8 +109,8 @@ void AssemblyPlan::plan_routes(Runtime& runtime, Buffer<Index> destinations) {
     for (const Index count : counts[rank])
       routes_.receives.push_back({rank, to_index(elements_in(routes_.receives), "entries"), count});
   }
-  travels_ = comm.any(!routes_.sends.empty());
-  if (travels_) by_destination_ = std::move(order);
+  has_remote_terms_ = comm.any(!routes_.sends.empty());
+  if (has_remote_terms_) by_destination_ = std::move(order);
 }
 
 template <class V>
@@ -153,8 +154,8 @@ GlobalRows<T> AssemblyPlan::plan_sums(Device& device, const Buffer<Count>& keys,
 
 template <class T>
 bool AssemblyPlan::sum_terms(Runtime& runtime, const T* terms, Buffer<T>& values) const {
-  const Buffer<T> arrived = travels_ ? routed(runtime, terms) : Buffer<T>();
-  const SumTerms<T> sum{starts_.data(), origins_.data(), travels_ ? arrived.data() : terms,
+  const Buffer<T> arrived = has_remote_terms_ ? routed(runtime, terms) : Buffer<T>();
+  const SumTerms<T> sum{starts_.data(), origins_.data(), has_remote_terms_ ? arrived.data() : terms,
                         values.data()};
   return reduce_to_host(runtime.device(), values.size(), sum)[0] == 0;
 }
@@ -178,10 +179,10 @@ GlobalRows<T> AssemblyPlan::take_rows(Runtime& runtime, const Partition& rows,
         device, offsets, result.columns.data(), given.values, first_row, given.total_columns,
         {.declared = {.sorted = sorted}, .allows_duplicates = true, .allows_any_value = true});
   };
-  const bool is_tidy = first_fault(true).fault == Fault::ok;
-  if (!is_tidy) require_sound(first_fault(false));
+  const bool is_sorted = first_fault(true).fault == Fault::ok;
+  if (!is_sorted) require_sound(first_fault(false));
   for_each(device, own_rows + 1, NarrowOffsets{offsets, result.offsets.data()});
-  if (!is_tidy) {
+  if (!is_sorted) {
     require_keys_fit(own_rows, given.total_columns);
     for_each_entry(device, result.view().lines(),
                    KeysOfRows{given.total_columns, result.columns.data()});
@@ -216,7 +217,7 @@ GlobalRows<T> AssemblyPlan::take_coordinates(Runtime& runtime, const Partition& 
                                lines.data(), keys.data(), destinations.data()});
   }
   plan_routes(runtime, std::move(destinations));
-  if (travels_) keys = routed(runtime, keys.data());
+  if (has_remote_terms_) keys = routed(runtime, keys.data());
   GlobalRows<T> result =
       plan_sums<T>(device, std::exchange(keys, {}), own_rows, given.total_columns);
   result.values = {device, result.columns.size()};
@@ -247,7 +248,7 @@ void AssemblyPlan::set_values(DistMatrix<T>& matrix, const V* values) const {
 AssemblyPlan AssemblyPlan::copy(Device& device) const {
   AssemblyPlan plan;
   plan.given_count_ = given_count_;
-  plan.travels_ = travels_;
+  plan.has_remote_terms_ = has_remote_terms_;
   plan.routes_ = routes_;
   for (const auto part :
        {&AssemblyPlan::by_destination_, &AssemblyPlan::origins_, &AssemblyPlan::starts_})

@@ -1,4 +1,5 @@
-// From a caller's entries to a rank's sorted rows, on the device.
+// Assembly on the device: it sends a caller's entries to their rows' owners, sorts them, and sums
+// the duplicates.
 #pragma once
 
 #include "dist/matrix/dist_matrix.hpp"
@@ -7,10 +8,10 @@
 
 namespace strake::detail {
 
-/// Arrays on the device, which may hold anything.
+/// A caller's arrays on the device. They have not been checked yet.
 template <class T>
 struct GivenEntries {
-  GivenIndices rows;  ///< Offsets, or a global row for each entry.
+  GivenIndices rows;  ///< Either the rows' offsets, or a global row for each entry.
   GivenIndices columns;
   const T* values;
   Index count;
@@ -18,8 +19,8 @@ struct GivenEntries {
   Count total_columns;
 };
 
-/// Remembers where each given entry went, so that new values can follow. It holds nothing if they
-/// came sorted and distinct. Its calls are collective.
+/// Remembers where each given entry went, so that new values need no sorting. It stores nothing if
+/// the entries came sorted and distinct. Calls are collective unless they are marked as local.
 class AssemblyPlan {
  public:
   template <class T>
@@ -35,31 +36,32 @@ class AssemblyPlan {
     if (count != expected)
       fail(ErrorCode::invalid_argument, "{} values were given for {} entries", count, expected);
   }
-  /// In place, and only once every rank's values are found finite. V is T or Wide<T>; the matrix
-  /// keeps what rounding takes from the latter.
+  /// Overwrites the matrix's values, but only if the new ones are finite on every rank. V is T or
+  /// Wide<T>. If they have to be rounded, the matrix keeps the remainders.
   template <class T, class V>
   void set_values(DistMatrix<T>& matrix, const V* values) const;
 
-  /// Local. For another matrix with the same pattern.
+  /// Local. The copy serves another matrix with the same pattern.
   [[nodiscard]] AssemblyPlan copy(Device& device) const;
 
  private:
   void plan_routes(Runtime& runtime, Buffer<Index> destinations);
-  /// Other ranks' terms for this one, and then its own.
+  /// Exchanges the terms. The result has those from other ranks first, and then this rank's own.
   template <class V>
   Buffer<V> routed(Runtime& runtime, const V* terms) const;
-  /// Returns the pattern.
+  /// Finds which terms are summed into which entry, and returns the pattern.
   template <class T>
   GlobalRows<T> plan_sums(Device& device, const Buffer<Count>& keys, Index rows,
                           Count total_columns);
-  /// False if a sum is not finite.
+  /// Returns false if a sum is not finite.
   template <class T>
   bool sum_terms(Runtime& runtime, const T* terms, Buffer<T>& values) const;
 
   std::optional<Count> given_count_;
-  bool travels_ = false;  ///< On some rank.
+  bool has_remote_terms_ = false;  ///< Whether any rank gave an entry that another rank owns.
   Routes routes_;
-  Buffer<Index> by_destination_;
+  Buffer<Index> by_destination_;  ///< The given entries, sorted by the rank that owns them.
+  // See SumTerms.
   Buffer<Index> origins_;
   Buffer<Index> starts_;
 };

@@ -19,7 +19,8 @@ class DistProduct final : public SystemOperator<T> {
   DistProduct(const DistMatrix<T>& matrix, StorageChoice choice);
 
   [[nodiscard]] std::string storage_name() const { return local_.name(); }
-  /// Collective. Stores the local block anew, which voids any recording of its products.
+  /// Collective. Stores the local block in another format, which voids any recording of its
+  /// products.
   void store_as(StorageChoice choice);
   /// Collective. Takes up new values of the matrix, on the same pattern.
   void refresh();
@@ -42,7 +43,7 @@ class DistProduct final : public SystemOperator<T> {
   const DistMatrix<T>& matrix_;
   Device& device_;
   Storage<T> local_;
-  std::optional<BalancedCsr<T>> local_schedule_;  ///< For the remainders, where there are any.
+  std::optional<BalancedCsr<T>> local_schedule_;  ///< For the remainders, if there are any.
   HaloProduct<T> halo_;
   Buffer<Compensated<Wide<T>>> residual_sums_;
 };

@@ -9,7 +9,7 @@
 
 namespace strake::detail {
 
-/// Dense columns sliced by rows. They start as zeros.
+/// A multivector that is partitioned by rows. It starts as zeros.
 template <class T>
 struct DistVectors {
   DistVectors(Runtime& shared_runtime, Partition row_partition, Count column_count)
@@ -32,7 +32,7 @@ struct DistVectors {
     return {values.data(), columns, local_rows()};
   }
 
-  /// Copies from the host, naming the row of a value that is not finite.
+  /// Copies from the host. By default it refuses a value that is not finite, and names its row.
   void assign(std::span<const T> host, bool keeps_non_finite = false) {
     if (static_cast<Count>(host.size()) != values.size()) {
       fail(ErrorCode::invalid_argument, "{} values were given for {} rows of {} columns",
@@ -46,7 +46,7 @@ struct DistVectors {
     runtime.device().transfer(values.data(), host.data(), host.size_bytes());
   }
 
-  /// Takes values in double precision, which single precision keeps beside the rounded ones.
+  /// Takes values in double precision. In single precision they are kept beside the rounded ones.
   void adopt(Buffer<Wide<T>> given) {
     if constexpr (kIsSingle<T>) {
       reduce_to_host(runtime.device(), values.size(),
@@ -57,14 +57,16 @@ struct DistVectors {
     }
   }
 
-  /// The values as they were given, in `room` if they have to be widened.
+  /// The values as they were given, in double precision. If they must be converted, `storage` gets
+  /// them.
   [[nodiscard]] MultiVectorView<const Wide<T>> as_given(
-      [[maybe_unused]] Buffer<Wide<T>>& room) const {
+      [[maybe_unused]] Buffer<Wide<T>>& storage) const {
     if constexpr (kIsSingle<T>) {
       if (unrounded.size() > 0) return {unrounded.data(), columns, local_rows()};
-      if (room.size() != values.size()) room = Buffer<Wide<T>>(runtime.device(), values.size());
-      for_each(runtime.device(), values.size(), Widen<T>{values.data(), room.data()});
-      return {room.data(), columns, local_rows()};
+      if (storage.size() != values.size())
+        storage = Buffer<Wide<T>>(runtime.device(), values.size());
+      for_each(runtime.device(), values.size(), Widen<T>{values.data(), storage.data()});
+      return {storage.data(), columns, local_rows()};
     } else {
       return view();
     }
@@ -77,8 +79,8 @@ struct DistVectors {
   Buffer<Wide<T>> unrounded;
 };
 
-/// Collective. Refuses a right-hand side and an x, whose name is given, that do not go with a
-/// matrix on these rows and columns, or with each other.
+/// Collective. Refuses b and x unless they match each other, and a matrix with these partitions.
+/// `name_of_x` is what the error calls x.
 template <class T>
 void require_alike(Runtime& runtime, const Partition& rows, const Partition& columns,
                    const DistVectors<T>& b, const DistVectors<T>& x, std::string_view name_of_x) {

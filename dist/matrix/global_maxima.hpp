@@ -7,19 +7,19 @@
 
 namespace strake::detail {
 
-/// Runs kernels that find maxima, and combines all ranks' results. It allocates only when made.
+/// Runs kernels that find maxima, and combines all ranks' results. Only its constructor allocates.
 class GlobalMaxima {
  public:
-  explicit GlobalMaxima(Runtime& runtime) : runtime_(runtime), room_(runtime.device(), kMost) {}
+  explicit GlobalMaxima(Runtime& runtime) : runtime_(runtime), maxima_(runtime.device(), kMost) {}
 
-  /// Collective. `n` is this rank's share.
+  /// Collective. `n` is the number of elements on this rank.
   template <class K>
   Maxima<K::kMaxima> operator()(Count n, const K& kernel) {
     static_assert(K::kMaxima <= kMost);
-    find_maxima(runtime_.device(), n, kernel, room_.data());
-    // Doubles that are not negative are ordered as their bits are.
+    find_maxima(runtime_.device(), n, kernel, maxima_.data());
+    // Nonnegative doubles have the same order as their bits, read as integers.
     std::array<Count, K::kMaxima> bits{};
-    runtime_.device().transfer(bits.data(), room_.data(), sizeof(bits));
+    runtime_.device().transfer(bits.data(), maxima_.data(), sizeof(bits));
     runtime_.comm().max_each(bits);
     return std::bit_cast<Maxima<K::kMaxima>>(bits);
   }
@@ -28,7 +28,7 @@ class GlobalMaxima {
   static constexpr int kMost = 8;
 
   Runtime& runtime_;
-  Buffer<double> room_;
+  Buffer<double> maxima_;
 };
 
 }  // namespace strake::detail

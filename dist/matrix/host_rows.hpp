@@ -1,4 +1,4 @@
-// A rank's rows on the host, to be scaled or renumbered. All is collective.
+// A copy of a rank's rows on the host, to be scaled or renumbered. All calls are collective.
 #pragma once
 
 #include <span>
@@ -10,7 +10,8 @@
 
 namespace strake::detail {
 
-/// The elements `wanted`, which are global and ascending, of a vector that is dealt by `owners`.
+/// Fetches some elements of a host vector that is partitioned by `owners`. `wanted` holds global
+/// indices in ascending order.
 template <class V>
 std::vector<V> fetch_elements(HostCommunicator& comm, const Partition& owners,
                               const std::vector<V>& own, std::span<const Count> wanted) {
@@ -25,8 +26,8 @@ std::vector<V> fetch_elements(HostCommunicator& comm, const Partition& owners,
   return elements;
 }
 
-/// Of a square matrix, which must outlive it. The columns count the rank's own, and then its halo.
-/// The values are as they were given, before any rounding.
+/// The matrix is square, and must outlive it. The own columns are numbered first, and then the
+/// ghosts. The values are as they were given, before any rounding.
 template <class T>
 struct HostRows : HostCsr<Wide<T>> {
   explicit HostRows(const DistMatrix<T>& matrix);
@@ -43,12 +44,12 @@ struct HostRows : HostCsr<Wide<T>> {
     return own;
   }
 
-  /// The largest magnitude in each own column, on all ranks.
+  /// The largest magnitude in each own column, over all ranks' rows.
   [[nodiscard]] std::vector<double> column_maxima() const;
-  /// Both have an element for each own row.
+  /// A ← diag(row_factors)·A·diag(column_factors). Both have an element for each own row.
   void scale(const std::vector<double>& row_factors, const std::vector<double>& column_factors);
-  /// The matrix with new global numbers for the own rows and columns. Empty numbers stay as they
-  /// are.
+  /// The matrix with new global numbers for the own rows and columns. An empty list keeps the old
+  /// numbers.
   [[nodiscard]] DistMatrix<T> renumbered(const Partition& owners,
                                          const std::vector<Count>& new_rows,
                                          const std::vector<Count>& new_columns) const;

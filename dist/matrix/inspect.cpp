@@ -18,7 +18,8 @@ Sums<K::kSums> sum_over_blocks(const DistMatrix<T>& matrix, Count local_size, co
   return sums;
 }
 
-/// Numbers of rows; see CountUncancelled.
+/// Counts of rows in a product with a comb, which is a vector with a 1 in every `period`-th place;
+/// see CountUncancelled.
 struct CombProduct {
   Count reached;
   Count uncancelled;
@@ -39,12 +40,12 @@ CombProduct multiply_comb(const DistMatrix<T>& matrix, SystemOperator<T>& produc
   return {static_cast<Count>(counts[0]), static_cast<Count>(counts[1])};
 }
 
-/// Vectors to test a map with. The ranks must agree between making and using them.
+/// Vectors to test an operator with. The ranks must check for errors before using them.
 template <class T>
 struct Probes {
   Probes(Device& device, Count size) : u(device, size), v(device, size), image(device, size) {}
 
-  /// |uᴴ(Av) − (Au)ᴴv| for seeded random u and v, weighed by the diagonal unless that is null.
+  /// |uᴴ(Av) − (Au)ᴴv| for seeded random u and v, scaled by the diagonal unless that is null.
   double skewness(VectorSpace& space, Operator<T>& map, Count first_row, const T* diagonal) {
     space.each(FillRandom<T>{1, first_row, u.data()});
     space.each(FillRandom<T>{2, first_row, v.data()});
@@ -107,7 +108,7 @@ bool annuls_constants(const DistMatrix<T>& matrix, SystemOperator<T>& product) {
 
 template <class T>
 bool annuls_translation(const DistMatrix<T>& matrix, SystemOperator<T>& product, int node_size) {
-  constexpr double kFewDigits = 1e-4;  // Files are often written with few.
+  constexpr double kFewDigits = 1e-4;  // Files often hold values with only a few digits.
   const CombProduct rows = multiply_comb(matrix, product, node_size, kFewDigits);
   const bool couples_directions = 2 * rows.reached * node_size > 3 * matrix.rows.total();
   return couples_directions && 2 * rows.uncancelled < rows.reached;
@@ -134,7 +135,7 @@ bool is_nearly_hermitian(const DistMatrix<T>& matrix, Operator<T>& product,
                          const Buffer<T>& diagonal) {
   Probes<T> probes(matrix.runtime.device(), matrix.local_rows());
   VectorSpace space(matrix.runtime.device(), matrix.runtime.communicator(), matrix.local_rows());
-  // So weighed, each row adds a random term of about 1.
+  // After that scaling, each row adds a random term of about 1.
   const double typical = std::sqrt(static_cast<double>(matrix.rows.total()));
   return probes.skewness(space, product, matrix.first_row(), diagonal.data()) <=
          std::max(1e-12, 8 * kEpsilon<T>) * typical;

@@ -9,7 +9,7 @@
 
 namespace strake::detail {
 
-/// Collective. The elements that all ranks receive in one product.
+/// Collective. The number of ghosts, summed over all ranks.
 template <class T>
 Count total_halo(const DistMatrix<T>& matrix) {
   return matrix.runtime.comm().sum(matrix.split.halo_columns.size());
@@ -19,26 +19,26 @@ Count total_halo(const DistMatrix<T>& matrix) {
 template <class T>
 class Repartition {
  public:
-  /// Whether the matrix is within PT-Scotch's 32-bit counts, and that is in the build.
+  /// Whether PT-Scotch is in the build, and the matrix is within its 32-bit counts.
   static bool is_possible(const DistMatrix<T>& given);
   /// The unknowns of a node stay together, and in their order.
   static std::unique_ptr<Repartition> make(const DistMatrix<T>& given, int node_size);
 
-  /// Of the given matrix, whose pattern has not changed.
+  /// Takes up new values of the given matrix, whose pattern has not changed.
   void take_values(const DistMatrix<T>& given);
 
-  /// Into the copy's order. V is T or Wide<T>.
+  /// Moves vectors into the copy's order. V is T or Wide<T>.
   template <class V>
   [[nodiscard]] DistVectors<V> brought(MultiVectorView<const V> given) const;
   void send_back(MultiVectorView<const T> renumbered, MultiVectorView<T> given) const;
-  /// The number that one of the copy's rows had.
+  /// The number that a row of the copy has in the given matrix.
   [[nodiscard]] Count given_row(Count row) const;
 
   DistMatrix<T> matrix;
   Count first_given_row;
-  Routes routes;           ///< From the given rows to the copy's, to this rank too.
+  Routes routes;           ///< From the given rows to the copy's. They include this rank.
   Buffer<Index> sent;      ///< The given rows, in the order of the routes.
-  Buffer<Index> returned;  ///< Its inverse.
+  Buffer<Index> returned;  ///< The inverse of that permutation.
   std::vector<Count> new_rows;
 };
 

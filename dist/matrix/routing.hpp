@@ -25,8 +25,8 @@ EntryPieces<T> group_by_owner(std::vector<Entry<T>> piece, const Partition& rows
   return groups;
 }
 
-/// Collective. Sends entries to their rows' owners, a piece from each rank at a time, until
-/// next_piece() is empty everywhere. They arrive ordered by sender, and then as they were given.
+/// Collective. Sends entries to their rows' owners, in rounds of one piece from each rank, until
+/// next_piece() is empty on all ranks. The result is ordered by sender, and then as it was given.
 template <class T, class NextPiece>
 EntryPieces<T> route_entries(HostCommunicator& comm, const Partition& rows, NextPiece next_piece) {
   std::vector<EntryPieces<T>> by_sender(comm.size());

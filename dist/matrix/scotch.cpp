@@ -28,13 +28,13 @@ std::unique_ptr<Object, void (*)(Object*)> ended_by(Object& object, void (*exit)
 /// The own vertices' edges in both directions, ascending and distinct.
 std::vector<Edge> own_edges(HostCommunicator& comm, const Partition& vertices,
                             const std::vector<Edge>& given) {
-  std::vector<std::vector<Edge>> dealt(comm.size());
+  std::vector<std::vector<Edge>> outgoing(comm.size());
   for (const Edge& edge : given) {
-    dealt[vertices.owner(edge.from)].push_back(edge);
-    dealt[vertices.owner(edge.to)].push_back({edge.to, edge.from});
+    outgoing[vertices.owner(edge.from)].push_back(edge);
+    outgoing[vertices.owner(edge.to)].push_back({edge.to, edge.from});
   }
   std::vector<Edge> edges;
-  for (const auto& part : comm.all_to_all(std::move(dealt)))
+  for (const auto& part : comm.all_to_all(std::move(outgoing)))
     edges.insert(edges.end(), part.begin(), part.end());
   std::sort(edges.begin(), edges.end());
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
@@ -64,7 +64,7 @@ std::vector<int> partition_graph(HostCommunicator& comm, const Partition& vertic
   SCOTCH_Dgraph graph;
   SCOTCH_Dgraph bound;
   SCOTCH_Strat strategy;
-  // Left to itself it calls MPI from threads of its own, and draws new random numbers each time.
+  // By default PT-Scotch calls MPI from its own threads, and draws new random numbers each time.
   check_scotch(SCOTCH_contextInit(&context));
   const auto context_end = ended_by(context, SCOTCH_contextExit);
   check_scotch(SCOTCH_contextThreadSpawn(&context, 1, nullptr));

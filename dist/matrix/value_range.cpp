@@ -8,7 +8,7 @@ namespace strake::detail {
 namespace {
 
 constexpr double kLargestSingle = std::numeric_limits<float>::max();
-/// Underflow takes up to 2⁻¹⁵⁰ from a remainder, which is 2⁻⁴⁰ of this.
+/// Underflow changes a remainder by up to 2⁻¹⁵⁰. In a row of this size, that is a relative 2⁻⁴⁰.
 constexpr double kLeastRow = 0x1p-110;
 
 template <class T>

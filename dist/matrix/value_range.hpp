@@ -1,4 +1,5 @@
-// Refuses a caller's values that a precision cannot hold, and names their row. All is local.
+// Refuses a caller's values that a precision cannot hold, and names their row. No call is
+// collective.
 #pragma once
 
 #include <limits>
@@ -9,7 +10,7 @@
 
 namespace strake::detail {
 
-/// Keeps its room on the device, so that a check allocates nothing.
+/// It keeps its counters on the device, so that a check allocates nothing.
 class VectorCheck {
  public:
   explicit VectorCheck(Device& device);

@@ -173,6 +173,25 @@ TEST(MultigridParts, AnExactSmootherSolvesABlockSystemWhoseNodesAreCut) {
   EXPECT_LE(a.residual(b, Preconditioned(a, true, settings).apply({b})), 1e-10);
 }
 
+TEST(MultigridParts, SeeAFixedRowAsARowOfTheIdentity) {
+  Reference a = laplace2d(10);
+  a.rows[0] = {{0, 7}};
+  for (const Count neighbour : {1, 10}) a.rows[neighbour].erase(0);
+  const Partition rows = Partition::even(a.size(), comm().size());
+  const DistMatrix<Z> matrix = dist_matrix<Z>(a, rows, rows);
+  std::vector<Mark> host_marks(matrix.local_rows());
+  if (comm().rank() == 0) host_marks[0] = 1;
+  const auto marks = Buffer<Mark>::from_host(device(), host_marks);
+  Reference finest(0, 0);
+  MultigridSettings<Z> settings = deep();
+  settings.smoother.wide = [&](const DistMatrix<Z>& level, int depth, int /*node_size*/) {
+    if (depth == 0) finest = gathered(level);
+    return std::make_unique<Richardson<Z>>(level, 1);
+  };
+  make_multigrid<Z>(matrix, true, nullptr, std::span(marks.data(), host_marks.size()), settings);
+  EXPECT_EQ(finest.rows.at(0), (std::map<Count, Exact>{{0, 1}}));
+}
+
 TEST(MultigridParts, SeeNewValues) {
   MultigridSettings<Z> settings = deep();
   settings.smoother = exact_solver();
