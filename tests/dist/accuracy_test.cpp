@@ -59,10 +59,11 @@ TEST(Accuracy, HoldsForAnyScalingAndBoundaryRowsLong) {
     EXPECT_LE(largest_error(times_each(solved.x, units), plain.x), 1e-5);
 
     const auto& method = kMethods<double>[random.below(kMethods<double>.size())];
-    const auto& precond = kPreconditioners<double>[random.below(kPreconditioners<double>.size())];
+    const std::vector<std::string_view> preconds = approximate_inverses();
+    const std::string_view precond = preconds[random.below(preconds.size())];
     const Solved named =
         solve(matrix, system.b,
-              options_for(method.name, method.needs == Needs::nothing ? "jacobi" : precond.name)
+              options_for(method.name, method.needs == Needs::nothing ? "jacobi" : precond)
                   .set("max_iterations", 300));
     if (named.report.status == Status::converged) expect_right(system.x, named);
   }

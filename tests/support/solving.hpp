@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/krylov/methods.hpp"
-#include "core/preconditioners/preconditioners.hpp"
+#include "dist/preconditioners/registry.hpp"
 #include "tests/support/convert.hpp"
 
 namespace strake::test {
@@ -17,20 +17,31 @@ inline Options options_for(std::string_view method, std::string_view precond) {
   return options.set("method", method).set("precond", precond);
 }
 
+/// The preconditioners that any method takes. A complete factorisation has methods of its own, and
+/// an inner Krylov solve needs a flexible one.
+inline std::vector<std::string_view> approximate_inverses() {
+  std::vector<std::string_view> names;
+  for (const NodeKind& kind : node_kinds()) {
+    if (!kind.has(kExact) && std::ranges::none_of(kind.parts, &PartSpec::iterates))
+      names.push_back(kind.name);
+  }
+  return names;
+}
+
 /// Calls body(options, needs_hermitian) for each method with each preconditioner that it accepts.
 /// On a shared GPU, each preconditioner is tried with only one method, to save time.
 template <class Body>
 void for_each_solver(Body body) {
   const bool is_slow = device().backend() == Backend::cuda && comm().size() > 1;
   for (const auto& method : kMethods<double>) {
-    for (const auto& precond : kPreconditioners<double>) {
-      const std::size_t turn =
-          (&precond - kPreconditioners<double>.data()) % kMethods<double>.size();
-      if (method.needs == Needs::nothing ? precond.name != "none" && precond.name != "jacobi"
+    std::size_t count = 0;
+    for (const std::string_view precond : approximate_inverses()) {
+      const std::size_t turn = count++ % kMethods<double>.size();
+      if (method.needs == Needs::nothing ? precond != "none" && precond != "jacobi"
                                          : is_slow && &method != &kMethods<double>[turn])
         continue;
-      SCOPED_TRACE(std::string(method.name) + " with " + std::string(precond.name));
-      body(options_for(method.name, precond.name), method.needs_hermitian());
+      SCOPED_TRACE(std::string(method.name) + " with " + std::string(precond));
+      body(options_for(method.name, precond), method.needs_hermitian());
     }
   }
 }
