@@ -19,8 +19,7 @@ class DistProduct final : public SystemOperator<T> {
   DistProduct(const DistMatrix<T>& matrix, StorageChoice choice);
 
   [[nodiscard]] std::string storage_name() const { return local_.name(); }
-  /// Collective. Stores the local block in another format, which voids any recording of its
-  /// products.
+  /// Collective. Stores the local block in another format, which voids any recorded product.
   void store_as(StorageChoice choice);
   /// Collective. Takes up new values of the matrix, on the same pattern.
   void refresh();

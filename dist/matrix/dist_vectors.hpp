@@ -57,8 +57,7 @@ struct DistVectors {
     }
   }
 
-  /// The values as they were given, in double precision. If they must be converted, `storage` gets
-  /// them.
+  /// The values as they were given, in double precision. A converted copy goes to `storage`.
   [[nodiscard]] MultiVectorView<const Wide<T>> as_given(
       [[maybe_unused]] Buffer<Wide<T>>& storage) const {
     if constexpr (kIsSingle<T>) {

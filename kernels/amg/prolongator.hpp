@@ -185,8 +185,7 @@ struct SmoothBlockProlongator {
   }
 };
 
-/// The diagonal blocks of R·diag(masses)·Rᴴ, which are the Gram matrices of the aggregates'
-/// columns.
+/// The diagonal blocks of R·diag(masses)·Rᴴ, which are the aggregates' Gram matrices.
 template <class W>
 struct WeighRestriction {
   NodeLayout restriction;
