@@ -76,7 +76,7 @@ class Communicator {
 };
 
 /// The communicator for a single rank, whose sums and exchanges do nothing.
-class SoloCommunicator final : public Communicator {
+class SerialCommunicator final : public Communicator {
  public:
   [[nodiscard]] int size() const override { return 1; }
   [[nodiscard]] bool is_recordable() const override { return true; }

@@ -22,7 +22,7 @@ STRAKE_HD Index atomic_add(Index* total, Index term) {
 }
 
 /// Compare-and-swap.
-STRAKE_HD Index atomic_replace(Index* place, Index expected, Index value) {
+STRAKE_HD Index atomic_cas(Index* place, Index expected, Index value) {
 #ifdef __CUDA_ARCH__
   return atomicCAS(place, expected, value);
 #else
@@ -46,7 +46,7 @@ STRAKE_HD V atomic_min(V* least, V value) {
 }
 
 /// An atomic maximum. It reads first, so it is cheap when most values are not a new maximum.
-STRAKE_HD void atomic_raise(Index* most, Index value) {
+STRAKE_HD void atomic_max(Index* most, Index value) {
 #ifdef __CUDA_ARCH__
   if (value > *most) atomicMax(most, value);
 #else

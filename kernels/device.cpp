@@ -34,7 +34,7 @@ std::size_t Device::available_bytes() const {
 
 void Device::release(void* memory, std::size_t bytes, Placement placement) noexcept {
   if (placement != Placement::pinned) counters_.live_bytes -= bytes;
-  if (!is_in_flight(memory, bytes)) give_back(memory, bytes, placement);
+  if (!is_in_flight(memory, bytes)) deallocate(memory, bytes, placement);
 }
 
 void Device::transfer(void* to, const void* from, std::size_t bytes) {

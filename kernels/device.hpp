@@ -91,7 +91,7 @@ class Device {
   [[nodiscard]] virtual std::size_t free_bytes() const = 0;
   /// Returns null if the hardware is out of memory.
   virtual void* acquire(std::size_t bytes, Placement placement) = 0;
-  virtual void give_back(void* memory, std::size_t bytes, Placement placement) noexcept = 0;
+  virtual void deallocate(void* memory, std::size_t bytes, Placement placement) noexcept = 0;
   virtual void drain(Stream stream) = 0;
   virtual Recording capture(const std::function<void()>& enqueue) = 0;
 

@@ -14,7 +14,7 @@ using Maxima = std::array<double, N>;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// Sets most = max(most, value). A NaN counts as infinity, so it can never pass a tolerance test.
-STRAKE_HD void raise_to(double& most, double value) {
+STRAKE_HD void update_max(double& most, double value) {
   if (!(value <= most)) most = value > most ? value : kInfinity;
 }
 

@@ -14,7 +14,7 @@ void find_maxima(Device& device, Count n, const K& kernel, double* out) {
       Maxima<K::kMaxima> most{};
       for (Count i = begin; i < end; ++i) prepared(i, most);
 #pragma omp critical(strake_maxima)
-      for (int m = 0; m < K::kMaxima; ++m) raise_to(out[m], most[m]);
+      for (int m = 0; m < K::kMaxima; ++m) update_max(out[m], most[m]);
     });
   });
 }

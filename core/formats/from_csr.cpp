@@ -111,7 +111,7 @@ Stored<T> convert_zero_based(Device& device, const CsrView<T>& csr, const Shape&
   if (family == Family::block) return to_blocks(device, csr, shape);
   if (family == Family::ell || family == Family::dense) return to_padded(device, csr, shape);
   if (!shape.format.by_column) return to_listed(device, csr, shape);
-  require_room(device, shape, sizeof(T));
+  require_capacity(device, shape, sizeof(T));
   return {shape, transposed(device, csr, shape.columns)};
 }
 

@@ -6,7 +6,7 @@
 
 namespace strake::detail {
 
-void require_room(const Device& device, const Shape& shape, std::size_t value_bytes) {
+void require_capacity(const Device& device, const Shape& shape, std::size_t value_bytes) {
   // The sizes are doubles, since the bytes of a dense matrix can exceed 2⁶³.
   const double values = static_cast<double>(shape.slots) * shape.format.block.size();
   double bytes = values * static_cast<double>(value_bytes);
@@ -25,7 +25,7 @@ void require_room(const Device& device, const Shape& shape, std::size_t value_by
 template <class T>
 Stored<T>::Stored(Device& device, Shape given, std::array<Buffer<Index>, kPartCount> ready)
     : shape(std::move(given)), parts(std::move(ready)) {
-  require_room(device, shape, sizeof(T));
+  require_capacity(device, shape, sizeof(T));
   for (int part = 0; part < kPartCount; ++part) {
     if (parts[part].size() == 0) parts[part] = {device, shape.size_of(ArrayPart{part})};
   }

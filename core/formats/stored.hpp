@@ -7,13 +7,13 @@ namespace strake::detail {
 
 /// Throws if the matrix would not fit in the device's memory or would overflow an Index. The
 /// message gives its size.
-void require_room(const Device& device, const Shape& shape, std::size_t value_bytes);
+void require_capacity(const Device& device, const Shape& shape, std::size_t value_bytes);
 
 /// A matrix in any format, with its arrays on one device.
 template <class T>
 struct Stored {
-  /// Checks the size with require_room and allocates the arrays. Non-empty arrays in `ready` are
-  /// adopted instead.
+  /// Checks the size with require_capacity and allocates the arrays. Non-empty arrays in `ready`
+  /// are adopted instead.
   Stored(Device& device, Shape given, std::array<Buffer<Index>, kPartCount> ready = {});
   /// Adopts `lines` as CSR, or as CSC if they are the rows of the transpose.
   Stored(Shape given, Csr<T> lines);

@@ -66,7 +66,8 @@ std::string problem_advice(std::string_view name) {
          suggestion(lower_case(name.substr(0, colon)), names);
 }
 
-RowGenerator::RowGenerator(Device& device, const ModelProblem& problem, Count first_row, Count end_row)
+RowGenerator::RowGenerator(Device& device, const ModelProblem& problem, Count first_row,
+                           Count end_row)
     : device_(&device),
       rows_(to_index(end_row - first_row, "rows")),
       source_{problem.kind, Grid{problem.n}, first_row, nullptr} {

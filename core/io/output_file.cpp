@@ -90,7 +90,7 @@ void OutputFile::commit() {
   draft_.clear();
 }
 
-std::string OutputFile::seekable_draft() const {
+std::string OutputFile::temporary_path() const {
   return is_compressed(path_) || draft_.empty() ? "" : fs::absolute(draft_).string();
 }
 

@@ -27,7 +27,7 @@ class OutputFile {
   void commit();
   /// The temporary file's path, for other ranks to write into. It is empty if the output is
   /// compressed or written directly.
-  [[nodiscard]] std::string seekable_draft() const;
+  [[nodiscard]] std::string temporary_path() const;
 
  private:
   [[noreturn]] void refuse(int error_number) const;

@@ -136,7 +136,7 @@ void Driver<T>::offer_iterate(const Call& call, const std::vector<Column*>& colu
   };
   const bool is_last = is_cut_short || (std::ranges::count(columns, Halt::running, halt_of) == 0 &&
                                         std::ranges::any_of(columns, is_at_limit));
-  Saver<T>& saver = *call.observers.saver;
+  IterateSaver<T>& saver = *call.observers.saver;
   const MultiVectorView<const T> x = call.observers.x;
   // A solve that ends early returns the iterate with the least residual. Its last iterate is worth
   // saving instead only if the method reduces the error at every step.
@@ -165,7 +165,7 @@ void Driver<T>::offer_iterate(const Call& call, const std::vector<Column*>& colu
 }
 
 template <class T>
-Misfit Driver<T>::start_from(int place, const Wide<T>* r) {
+ResidualNorms Driver<T>::start_from(int place, const Wide<T>* r) {
   if (weighted_matrix_) {
     weighted_matrix_->weigh(r, residual_[place]);
   } else {
@@ -175,7 +175,7 @@ Misfit Driver<T>::start_from(int place, const Wide<T>* r) {
 }
 
 template <class T>
-Misfit Driver<T>::measure(int place) {
+ResidualNorms Driver<T>::measure(int place) {
   const double norm = space_.norm(residual_[place]);
   if (least_squares_ == nullptr || !(norm > 0) || !std::isfinite(norm)) return {norm};
   const double scale = scale_to_one(norm);
@@ -219,7 +219,7 @@ void Driver<T>::admit(Call& call, std::span<const Correction<T>> corrections) {
   for (const auto& [index, r, d, limits, target, first_residual] : corrections) {
     const auto place = static_cast<int>(columns.size());
     unknowns_.each(Fill<T>{T{}, d});
-    const Misfit misfit = start_from(place, r);
+    const ResidualNorms misfit = start_from(place, r);
     columns.push_back({index, place, r, d, {limits, target, goal, patience_, kEpsilon<T>, misfit}});
     if (first_residual) call.show({index, limits.spent_iterations, *first_residual});
     if (const std::optional<Status> why = reason_to_stop(call))
@@ -251,7 +251,7 @@ std::vector<Outcome> Driver<T>::solve(std::span<const Correction<T>> corrections
 
 template <class T>
 Outcome Driver<T>::solve(const Wide<T>* r, T* d, double reduction, Count max_iterations) {
-  const double norm = misfit_of(r).residual;
+  const double norm = residual_norms_of(r).residual;
   const Correction<T> only{
       .column = 0,
       .r = r,
@@ -264,7 +264,7 @@ Outcome Driver<T>::solve(const Wide<T>* r, T* d, double reduction, Count max_ite
 template <class T>
 void Driver<T>::precondition(std::span<const Correction<T>> corrections) {
   const auto count = static_cast<int>(corrections.size());
-  std::array<double, kWidestBlock> scales{};
+  std::array<double, kMaxRightHandSides> scales{};
   if (count < width()) rhs_.zero();
   for (int c = 0; c < count; ++c) {
     scales[c] = scale_to_one(start_from(c, corrections[c].r).residual);

@@ -25,9 +25,9 @@ using Monitor = std::function<bool(const Progress&)>;
 
 /// Receives copies of the iterate during a solve, as for a checkpoint. The solve is not affected.
 template <class T>
-class Saver {
+class IterateSaver {
  public:
-  virtual ~Saver() = default;
+  virtual ~IterateSaver() = default;
 
   /// Whether it wants a copy now. This call is not collective.
   [[nodiscard]] virtual bool is_due() const = 0;
@@ -39,7 +39,7 @@ struct DriverSettings {
   Count global_rows;
   int restart;
   std::optional<int> batch;  ///< The steps between two checks by the host.
-  Count patience;            ///< See patience_for.
+  Count patience;            ///< See stagnation_window_for.
   Count first_row = 0;
   int width = 1;  ///< The number of right-hand sides that are solved together.
   std::optional<RowWeights> weights = {};
@@ -61,7 +61,7 @@ struct Correction {
 template <class T>
 struct Observers {
   Monitor monitor = {};
-  Saver<T>* saver = nullptr;
+  IterateSaver<T>* saver = nullptr;
   /// The solution being corrected. The saver receives it with the corrections added.
   MultiVectorView<const T> x{nullptr};
 };
@@ -87,7 +87,7 @@ class Driver {
   /// Collective. Sets d = M⁻¹r for each equation. There must be a preconditioner.
   void precondition(std::span<const Correction<T>> corrections);
   /// Collective. Measures an unweighted residual in the driver's norm.
-  Misfit misfit_of(const Wide<T>* r) { return start_from(0, r); }
+  ResidualNorms residual_norms_of(const Wide<T>* r) { return start_from(0, r); }
 
  private:
   /// A right-hand side that is being solved. It is column `index` of the caller's system, and
@@ -123,9 +123,9 @@ class Driver {
   void check(Column& column);
   void enqueue_batch();
   /// Copies r, with any weights, into column `place` of residual_, and measures it.
-  Misfit start_from(int place, const Wide<T>* r);
+  ResidualNorms start_from(int place, const Wide<T>* r);
   /// Measures column `place` of residual_.
-  Misfit measure(int place);
+  ResidualNorms measure(int place);
   std::optional<Status> reason_to_stop(const Call& call);
 
   VectorSpace& space_;

@@ -67,7 +67,7 @@ class Gmres final : public Method {
              GmresProject<T>{scalars(c), basis(c), w(c), is_second_pass},
              reinterpret_cast<double*>(projections(c)), groups_);
     });
-    static_assert((kLongestRestart + GmresProject<T>::kVectors) * kWidestBlock * kParts<T> <=
+    static_assert((kMaxRestart + GmresProject<T>::kVectors) * kMaxRightHandSides * kParts<T> <=
                   Communicator::kMostSums);
     space.communicator().sum(reinterpret_cast<double*>(projections(0)),
                              static_cast<int>(projections_.size()) * kParts<T>);

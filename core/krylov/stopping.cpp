@@ -23,7 +23,7 @@ double required_reduction(Halt halt) {
 
 }  // namespace
 
-Count patience_for(Count rows, bool has_plateaus) {
+Count stagnation_window_for(Count rows, bool has_plateaus) {
   // A Krylov method needs at most n steps in exact arithmetic, and the factor 5 allows for the
   // delay from rounding. The heuristic bounds of 1,000 and 20,000 steps keep a small system from
   // being abandoned early, and a large one from stagnating for long.
@@ -32,7 +32,7 @@ Count patience_for(Count rows, bool has_plateaus) {
 }
 
 Stopping::Stopping(const Limits& limits, const Target& target, Goal goal, Count patience,
-                   double epsilon, Misfit first)
+                   double epsilon, ResidualNorms first)
     : limits_(limits),
       most_iterations_(target.most_iterations),
       goal_(goal),
@@ -95,7 +95,7 @@ Progress Stopping::progress(Count column, const Control& control) const {
           control.estimate / scale() / reference_};
 }
 
-bool Stopping::end_run(const Control& control, Misfit candidate) {
+bool Stopping::end_run(const Control& control, ResidualNorms candidate) {
   iterations_ += control.steps;
   last_halt_ = control.halt();
   if (iterations_ == most_iterations_ && iterations_ < limits_.iterations_left())

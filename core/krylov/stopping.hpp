@@ -27,7 +27,7 @@ struct Limits {
 struct Target {
   double residual;  ///< Relative to `reference`, as all residuals that the driver reports are.
   double reference;
-  double gradient = 0;  ///< The target for Misfit::gradient, in least squares.
+  double gradient = 0;  ///< The target for ResidualNorms::gradient, in least squares.
   /// A solve that needs more iterations is abandoned as too slow, whatever its progress.
   std::optional<Count> most_iterations = {};
 };
@@ -41,7 +41,7 @@ enum class Goal {
 };
 
 /// How far an x is from the goal.
-struct Misfit {
+struct ResidualNorms {
   double residual;  ///< ‖r‖₂
   double gradient = 1;  ///< ‖Aᴴr‖₂ / (‖A‖_F·‖r‖₂), if the method is for least squares.
 };
@@ -53,19 +53,19 @@ struct Outcome {
   std::string message;
   bool method_failed = false;  ///< The method itself failed, rather than a limit or rounding.
   bool was_too_slow = false;   ///< It would not have converged within its budget.
-  double gradient = 1;         ///< See Misfit.
+  double gradient = 1;         ///< See ResidualNorms.
 };
 
 /// The number of iterations without progress after which a solve has stagnated. `has_plateaus` is
 /// for methods such as CG, whose residual can stay level for as many steps as there are rows, and
 /// then drop.
-Count patience_for(Count rows, bool has_plateaus);
+Count stagnation_window_for(Count rows, bool has_plateaus);
 
 /// Applies the stopping criteria to one right-hand side, over all its runs.
 class Stopping {
  public:
   Stopping(const Limits& limits, const Target& target, Goal goal, Count patience, double epsilon,
-           Misfit first);
+           ResidualNorms first);
 
   [[nodiscard]] bool wants_run() const;
   [[nodiscard]] double residual() const { return residual_; }
@@ -81,7 +81,7 @@ class Stopping {
 
   /// Records how a run ended, and the misfit of its result. Returns true if that result is better
   /// than the best so far.
-  bool end_run(const Control& control, Misfit candidate);
+  bool end_run(const Control& control, ResidualNorms candidate);
   /// Ends the solve, with the status time_limit or interrupted.
   void cut_short(Status why) { cut_short_ = why; }
 

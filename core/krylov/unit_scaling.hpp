@@ -22,12 +22,14 @@ class UnitScaling {
       reduce(space_.device(), space_.size(), NormSquares<T>{x[j]}, squares(j));
     space_.communicator().sum(squares(0), static_cast<int>(x.columns) * ScaledSquares::kSums);
     for (Count j = 0; j < x.columns; ++j)
-      space_.each(ScaleByNorm<T>{.squares = squares(j), .sign = -1, .adds = false, .x = x[j], .y = y[j]});
+      space_.each(
+          ScaleByNorm<T>{.squares = squares(j), .sign = -1, .adds = false, .x = x[j], .y = y[j]});
   }
   /// Multiplies x by what the latest normalise() divided by, and stores it in y or adds it to y.
   void restore(MultiVectorView<const T> x, MultiVectorView<T> y, bool adds = false) {
     for (Count j = 0; j < x.columns; ++j)
-      space_.each(ScaleByNorm<T>{.squares = squares(j), .sign = 1, .adds = adds, .x = x[j], .y = y[j]});
+      space_.each(
+          ScaleByNorm<T>{.squares = squares(j), .sign = 1, .adds = adds, .x = x[j], .y = y[j]});
   }
 
   /// A column's sums of squares, as normalise() found them.

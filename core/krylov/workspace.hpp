@@ -8,7 +8,7 @@ namespace strake::detail {
 
 /// Whether a GPU can run the kernel K for all columns in one launch.
 template <class K>
-concept RunsSideBySide = cuda::kBuilt && K::kRunsSideBySide;
+concept IsBatchable = cuda::kBuilt && K::kIsBatchable;
 
 /// What a method for least squares needs besides the matrix.
 template <class T>
@@ -22,7 +22,7 @@ struct LeastSquares {
 
 /// GMRES sums a whole column of its Hessenberg matrix over the ranks in one reduction, for all
 /// right-hand sides. Communicator::kMostSums bounds the size of that.
-constexpr int kLongestRestart = 1000;
+constexpr int kMaxRestart = 1000;
 
 /// The operators and storage that the driver gives a method. The addresses never change, so steps
 /// can be recorded in a graph.
@@ -96,9 +96,9 @@ struct KrylovWorkspace {
   }
   template <class Make>
   void each(Count size, Make make) const {
-    if constexpr (RunsSideBySide<decltype(make(0))>) {
+    if constexpr (IsBatchable<decltype(make(0))>) {
       if (is_multivector_on_gpu())
-        return cuda::for_each_column(space.device(), size, side_by_side(make));
+        return cuda::for_each_column(space.device(), size, batched_columns(make));
     }
     each_column([&](int c) { for_each(space.device(), size, make(c)); });
   }
@@ -143,8 +143,8 @@ struct KrylovWorkspace {
     return width() > 1 && space.device().backend() == Backend::cuda;
   }
   template <class Make>
-  [[nodiscard]] auto side_by_side(Make make) const {
-    SideBySide<decltype(make(0))> kernels{{}, {}, width()};
+  [[nodiscard]] auto batched_columns(Make make) const {
+    BatchedColumns<decltype(make(0))> kernels{{}, {}, width()};
     each_column([&](int c) {
       kernels.columns[c] = make(c);
       kernels.stop_flags[c] = space.device().stop_flag();
@@ -157,9 +157,9 @@ struct KrylovWorkspace {
   int reduce_locally(Count size, Make make, double* out) const {
     constexpr Count kSums = decltype(make(0))::kSums;
     static_assert(kSums <= kMostTotals);
-    if constexpr (RunsSideBySide<decltype(make(0))>) {
+    if constexpr (IsBatchable<decltype(make(0))>) {
       if (is_multivector_on_gpu()) {
-        cuda::reduce_columns(space.device(), size, side_by_side(make), out);
+        cuda::reduce_columns(space.device(), size, batched_columns(make), out);
         return width() * kSums;
       }
     }

@@ -32,7 +32,8 @@ Buffer<Index> elimination_order(Device& device, const CsrPattern& a, Index entri
 
 template <class T>
 TriangularFactors<T>::TriangularFactors(Device& device, const CsrPattern& pattern, Index entries,
-                                        const Buffer<Index>& order, std::optional<int> sweeps, bool is_adjoint)
+                                        const Buffer<Index>& order, std::optional<int> sweeps,
+                                        bool is_adjoint)
     : device_(device),
       sweeps_(sweeps),
       lower_(device, pattern, entries, stored_triangle(is_adjoint, is_adjoint)),
@@ -56,7 +57,7 @@ void TriangularFactors<T>::reserve(int columns) {
 
 template <class T>
 void TriangularFactors<T>::apply(MultiVectorView<const T> x, MultiVectorView<T> y) {
-  static_assert(kWidestBlock <= kWidestPanel);
+  static_assert(kMaxRightHandSides <= kWidestPanel);
   const auto columns = static_cast<int>(x.columns);
   solve(lower_, {x.data, operand_rows_.data(), 1, x.stride}, {}, columns, middle_.data());
   solve(upper_, {middle_.data(), middle_rows_.data(), width_for(columns), 1},

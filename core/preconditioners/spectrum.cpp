@@ -51,7 +51,7 @@ RitzBounds ritz_bounds(std::span<const LanczosStep> steps, double epsilon) {
 
 template <class T>
 Interval estimate_spectrum(VectorSpace& space, Operator<T>& matrix, const T* diagonal,
-                           Count first_row, LanczosEffort effort) {
+                           Count first_row, LanczosLimits effort) {
   Buffer<T> current = space.vector<T>();
   Buffer<T> next = space.vector<T>();
   Buffer<T> product = space.vector<T>();
@@ -61,7 +61,7 @@ Interval estimate_spectrum(VectorSpace& space, Operator<T>& matrix, const T* dia
   space.communicator().check_errors();
   current.zero();
   space.each(FillRandom<T>{3, first_row, next.data()});
-  if (diagonal != nullptr) space.each(WeighByDiagonal<T>{diagonal, next.data()});
+  if (diagonal != nullptr) space.each(DivideBySqrtDiagonal<T>{diagonal, next.data()});
 
   for (int taken = 1;; ++taken) {
     LanczosStep* step = steps.data() + taken;
@@ -78,7 +78,7 @@ Interval estimate_spectrum(VectorSpace& space, Operator<T>& matrix, const T* dia
 }
 
 #define STRAKE_INSTANTIATE(T) \
-  template Interval estimate_spectrum(VectorSpace&, Operator<T>&, const T*, Count, LanczosEffort);
+  template Interval estimate_spectrum(VectorSpace&, Operator<T>&, const T*, Count, LanczosLimits);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -12,7 +12,7 @@ struct Interval {
   double most;
 };
 
-struct LanczosEffort {
+struct LanczosLimits {
   int steps;
   /// Stop once a Ritz value is this large. The host must then wait for each step.
   std::optional<double> enough = std::nullopt;
@@ -23,6 +23,6 @@ struct LanczosEffort {
 /// identity.
 template <class T>
 Interval estimate_spectrum(VectorSpace& space, Operator<T>& matrix, const T* diagonal,
-                           Count first_row, LanczosEffort effort);
+                           Count first_row, LanczosLimits effort);
 
 }  // namespace strake::detail

@@ -32,12 +32,12 @@ void check_entries(Device& device, const CheckedArrays<T, I>& arrays, const Chec
   const int side_along_line = arrays.lines_are_columns ? -side : side;
   for_each_slot(
       device, pattern, arrays.slots,
-      JudgeEntries<T, I>{pattern, has_blocks || request.allows_any_value ? nullptr : arrays.values,
+      CheckEntries<T, I>{pattern, has_blocks || request.allows_any_value ? nullptr : arrays.values,
                          request.declared.sorted, has_blocks ? 0 : side_along_line});
   if constexpr (std::is_same_v<I, Index>) {
     if (has_blocks && !request.allows_any_value) {
       for_each_entry(device, pattern.offsets,
-                     JudgeBlocks<T>{pattern, arrays.values, arrays.lines_are_columns, side});
+                     CheckBlocks<T>{pattern, arrays.values, arrays.lines_are_columns, side});
     }
   }
 }
@@ -88,7 +88,7 @@ CheckResult find_fault(Device& device, CheckedArrays<T, I> arrays, const CheckRe
   device.fill_bytes(pattern.finding, 0xff, bytes);
 
   if (has_offsets)
-    for_each(device, pattern.offsets.lines, JudgeOffsets<I>{pattern.offsets, pattern.finding});
+    for_each(device, pattern.offsets.lines, CheckOffsets<I>{pattern.offsets, pattern.finding});
   check_entries(device, arrays, request);
   if (const Count size = table_size(arrays.slots, request); size > 0) {
     for_each_slot(device, pattern, arrays.slots,
@@ -97,7 +97,7 @@ CheckResult find_fault(Device& device, CheckedArrays<T, I> arrays, const CheckRe
   Finding finding{};
   device.transfer(&finding, pattern.finding, sizeof(finding));
   if (finding.exists()) {
-    for_each(device, 1, LocateFinding<I>{pattern});
+    for_each(device, 1, LocateFault<I>{pattern});
     device.transfer(&finding, pattern.finding, sizeof(finding));
   }
   return result_of(finding, arrays);
@@ -125,7 +125,7 @@ CheckResult finding_at(Fault fault, Count row, Count column, Count position) {
                       kFaults.at(static_cast<std::size_t>(fault)))};
 }
 
-void require_sound(const CheckResult& result) {
+void require_valid(const CheckResult& result) {
   if (result.fault != Fault::ok)
     fail(ErrorCode::invalid_input, "{}: {}", to_string(result.fault), result.message);
 }

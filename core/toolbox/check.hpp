@@ -61,6 +61,6 @@ CheckResult find_fault(Device& device, CheckedArrays<T, I> arrays, const CheckRe
 CheckResult finding_at(Fault fault, Count row, Count column, Count position);
 
 /// Throws invalid_input if there is a fault.
-void require_sound(const CheckResult& result);
+void require_valid(const CheckResult& result);
 
 }  // namespace strake::detail

@@ -10,22 +10,24 @@
 namespace strake::detail {
 
 template <class T>
-GlobalRows<T> globalised(Device& device, const CsrView<T>& block, Index rows, ColumnNames names) {
+GlobalRows<T> with_global_columns(Device& device, const CsrView<T>& block, Index rows,
+                                  GlobalColumnMap names) {
   GlobalRows<T> all{{device, rows + 1},
                     {device, block.entries},
                     Buffer<T>::copy_of(device, block.values, block.entries),
                     {}};
   for_each(device, rows + 1,
            OffsetsOfAllRows{block.rows, block.offsets, block.row_ids, all.offsets.data()});
-  for_each(device, block.entries, NameColumns{block.columns, names, all.columns.data()});
+  for_each(device, block.entries, ToGlobalColumns{block.columns, names, all.columns.data()});
   return all;
 }
 
 template <class T>
 GlobalRows<T> joined(Device& device, const SplitRows<T>& split, Count first_column) {
   const Index rows = split.local.rows();
-  return interleaved(device, globalised(device, split.local.view(), rows, {nullptr, first_column}),
-                     globalised(device, split.halo.view(), rows, {split.halo_columns.data(), 0}));
+  return interleaved(
+      device, with_global_columns(device, split.local.view(), rows, {nullptr, first_column}),
+      with_global_columns(device, split.halo.view(), rows, {split.halo_columns.data(), 0}));
 }
 
 template <class T>
@@ -91,14 +93,14 @@ Buffer<double> row_norms(Device& device, const GlobalRows<T>& rows) {
   return norms;
 }
 
-#define STRAKE_INSTANTIATE(T)                                                           \
-  template GlobalRows<T> globalised(Device&, const CsrView<T>&, Index, ColumnNames);    \
-  template GlobalRows<T> joined(Device&, const SplitRows<T>&, Count);                   \
-  template GlobalRows<T> interleaved(Device&, GlobalRows<T>, GlobalRows<T>);            \
-  template GlobalRows<T> filtered(Device&, const GlobalRows<T>&, const EntryFilter&);   \
-  template GlobalRows<T> identity_rows(Device&, Count, Index);                          \
-  template Sums<ScaledSquares::kSums> difference_squares(Device&, const GlobalRows<T>&, \
-                                                         const GlobalRows<T>&);         \
+#define STRAKE_INSTANTIATE(T)                                                                     \
+  template GlobalRows<T> with_global_columns(Device&, const CsrView<T>&, Index, GlobalColumnMap); \
+  template GlobalRows<T> joined(Device&, const SplitRows<T>&, Count);                             \
+  template GlobalRows<T> interleaved(Device&, GlobalRows<T>, GlobalRows<T>);                      \
+  template GlobalRows<T> filtered(Device&, const GlobalRows<T>&, const EntryFilter&);             \
+  template GlobalRows<T> identity_rows(Device&, Count, Index);                                    \
+  template Sums<ScaledSquares::kSums> difference_squares(Device&, const GlobalRows<T>&,           \
+                                                         const GlobalRows<T>&);                   \
   template Buffer<double> row_norms(Device&, const GlobalRows<T>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

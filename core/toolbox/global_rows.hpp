@@ -10,7 +10,8 @@ namespace strake::detail {
 /// Expands a local or halo block to `rows` rows with global columns, restoring the empty rows that
 /// it leaves out.
 template <class T>
-GlobalRows<T> globalised(Device& device, const CsrView<T>& block, Index rows, ColumnNames names);
+GlobalRows<T> with_global_columns(Device& device, const CsrView<T>& block, Index rows,
+                                  GlobalColumnMap names);
 
 /// Undoes split_rows.
 template <class T>

@@ -175,7 +175,7 @@ void check_near_nullspace(const DistMatrix<T>& matrix, const DistVectors<T>* vec
   if (vectors == nullptr) return;
   if (&vectors->runtime != &runtime || vectors->rows != matrix.rows) {
     fail(ErrorCode::invalid_argument,
-         "the near-null vectors must be in the matrix's context, and dealt to the ranks as its "
+         "the near-null vectors must be in the matrix's context, and distributed as its "
          "rows are");
   }
   if (vectors->columns < 1 || vectors->columns > kLargestNode) {

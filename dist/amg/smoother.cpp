@@ -29,7 +29,7 @@ Interval spectrum_of(ScaledProduct<S>& matrix) {
   // Lanczos approaches the largest eigenvalue from below, and the polynomial amplifies whatever
   // lies above its interval. More steps would allow a smaller margin, at a product each.
   constexpr double kMargin = 1.1;
-  LanczosEffort effort{.steps = 10};
+  LanczosLimits effort{.steps = 10};
   const NodePattern& pattern = matrix.pattern();
   LevelProduct<S> product(matrix);
   VectorSpace space(pattern.device(), pattern.runtime().communicator(), pattern.scalar_rows());

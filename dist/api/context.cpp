@@ -1,5 +1,5 @@
-#include "dist/options/table.hpp"
 #include "dist/api/states.hpp"
+#include "dist/options/table.hpp"
 
 namespace strake {
 

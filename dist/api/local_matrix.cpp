@@ -25,7 +25,7 @@ LocalMatrix<T>::LocalMatrix(const Context& context, const SparseArrays<T>& array
         {.declared = {.sorted = sorted}, .allows_duplicates = true, .allows_any_value = true});
   };
   if (first_fault(true).fault != Fault::ok) {
-    require_sound(first_fault(false));
+    require_valid(first_fault(false));
   } else if (wrapped.format.name == "csr") {
     Index first_offset = 0;
     device.transfer(&first_offset, wrapped.parts[kOffsets], sizeof(Index));
@@ -155,8 +155,8 @@ Matrix<T>::Matrix(const LocalMatrix<T>& rows) {
                                               {csr.offsets, nullptr, csr.columns},
                                               csr.values});
       checked.first_line = partition.first(comm.rank());
-      require_sound(find_fault(runtime.device(), checked, {{.sorted = true}}));
-      return globalised(runtime.device(), csr, csr.rows, {nullptr, 0});
+      require_valid(find_fault(runtime.device(), checked, {{.sorted = true}}));
+      return with_global_columns(runtime.device(), csr, csr.rows, {nullptr, 0});
     });
     return std::make_shared<State>(State{
         given.runtime, {runtime, partition, given.arrays.columns, std::move(own)}, "auto", 0});

@@ -105,8 +105,8 @@ struct SolverState {
       const std::shared_ptr<Monitor> running = monitor;
       return running && (*running)(now);
     };
-    Report report =
-        solver.solve(b, x, monitor ? latest_monitor : Monitor(), std::string(checkpoint), overrides);
+    Report report = solver.solve(b, x, monitor ? latest_monitor : Monitor(),
+                                 std::string(checkpoint), overrides);
     if (report.options.get("partition") != "graph")
       report.options.set("partition", loaded.partition);
     report.seconds.read = report.reused_setup ? 0 : loaded.read_seconds;
@@ -115,7 +115,8 @@ struct SolverState {
 
   /// Makes copy_of_b and copy_of_x fit a call. Their storage is kept for the next one.
   void fit_copies(Count b_columns, Count x_columns, bool is_transposed) {
-    const auto fit = [&](std::optional<DistVectors<N>>& kept, const Partition& rows, Count columns) {
+    const auto fit = [&](std::optional<DistVectors<N>>& kept, const Partition& rows,
+                         Count columns) {
       if (!kept || kept->columns != columns || kept->rows != rows)
         kept.emplace(inside.runtime, rows, columns);
     };
@@ -163,22 +164,26 @@ auto use(State& state, std::string call, Body body) {
   });
 }
 
-/// Enqueues y = M⁻¹x on a caller's arrays, after the work on its stream and before later work there.
+/// Enqueues y = M⁻¹x on a caller's arrays, after the work on its stream and before later work
+/// there.
 template <class T>
 void precondition_in_order(Runtime& runtime, PreconditionerCall<Native<T>>& call, Count rows,
                            ReadView<T> x, DenseView<T> y) {
   const auto array = [&](const auto& view, std::string_view name) {
     if (view.rows != rows || view.columns != x.columns || view.stride != 1) {
       fail(ErrorCode::invalid_argument,
-           "{} must have this rank's {} rows, {} column(s) and the stride 1", name, rows, x.columns);
+           "{} must have this rank's {} rows, {} column(s) and the stride 1", name, rows,
+           x.columns);
     }
     if (view.memory != Memory::device && runtime.device().backend() != Backend::cpu)
-      fail(ErrorCode::invalid_argument, "{} must be in device memory to be used in stream order", name);
+      fail(ErrorCode::invalid_argument, "{} must be in device memory to be used in stream order",
+           name);
     return strided(runtime, view, name);
   };
   const auto from = array(x, "x");
   const auto to = array(y, "y");
-  for (Count j = 0; j < x.columns; ++j) call(from.data + j * from.leading, to.data + j * to.leading);
+  for (Count j = 0; j < x.columns; ++j)
+    call(from.data + j * from.leading, to.data + j * to.leading);
   runtime.device().lead(runtime.callers_stream);
 }
 
@@ -213,11 +218,12 @@ std::unique_ptr<State> set_up(const LinearSystem<T>& system, const Options& opti
     const auto& matrix = Access::state(matrices.front()).matrix;
     const auto near = copied<T>(matrix, system.near_nullspace, "near_nullspace");
     const auto null = copied<T>(matrix, system.nullspace, "nullspace");
-    return make({.near_nullspace = near ? &*near : nullptr,
-                 .nullspace = null ? &*null : nullptr,
-                 .precond_matrix = matrices.size() > 1 ? &Access::state(matrices.back()).matrix : nullptr,
-                 .product = native_function(system.product),
-                 .preconditioner = native_function(system.preconditioner)});
+    return make(
+        {.near_nullspace = near ? &*near : nullptr,
+         .nullspace = null ? &*null : nullptr,
+         .precond_matrix = matrices.size() > 1 ? &Access::state(matrices.back()).matrix : nullptr,
+         .product = native_function(system.product),
+         .preconditioner = native_function(system.preconditioner)});
   });
 }
 
@@ -276,8 +282,9 @@ Solver<T>::~Solver() {
 template <class T>
 Report Solver<T>::solve(const Vectors<T>& b, Vectors<T>& x, const Options& overrides) {
   State& state = Access::state(*this);
-  return use(state, solve_call(overrides),
-             [&] { return state.solve(Access::state(b).vectors, Access::state(x).vectors, overrides); });
+  return use(state, solve_call(overrides), [&] {
+    return state.solve(Access::state(b).vectors, Access::state(x).vectors, overrides);
+  });
 }
 
 template <class T>
@@ -285,8 +292,8 @@ Report Solver<T>::solve(ReadView<T> b, DenseView<T> x, const Options& overrides)
   State& state = Access::state(*this);
   return use(state, solve_call(overrides), [&] {
     state.fit_copies(b.columns, x.columns, state.solver.is_transposed(overrides));
-auto& rhs = *state.copy_of_b;
-auto& iterate = *state.copy_of_x;
+    auto& rhs = *state.copy_of_b;
+    auto& iterate = *state.copy_of_x;
     copy_in<T>(b, "b", rhs);
     copy_in<T>(x, "x", iterate);
     state.check.require_finite(rhs, kRightHandSide);
@@ -298,13 +305,14 @@ auto& iterate = *state.copy_of_x;
 }
 
 template <class T>
-Report Solver<T>::solve_from_double(ReadView<DoubleOf<T>> b, DenseView<DoubleOf<T>> x, const Options& overrides) {
+Report Solver<T>::solve_from_double(ReadView<DoubleOf<T>> b, DenseView<DoubleOf<T>> x,
+                                    const Options& overrides) {
   if constexpr (kIsSingle<Native<T>>) {
     State& state = Access::state(*this);
     return use(state, solve_call(overrides), [&] {
       state.fit_copies(b.columns, x.columns, state.solver.is_transposed(overrides));
-auto& rhs = *state.copy_of_b;
-auto& iterate = *state.copy_of_x;
+      auto& rhs = *state.copy_of_b;
+      auto& iterate = *state.copy_of_x;
       copy_in_from_double<T>(b, "b", kRightHandSide, rhs);
       copy_in_from_double<T>(x, "x", kInitialGuess, iterate);
       iterate.unrounded = {};
@@ -325,7 +333,8 @@ void Solver<T>::precondition(ReadView<T> x, DenseView<T> y) {
     auto& given = *state.copy_of_b;
     auto& result = *state.copy_of_x;
     copy_in<T>(x, "x", given);
-    require_alike(state.inside.runtime, state.inside.rows, state.inside.columns, given, result, "y");
+    require_alike(state.inside.runtime, state.inside.rows, state.inside.columns, given, result,
+                  "y");
     auto& call = state.solver.preconditioner();
     for (Count j = 0; j < x.columns; ++j) call(given.view()[j], result.view()[j]);
     copy_out(result, y, "y");

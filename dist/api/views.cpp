@@ -44,10 +44,10 @@ void copy_in(ReadView<T> from, std::string_view name, DistVectors<Native<T>>& to
   using N = Native<T>;
   Strided<const N> source = fitting(from, name, to);
   Device& own = device_for(to.runtime, from.memory);
-  Buffer<N> room(own, source.stride > 1 ? to.values.size() : 0);
+  Buffer<N> staging(own, source.stride > 1 ? to.values.size() : 0);
   if (source.stride > 1) {
-    copy_elements(own, source, packed(room.data(), source.rows), to.columns);
-    source = packed<const N>(room.data(), source.rows);
+    copy_elements(own, source, packed(staging.data(), source.rows), to.columns);
+    source = packed<const N>(staging.data(), source.rows);
   }
   copy_columns(to.runtime.device(), source, packed(to.view().data, source.rows), to.columns);
 }
@@ -59,9 +59,9 @@ void copy_out(const DistVectors<Native<T>>& from, DenseView<T> to, std::string_v
   const Strided<const N> source = packed(from.values.data(), target.rows);
   if (target.stride == 1) return copy_columns(from.runtime.device(), source, target, from.columns);
   Device& own = device_for(from.runtime, to.memory);
-  Buffer<N> room(own, from.values.size());
-  copy_columns(from.runtime.device(), source, packed(room.data(), target.rows), from.columns);
-  copy_elements(own, packed<const N>(room.data(), target.rows), target, from.columns);
+  Buffer<N> staging(own, from.values.size());
+  copy_columns(from.runtime.device(), source, packed(staging.data(), target.rows), from.columns);
+  copy_elements(own, packed<const N>(staging.data(), target.rows), target, from.columns);
 }
 
 template <class T>

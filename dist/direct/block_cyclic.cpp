@@ -148,8 +148,8 @@ void BlockCyclic<T>::solve(Factorisation kind, bool is_adjoint, BlockCyclic& b) 
      b.descriptor_.data(), info, 1);
   } else {
     STRAKE_FORTRAN(p, getrs)
-    (is_adjoint ? "C" : "N", rows_, b.columns_, values_.data(), 1, 1, descriptor_.data(), swaps_.data(),
-     b.values_.data(), 1, 1, b.descriptor_.data(), info, 1);
+    (is_adjoint ? "C" : "N", rows_, b.columns_, values_.data(), 1, 1, descriptor_.data(),
+     swaps_.data(), b.values_.data(), 1, 1, b.descriptor_.data(), info, 1);
   }
   require_accepted(info);
 }

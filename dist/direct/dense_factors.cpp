@@ -12,7 +12,7 @@ namespace {
 template <class T>
 void spread(Device& device, const GlobalRows<T>& rows, Count first_column, Dense<T> panel) {
   device.fill_bytes(panel.data, 0, panel.size() * sizeof(T));
-  for_each(device, panel.rows, SpreadRows<T>{rows.view(), first_column, panel});
+  for_each(device, panel.rows, ScatterRowsToDense<T>{rows.view(), first_column, panel});
 }
 
 template <class T>

@@ -51,7 +51,7 @@ void SharedFile::append(Count items, const Encoder& encode) {
 }
 
 void SharedFile::append_in_parallel(Count items, Count item_bytes, const Encoder& encode) {
-  const std::string draft = comm_.broadcast(file_ ? file_->seekable_draft() : "");
+  const std::string draft = comm_.broadcast(file_ ? file_->temporary_path() : "");
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(draft.c_str(), "r+be"));
   if (comm_.any(!supports_concurrent_writes(file.get()))) return append(items, encode);
 

@@ -40,7 +40,7 @@ template <class T>
 void refuse_values(Device& device, const GlobalRows<T>& rows, Count first_row,
                    Count total_columns) {
   const Buffer<Count> offsets = widened(device, {rows.offsets.data(), false}, rows.rows() + 1, 0);
-  require_sound(judge_rows(device, {offsets.data(), rows.rows(), rows.view().entries},
+  require_valid(judge_rows(device, {offsets.data(), rows.rows(), rows.view().entries},
                            rows.columns.data(), rows.values.data(), first_row, total_columns,
                            {.allows_duplicates = true}));
 }
@@ -180,7 +180,7 @@ GlobalRows<T> AssemblyPlan::take_rows(Runtime& runtime, const Partition& rows,
         {.declared = {.sorted = sorted}, .allows_duplicates = true, .allows_any_value = true});
   };
   const bool is_sorted = first_fault(true).fault == Fault::ok;
-  if (!is_sorted) require_sound(first_fault(false));
+  if (!is_sorted) require_valid(first_fault(false));
   for_each(device, own_rows + 1, NarrowOffsets{offsets, result.offsets.data()});
   if (!is_sorted) {
     require_keys_fit(own_rows, given.total_columns);
@@ -209,7 +209,7 @@ GlobalRows<T> AssemblyPlan::take_coordinates(Runtime& runtime, const Partition& 
     const Buffer<Count> lines = widened(device, given.rows, given.count, given.base);
     const CheckedPattern<Count> pattern{
         {}, lines.data(), keys.data(), rows.total(), given.total_columns, 0, 0, {}, nullptr};
-    require_sound(find_fault(device, CheckedArrays<T, Count>{pattern, given.count, given.values},
+    require_valid(find_fault(device, CheckedArrays<T, Count>{pattern, given.count, given.values},
                              {.allows_duplicates = true}));
     const auto starts = Buffer<Count>::from_host(device, rows.starts());
     for_each(device, given.count,

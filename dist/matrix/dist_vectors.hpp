@@ -85,7 +85,7 @@ void require_alike(Runtime& runtime, const Partition& rows, const Partition& col
                    const DistVectors<T>& b, const DistVectors<T>& x, std::string_view name_of_x) {
   if (&b.runtime != &runtime || &x.runtime != &runtime || b.rows != rows || x.rows != columns) {
     fail(ErrorCode::invalid_argument,
-         "b and x must be in the matrix's context, and dealt to the ranks as its rows {}are",
+         "b and x must be in the matrix's context, and distributed as its rows {}are",
          rows == columns ? "" : "and its columns ");
   }
   if (b.columns != x.columns) {

@@ -33,7 +33,7 @@ CombProduct multiply_comb(const DistMatrix<T>& matrix, SystemOperator<T>& produc
   Buffer<T> sums = space.vector<T>();
   Buffer<Wide<T>> sizes = space.vector<Wide<T>>();
   space.communicator().check_errors();
-  space.each(FillComb<T>{matrix.first_row(), period, comb.data()});
+  space.each(FillPeriodicOnes<T>{matrix.first_row(), period, comb.data()});
   product.apply({comb.data()}, {sums.data()});
   product.apply_magnitudes(comb.data(), sizes.data());
   const auto counts = space.totals(CountUncancelled<T>{sums.data(), sizes.data(), tolerance});
@@ -50,8 +50,8 @@ struct Probes {
     space.each(FillRandom<T>{1, first_row, u.data()});
     space.each(FillRandom<T>{2, first_row, v.data()});
     if (diagonal != nullptr) {
-      space.each(WeighByDiagonal<T>{diagonal, u.data()});
-      space.each(WeighByDiagonal<T>{diagonal, v.data()});
+      space.each(DivideBySqrtDiagonal<T>{diagonal, u.data()});
+      space.each(DivideBySqrtDiagonal<T>{diagonal, v.data()});
     }
     map.apply({v.data()}, {image.data()});
     const Wide<T> forwards = space.dot(u.data(), image.data());
@@ -102,12 +102,13 @@ Dominance dominance_of(const DistMatrix<T>& matrix, const Buffer<T>& diagonal,
 }
 
 template <class T>
-bool annuls_constants(const DistMatrix<T>& matrix, SystemOperator<T>& product) {
+bool annihilates_constants(const DistMatrix<T>& matrix, SystemOperator<T>& product) {
   return multiply_comb(matrix, product, 1, 8 * kEpsilon<T>).uncancelled == 0;
 }
 
 template <class T>
-bool annuls_translation(const DistMatrix<T>& matrix, SystemOperator<T>& product, int node_size) {
+bool annihilates_translation(const DistMatrix<T>& matrix, SystemOperator<T>& product,
+                             int node_size) {
   constexpr double kFewDigits = 1e-4;  // Files often hold values with only a few digits.
   const CombProduct rows = multiply_comb(matrix, product, node_size, kFewDigits);
   const bool couples_directions = 2 * rows.reached * node_size > 3 * matrix.rows.total();
@@ -154,8 +155,8 @@ bool acts_hermitian(VectorSpace& space, Operator<T>& map, Count first_row) {
   template MatrixDiagonal<T> diagonal_of(const DistMatrix<T>&);                                    \
   template double frobenius_norm(const DistMatrix<T>&);                                            \
   template Dominance dominance_of(const DistMatrix<T>&, const Buffer<T>&, const Buffer<Wide<T>>&); \
-  template bool annuls_constants(const DistMatrix<T>&, SystemOperator<T>&);                        \
-  template bool annuls_translation(const DistMatrix<T>&, SystemOperator<T>&, int);                 \
+  template bool annihilates_constants(const DistMatrix<T>&, SystemOperator<T>&);                   \
+  template bool annihilates_translation(const DistMatrix<T>&, SystemOperator<T>&, int);            \
   template ExactSymmetry exact_symmetry(const DistMatrix<T>&);                                     \
   template bool acts_hermitian(VectorSpace&, Operator<T>&, Count);                                 \
   template bool is_nearly_hermitian(const DistMatrix<T>&, Operator<T>&, const Buffer<T>&);

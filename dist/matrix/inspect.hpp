@@ -33,13 +33,14 @@ Dominance dominance_of(const DistMatrix<T>& matrix, const Buffer<T>& diagonal,
 
 /// Whether A·1 is zero up to rounding, as it is under pure Neumann conditions.
 template <class T>
-bool annuls_constants(const DistMatrix<T>& matrix, SystemOperator<T>& product);
+bool annihilates_constants(const DistMatrix<T>& matrix, SystemOperator<T>& product);
 
 /// Whether A·t is zero in most rows, where t is 1 at the first of every `node_size` unknowns, even
 /// though those are coupled to the others. In elasticity t is a translation, so this reveals the
 /// size of a node if the zeros in the blocks are not stored.
 template <class T>
-bool annuls_translation(const DistMatrix<T>& matrix, SystemOperator<T>& product, int node_size);
+bool annihilates_translation(const DistMatrix<T>& matrix, SystemOperator<T>& product,
+                             int node_size);
 
 struct ExactSymmetry {
   bool symmetric;

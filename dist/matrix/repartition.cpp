@@ -82,7 +82,7 @@ void Repartition<T>::take_values(const DistMatrix<T>& given) {
 
 template <class T>
 template <class V>
-DistVectors<V> Repartition<T>::brought(MultiVectorView<const V> given) const {
+DistVectors<V> Repartition<T>::renumbered_copy(MultiVectorView<const V> given) const {
   Runtime& runtime = matrix.runtime;
   DistVectors<V> vectors(runtime, matrix.rows, given.columns);
   HaloExchange<V> exchange(runtime, routes, sent.data(), 1);
@@ -118,10 +118,11 @@ Count Repartition<T>::given_row(Count row) const {
 
 #define STRAKE_INSTANTIATE(T)    \
   template class Repartition<T>; \
-  template DistVectors<T> Repartition<T>::brought(MultiVectorView<const T>) const;
+  template DistVectors<T> Repartition<T>::renumbered_copy(MultiVectorView<const T>) const;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
-template DistVectors<double> Repartition<float>::brought(MultiVectorView<const double>) const;
-template DistVectors<Complex<double>> Repartition<Complex<float>>::brought(
+template DistVectors<double> Repartition<float>::renumbered_copy(
+    MultiVectorView<const double>) const;
+template DistVectors<Complex<double>> Repartition<Complex<float>>::renumbered_copy(
     MultiVectorView<const Complex<double>>) const;
 
 }  // namespace strake::detail

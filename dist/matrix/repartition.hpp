@@ -29,7 +29,7 @@ class Repartition {
 
   /// Moves vectors into the copy's order. V is T or Wide<T>.
   template <class V>
-  [[nodiscard]] DistVectors<V> brought(MultiVectorView<const V> given) const;
+  [[nodiscard]] DistVectors<V> renumbered_copy(MultiVectorView<const V> given) const;
   void send_back(MultiVectorView<const T> renumbered, MultiVectorView<T> given) const;
   /// The number that a row of the copy has in the given matrix.
   [[nodiscard]] Count given_row(Count row) const;

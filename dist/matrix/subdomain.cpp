@@ -46,7 +46,7 @@ void Subdomain<T>::find_pattern(const GhostRows& rows) {
   const auto places_of = [&](const Numbering& nodes) {
     Buffer<Index> places(device, nodes.size());
     for_each(device, places.size(),
-             PlaceInExtent{nodes, extent_, halo_.ghosts().data(), places.data()});
+             PlaceInSubdomain{nodes, extent_, halo_.ghosts().data(), places.data()});
     return places;
   };
   Csr<Index> selected = select_entries(device, rows.layout(), places_of(halo_.numbering()).data(),

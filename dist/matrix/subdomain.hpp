@@ -25,7 +25,7 @@ class Subdomain {
   [[nodiscard]] CsrView<T> matrix() const {
     return ghosts_.empty() ? a_.split.local.view() : extended_.view();
   }
-  [[nodiscard]] Extent extent() const { return extent_; }
+  [[nodiscard]] SubdomainLayout extent() const { return extent_; }
   /// Brings the elements of a vector that belong to the ghost rows.
   [[nodiscard]] const Halo& halo() const { return halo_; }
   [[nodiscard]] Count global_row(Index row) const;
@@ -43,7 +43,7 @@ class Subdomain {
   const DistMatrix<T>& a_;
   Halo halo_;
   std::vector<Count> ghosts_;  ///< A host copy of the halo's.
-  Extent extent_;
+  SubdomainLayout extent_;
   std::optional<Overlap> overlap_;
   Csr<T> extended_;
   Buffer<Index> origins_;  ///< The entry of `all_rows` for each entry of `extended_`.

@@ -15,8 +15,8 @@ namespace {
 using namespace detail;
 using Json = nlohmann::ordered_json;
 
-/// Collects the options as the parser meets them, so that a bad key or too deep an object is refused
-/// however much text follows.
+/// Collects the options as the parser meets them, so that a bad key or too deep an object is
+/// refused however much text follows.
 class Collector {
  public:
   bool operator()(int depth, Json::parse_event_t event, const Json& parsed) {
@@ -87,7 +87,8 @@ std::string Options::to_json() const {
   Json object = Json::object();
   const auto add = [&](std::string_view key) {
     const std::string value = get(key);
-    const bool is_bare = find_option(key).spec.kind == OptionKind::flag || number_option(*this, key);
+    const bool is_bare =
+        find_option(key).spec.kind == OptionKind::flag || number_option(*this, key);
     object[std::string(key)] = is_bare ? Json::parse(value) : Json(value);
   };
   for (const OptionSpec& spec : option_table()) add(spec.name);

@@ -6,8 +6,8 @@
 #include <strake/detail/spelling.hpp>
 
 #include "core/io/numbers.hpp"
-#include "dist/options/table.hpp"
 #include "core/text.hpp"
+#include "dist/options/table.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake {

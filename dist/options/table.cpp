@@ -53,7 +53,7 @@ std::vector<OptionSpec> solver_options() {
        "The most time to iterate"},
       {"checkpoint_interval", seconds, "auto", {"auto"}, 0, kAny, kRootOnly,
        "The time between checkpoints; auto is a minute, or 50 times what writing one takes"},
-      {"restart", integer, "auto", {"auto"}, 1, kLongestRestart, kNested,
+      {"restart", integer, "auto", {"auto"}, 1, kMaxRestart, kNested,
        "The basis vectors that gmres and fgmres keep; auto is 30, or 100 in auto's last plans"},
       {"preprocess", choice, "auto", {"auto", "none", "equilibrate", "match"}, 0, 0, kNested,
        "Scales the matrix, or also puts large entries on its diagonal, before it is preconditioned"},

@@ -27,7 +27,7 @@ void AdditiveSchwarz<T>::reserve(int columns) {
   local().reserve(columns);
   const Routes& routes = subdomain_.halo().routes();
   if (routes.sends.empty() && routes.receives.empty()) return;
-  const Extent extent = subdomain_.extent();
+  const SubdomainLayout extent = subdomain_.extent();
   ghosts_ = {device(), extent.ghosts, columns};
   operand_ = {device(), extent.size(), columns};
   result_ = {device(), extent.size(), columns};
@@ -48,7 +48,7 @@ template <class T>
 void AdditiveSchwarz<T>::run(MultiVectorView<const T> x, MultiVectorView<T> y, bool is_adjoint,
                              bool reads_ghosts, bool adds_ghosts) {
   if (!exchange_) return apply_either(local(), is_adjoint, x, y);
-  const Extent extent = subdomain_.extent();
+  const SubdomainLayout extent = subdomain_.extent();
   if (reads_ghosts) {
     exchange_->start(x);
     exchange_->finish(ghosts_);

@@ -1,5 +1,5 @@
-// Additive Schwarz. Rᵢ restricts a vector to the subdomain of rank i, which is its own rows and some
-// layers of ghost rows, and Sᵢ solves approximately with Rᵢ·A·Rᵢᵀ:
+// Additive Schwarz. Rᵢ restricts a vector to the subdomain of rank i, which is its own rows and
+// some layers of ghost rows, and Sᵢ solves approximately with Rᵢ·A·Rᵢᵀ:
 //
 //     M⁻¹ = Σ Rᵢᵀ·Sᵢ·Rᵢ      the classical form, which is Hermitian if each Sᵢ is
 //     M⁻¹ = Σ R̃ᵢᵀ·Sᵢ·Rᵢ      the restricted form, where R̃ᵢ leaves out the ghost rows

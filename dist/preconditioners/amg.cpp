@@ -1,10 +1,10 @@
-// The preconditioner amg as a node of the tree. The method itself is in dist/amg; this file gives it
-// its settings, and any smoother or coarse solver that the options name.
+// The preconditioner amg as a node of the tree. The method itself is in dist/amg; this file gives
+// it its settings, and any smoother or coarse solver that the options name.
+#include "core/krylov/methods.hpp"
 #include "dist/amg/multigrid.hpp"
 #include "dist/preconditioners/builder.hpp"
 #include "dist/preconditioners/diagonal.hpp"
 #include "dist/preconditioners/option_tree.hpp"
-#include "core/krylov/methods.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
@@ -69,9 +69,9 @@ class LevelNode final : public LevelSolver<S> {
       problem_->space.each(Scale<S>{from_parts<S>(damping_, 0), y[j]});
   }
 
-  /// A step x += ω·M⁻¹(b − A·x) damps the upper half of the spectrum best for ω = 4 / (3·ρ), where ρ
-  /// is the spectral radius of M⁻¹A. The power method estimates ρ from below. It may fall short by a
-  /// third before the step would amplify anything, so a few iterations are enough.
+  /// A step x += ω·M⁻¹(b − A·x) damps the upper half of the spectrum best for ω = 4 / (3·ρ), where
+  /// ρ is the spectral radius of M⁻¹A. The power method estimates ρ from below. It may fall short
+  /// by a third before the step would amplify anything, so a few iterations are enough.
   void choose_damping() {
     constexpr int kIterations = 10;
     VectorSpace& space = problem_->space;
@@ -132,7 +132,8 @@ class Amg final : public SolverNode<T> {
                           !has_varying_preconditioner(smoother_.options);
     settings_.node_size = whole_option(options, "block_size");
     settings_.threshold = number_option(options, "amg_threshold").value_or(0);
-    settings_.coarse_rows = static_cast<Count>(number_option(options, "amg_coarse_rows").value_or(0));
+    settings_.coarse_rows =
+        static_cast<Count>(number_option(options, "amg_coarse_rows").value_or(0));
     if (options.get("amg_precision") == "single") settings_.precision = CyclePrecision::single;
     if (options.get("amg_precision") == "double") settings_.precision = CyclePrecision::wide;
     settings_.smoother = factory_of<T>(smoother_);
@@ -158,8 +159,8 @@ class Amg final : public SolverNode<T> {
     return {.obstacle = smoother.obstacle ? smoother.obstacle : coarse.obstacle,
             .shift = std::max(smoother.shift, coarse.shift),
             .nullity = cycle_->nullity(),
-            .estimates_error = !smoother_.is_named() && !coarse_.is_named() &&
-                               settings_.coarse_rows == 0};
+            .estimates_error =
+                !smoother_.is_named() && !coarse_.is_named() && settings_.coarse_rows == 0};
   }
 
   void prepare_adjoint() override { cycle_->prepare_adjoint(); }
@@ -175,14 +176,15 @@ class Amg final : public SolverNode<T> {
   [[nodiscard]] Report::Plan describe() const override {
     if (!cycle_) return {"", "amg", "", {}};
     const Report::Multigrid& cycle = cycle_->description();
-    Report::Plan plan{"",
-                      "amg",
-                      fmt::format("smoothed aggregation, {} level{}, {} precision",
-                                  cycle.levels.size(), cycle.levels.size() > 1 ? "s" : "",
-                                  cycle.precision),
-                      {}};
+    Report::Plan plan{
+        "",
+        "amg",
+        fmt::format("smoothed aggregation, {} level{}, {} precision", cycle.levels.size(),
+                    cycle.levels.size() > 1 ? "s" : "", cycle.precision),
+        {}};
     if (cycle.levels.size() > 1)
-      plan.parts.push_back(smoother_.plan.value_or(Report::Plan{"smoother", "chebyshev", "built in", {}}));
+      plan.parts.push_back(
+          smoother_.plan.value_or(Report::Plan{"smoother", "chebyshev", "built in", {}}));
     const char* built_in = cycle.coarsest == "dense" ? "dense" : "chebyshev";
     plan.parts.push_back(coarse_.plan.value_or(Report::Plan{"coarse", built_in, "built in", {}}));
     return plan;
@@ -221,15 +223,14 @@ NodeKind amg_kind() {
                     .words = {"auto"},
                     .least = 1,
                     .most = 0x1p53,
-                    .help = "The rows at which amg stops coarsening; auto suits its dense inverse"}},
-       .parts = {{.name = "smoother",
-                  .alone = "chebyshev",
-                  .under_method = "jacobi",
-                  .is_optional = true},
-                 {.name = "coarse",
-                  .alone = "direct",
-                  .under_method = "jacobi",
-                  .is_optional = true}}});
+                    .help =
+                        "The rows at which amg stops coarsening; auto suits its dense inverse"}},
+       .parts = {
+           {.name = "smoother",
+            .alone = "chebyshev",
+            .under_method = "jacobi",
+            .is_optional = true},
+           {.name = "coarse", .alone = "direct", .under_method = "jacobi", .is_optional = true}}});
 }
 
 }  // namespace strake::detail

@@ -33,8 +33,8 @@ template <class T>
 std::unique_ptr<SolverNode<T>> make_krylov_steps(const NodeInput<T>& input);
 
 /// Solves the rows of the problem's fixed unknowns exactly, and leaves the others to `inner`, which
-/// was built for problem.remaining(). With `is_lifted`, its operands must be zero in the fixed rows,
-/// which saves a product.
+/// was built for problem.remaining(). With `is_lifted`, its operands must be zero in the fixed
+/// rows, which saves a product.
 template <class T>
 std::unique_ptr<SolverNode<T>> make_fixed_unknowns_node(Problem<T>& problem,
                                                         std::unique_ptr<SolverNode<T>> inner,

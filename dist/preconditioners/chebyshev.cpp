@@ -1,6 +1,6 @@
-// The Chebyshev preconditioner: M⁻¹ = p(D⁻¹A)·D⁻¹, for the polynomial p of a given degree that makes
-// 1 − λ·p(λ) least on an interval around the spectrum of D⁻¹A. Each degree costs a product, and no
-// sum. core/preconditioners/chebyshev_weights.hpp has the iteration and its source.
+// The Chebyshev preconditioner: M⁻¹ = p(D⁻¹A)·D⁻¹, for the polynomial p of a given degree that
+// makes 1 − λ·p(λ) least on an interval around the spectrum of D⁻¹A. Each degree costs a product,
+// and no sum. core/preconditioners/chebyshev_weights.hpp has the iteration and its source.
 #include "kernels/preconditioners/chebyshev.hpp"
 
 #include "core/preconditioners/chebyshev_weights.hpp"
@@ -56,15 +56,15 @@ class Chebyshev final : public SolverNode<T> {
   };
 
   Interval choose_interval(Problem<T>& problem) const {
-    // Lanczos finds the top of the spectrum to a few per cent in a dozen steps. The polynomial grows
-    // fast above its interval, so the top gets a margin of that size.
+    // Lanczos finds the top of the spectrum to a few per cent in a dozen steps. The polynomial
+    // grows fast above its interval, so the top gets a margin of that size.
     constexpr int kLanczosSteps = 12;
     constexpr double kMargin = 1.05;
     const Interval estimate = estimate_spectrum<T>(
         problem.space, problem.product, problem.inspection().diagonal.entries.data(),
         problem.matrix.first_row(), {.steps = kLanczosSteps});
-    // The eigenvalues of D⁻¹A have the mean 1, so the interval must hold that. Far below 1 / degree²
-    // of the top, no polynomial of this degree can tell eigenvalues apart.
+    // The eigenvalues of D⁻¹A have the mean 1, so the interval must hold that. Far below 1 /
+    // degree² of the top, no polynomial of this degree can tell eigenvalues apart.
     const double most = kMargin * std::max(estimate.most, 1.0);
     const double resolved = most / (10 * (degree_ + 1) * (degree_ + 1));
     return {std::min(std::max(estimate.least, resolved), 1.0), most};

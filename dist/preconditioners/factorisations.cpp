@@ -1,7 +1,7 @@
-// The preconditioners direct and dense: complete factorisations, M = A to rounding. The methods with
-// the same names are iterative refinement around them.
+// The preconditioners direct and dense: complete factorisations, M = A to rounding. The methods
+// with the same names are iterative refinement around them.
 #include "dist/direct/dense_factors.hpp"
-#include "dist/direct/dense_room.hpp"
+#include "dist/direct/dense_memory.hpp"
 #include "dist/direct/mumps.hpp"
 #include "dist/preconditioners/node.hpp"
 #include "kernels/stopwatch.hpp"
@@ -88,7 +88,7 @@ class DenseNode final : public FactorisationNode<T> {
  public:
   static void resolve(Problem<T>& problem, Options& /*options*/,
                       const Requirements& /*requirements*/) {
-    require_dense_room(problem.matrix.runtime, problem.matrix.rows.total(), sizeof(T), 0);
+    require_dense_memory(problem.matrix.runtime, problem.matrix.rows.total(), sizeof(T), 0);
   }
 
   explicit DenseNode(const NodeInput<T>& input) : FactorisationNode<T>(input.problem, "dense") {
@@ -97,7 +97,8 @@ class DenseNode final : public FactorisationNode<T> {
 
   SetUpResult update() override {
     Inspection<T>& inspection = this->problem_.inspection();
-    SetUpResult result = this->factorise(inspection.diagonal.sign > 0 && inspection.may_be_definite());
+    SetUpResult result =
+        this->factorise(inspection.diagonal.sign > 0 && inspection.may_be_definite());
     result.may_hide_singularity = true;  // LAPACK stops only at a pivot that is exactly zero.
     return result;
   }
@@ -108,6 +109,8 @@ class DenseNode final : public FactorisationNode<T> {
 NodeKind direct_kind() {
   return kind_with<Direct>({.name = "direct", .traits = kStrong | kExact | kSymbolicPhase});
 }
-NodeKind dense_kind() { return kind_with<DenseNode>({.name = "dense", .traits = kStrong | kExact}); }
+NodeKind dense_kind() {
+  return kind_with<DenseNode>({.name = "dense", .traits = kStrong | kExact});
+}
 
 }  // namespace strake::detail

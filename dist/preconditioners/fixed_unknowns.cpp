@@ -29,7 +29,8 @@ class FixedUnknownsNode final : public WrapperNode<T> {
   void reserve(int columns) override {
     this->inner_->reserve(columns);
     for (Direction* direction : {&forward_, &backward_}) {
-      if (direction->problem == nullptr || !direction->problem->fixed()->depends_on_free()) continue;
+      if (direction->problem == nullptr || !direction->problem->fixed()->depends_on_free())
+        continue;
       direction->exchange.emplace(direction->problem->matrix.halo, columns, 1,
                                   HaloDirections::forward);
     }

@@ -22,13 +22,13 @@ class InverseFactors final : public Preconditioner<T> {
   /// Chooses the pattern of G. Where a row is too long, the first values decide what it keeps.
   InverseFactors(Device& device, const Subdomain<T>& subdomain)
       : device_(device), subdomain_(subdomain) {
-    const Extent extent = subdomain.extent();
+    const SubdomainLayout extent = subdomain.extent();
     g_.offsets = {device, extent.own + 1};
     Buffer<Index> longest(device, 1);
     longest.zero();
     for_each(device, extent.own,
-             MeasureFsai{subdomain.matrix().pattern(), extent.ghosts_before, g_.offsets.data(),
-                         longest.data()});
+             CountFsaiRowLengths{subdomain.matrix().pattern(), extent.ghosts_before,
+                                 g_.offsets.data(), longest.data()});
     longest_row_ = longest.to_host().front();
     g_.columns = {device, counts_to_offsets(device, g_.offsets)};
     g_.values = {device, g_.columns.size()};
@@ -44,8 +44,8 @@ class InverseFactors final : public Preconditioner<T> {
                 {}};
     g_.values.zero();
     adjoint_.values.zero();
-    g_storage_ = std::make_unique<Storage<T>>(device, g_.view(), StorageChoice::automatic, 0,
-                                              extent.size());
+    g_storage_ =
+        std::make_unique<Storage<T>>(device, g_.view(), StorageChoice::automatic, 0, extent.size());
     adjoint_storage_ = std::make_unique<Storage<T>>(device, adjoint_.view(),
                                                     StorageChoice::automatic, 0, g_.rows());
   }

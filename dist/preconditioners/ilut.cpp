@@ -46,9 +46,8 @@ template <class T>
 class Ilut final : public AdditiveSchwarz<T> {
  public:
   static void resolve(Problem<T>& problem, Options& options, const Requirements& requirements) {
-    const bool is_hermitian =
-        requirements.is_hermitian ||
-        (options.get("preprocess") != "match" && problem.inspection().may_be_definite());
+    const bool is_hermitian = requirements.is_hermitian || (options.get("preprocess") != "match" &&
+                                                            problem.inspection().may_be_definite());
     resolve_overlap(options, is_hermitian);
     resolve_auto(options, "ordering", "min-degree");
     resolve_auto(options, "drop_tolerance", 1e-4);

@@ -1,9 +1,10 @@
 // A Krylov method as a preconditioner: y is its iterate for A·y = x after a fixed number of steps
-// from zero, or after fewer if the residual has fallen by rtol. That map is not linear, so the method
-// around it must be flexible.
+// from zero, or after fewer if the residual has fallen by rtol. That map is not linear, so the
+// method around it must be flexible.
 //
 // A short solve enqueues all its steps, which return at once if the device's test has stopped them.
-// It can therefore be part of the outer iteration's graph. A long one has the host look at the test.
+// It can therefore be part of the outer iteration's graph. A long one has the host look at the
+// test.
 #include "core/krylov/methods.hpp"
 #include "core/krylov/unit_scaling.hpp"
 #include "dist/preconditioners/builder.hpp"
@@ -13,8 +14,8 @@
 namespace strake::detail {
 namespace {
 
-/// The most steps that one outer iteration enqueues unseen. It bounds the size of the graph, and the
-/// exchanges that ranks make in vain after an early stop.
+/// The most steps that one outer iteration enqueues unseen. It bounds the size of the graph, and
+/// the exchanges that ranks make in vain after an early stop.
 constexpr Count kMostUnrolledSteps = 64;
 /// In a longer solve, the host looks after this many steps, which hides most of the cost of a look.
 constexpr Count kStepsPerLook = 4;
@@ -99,11 +100,12 @@ class KrylovSteps final : public WrapperNode<T> {
     problem.product.reserve(width());
     return method_.make({problem_.space, problem.product, preconditioner, nullptr, controls_.data(),
                          totals_.data(), rhs_, iterate_, problem.matrix.first_row(),
-                         static_cast<int>(std::min<Count>(steps_per_run_, kLongestRestart))});
+                         static_cast<int>(std::min<Count>(steps_per_run_, kMaxRestart))});
   }
 
   /// Each run after the first is a restart, on the residual of y.
-  void solve(Method& method, Operator<T>& matrix, MultiVectorView<const T> x, MultiVectorView<T> y) {
+  void solve(Method& method, Operator<T>& matrix, MultiVectorView<const T> x,
+             MultiVectorView<T> y) {
     for (Count taken = 0; taken < steps_; taken += steps_per_run_) {
       const bool is_first = taken == 0;
       if (!is_first) matrix.apply(y, rhs_);

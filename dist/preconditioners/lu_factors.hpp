@@ -18,7 +18,11 @@ class LuFactors final : public Preconditioner<T> {
  public:
   /// Analyses the pattern of `lu`. `order` is as for TriangularFactors, and must outlive this.
   LuFactors(Device& device, Csr<T> lu, const Buffer<Index>& order, std::optional<int> sweeps)
-      : device_(device), lu_(std::move(lu)), order_(order), sweeps_(sweeps), forward_(solver(false)) {}
+      : device_(device),
+        lu_(std::move(lu)),
+        order_(order),
+        sweeps_(sweeps),
+        forward_(solver(false)) {}
 
   /// The caller computes the values in place, and then calls take_values().
   Csr<T>& matrix() { return lu_; }

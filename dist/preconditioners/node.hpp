@@ -1,4 +1,5 @@
-// A node of the tree of solvers: a map y = M⁻¹x that approximates the inverse of a problem's matrix.
+// A node of the tree of solvers: a map y = M⁻¹x that approximates the inverse of a problem's
+// matrix.
 //
 // Its constructor does the symbolic work, which depends on the pattern alone. update() does the
 // numeric work, once before the first use and again for new values. Both are collective.

@@ -58,9 +58,8 @@ class Completion {
     });
   }
   [[nodiscard]] bool has_named_part() const {
-    return std::ranges::any_of(own().names(), [](const std::string& name) {
-      return name.find('.') != std::string::npos;
-    });
+    return std::ranges::any_of(
+        own().names(), [](const std::string& name) { return name.find('.') != std::string::npos; });
   }
 
   void select_owner(const NodeKind& owner, const PartSpec& part) {

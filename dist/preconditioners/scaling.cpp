@@ -1,5 +1,6 @@
-// A preconditioner may be built for Ã = L·A·R in place of A, where L scales the rows and may permute
-// them, and R scales the columns. R·M⁻¹·L then preconditions A, so the system stays as it was given.
+// A preconditioner may be built for Ã = L·A·R in place of A, where L scales the rows and may
+// permute them, and R scales the columns. R·M⁻¹·L then preconditions A, so the system stays as it
+// was given.
 #include <algorithm>
 
 #include "core/formats/assembly.hpp"
@@ -229,8 +230,9 @@ class Scaling final : public WrapperNode<T> {
       transform.scale(rows, matched_.left, matched_.right);
     }
     equilibrate(rows, transform);
-    if (matches_ && !(weakest_diagonal(rows, transform.places) > kAcceptedShare * matched_quality_ &&
-                      matched_.unmatched == 0))
+    if (matches_ &&
+        !(weakest_diagonal(rows, transform.places) > kAcceptedShare * matched_quality_ &&
+          matched_.unmatched == 0))
       return false;
     scaled_matrix_->copy_values(rows.renumbered(given_.matrix.rows, transform.places, {}));
     left_matrix_->copy_values(store(rows, transform));

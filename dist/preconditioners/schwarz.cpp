@@ -86,7 +86,7 @@ class Schwarz final : public AdditiveSchwarz<T> {
   std::optional<Buffer<T>> restricted_modes(const Problem<T>& problem) {
     if (problem.near_nullspace == nullptr) return {};
     const MultiVectorView<const T> given = problem.near_nullspace->view();
-    const Extent extent = this->subdomain_.extent();
+    const SubdomainLayout extent = this->subdomain_.extent();
     Buffer<T> modes(this->device(), extent.size() * given.columns);
     Buffer<T> ghosts(this->device(), extent.ghosts);
     for (Count j = 0; j < given.columns; ++j) {

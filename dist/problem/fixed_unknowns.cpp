@@ -128,8 +128,8 @@ bool FixedUnknowns<T>::decouple(Inspection<T>& given, const Found& found) {
                          (matrix_.split.*block).values.data(), has_penalty.data()});
   }
   typical_diagonal_ = found.typical_diagonal;
-  const bool did_depend = std::exchange(
-      depends_on_free_, source.runtime.comm().any(has_penalty.to_host().front() > 0));
+  const bool did_depend =
+      std::exchange(depends_on_free_, source.runtime.comm().any(has_penalty.to_host().front() > 0));
   if (decoupled_) {
     decoupled_->update();
   } else {

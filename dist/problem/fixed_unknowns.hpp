@@ -5,8 +5,8 @@
 //     A = [ D  B ]
 //         [ C  K ]
 //
-// where B is zero, or negligible beside D. The solver sets the fixed unknowns first. The residual is
-// then zero in their rows, and a preconditioner that solves those rows exactly leaves it so. A
+// where B is zero, or negligible beside D. The solver sets the fixed unknowns first. The residual
+// is then zero in their rows, and a preconditioner that solves those rows exactly leaves it so. A
 // method on A therefore takes the same steps as it would on K alone.
 #pragma once
 
@@ -47,8 +47,8 @@ class FixedUnknowns {
   /// x += D⁻¹r in the fixed rows.
   void relax(const Wide<T>* r, T* x) const;
   void zero_in(T* x) const;
-  /// Subtracts C·D⁻¹ times the fixed rows of r from its free rows. `product` multiplies by A, and the
-  /// two other vectors are overwritten.
+  /// Subtracts C·D⁻¹ times the fixed rows of r from its free rows. `product` multiplies by A, and
+  /// the two other vectors are overwritten.
   void eliminate_columns(Operator<T>& product, T* r, T* scratch, T* image) const;
 
  private:

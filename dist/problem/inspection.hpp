@@ -14,7 +14,7 @@ class RowSizes {
  public:
   explicit RowSizes(const DistMatrix<T>& matrix);
 
-  /// `ones` has room for this rank's columns, and is overwritten.
+  /// `ones` has an element for each of this rank's columns, and is overwritten.
   void measure(SystemOperator<T>& product, Buffer<T>& ones);
 
   /// The largest size over the smallest that is not zero.

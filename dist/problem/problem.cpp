@@ -60,7 +60,8 @@ Problem<T>& Problem<T>::adjoint() {
 }
 
 /// A row of the identity becomes a column of Aᴴ, which a search of the rows would miss. So the
-/// adjoint fixes the same unknowns as A, and what remains of it is the adjoint of what remains of A.
+/// adjoint fixes the same unknowns as A, and what remains of it is the adjoint of what remains of
+/// A.
 template <class T>
 void Problem<T>::mirror_fixed_unknowns() {
   adjoint_->fixed_.reset();
@@ -102,10 +103,11 @@ int unknowns_at_a_node(Problem<T>& problem) {
   const DistMatrix<T>& matrix = problem.matrix;
   const int size = natural_block_size(matrix, 1);
   if (size > 1 && matrix.rows.total() % size == 0) return size;
-  if (problem.inspection().diagonal.zeros > 0 || problem.inspection().is_nearly_dominant()) return 1;
+  if (problem.inspection().diagonal.zeros > 0 || problem.inspection().is_nearly_dominant())
+    return 1;
   for (const int dimensions : {3, 2}) {
     if (matrix.rows.total() % dimensions == 0 &&
-        annuls_translation(matrix, problem.product, dimensions))
+        annihilates_translation(matrix, problem.product, dimensions))
       return dimensions;
   }
   return 1;

@@ -54,7 +54,7 @@ int launched_ranks() {
   return number_in({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 0);
 }
 
-int gpu_by_place(const std::vector<int>& launchers_ranks, int rank, int gpus) {
+int choose_local_gpu(const std::vector<int>& launchers_ranks, int rank, int gpus) {
   std::set<int> taken;
   for (const int number : launchers_ranks) {
     if (number < 0 || !taken.insert(number % gpus).second) return rank % gpus;

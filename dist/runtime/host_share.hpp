@@ -28,7 +28,7 @@ int launched_ranks();
 /// Chooses a GPU for the host-local `rank`. A communicator may hold only some of a host's
 /// processes, so the launcher's local ranks spread them over the GPUs better. `rank` is used
 /// instead if those are unknown, or would put two ranks on one GPU.
-int gpu_by_place(const std::vector<int>& launchers_ranks, int rank, int gpus);
+int choose_local_gpu(const std::vector<int>& launchers_ranks, int rank, int gpus);
 
 /// The smallest memory limit of the control groups in `membership` and of their ancestors.
 /// `membership` has the format of /proc/self/cgroup.

@@ -56,7 +56,7 @@ Runtime::Runtime(Options options, std::shared_ptr<Device> device, std::shared_pt
       comm_(MPI_COMM_SELF, std::nullopt),
       device_(std::move(device)),
       host_(std::move(host)),
-      communicator_(std::make_unique<SoloCommunicator>()) {}
+      communicator_(std::make_unique<SerialCommunicator>()) {}
 
 std::unique_ptr<Runtime> Runtime::serial() const {
   return std::unique_ptr<Runtime>(new Runtime(options_, device_, host_));
@@ -67,7 +67,7 @@ int Runtime::choose_gpu(HostCommunicator& host, const cuda::GpuSurvey& gpus) {
   static std::atomic<int> latest = -1;
   const bool has_callers_choice = comm_.any(gpus.current != 0);
   const int by_place =
-      gpu_by_place(host.gather_all(launchers_local_rank()), host.rank(), gpus.count);
+      choose_local_gpu(host.gather_all(launchers_local_rank()), host.rank(), gpus.count);
   const int usual = has_callers_choice ? gpus.current : (latest >= 0 ? latest.load() : by_place);
   const auto ordinal = static_cast<int>(number_option(options_, "gpu").value_or(usual));
   if (ordinal >= gpus.count)
@@ -127,7 +127,7 @@ void Runtime::open_transport(bool gpu_is_shared) {
                                        "GPU is faster");
   }
   if (comm_.size() == 1) {
-    communicator_ = std::make_unique<SoloCommunicator>();
+    communicator_ = std::make_unique<SerialCommunicator>();
   } else if (!uses_nccl) {
     communicator_ = open_mpi_transport(comm_, *device_, staging_for(*device_));
   } else if constexpr (kNcclBuilt) {

@@ -15,7 +15,7 @@ Attempt<T>::Attempt(System<T>& system, const PreconditionerSource<T>& source, Op
       set_up_(system, source, std::move(plan)),
       options_(set_up_.options()),
       method_(method_named<T>(options_.get("method"))),
-      widest_(system.is_matrix_free() || source.callback.apply ? 1 : kWidestBlock) {
+      widest_(system.is_matrix_free() || source.callback.apply ? 1 : kMaxRightHandSides) {
   // Factors are destroyed collectively, so all ranks must fail before any drops its members.
   runtime_.comm().collectively([&] { update(); });
 }
@@ -41,8 +41,8 @@ void Attempt<T>::update_system() {
   drop_driver();
   if (method_.is_least_squares()) {
     least_squares_.reset();
-    least_squares_ = std::make_unique<LeastSquaresSetUp<T>>(system_->problem,
-                                                            options_.get("precond") != "none");
+    least_squares_ =
+        std::make_unique<LeastSquaresSetUp<T>>(system_->problem, options_.get("precond") != "none");
   }
   choose_weights();
   build_driver(1);
@@ -89,8 +89,8 @@ void Attempt<T>::choose_weights() {
   const double bearable_contrast = std::pow(kEpsilon<T>, is_hermitian ? -0.75 : -0.5);
   const RowSizes<T>& free =
       system_->is_matrix_free() ? system_->sizes() : system_->remaining().sizes();
-  const bool is_wanted = least_squares() == nullptr && !set_up_.is_exact() &&
-                         free.contrast() > bearable_contrast;
+  const bool is_wanted =
+      least_squares() == nullptr && !set_up_.is_exact() && free.contrast() > bearable_contrast;
   if (is_wanted != weights_.has_value()) drop_driver();
   if (!is_wanted) return weights_.reset();
   if (!weights_) weights_ = system_->space.template vector<double>();
@@ -103,8 +103,7 @@ void Attempt<T>::choose_weights() {
 
 template <class T>
 FixedUnknowns<T>* Attempt<T>::fixed() const {
-  return least_squares() == nullptr && !set_up_.evidence.obstacle ? system_->fixed()
-                                                                          : nullptr;
+  return least_squares() == nullptr && !set_up_.evidence.obstacle ? system_->fixed() : nullptr;
 }
 
 template <class T>
@@ -119,20 +118,21 @@ void Attempt<T>::build_driver(int width) {
   const DistMatrix<T>& matrix = system_->matrix;
   // Multigrid needs few iterations where b is consistent, and no number will do where it is not.
   constexpr Count kPatienceIfSingular = 100;
-  DriverSettings settings{matrix.rows.total(),
-                          whole_option(options_, "restart"),
-                          number_option(options_, "batch"),
-                          set_up_.evidence.nullity > 0
-                              ? kPatienceIfSingular
-                              : patience_for(matrix.rows.total(), method_.needs_hermitian()),
-                          matrix.first_row(),
-                          width};
+  DriverSettings settings{
+      matrix.rows.total(),
+      whole_option(options_, "restart"),
+      number_option(options_, "batch"),
+      set_up_.evidence.nullity > 0
+          ? kPatienceIfSingular
+          : stagnation_window_for(matrix.rows.total(), method_.needs_hermitian()),
+      matrix.first_row(),
+      width};
   std::optional<const double*> weights;
   if (weights_) weights = weights_->data();
   if (weights) settings.weights = RowWeights{*weights, method_.needs_hermitian()};
   drop_driver();
-  driver_ = std::make_unique<Driver<T>>(system_->space, system_->solved(), inverse(),
-                                        method_.make, settings, least_squares());
+  driver_ = std::make_unique<Driver<T>>(system_->space, system_->solved(), inverse(), method_.make,
+                                        settings, least_squares());
   outer_loop_ = std::make_unique<OuterLoop<T>>(
       *system_, *driver_, PlanFacts<T>{fixed(), weights, least_squares(), method_.products});
   runtime_.device().wait();

@@ -54,7 +54,9 @@ class Attempt {
   /// For as many columns as fit together.
   void fit_driver(Count columns);
   [[nodiscard]] FixedUnknowns<T>* fixed() const;
-  [[nodiscard]] Preconditioner<T>* inverse() const { return set_up_.inverse(system_->is_adjoint()); }
+  [[nodiscard]] Preconditioner<T>* inverse() const {
+    return set_up_.inverse(system_->is_adjoint());
+  }
   [[nodiscard]] const LeastSquares<T>* least_squares() const {
     return least_squares_ ? &least_squares_->get() : nullptr;
   }

@@ -34,7 +34,8 @@ struct CallersFunction {
   [[nodiscard]] CallersFunction adjoint() const { return {apply_adjoint, is_on_host, apply}; }
 };
 
-/// Each call ends in a collective error check, so that a failure reaches all ranks before their next sum or exchange.
+/// Each call ends in a collective error check, so that a failure reaches all ranks before their
+/// next sum or exchange.
 template <class T>
 class CallersMap {
  public:

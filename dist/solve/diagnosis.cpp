@@ -15,7 +15,8 @@ std::optional<std::string> constant_in_the_way(System<T>& system, MultiVectorVie
                                                const Tolerances& tolerances) {
   const DistMatrix<T>& matrix = system.matrix;
   VectorSpace& space = system.space;
-  if (!annuls_constants(matrix, system.product) || !system.given().may_be_definite()) return {};
+  if (!annihilates_constants(matrix, system.product) || !system.given().may_be_definite())
+    return {};
   Buffer<Wide<T>> constant = space.vector<Wide<T>>();
   space.communicator().check_errors();
   space.each(Fill<Wide<T>>{Wide<T>(1 / std::sqrt(matrix.rows.total())), constant.data()});
@@ -110,7 +111,7 @@ RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterati
 template <class T>
 bool finds_null_vector(System<T>& system, Driver<T>& driver, const T* x, Count iterations) {
   constexpr int kMostSteps = 4;
-  if (annuls_constants(system.matrix, system.solved())) return true;
+  if (annihilates_constants(system.matrix, system.solved())) return true;
   VectorSpace& space = system.space;
   Buffer<T> e = space.vector<T>();
   Buffer<T> correction = space.vector<T>();
@@ -207,9 +208,7 @@ void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
   const bool is_stuck = outcome.status == Status::stagnated || outcome.status == Status::breakdown;
   if (is_stuck && system.is_square()) {
     const std::optional<std::string> proof = constant_in_the_way(system, b, tolerances);
-    if (const auto sign = proof ? proof
-                                : sign_of_singularity<T>(
-                                      evidence, outcome)) {
+    if (const auto sign = proof ? proof : sign_of_singularity<T>(evidence, outcome)) {
       outcome.status = Status::singular;
       outcome.message = *sign;
       outcome.method_failed = !proof;

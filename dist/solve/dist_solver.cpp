@@ -56,7 +56,7 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
 
 template <class T>
 DistVectors<T> DistSolver<T>::in_solver_order(const DistVectors<T>& vectors) const {
-  return repartition_ ? repartition_->brought(vectors.view())
+  return repartition_ ? repartition_->renumbered_copy(vectors.view())
                       : copy_of(runtime_, given_.rows, vectors.view());
 }
 
@@ -208,8 +208,8 @@ Report DistSolver<T>::solve_as_given(const DistVectors<T>& b, DistVectors<T>& x,
       .saver = saving.get()};
   Report report;
   if (repartition_) {
-    const DistVectors<Wide<T>> moved_b = repartition_->brought(rhs);
-    DistVectors<T> moved_x = repartition_->brought(std::as_const(x).view());
+    const DistVectors<Wide<T>> moved_b = repartition_->renumbered_copy(rhs);
+    DistVectors<T> moved_x = repartition_->renumbered_copy(std::as_const(x).view());
     report = solve_in_order(system, moved_b.view(), moved_x.view(), request);
     repartition_->send_back(moved_x.view(), x.view());
   } else {
@@ -304,7 +304,8 @@ void DistSolver<T>::solve_augmented(MultiVectorView<const Wide<T>> b, MultiVecto
     };
   }
   runtime_.comm().check_errors();
-  Report square = augmented_solver_->solve_in_order(*augmented_solver_->system_, rhs.view(), solution.view(), request);
+  Report square = augmented_solver_->solve_in_order(*augmented_solver_->system_, rhs.view(),
+                                                    solution.view(), request);
 
   for (Report::Attempt& attempt : square.attempts) {
     attempt.details.insert(0, attempt.details.empty() ? "augmented system" : "augmented system, ");

@@ -35,7 +35,8 @@ class DistSolver {
   [[nodiscard]] bool is_transposed(const Options& overrides) const;
 
   PreconditionerCall<T>& preconditioner();
-  /// Local, and the same on all ranks. That call, or null if it or catch_up() would have work to do.
+  /// Local, and the same on all ranks. That call, or null if it or catch_up() would have work to
+  /// do.
   [[nodiscard]] PreconditionerCall<T>* ready_preconditioner(bool keeps_preconditioner) const;
 
  private:

@@ -10,12 +10,13 @@
 
 namespace strake::detail {
 
-/// Leads one solve through the fallback sequence: which plan comes next, and what to say at the end. It sees only
-/// outcomes, and does the same on every rank.
+/// Leads one solve through the fallback sequence: which plan comes next, and what to say at the
+/// end. It sees only outcomes, and does the same on every rank.
 class FallbackPolicy {
  public:
   /// The plans must outlive it.
-  FallbackPolicy(const std::vector<Plan>& plans, std::size_t first) : plans_(plans), current_(first) {}
+  FallbackPolicy(const std::vector<Plan>& plans, std::size_t first)
+      : plans_(plans), current_(first) {}
 
   /// Nothing once the solve is over.
   [[nodiscard]] std::optional<std::size_t> plan() const { return current_; }

@@ -180,9 +180,10 @@ std::vector<Plan> plans_for_callbacks(System<T>& system, const CallersFunction<T
   return plans;
 }
 
-#define STRAKE_INSTANTIATE(T)                                                    \
-  template std::vector<Plan> plans_for(System<T>&, Problem<T>&, const Options&); \
-  template std::vector<Plan> plans_for_callbacks(System<T>&, const CallersFunction<T>&, const Options&);
+#define STRAKE_INSTANTIATE(T)                                                           \
+  template std::vector<Plan> plans_for(System<T>&, Problem<T>&, const Options&);        \
+  template std::vector<Plan> plans_for_callbacks(System<T>&, const CallersFunction<T>&, \
+                                                 const Options&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

@@ -31,8 +31,8 @@ struct Plan {
 template <class T>
 std::vector<Plan> plans_for(System<T>& system, Problem<T>& source, const Options& asked);
 
-/// Collective. The same where the preconditioner is a callback, or there is none because the operator
-/// is one. Only the method is then open.
+/// Collective. The same where the preconditioner is a callback, or there is none because the
+/// operator is one. Only the method is then open.
 template <class T>
 std::vector<Plan> plans_for_callbacks(System<T>& system, const CallersFunction<T>& preconditioner,
                                       const Options& asked);

@@ -71,7 +71,8 @@ bool NullSpace<T>::are_left_null_too() {
     system_.solved().apply_magnitudes(v.data(), terms.data());
     space.each(MultiplyElements<Wide<T>>{vectors[j], terms.data(), terms.data()});
     const double size = space.norm(terms.data());
-    if (magnitude(space.dot(vectors[j], std::as_const(image).data())) > kRounding * size) return false;
+    if (magnitude(space.dot(vectors[j], std::as_const(image).data())) > kRounding * size)
+      return false;
   }
   return true;
 }

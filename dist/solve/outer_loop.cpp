@@ -50,7 +50,8 @@ Residuals OuterLoop<T>::measure(Column& column) {
   const TraceRange range("check");
   column.largest = accuracy_.maxima_of(column.x);
   Residuals residuals = accuracy_.measure(column.b, column.rhs, column.x, column.largest, column.r);
-  if (facts_.least_squares != nullptr) residuals.gradient = driver_.misfit_of(column.r).gradient;
+  if (facts_.least_squares != nullptr)
+    residuals.gradient = driver_.residual_norms_of(column.r).gradient;
   return residuals;
 }
 
@@ -83,12 +84,12 @@ bool OuterLoop<T>::admit(Column& column, const SolveRequest<T>& request, const T
   }
 
   const Verdict::Facts facts{.epsilon = kEpsilon<T>,
-                                 .rhs_norm = column.rhs.plain,
-                                 .is_least_squares = !system_.is_square(),
-                                 .trusts_cycle = trust.cycle_margin.has_value(),
-                                 .is_singular = [&trust, x = column.x](Count iterations) {
-                                   return trust.is_singular(x, iterations);
-                                 }};
+                             .rhs_norm = column.rhs.plain,
+                             .is_least_squares = !system_.is_square(),
+                             .trusts_cycle = trust.cycle_margin.has_value(),
+                             .is_singular = [&trust, x = column.x](Count iterations) {
+                               return trust.is_singular(x, iterations);
+                             }};
   column.verdict.emplace(request.tolerances, request.limits, facts, first, is_zero);
   if (facts_.fixed != nullptr && !is_zero && !column.verdict->may_keep_guess()) {
     accuracy_.set_fixed_unknowns(column.b, column.x, column.r);

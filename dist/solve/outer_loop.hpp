@@ -25,7 +25,7 @@ struct SolveRequest {
   Tolerances tolerances;
   Limits limits;
   Monitor monitor = {};
-  Saver<T>* saver = nullptr;
+  IterateSaver<T>* saver = nullptr;
 };
 
 /// The system and the driver must outlive it. It allocates only when made. All is collective.

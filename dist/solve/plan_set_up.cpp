@@ -24,7 +24,8 @@ PlanSetUp<T>::PlanSetUp(System<T>& system, const PreconditionerSource<T>& source
 
 template <class T>
 StorageChoice PlanSetUp<T>::storage() const {
-  return kind_of(options_).has(kStrong) ? StorageChoice::for_few_products : StorageChoice::automatic;
+  return kind_of(options_).has(kStrong) ? StorageChoice::for_few_products
+                                        : StorageChoice::automatic;
 }
 
 template <class T>

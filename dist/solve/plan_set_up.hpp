@@ -11,12 +11,12 @@ namespace strake::detail {
 /// What a solver's preconditioner comes from.
 template <class T>
 struct PreconditionerSource {
-  Problem<T>& problem;  ///< The system's own, or that of a separate matrix.
+  Problem<T>& problem;          ///< The system's own, or that of a separate matrix.
   CallersFunction<T> callback;  ///< If there is one, it is the whole preconditioner.
 };
 
-/// The tree of solvers that one plan builds below its method. The system and the source must outlive
-/// it. The calls that change it are collective.
+/// The tree of solvers that one plan builds below its method. The system and the source must
+/// outlive it. The calls that change it are collective.
 template <class T>
 class PlanSetUp {
  public:

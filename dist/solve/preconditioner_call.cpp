@@ -19,7 +19,8 @@ PreconditionerCall<T>::PreconditionerCall(VectorSpace& space, Preconditioner<T>*
   if (repartition != nullptr) {
     const Routes& routes = repartition->routes;
     bring_.emplace(repartition->matrix.runtime, routes, repartition->sent.data(), 1);
-    send_back_.emplace(repartition->matrix.runtime, Routes{routes.receives, routes.sends}, nullptr, 1);
+    send_back_.emplace(repartition->matrix.runtime, Routes{routes.receives, routes.sends}, nullptr,
+                       1);
   }
   space.communicator().check_errors();
   if (space.communicator().is_recordable() && (inverse == nullptr || inverse->is_recordable()))

@@ -30,7 +30,8 @@ double seconds_of(Runtime& runtime, bool is_recordable, const std::function<void
   return runtime.comm().max(seconds / kRepeats);
 }
 
-void add_set_up(Phases& phases, const Report& report, const SetUpTimes& times, double entries, double value_bytes) {
+void add_set_up(Phases& phases, const Report& report, const SetUpTimes& times, double entries,
+                double value_bytes) {
   const Report::Multigrid& multigrid = report.multigrid;
   const Report::Multigrid::Seconds& spent = multigrid.seconds;
   const double all = multigrid.operator_complexity * entries;
@@ -38,12 +39,12 @@ void add_set_up(Phases& phases, const Report& report, const SetUpTimes& times, d
   double rest = report.attempts.back().seconds.setup;
   if (!multigrid.levels.empty() && !report.reused_setup) {
     phases = {{"set-up: scaling", 1, spent.scaling, all * value_bytes},
-                       {"set-up: aggregation", 1, spent.aggregation, all * whole_entry},
-                       {"set-up: patterns", 1, spent.patterns, all * sizeof(Index)},
-                       {"set-up: interpolation", 1, spent.interpolation, all * whole_entry},
-                       {"set-up: products", 1, spent.products, all * whole_entry},
-                       {"set-up: storage", 1, spent.storage, all * whole_entry},
-                       {"set-up: coarsest level", 1, spent.coarsest, 0}};
+              {"set-up: aggregation", 1, spent.aggregation, all * whole_entry},
+              {"set-up: patterns", 1, spent.patterns, all * sizeof(Index)},
+              {"set-up: interpolation", 1, spent.interpolation, all * whole_entry},
+              {"set-up: products", 1, spent.products, all * whole_entry},
+              {"set-up: storage", 1, spent.storage, all * whole_entry},
+              {"set-up: coarsest level", 1, spent.coarsest, 0}};
   } else if (times.has_symbolic_phase && !report.reused_setup) {
     if (times.symbolic)
       phases.push_back({"set-up: ordering and symbolic analysis", 1, *times.symbolic, 0});
@@ -59,9 +60,9 @@ void add_levels(Phases& phases, Runtime& runtime, Multigrid<T>& multigrid, Count
                 double whole_seconds) {
   const std::size_t levels = multigrid.description().levels.size();
   for (std::size_t depth = 0; depth < levels; ++depth) {
-    const double below = depth + 1 < levels
-                             ? seconds_of(runtime, multigrid.is_recordable(), [&] { multigrid.cycle_from(depth + 1); })
-                             : 0;
+    const double below = depth + 1 < levels ? seconds_of(runtime, multigrid.is_recordable(),
+                                                         [&] { multigrid.cycle_from(depth + 1); })
+                                            : 0;
     const auto times = static_cast<double>(calls);
     phases.push_back({fmt::format("cycle: level {}", depth + 1), calls,
                       times * std::max(std::exchange(whole_seconds, below) - below, 0.0),
@@ -85,8 +86,7 @@ Phases profile_of(System<T>& system, Preconditioner<T>* preconditioner, Multigri
   Buffer<T> y = system.space.template vector<T>();
   for_each(runtime.device(), x.size(), FillRandom<T>{1, system.matrix.first_row(), x.data()});
   const auto time = [&](Operator<T>& map) {
-    return seconds_of(runtime, map.is_recordable(),
-                      [&] { map.apply({x.data()}, {y.data()}); });
+    return seconds_of(runtime, map.is_recordable(), [&] { map.apply({x.data()}, {y.data()}); });
   };
   const Count calls = report.attempts.back().iterations * method_named<T>(report.method).products;
   const auto times = static_cast<double>(calls);
@@ -110,8 +110,9 @@ Phases profile_of(System<T>& system, Preconditioner<T>* preconditioner, Multigri
   return phases;
 }
 
-#define STRAKE_INSTANTIATE(T) \
-  template Phases profile_of(System<T>&, Preconditioner<T>*, Multigrid<T>*, const SetUpTimes&, const Report&);
+#define STRAKE_INSTANTIATE(T)                                                                  \
+  template Phases profile_of(System<T>&, Preconditioner<T>*, Multigrid<T>*, const SetUpTimes&, \
+                             const Report&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

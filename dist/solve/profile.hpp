@@ -21,6 +21,7 @@ struct SetUpTimes {
 /// operators are reserved for one column. The preconditioner and the cycle may be null.
 template <class T>
 std::vector<Report::Phase> profile_of(System<T>& system, Preconditioner<T>* preconditioner,
-                                      Multigrid<T>* multigrid, const SetUpTimes& times, const Report& report);
+                                      Multigrid<T>* multigrid, const SetUpTimes& times,
+                                      const Report& report);
 
 }  // namespace strake::detail

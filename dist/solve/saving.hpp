@@ -8,7 +8,7 @@ namespace strake::detail {
 
 /// When one solve writes its checkpoint.
 template <class T>
-class Saving final : public Saver<T> {
+class Saving final : public IterateSaver<T> {
  public:
   /// Collective. With no `interval`, writing takes a small share of the time. The driver's iterates
   /// are in the order of `repartition`, unless that is null.

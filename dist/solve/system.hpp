@@ -32,7 +32,9 @@ class System {
   [[nodiscard]] bool is_square() const { return matrix.rows.total() == matrix.columns.total(); }
   [[nodiscard]] bool is_matrix_free() const { return callers_product_ != nullptr; }
   [[nodiscard]] bool is_adjoint() const { return is_adjoint_; }
-  [[nodiscard]] bool can_make_adjoint() const { return !function_.apply || function_.apply_adjoint; }
+  [[nodiscard]] bool can_make_adjoint() const {
+    return !function_.apply || function_.apply_adjoint;
+  }
 
   Inspection<T>& given() { return problem.inspection(); }
   /// What is left to solve once any fixed unknowns have been set.

@@ -172,7 +172,8 @@ Options with_overrides(Options options, const Options& overrides) {
         if ((other.scope & kPerSolve) != 0) names.push_back(other.name);
       }
       fail(ErrorCode::invalid_argument,
-           "{} cannot change without a new solver; a solve may set only {}", name, join(names, ", "));
+           "{} cannot change without a new solver; a solve may set only {}", name,
+           join(names, ", "));
     }
     options.set(name, overrides.get(name));
   }
@@ -180,9 +181,10 @@ Options with_overrides(Options options, const Options& overrides) {
   return options;
 }
 
-#define STRAKE_INSTANTIATE(T)                                      \
-  template Options validate_options(const DistMatrix<T>&, Options); \
-  template void validate_side_data(const DistMatrix<T>&, const DistMatrix<T>*, const Given&, Options&);
+#define STRAKE_INSTANTIATE(T)                                                                \
+  template Options validate_options(const DistMatrix<T>&, Options);                          \
+  template void validate_side_data(const DistMatrix<T>&, const DistMatrix<T>*, const Given&, \
+                                   Options&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

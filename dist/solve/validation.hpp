@@ -7,7 +7,8 @@
 
 namespace strake::detail {
 
-/// Collective. Checks the options against the matrix and its context, and fills in what those decide.
+/// Collective. Checks the options against the matrix and its context, and fills in what those
+/// decide.
 template <class T>
 Options validate_options(const DistMatrix<T>& matrix, Options options);
 

@@ -47,7 +47,7 @@ double Verdict::error_tolerance() const {
 
 double Verdict::backward_error(const Residuals& residuals) const {
   return facts_.is_least_squares ? std::min(residuals.scaled, residuals.gradient)
-                                   : residuals.scaled;
+                                 : residuals.scaled;
 }
 
 double Verdict::error() const {
@@ -194,8 +194,7 @@ auto Verdict::next_round() -> std::optional<Round> {
 bool Verdict::is_conclusive(const Outcome& outcome) const {
   if (outcome.status == Status::converged) return true;
   if (purpose_ == Purpose::solve || is_limit(outcome.status)) return false;
-  if (facts_.is_least_squares && outcome.gradient <= std::pow(facts_.epsilon, 0.75))
-    return true;
+  if (facts_.is_least_squares && outcome.gradient <= std::pow(facts_.epsilon, 0.75)) return true;
   const bool is_at_own_floor = outcome.status == Status::stagnated && !outcome.method_failed;
   return outcome.residual <= before_.driver / 10 &&
          (is_at_own_floor || outcome.residual <= 2 * kRoundingLevel * before_.driver_floor);
@@ -210,7 +209,7 @@ bool Verdict::is_singular(Count iterations) {
 
 /// On a singular system, the part of b outside the range stops a solve that aims too low, or makes
 /// it return a huge null vector. True if the correction is to be dropped for that reason. Another
-/// round then aims above that level, if there is room for one.
+/// round then aims above that level, if that still gains something.
 bool Verdict::avoids_null_vectors(const Outcome& outcome, const RelativeSize& correction,
                                   const std::function<double()>& own_floor) {
   constexpr int kMostDiscarded = 2;

@@ -35,7 +35,7 @@ struct Residuals {
   double scaled_floor = 0;
   double driver_floor = 0;
   double componentwise = 1;       ///< max |r| / (|A||x| + |b|)
-  double gradient = 1;            ///< See Misfit.
+  double gradient = 1;            ///< See ResidualNorms.
   double error_bound = kUnknown;  ///< Proved by diagonal dominance.
   double local_error = 0;  ///< The largest that a row shows in its own unknown; see BoundError.
 };
@@ -75,8 +75,8 @@ class Verdict {
   };
 
   /// `is_zero` if the solve starts from x = 0.
-  Verdict(const Tolerances& tolerances, const Limits& limits, Facts facts,
-          const Residuals& first, bool is_zero);
+  Verdict(const Tolerances& tolerances, const Limits& limits, Facts facts, const Residuals& first,
+          bool is_zero);
 
   [[nodiscard]] Count iterations() const { return iterations_; }
   [[nodiscard]] int rounds() const { return rounds_; }

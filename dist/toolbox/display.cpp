@@ -101,7 +101,7 @@ void draw_pattern(const DistMatrix<T>& a, const std::string& path) {
   const SpyAxis columns(a.columns.total(), longer);
   Buffer<Index> counts(device, rows.cells * columns.cells);
   counts.zero();
-  const auto count = [&](const CsrView<T>& block, ColumnNames names) {
+  const auto count = [&](const CsrView<T>& block, GlobalColumnMap names) {
     for_each_entry(device, block.lines(),
                    CountIntoCells<T>{block, a.first_row(), names, rows.per_cell, columns.per_cell,
                                      columns.cells, counts.data()});

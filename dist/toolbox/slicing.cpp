@@ -56,10 +56,10 @@ SlicedMatrix<T> slice_matrix(const DistMatrix<T>& a, Count slices, Count index) 
   const SplitRows<T> split = split_rows(device, std::move(inside), start, end);
   const Partition rows = Partition::from_sizes(a.runtime.comm().gather_all(last - first));
   DistMatrix<T> local(a.runtime, rows, end - start,
-                      globalised(device, split.local.view(), own_rows, {nullptr, 0}));
+                      with_global_columns(device, split.local.view(), own_rows, {nullptr, 0}));
   DistMatrix<T> nonlocal(
       a.runtime, rows, n,
-      globalised(device, split.halo.view(), own_rows, {split.halo_columns.data(), 0}));
+      with_global_columns(device, split.halo.view(), own_rows, {split.halo_columns.data(), 0}));
   std::vector<HaloColumn> halo = halo_of(nonlocal);
   return {start, end, std::move(padded), std::move(local), std::move(nonlocal), std::move(halo)};
 }

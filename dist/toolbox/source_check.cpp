@@ -70,7 +70,7 @@ Found check_generated(Source& source, bool by_column, const CheckOptions& declar
                            std::move(rows.columns),
                            std::move(rows.values)};
     for_each(device, local_rows.size(),
-             NameColumns{local_rows.data(), {nullptr, a.first_row()}, entries.lines.data()});
+             ToGlobalColumns{local_rows.data(), {nullptr, a.first_row()}, entries.lines.data()});
     Found found = entries.first_fault(device, by_column, declared);
     found.position = -1;
     return found;

@@ -2,7 +2,7 @@
 
 #include "core/triangular/dense_inverse.hpp"
 #include "dist/direct/block_cyclic.hpp"
-#include "dist/direct/dense_room.hpp"
+#include "dist/direct/dense_memory.hpp"
 #include "dist/matrix/inspect.hpp"
 #include "dist/toolbox/operations.hpp"
 #include "dist/triangular/dist_triangle.hpp"
@@ -48,8 +48,8 @@ std::variant<Pivot, DistVectors<T>> inverse_of_triangle(const DistMatrix<T>& a, 
   const Index rows = a.split.local.rows();
   const bool is_single_rank = a.runtime.comm().size() == 1;
   const Count workspace_size = is_single_rank ? inverse_workspace_size(device.backend(), rows) : 0;
-  require_dense_room(a.runtime, n, sizeof(T),
-                     is_single_rank ? workspace_size / std::max(rows, 1) : rows);
+  require_dense_memory(a.runtime, n, sizeof(T),
+                       is_single_rank ? workspace_size / std::max(rows, 1) : rows);
   if (const Pivot pivot = kind.has_unit_diagonal ? Pivot{} : zero_on_diagonal(a); pivot.is_zero())
     return pivot;
 
@@ -57,7 +57,8 @@ std::variant<Pivot, DistVectors<T>> inverse_of_triangle(const DistMatrix<T>& a, 
   const Dense<T> slice{inverse.values.data(), rows, static_cast<Index>(n), rows};
   EntryFilter filter;
   (kind.is_upper ? filter.lowest_diagonal : filter.highest_diagonal) = a.first_row();
-  for_each(device, rows, SpreadRows<T>{filtered(device, rows_of(a), filter).view(), 0, slice});
+  for_each(device, rows,
+           ScatterRowsToDense<T>{filtered(device, rows_of(a), filter).view(), 0, slice});
   if (kind.has_unit_diagonal) {
     for_each(device, rows,
              SetUnitDiagonal<T>{slice.block(0, static_cast<Index>(a.first_row()), rows, rows)});

@@ -168,7 +168,7 @@ struct SelectRoots {
     if (highest == own || highest == kRoot) {
       states[node] = highest == own ? kRoot : kExcluded;
     } else {
-      atomic_raise(last_open_round, round);
+      atomic_max(last_open_round, round);
     }
   }
 };

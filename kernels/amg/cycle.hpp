@@ -84,7 +84,7 @@ struct StoreForCycle {
 template <class S>
 using StoreScalars = StoreForCycle<S, 1>;
 template <class S>
-using StoreSolids = StoreForCycle<S, kSolid>;
+using StoreSolids = StoreForCycle<S, kElasticityBlockSize>;
 template <class S>
 using StoreBlocks = StoreForCycle<S, 0>;
 

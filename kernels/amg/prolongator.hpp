@@ -126,7 +126,8 @@ struct SmoothBlockProlongator {
     auto* targets = reinterpret_cast<Index*>(images + capacity * matrix.width * count);
     for (Index first = matrix.offsets[node]; first < end; first += capacity) {
       const Batch batch{images, targets, first, std::min(capacity, end - first)};
-      matrix.width == kSolid ? add<kSolid>(node, batch, group) : add<1>(node, batch, group);
+      matrix.width == kElasticityBlockSize ? add<kElasticityBlockSize>(node, batch, group)
+                                           : add<1>(node, batch, group);
     }
   }
 

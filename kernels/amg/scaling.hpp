@@ -82,7 +82,7 @@ struct WeighRows {
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
-    if (matrix.width == kSolid) return weigh<kSolid>(node, 0, group);
+    if (matrix.width == kElasticityBlockSize) return weigh<kElasticityBlockSize>(node, 0, group);
     for (int r = 0; r < matrix.width; ++r) weigh<1>(node, r, group);
   }
 };

@@ -40,7 +40,7 @@ void* CpuDevice::acquire(std::size_t bytes, Placement /*placement*/) {
   return memory;
 }
 
-void CpuDevice::give_back(void* memory, std::size_t bytes, Placement /*placement*/) noexcept {
+void CpuDevice::deallocate(void* memory, std::size_t bytes, Placement /*placement*/) noexcept {
   try {
     pool_.emplace(bytes, memory);
     pooled_bytes_ += bytes;

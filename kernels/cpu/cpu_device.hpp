@@ -43,7 +43,7 @@ class CpuDevice final : public Device {
     return capacity_ - counters().live_bytes;
   }
   void* acquire(std::size_t bytes, Placement placement) override;
-  void give_back(void* memory, std::size_t bytes, Placement placement) noexcept override;
+  void deallocate(void* memory, std::size_t bytes, Placement placement) noexcept override;
   void drain(Stream /*stream*/) override {}
   Recording capture(const std::function<void()>& enqueue) override;
 

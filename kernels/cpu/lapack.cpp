@@ -63,7 +63,8 @@ class Lapack final : public DenseLibrary<T> {
     return info;
   }
 
-  void solve(Factorisation kind, Dense<T> factors, const Count* swaps, bool is_adjoint, T* b) override {
+  void solve(Factorisation kind, Dense<T> factors, const Count* swaps, bool is_adjoint,
+             T* b) override {
     const BlasThreads threads(device_);
     const Index n = factors.rows;
     int info = 0;

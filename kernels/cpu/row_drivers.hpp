@@ -17,7 +17,7 @@ constexpr Count kRowGrain = 1024;
 /// Calls visit(single-column kernel, column index) for each column of the multivector.
 template <class K, class Visit>
 void each_column(const K& kernel, Visit visit) {
-  if constexpr (kIsTogether<K>) {
+  if constexpr (kIsMultiColumn<K>) {
     for (int c = 0; c < kernel.count; ++c) visit(kernel.columns[c], c);
   } else {
     visit(kernel, 0);

@@ -9,7 +9,7 @@ namespace strake::detail::cuda {
 template <class K>
 __global__ void __launch_bounds__(kBlock)
     each_column_kernel(const int* /*stop_flag*/, Count n,
-                       const __grid_constant__ SideBySide<K> all) {
+                       const __grid_constant__ BatchedColumns<K> all) {
   constexpr int kElements = elements_per_thread<K>();
   const unsigned column = blockIdx.x % all.count;
   K kernel = all.columns[column];
@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(kBlock)
 }
 
 template <class K>
-void for_each_column(Device& device, Count n, const SideBySide<K>& kernels) {
+void for_each_column(Device& device, Count n, const BatchedColumns<K>& kernels) {
   launch<each_column_kernel<K>>(
       device, kernels.count * blocks_for(ceil_div(n, elements_per_thread<K>())), n, kernels);
 }
@@ -27,7 +27,7 @@ void for_each_column(Device& device, Count n, const SideBySide<K>& kernels) {
 template <class K>
 __global__ void __launch_bounds__(kBlock)
     reduce_columns_kernel(const int* /*stop_flag*/, Count n,
-                          const __grid_constant__ SideBySide<K> all, ReductionScratch scratch,
+                          const __grid_constant__ BatchedColumns<K> all, ReductionScratch scratch,
                           double* out) {
   constexpr int kElements = elements_per_thread<K>();
   K kernel = all.columns[blockIdx.y];
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(kBlock)
 }
 
 template <class K>
-void reduce_columns(Device& device, Count n, const SideBySide<K>& kernels, double* out) {
+void reduce_columns(Device& device, Count n, const BatchedColumns<K>& kernels, double* out) {
   // All columns' blocks must be resident at once, so that data they share is still in the cache.
   const unsigned blocks = looping_blocks<reduce_columns_kernel<K>>(
       device, kernels.count * ceil_div(n, elements_per_thread<K>()), K::kSums);
@@ -51,6 +51,6 @@ void reduce_columns(Device& device, Count n, const SideBySide<K>& kernels, doubl
 }  // namespace strake::detail::cuda
 
 #define STRAKE_FOR_EACH_COLUMN(...) \
-  template void for_each_column(Device&, Count, const SideBySide<__VA_ARGS__>&);
+  template void for_each_column(Device&, Count, const BatchedColumns<__VA_ARGS__>&);
 #define STRAKE_REDUCE_COLUMNS(...) \
-  template void reduce_columns(Device&, Count, const SideBySide<__VA_ARGS__>&, double*);
+  template void reduce_columns(Device&, Count, const BatchedColumns<__VA_ARGS__>&, double*);

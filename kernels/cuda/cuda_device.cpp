@@ -114,7 +114,7 @@ CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda), ordinal_(ordinal) {
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
   event_.reset(event);
   pool_.reset(create_pool(ordinal));
-  // The cache of pinned pages holds at most 64 KiB. It is reserved now, since give_back must not
+  // The cache of pinned pages holds at most 64 KiB. It is reserved now, since deallocate must not
   // throw.
   constexpr std::size_t kMostIdlePages = 16;
   idle_pinned_pages_.reserve(kMostIdlePages);
@@ -203,7 +203,7 @@ void* CudaDevice::acquire(std::size_t bytes, Placement placement) {
   return memory;
 }
 
-void CudaDevice::give_back(void* memory, std::size_t bytes, Placement placement) noexcept {
+void CudaDevice::deallocate(void* memory, std::size_t bytes, Placement placement) noexcept {
   if (placement == Placement::pooled) {
     cudaFreeAsync(memory, stream());
   } else if (placement == Placement::exported) {

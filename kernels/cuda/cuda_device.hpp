@@ -78,7 +78,7 @@ class CudaDevice final : public Device {
  private:
   [[nodiscard]] std::size_t free_bytes() const override;
   void* acquire(std::size_t bytes, Placement placement) override;
-  void give_back(void* memory, std::size_t bytes, Placement placement) noexcept override;
+  void deallocate(void* memory, std::size_t bytes, Placement placement) noexcept override;
   void drain(Stream which) override;
   Recording capture(const std::function<void()>& enqueue) override;
   void order(cudaStream_t leader, cudaStream_t follower);

@@ -75,18 +75,18 @@ class Cusolver final : public DenseLibrary<T> {
     return info_.to_host().front();
   }
 
-  void solve(Factorisation kind, Dense<T> factors, const Count* swaps, bool is_adjoint, T* b) override {
+  void solve(Factorisation kind, Dense<T> factors, const Count* swaps, bool is_adjoint,
+             T* b) override {
     cusolverDnHandle_t handle = cusolver_of(device_);
     const Index n = factors.rows;
     const cublasOperation_t adjoint = kIsComplex<T> ? CUBLAS_OP_C : CUBLAS_OP_T;
     const cublasOperation_t op = is_adjoint ? adjoint : CUBLAS_OP_N;
-    check(kind == Factorisation::lu
-              ? STRAKE_CUSOLVER(cusolverDnXgetrs)(handle, nullptr, op, n, 1, kType<T>,
-                                                  factors.data, factors.leading, swaps, kType<T>, b,
-                                                  n, info_.data())
-              : STRAKE_CUSOLVER(cusolverDnXpotrs)(handle, nullptr, kLower, n, 1, kType<T>,
-                                                  factors.data, factors.leading, kType<T>, b, n,
-                                                  info_.data()));
+    check(kind == Factorisation::lu ? STRAKE_CUSOLVER(cusolverDnXgetrs)(
+                                          handle, nullptr, op, n, 1, kType<T>, factors.data,
+                                          factors.leading, swaps, kType<T>, b, n, info_.data())
+                                    : STRAKE_CUSOLVER(cusolverDnXpotrs)(
+                                          handle, nullptr, kLower, n, 1, kType<T>, factors.data,
+                                          factors.leading, kType<T>, b, n, info_.data()));
   }
 
  private:

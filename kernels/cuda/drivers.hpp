@@ -24,9 +24,9 @@ void for_each_entry(Device& device, const Offsets<I>& offsets, const K& kernel);
 template <class K>
 void reduce(Device& device, Count n, const K& kernel, double* out, int groups);
 template <class K>
-void for_each_column(Device& device, Count n, const SideBySide<K>& kernels);
+void for_each_column(Device& device, Count n, const BatchedColumns<K>& kernels);
 template <class K>
-void reduce_columns(Device& device, Count n, const SideBySide<K>& kernels, double* out);
+void reduce_columns(Device& device, Count n, const BatchedColumns<K>& kernels, double* out);
 template <class Storage, class K>
 void for_each_row(Device& device, const Storage& matrix, const K& kernel);
 template <class K>

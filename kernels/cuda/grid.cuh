@@ -51,7 +51,7 @@ unsigned looping_blocks(Device& device, Count threads, int sums) {
 
 /// __shfl_down_sync for a value of any size.
 template <class V>
-__device__ __forceinline__ V from_lane_above(V value, int distance) {
+__device__ __forceinline__ V shuffle_down(V value, int distance) {
   std::array<unsigned, sizeof(V) / sizeof(unsigned)> words;
   memcpy(words.data(), &value, sizeof(V));
 #pragma unroll
@@ -64,7 +64,7 @@ __device__ __forceinline__ V from_lane_above(V value, int distance) {
 template <class V>
 __device__ __forceinline__ V sum_lanes(V value, int width) {
   for (int distance = width / 2; distance > 0; distance /= 2) {
-    value += from_lane_above(value, distance);
+    value += shuffle_down(value, distance);
   }
   return value;
 }

@@ -18,7 +18,7 @@ __global__ void __launch_bounds__(kBlock)
 #pragma unroll
   for (int m = 0; m < K::kMaxima; ++m) {
     for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
-      most[m] = fmax(most[m], from_lane_above(most[m], distance));
+      most[m] = fmax(most[m], shuffle_down(most[m], distance));
     if (lane_id() == 0 && most[m] > 0) {
       atomicMax(reinterpret_cast<Bits64*>(out + m),
                 static_cast<Bits64>(__double_as_longlong(most[m])));

@@ -134,7 +134,7 @@ __device__ __forceinline__ void find_levels(const FindLevels& kernel, Index turn
   }
   for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
     level = ::max(level, __shfl_xor_sync(kAllLanes, level, distance));
-  if (lane == 0) atomic_raise(kernel.highest, level);
+  if (lane == 0) atomic_max(kernel.highest, level);
 }
 
 template <>
@@ -238,7 +238,7 @@ __device__ __forceinline__ void substitute_row(const K& kernel, Count thread, In
     if (!__any_sync(kAllLanes, finishes)) continue;
     T total = sum;
     for (int distance = row_threads / 2; distance >= kernel.width; distance /= 2)
-      total += from_lane_above(total, distance);
+      total += shuffle_down(total, distance);
     if (finishes) kernel(position, column, loaded, total);
     must_finish = must_finish && !finishes;
   }

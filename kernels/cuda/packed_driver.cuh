@@ -19,7 +19,7 @@ __device__ __forceinline__ typename K::Sum sum_slice(const PackedView<T>& matrix
                                                      const K& kernel) {
   // A lane loads four steps ahead to hide latency, or two where registers are scarce.
   constexpr bool kIsShortOfRegisters =
-      sizeof(T) > 8 || (kIsTogether<K> && Kind != SliceKind::diagonal);
+      sizeof(T) > 8 || (kIsMultiColumn<K> && Kind != SliceKind::diagonal);
   constexpr int kAhead = kIsShortOfRegisters ? 2 : 4;
   // With scattered columns the values are streamed, to leave the cache to x.
   constexpr Reuse kValueReuse = Kind == SliceKind::wide ? Reuse::none : Reuse::likely;
@@ -70,7 +70,7 @@ __device__ __forceinline__ void run_slice(const PackedView<T>& matrix, Index s, 
 /// are resident, yet one spilled register costs a third of its speed. So these are the most blocks
 /// at which ptxas spills none.
 template <class K>
-constexpr int kPackedBlocks = kIsTogether<K> ? 2
+constexpr int kPackedBlocks = kIsMultiColumn<K> ? 2
                               : kIsComplex<typename K::Scalar>
                                   ? 4
                                   : (K::kSums > 0 || sizeof(typename K::Sum) > 8 ? 6 : 8);

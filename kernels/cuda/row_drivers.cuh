@@ -10,7 +10,7 @@ namespace strake::detail::cuda {
 /// already keep several loads in flight.
 template <class K>
 constexpr int entries_ahead(int usual) {
-  return kIsTogether<K> ? 1 : usual;
+  return kIsMultiColumn<K> ? 1 : usual;
 }
 
 /// One lane's share of the entries [begin, end), which `lanes` lanes take in turn.
@@ -148,19 +148,22 @@ __device__ __forceinline__ typename K::Sum sum_solid_blocks(const BlockView<T>& 
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) {
       const Index block = first + a * lanes;
-      starts[a] = block < end ? read_only(matrix.blocks.columns + block) * kSolid - matrix.phase
+      starts[a] = block < end ? read_only(matrix.blocks.columns + block) * kElasticityBlockSize -
+                                    matrix.phase
                               : matrix.columns;
     }
 #pragma unroll
-    for (int c = 0; c < kSolid; ++c) {
+    for (int c = 0; c < kElasticityBlockSize; ++c) {
       T values[kAhead]{};
       Operand<K> operands[kAhead]{};
 #pragma unroll
       for (int a = 0; a < kAhead; ++a) {
         const Index block = first + a * lanes;
         if (block < end)
-          values[a] = read_only(matrix.values + r + static_cast<unsigned>(block * kSolid * kSolid) +
-                                c * kSolid);
+          values[a] =
+              read_only(matrix.values + r +
+                        static_cast<unsigned>(block * kElasticityBlockSize * kElasticityBlockSize) +
+                        c * kElasticityBlockSize);
         if (starts[a] + c < matrix.columns) operands[a] = operand_of(kernel, starts[a] + c);
       }
 #pragma unroll
@@ -176,7 +179,7 @@ template <bool IsSolid, class T, class K>
 __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostResidentBlocks))
     block_kernel(const int* stop_flag, BlockView<T> matrix, K kernel, ReductionScratch scratch) {
   if (!begin_kernel(kernel, stop_flag)) return;
-  const int height = IsSolid ? kSolid : matrix.shape.rows;
+  const int height = IsSolid ? kElasticityBlockSize : matrix.shape.rows;
   const int lanes = matrix.lanes_per_row;
   const int per_warp = kWarpSize / (height * lanes);
   const int which = lane_id() / (height * lanes);
@@ -192,7 +195,7 @@ __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostReside
                     : sum_blocks(matrix, kernel, first + which, r, lane);
     }
     for (int distance = 1; distance < lanes; distance *= 2) {
-      const auto other = from_lane_above(sum, distance * height);
+      const auto other = shuffle_down(sum, distance * height);
       if (lane + distance < lanes) sum += other;
     }
     const Index row = (first + which) * height + r - matrix.phase;
@@ -216,9 +219,10 @@ void run_blocks(Device& device, const BlockView<T>& matrix, const K& kernel) {
 
 template <class T, class K>
 void run_rows(Device& device, const BlockView<T>& matrix, const K& kernel) {
-  if constexpr (!kIsTogether<K> && !kIsComplex<T>) {
+  if constexpr (!kIsMultiColumn<K> && !kIsComplex<T>) {
     const BlockShape shape = matrix.shape;
-    if (shape.rows == kSolid && shape.columns == kSolid && shape.by_column)
+    if (shape.rows == kElasticityBlockSize && shape.columns == kElasticityBlockSize &&
+        shape.by_column)
       return run_blocks<true>(device, matrix, kernel);
   }
   run_blocks<false>(device, matrix, kernel);

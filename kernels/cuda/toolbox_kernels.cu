@@ -12,19 +12,19 @@ namespace strake::detail::cuda {
 #define STRAKE_JUDGE(I, ...) \
   STRAKE_FOR_EACH_ENTRY_OF(I, __VA_ARGS__) STRAKE_FOR_EACH(OnOwnLine<__VA_ARGS__>)
 #define STRAKE_JUDGE_PATTERN(I)    \
-  STRAKE_FOR_EACH(JudgeOffsets<I>) \
-  STRAKE_JUDGE(I, FindDuplicates<I>) STRAKE_FOR_EACH(LocateFinding<I>)
+  STRAKE_FOR_EACH(CheckOffsets<I>) \
+  STRAKE_JUDGE(I, FindDuplicates<I>) STRAKE_FOR_EACH(LocateFault<I>)
 #define STRAKE_JUDGE_ENTRIES(T) \
-  STRAKE_JUDGE(Index, JudgeEntries<T, Index>) STRAKE_JUDGE(Count, JudgeEntries<T, Count>)
+  STRAKE_JUDGE(Index, CheckEntries<T, Index>) STRAKE_JUDGE(Count, CheckEntries<T, Count>)
 STRAKE_JUDGE_PATTERN(Index)
 STRAKE_JUDGE_PATTERN(Count)
 STRAKE_EACH_SCALAR(STRAKE_JUDGE_ENTRIES)
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_ENTRY, JudgeBlocks)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_ENTRY, CheckBlocks)
 
 STRAKE_ALL_SCALARS(STRAKE_SELECT, PassesFilter)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, CopySelected)
 STRAKE_FOR_EACH(OffsetsOfAllRows)
-STRAKE_FOR_EACH(NameColumns)
+STRAKE_FOR_EACH(ToGlobalColumns)
 STRAKE_FOR_EACH(NarrowColumns)
 STRAKE_FOR_EACH(AddOffsets)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_ENTRY, Interleave)

@@ -37,7 +37,8 @@ class DenseLibrary {
   /// row.
   virtual Index factor(Factorisation kind, Dense<T> a, Count* swaps) = 0;
   /// b = a⁻¹·b, or a⁻ᴴ·b, for one column.
-  virtual void solve(Factorisation kind, Dense<T> factors, const Count* swaps, bool is_adjoint, T* b) = 0;
+  virtual void solve(Factorisation kind, Dense<T> factors, const Count* swaps, bool is_adjoint,
+                     T* b) = 0;
 };
 
 template <class T>

@@ -78,7 +78,7 @@ struct CopyDenseDiagonal {
 /// Scatters the sparse entries that lie in the panel's columns into it, and leaves its other values
 /// unchanged.
 template <class T>
-struct SpreadRows {
+struct ScatterRowsToDense {
   CsrView<T, Count> rows;
   Count first_column;
   Dense<T> panel;

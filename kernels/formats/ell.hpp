@@ -17,8 +17,8 @@ struct MeasureEll {
   STRAKE_HD void operator()(Count row) const {
     const bool adds_slot = diagonal_first && csr.find(row, row) < 0;
     const Index length = csr.offsets[row + 1] - csr.offsets[row] + (adds_slot ? 1 : 0);
-    atomic_raise(widths + row / rows_per_width,
-                 static_cast<Index>(ceil_div(length, alignment) * alignment));
+    atomic_max(widths + row / rows_per_width,
+               static_cast<Index>(ceil_div(length, alignment) * alignment));
   }
 };
 

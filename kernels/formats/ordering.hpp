@@ -126,7 +126,7 @@ struct MeasureLongRows {
   STRAKE_HD void operator()(Count row) const {
     const Index length = offsets[row + 1] - offsets[row];
     lengths[row] = length > kLongestCountedRow ? length : 0;
-    atomic_raise(longest, lengths[row]);
+    atomic_max(longest, lengths[row]);
   }
 };
 

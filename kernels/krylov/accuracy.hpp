@@ -20,9 +20,9 @@ struct FindFieldMaxima {
   STRAKE_HD void operator()(Count i, Maxima<kMaxima>& most) const {
     const double value = magnitude(x[i]);
     const double size = diagonal != nullptr ? magnitude(diagonal[i]) : 1;
-    raise_to(most[kPrimal], size > 0 ? value : 0);
-    raise_to(most[kMultipliers], size > 0 ? 0 : value);
-    raise_to(most[kScaled], std::sqrt(size) * value);
+    update_max(most[kPrimal], size > 0 ? value : 0);
+    update_max(most[kMultipliers], size > 0 ? 0 : value);
+    update_max(most[kScaled], std::sqrt(size) * value);
   }
 };
 
@@ -62,18 +62,19 @@ struct BoundError {
     const double residual = magnitude(r[i]);
     const double product = real_part(products[i]);
     const double backward = residual > 0 ? residual / (product + magnitude(b[i])) : 0;
-    raise_to(most[kBackward], backward);
+    update_max(most[kBackward], backward);
     if (diagonal == nullptr) return;
     const double diagonal_term = magnitude(diagonal[i]);
-    raise_to(most[kRelativeBound], over_margin(residual, diagonal_term * magnitude(x[i]), product));
-    raise_to(most[kAbsoluteBound], over_margin(residual, diagonal_term, real_part(sizes[i])));
-    raise_to(most[kDiagonal], diagonal_term);
+    update_max(most[kRelativeBound],
+               over_margin(residual, diagonal_term * magnitude(x[i]), product));
+    update_max(most[kAbsoluteBound], over_margin(residual, diagonal_term, real_part(sizes[i])));
+    update_max(most[kDiagonal], diagonal_term);
     const double excess = residual - 4 * kEpsilon<T> * product;
     const double largest_term = diagonal_term * largest;
     if (excess > 0 && largest_term > 0)
-      raise_to(most[kLocalError], largest_term >= product
-                                      ? excess / largest_term
-                                      : excess / product * (largest_term / product));
+      update_max(most[kLocalError], largest_term >= product
+                                        ? excess / largest_term
+                                        : excess / product * (largest_term / product));
   }
 };
 

@@ -73,7 +73,7 @@ STRAKE_HD R definite_step(double alpha, double previous) {
 /// x += alpha·p, which the previous step left pending; then p = z + beta·p.
 template <class T>
 struct CgDirection {
-  static constexpr bool kRunsSideBySide = true;
+  static constexpr bool kIsBatchable = true;
   const CgScalars* scalars;
   LaggingIterate<T> x;
   Preconditioned<T> z;
@@ -102,7 +102,7 @@ struct CgDirection {
 /// r −= alpha·q, with ‖r‖ for the stopping test and, for a diagonal preconditioner, the next rho.
 template <class T>
 struct CgResidual {
-  static constexpr bool kRunsSideBySide = true;
+  static constexpr bool kIsBatchable = true;
   static constexpr int kSums = 2;
   CgScalars* scalars;
   Control* control;

@@ -47,7 +47,7 @@ struct Control {
   /// `progress` must stay below this bound, which is multiplied by `required_rate` in each step.
   double progress_bound;
   double required_rate;
-  double gradient_milestone;  ///< These two are for least squares; see Misfit.
+  double gradient_milestone;  ///< These two are for least squares; see ResidualNorms.
   double gradient_target;
 
   /// The state of an unused column, which has already stopped.

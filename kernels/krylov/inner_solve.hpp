@@ -60,9 +60,9 @@ struct BeginInnerRun {
 
   STRAKE_HD void operator()(Count column) const {
     const double* sums = squares + column * ScaledSquares::kSums;
-    const double norm = std::hypot(
-        std::hypot(std::sqrt(sums[0]) / ScaledSquares::kTinyScale, std::sqrt(sums[1])),
-        std::sqrt(sums[2]) / ScaledSquares::kHugeScale);
+    const double norm =
+        std::hypot(std::hypot(std::sqrt(sums[0]) / ScaledSquares::kTinyScale, std::sqrt(sums[1])),
+                   std::sqrt(sums[2]) / ScaledSquares::kHugeScale);
     if (is_first) targets[column] = std::fmax(rtol, epsilon) * norm;
     Control control = Control::idle();
     if ((outer_stop_flag == nullptr || *outer_stop_flag == 0) && norm > targets[column]) {

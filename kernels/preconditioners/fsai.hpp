@@ -20,7 +20,7 @@ namespace strake::detail {
 constexpr Index kLongestFsaiRow = 32;
 
 /// Finds the length of each row of G. Row i of G belongs to row first_row + i of A.
-struct MeasureFsai {
+struct CountFsaiRowLengths {
   CsrPattern a;
   Index first_row;
   Index* lengths;
@@ -30,7 +30,7 @@ struct MeasureFsai {
     const Index begin = a.offsets[first_row + i];
     const Index end = first_at_least(a.columns, begin, a.offsets[first_row + i + 1], first_row + i);
     lengths[i] = std::min(end - begin + 1, Index{kLongestFsaiRow});
-    atomic_raise(longest, lengths[i]);
+    atomic_max(longest, lengths[i]);
   }
 };
 

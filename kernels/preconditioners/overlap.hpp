@@ -7,7 +7,7 @@ namespace strake::detail {
 
 /// The numbering of a subdomain. It follows the global order, so ghost rows lie both before and
 /// after the rank's own.
-struct Extent {
+struct SubdomainLayout {
   Index ghosts_before;
   Index own;
   Index ghosts;
@@ -27,7 +27,7 @@ struct Extent {
 /// Joins the owned and the ghost values into one vector of the subdomain.
 template <class T>
 struct Extend {
-  Extent extent;
+  SubdomainLayout extent;
   const T* own;
   const T* ghosts;
   T* extended;
@@ -38,7 +38,7 @@ struct Extend {
 /// Splits a vector of the subdomain into its owned and its ghost values.
 template <class T>
 struct Separate {
-  Extent extent;
+  SubdomainLayout extent;
   const T* extended;
   T* own;
   T* ghosts;
@@ -47,9 +47,9 @@ struct Separate {
 };
 
 /// Gives each node of a numbering its place in the extent, or −1 if it lies outside.
-struct PlaceInExtent {
+struct PlaceInSubdomain {
   Numbering nodes;
-  Extent extent;
+  SubdomainLayout extent;
   const Count* ghosts;  ///< Those of the extent, global and ascending.
   Index* places;
 

@@ -78,7 +78,7 @@ struct OnOwnLine {
 };
 
 template <class I>
-struct JudgeOffsets {
+struct CheckOffsets {
   Offsets<I> offsets;
   Finding* finding;
 
@@ -101,9 +101,9 @@ STRAKE_HD Fault fault_of(T value) {
 }
 
 /// Checks each entry's index, order and value. FindDuplicates handles duplicates in unsorted
-/// storage, and JudgeBlocks the values inside blocks.
+/// storage, and CheckBlocks the values inside blocks.
 template <class T, class I>
-struct JudgeEntries {
+struct CheckEntries {
   CheckedPattern<I> pattern;
   const T* values;  ///< Null for blocks.
   bool is_sorted;
@@ -175,7 +175,7 @@ struct FindDuplicates {
     for (Count at =
              static_cast<Count>((hash >> 32U) * static_cast<std::uint64_t>(table_size) >> 32U);
          ; at = at + 1 < table_size ? at + 1 : 0) {
-      const Index other = atomic_replace(table + at, kPadding, slot);
+      const Index other = atomic_cas(table + at, kPadding, slot);
       if (other == kPadding) return;
       if (pattern.indices[other] == index && is_on_line(other, line)) {
         return pattern.note(std::max(atomic_min(table + at, slot), slot), Fault::duplicate_entry);
@@ -192,7 +192,7 @@ struct FindDuplicates {
 /// Checks the values inside blocks. In a block that the diagonal crosses, a zero in the wrong
 /// triangle is allowed, since the block must store something there.
 template <class T>
-struct JudgeBlocks {
+struct CheckBlocks {
   CheckedPattern<Index> pattern;
   const T* values;
   bool lines_are_columns;
@@ -219,7 +219,7 @@ struct JudgeBlocks {
 
 /// Decodes the key of a finding into its line, index and slot.
 template <class I>
-struct LocateFinding {
+struct LocateFault {
   CheckedPattern<I> pattern;
 
   STRAKE_HD void operator()(Count /*only*/) const {

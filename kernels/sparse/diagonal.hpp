@@ -72,7 +72,7 @@ struct CountDominance {
 
 /// Sets x to 1 in every `period`-th global row, and to 0 in the others.
 template <class T>
-struct FillComb {
+struct FillPeriodicOnes {
   Count first_row;
   int period;
   T* x;
@@ -99,7 +99,7 @@ struct CountUncancelled {
 
 /// x /= √|diagonal|, so that all rows contribute comparably to xᴴAx.
 template <class T>
-struct WeighByDiagonal {
+struct DivideBySqrtDiagonal {
   const T* diagonal;
   T* x;
 

@@ -61,7 +61,7 @@ struct OffsetsOfAllRows {
 };
 
 /// Column c of a block is the global column ids[c] or, without ids, first + c.
-struct ColumnNames {
+struct GlobalColumnMap {
   const Count* ids;
   Count first;
 
@@ -70,9 +70,9 @@ struct ColumnNames {
   }
 };
 
-struct NameColumns {
+struct ToGlobalColumns {
   const Index* columns;
-  ColumnNames names;
+  GlobalColumnMap names;
   Count* global_columns;
 
   STRAKE_HD void operator()(Count entry) const { global_columns[entry] = names(columns[entry]); }
@@ -182,7 +182,7 @@ template <class T>
 struct CountIntoCells {
   CsrView<T> block;
   Count first_row;
-  ColumnNames names;
+  GlobalColumnMap names;
   Count rows_per_cell;
   Count columns_per_cell;
   Count cells_across;

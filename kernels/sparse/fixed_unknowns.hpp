@@ -30,7 +30,7 @@ struct FindFixedCandidates {
   const Wide<T>* sizes;
 
   STRAKE_HD void operator()(Count row, Maxima<kMaxima>& most) const {
-    raise_to(most[0], is_nearly_diagonal(diagonal[row], sizes[row]) ? 1 : 0);
+    update_max(most[0], is_nearly_diagonal(diagonal[row], sizes[row]) ? 1 : 0);
   }
 };
 
@@ -111,7 +111,7 @@ struct DecoupleFixed {
       const bool is_diagonal = has_diagonal && row == column;
       values[entry] = is_diagonal ? diagonal : T{};
       if (rows[row] != 0 && !is_diagonal && !is_zero(block.values[entry]))
-        atomic_raise(has_penalty, 1);
+        atomic_max(has_penalty, 1);
     }
   }
 };

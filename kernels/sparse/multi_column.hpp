@@ -7,7 +7,7 @@ namespace strake::detail {
 
 /// The most right-hand sides that are solved together. Their sums in double precision fill
 /// kMostSumBytes.
-constexpr int kWidestBlock = 16;
+constexpr int kMaxRightHandSides = 16;
 /// The most bytes of running sums for one row, which a GPU thread must keep in registers.
 constexpr int kMostSumBytes = 128;
 
@@ -17,7 +17,7 @@ template <class K, int Shares = 1>
 struct MultiColumnKernel {
   using Scalar = typename K::Scalar;
   static constexpr int kWidth =
-      std::min<int>(kWidestBlock, kMostSumBytes / sizeof(Scalar)) / Shares;
+      std::min<int>(kMaxRightHandSides, kMostSumBytes / sizeof(Scalar)) / Shares;
   static constexpr bool kIsShare = Shares > 1;
   static constexpr int kSums = kWidth * K::kSums;
 
@@ -61,23 +61,23 @@ struct MultiColumnKernel {
 };
 
 template <class K>
-constexpr bool kIsTogether = false;
+constexpr bool kIsMultiColumn = false;
 template <class K, int Shares>
-constexpr bool kIsTogether<MultiColumnKernel<K, Shares>> = true;
+constexpr bool kIsMultiColumn<MultiColumnKernel<K, Shares>> = true;
 
 /// One vector kernel for each of several columns, run in a single GPU launch. The columns advance
 /// together, so data that they all read comes from the cache.
 template <class K>
-struct SideBySide {
-  std::array<K, kWidestBlock> columns;
-  std::array<const int*, kWidestBlock> stop_flags;
+struct BatchedColumns {
+  std::array<K, kMaxRightHandSides> columns;
+  std::array<const int*, kMaxRightHandSides> stop_flags;
   int count;
 };
 
 /// Loads x[column], the operand of a matrix entry in that column, for each of the kernel's vectors.
 template <class K, class I>
 STRAKE_HD auto operand_of(const K& kernel, I column) {
-  if constexpr (kIsTogether<K>) {
+  if constexpr (kIsMultiColumn<K>) {
     typename K::Sum operands{};
     STRAKE_UNROLL
     for (int c = 0; c < K::kWidth; ++c) {

@@ -25,7 +25,9 @@ struct NodeLayout : CsrPattern {
   int width = 1;
 
   [[nodiscard]] STRAKE_HD int block_size() const { return height * width; }
-  [[nodiscard]] STRAKE_HD bool has_solids() const { return height == kSolid && width == kSolid; }
+  [[nodiscard]] STRAKE_HD bool has_solids() const {
+    return height == kElasticityBlockSize && width == kElasticityBlockSize;
+  }
   [[nodiscard]] STRAKE_HD Count value_count() const { return Count{entries} * block_size(); }
   [[nodiscard]] Offsets<> lines() const { return {offsets, rows, entries}; }
   [[nodiscard]] Count mean_length() const { return ceil_div(entries, std::max(rows, 1)); }
@@ -60,7 +62,8 @@ struct NodeLayout : CsrPattern {
           visit(NodeValue{first + r * line, begin + k / columns_each, r, k % columns_each});
       }
     };
-    has_solids() ? each_in_blocks(kSolid, kSolid) : each_in_blocks(height, width);
+    has_solids() ? each_in_blocks(kElasticityBlockSize, kElasticityBlockSize)
+                 : each_in_blocks(height, width);
   }
 };
 

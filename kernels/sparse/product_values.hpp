@@ -23,12 +23,14 @@ struct MultiplyValues {
   /// On the CPU, a direct-mapped table saves most binary searches. It takes a third of the scratch.
   static constexpr int kHints = 1024;
   /// Enough for 16 real or 8 complex blocks of a solid.
-  static constexpr int kMostStaged = 16 / kParts<W> * kSolid * kSolid;
+  static constexpr int kMostStaged = 16 / kParts<W> * kElasticityBlockSize * kElasticityBlockSize;
   using Hint = std::uint16_t;
 
   /// The number of left values that are staged at the start of the scratch memory.
   static STRAKE_HD int staged_values(const NodeLayout& layout) {
-    return Size == kSolid || (Size == 0 && layout.width == kSolid) ? kMostStaged : 0;
+    return Size == kElasticityBlockSize || (Size == 0 && layout.width == kElasticityBlockSize)
+               ? kMostStaged
+               : 0;
   }
 
   /// Some consecutive entries of a row, in scratch memory.
@@ -85,7 +87,7 @@ struct MultiplyValues {
   STRAKE_HD void add_terms(Index row, Group group, Window window) const {
     if constexpr (Size == 1) {
       add_scalars(row, group, window);
-    } else if (Size == kSolid || left.width == kSolid) {
+    } else if (Size == kElasticityBlockSize || left.width == kElasticityBlockSize) {
       add_solid_blocks(row, group, window);
     } else {
       add_blocks(row, group, window);
@@ -123,29 +125,31 @@ struct MultiplyValues {
     Index length;
   };
 
-  /// For left blocks of kSolid columns. One term after the other would wait for memory at each, so
-  /// the lanes fetch a batch of left blocks at once, and look up their right rows.
+  /// For left blocks of kElasticityBlockSize columns. One term after the other would wait for
+  /// memory at each, so the lanes fetch a batch of left blocks at once, and look up their right
+  /// rows.
   template <class Group>
   STRAKE_HD void add_solid_blocks(Index row, Group group, Window window) const {
     constexpr int kAhead = std::min(2, Group::lanes());  // More cost registers, and are slower.
     const int height = Size > 0 ? Size : left.height;
-    const int batch = std::min(Group::lanes(), kMostStaged / (height * kSolid));
+    const int batch = std::min(Group::lanes(), kMostStaged / (height * kElasticityBlockSize));
     const Index begin = left.offsets[row];
     const Index length = left.offsets[row + 1] - begin;
     W* staged = static_cast<W*>(group.scratch);
     for (Index first = 0; first < length; first += batch) {
       const int count = std::min(batch, length - first);
       const Index inner = left.columns[begin + first + std::min(group.lane(), count - 1)];
-      const W* lines = left_values + (begin * height + first) * kSolid;
-      for (int k = group.lane(); k < count * kSolid; k += group.lanes()) {
-        for (int r = 0; r < height; ++r) staged[k * height + r] = lines[r * length * kSolid + k];
+      const W* lines = left_values + (begin * height + first) * kElasticityBlockSize;
+      for (int k = group.lane(); k < count * kElasticityBlockSize; k += group.lanes()) {
+        for (int r = 0; r < height; ++r)
+          staged[k * height + r] = lines[r * length * kElasticityBlockSize + k];
       }
       const RightRow own{right.offsets[inner], group.lane() < count ? right.length(inner) : 0};
       group.sync();
       for (int turn = 0; turn < count; turn += kAhead) {
         std::array<RightRow, kAhead> rows;
         for (int a = 0; a < kAhead; ++a) rows[a] = group.from(turn + a, own);
-        add_rows(rows, staged + turn * height * kSolid, group, window);
+        add_rows(rows, staged + turn * height * kElasticityBlockSize, group, window);
       }
       group.sync();
     }
@@ -162,19 +166,20 @@ struct MultiplyValues {
     for (Index k = group.lane(); k - group.lane() < longest; k += group.lanes()) {
       const Index block = k / width;
       std::array<Index, Rows> columns{};
-      std::array<std::array<W, kSolid>, Rows> terms{};
+      std::array<std::array<W, kElasticityBlockSize>, Rows> terms{};
       for (std::size_t a = 0; a < Rows; ++a) {
         if (block >= rows[a].length) continue;
-        const W* line = right_values.at(rows[a].begin * kSolid * width) + k;
+        const W* line = right_values.at(rows[a].begin * kElasticityBlockSize * width) + k;
         columns[a] = read_only(right.columns + rows[a].begin + block);
-        for (int m = 0; m < kSolid; ++m) terms[a][m] = read_only(line + m * rows[a].length * width);
+        for (int m = 0; m < kElasticityBlockSize; ++m)
+          terms[a][m] = read_only(line + m * rows[a].length * width);
       }
       for (std::size_t a = 0; a < Rows; ++a) {
         const Index slot = block < rows[a].length ? window.find(columns[a]) : -1;
         for (int r = 0; r < height && slot >= 0; ++r) {
           W sum{};
-          for (int m = 0; m < kSolid; ++m)
-            sum += blocks[(a * kSolid + m) * height + r] * terms[a][m];
+          for (int m = 0; m < kElasticityBlockSize; ++m)
+            sum += blocks[(a * kElasticityBlockSize + m) * height + r] * terms[a][m];
           window.sums[(r * window.length + slot) * width + k % width] += sum;
         }
         group.sync();
@@ -215,7 +220,7 @@ struct MultiplyValues {
 template <class W>
 using MultiplyScalars = MultiplyValues<W, 1>;
 template <class W>
-using MultiplySolids = MultiplyValues<W, kSolid>;
+using MultiplySolids = MultiplyValues<W, kElasticityBlockSize>;
 template <class W>
 using MultiplyBlocks = MultiplyValues<W, 0>;
 

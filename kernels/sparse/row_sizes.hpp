@@ -14,9 +14,9 @@ struct FindSizeRange {
 
   STRAKE_HD void operator()(Count row, Maxima<kMaxima>& most) const {
     const double size = real_part(sizes[row]);
-    raise_to(most[kLargest], size);
-    raise_to(most[kInverseOfSmallest], size > 0 ? 1 / size : 0);
-    raise_to(most[kHasEmptyRow], size > 0 ? 0 : 1);
+    update_max(most[kLargest], size);
+    update_max(most[kInverseOfSmallest], size > 0 ? 1 / size : 0);
+    update_max(most[kHasEmptyRow], size > 0 ? 0 : 1);
   }
 };
 
@@ -32,9 +32,9 @@ struct FindPositiveCouplings {
 
   STRAKE_HD void operator()(Count row, Maxima<kMaxima>& most) const {
     const double size = real_part(sizes[row]);
-    if (is_zero(diagonal[row])) return raise_to(most[0], 1);
+    if (is_zero(diagonal[row])) return update_max(most[0], 1);
     const double sum = real_part(widen(row_sums[row]) / widen(diagonal[row]));
-    raise_to(most[0], 0.5 * (1 + (sum - 2) * magnitude(diagonal[row]) / size));
+    update_max(most[0], 0.5 * (1 + (sum - 2) * magnitude(diagonal[row]) / size));
   }
 };
 
@@ -101,7 +101,7 @@ struct FindFirstEmptyRow {
 
   STRAKE_HD void operator()(Count row, Maxima<kMaxima>& most) const {
     if (is_zero(sizes[row]) && !is_zero(b[row]))
-      raise_to(most[0], static_cast<double>(rows_to_end - row));
+      update_max(most[0], static_cast<double>(rows_to_end - row));
   }
 };
 

@@ -97,7 +97,7 @@ using BalancedView = BalancedRows<CsrView<T>>;
 
 /// The unknowns at a node in three-dimensional elasticity. Kernels unroll their loops for blocks of
 /// this size.
-constexpr int kSolid = 3;
+constexpr int kElasticityBlockSize = 3;
 
 struct BlockShape {
   Index rows = 1;

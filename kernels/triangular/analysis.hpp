@@ -48,7 +48,7 @@ struct PlaceRows {
     lengths[position] = needs.count;
     firsts[position] = needs.first;
     diagonals[position] = needs.diagonal;
-    atomic_raise(longest, needs.count);
+    atomic_max(longest, needs.count);
   }
 };
 

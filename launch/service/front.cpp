@@ -46,7 +46,7 @@ void answer(Queue& queue, const httplib::Request& http, httplib::Response& respo
       send({200, queue.status()}, response);
     } else {
       if (!is_read && reader != nullptr) {
-        if (request.action() != Action::stop) queue.require_room();
+        if (request.action() != Action::stop) queue.require_capacity();
         request.read_body(http, *reader);
         is_read = true;
       }

@@ -23,7 +23,7 @@ class Queue {
   static constexpr std::size_t kLongest = 128;
 
   /// Throws what push would.
-  void require_room() {
+  void require_capacity() {
     const std::scoped_lock lock(mutex_);
     check_room();
   }

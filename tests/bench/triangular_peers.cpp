@@ -206,7 +206,7 @@ PeerSolution<T> solve_with_cusparse_factors(const DistMatrix<T>& a, const Option
     // A batch has one step, since cuSPARSE ignores the stop flag.
     Driver<T> driver(space, product, &factors, method.make,
                      {a.rows.total(), whole_option(options, "restart"), 1,
-                      patience_for(a.rows.total(), method.needs_hermitian())});
+                      stagnation_window_for(a.rows.total(), method.needs_hermitian())});
     const auto number = [&](const char* name) { return number_option(options, name).value_or(0); };
     outcome = driver.solve(b.data(), x.data(), number("rtol"),
                            static_cast<Count>(number("max_iterations")));

@@ -1,6 +1,6 @@
 // Times the inversion of a seeded, diagonally dominant triangle.
 #include "core/triangular/dense_inverse.hpp"
-#include "dist/direct/dense_room.hpp"
+#include "dist/direct/dense_memory.hpp"
 #include "dist/triangular/dist_inverse.hpp"
 #include "kernels/vector/elementwise.hpp"
 #include "kernels/vector/reductions.hpp"
@@ -149,7 +149,7 @@ Row across_ranks(const Session& session, Index n) {
 Row bench_trtri(const Session& session, char type, Count order) {
   return with_type(type, [&]<class P>(P /*zero*/) {
     using T = Native<P>;
-    require_dense_room(session.runtime(), order, sizeof(T), 0);
+    require_dense_memory(session.runtime(), order, sizeof(T), 0);
     const Index n = to_index(order, "rows");
     Row row =
         session.context.ranks() == 1 ? on_one_rank<T>(session, n) : across_ranks<T>(session, n);

@@ -65,8 +65,7 @@ TEST_F(Failure, AnUnsuitableRightHandSideIsRefused) {
   };
   EXPECT_CONTAINS(refusal(x), "must not be the same");
   EXPECT_CONTAINS(refusal(Vectors<double>::zeros(matrix, 2)), "has 2 column(s)");
-  EXPECT_CONTAINS(refusal(Vectors<double>::ones(distribute<double>(laplace2d(2)))),
-                  "dealt to the ranks");
+  EXPECT_CONTAINS(refusal(Vectors<double>::ones(distribute<double>(laplace2d(2)))), "distributed");
   EXPECT_CONTAINS(refusal(distribute(matrix, {Column(8, 1e308)})), "overflows");
 }
 

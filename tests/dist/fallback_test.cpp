@@ -285,22 +285,22 @@ TEST(HostFallback, RetriesTheBestStageAndReportsWhyEachFailed) {
                                 {asked, 100, Turn::after_breakdown},
                                 {asked, 100, Turn::always},
                                 {asked, 100, Turn::last}};
-  FallbackPolicy climb(plans, 0);
+  FallbackPolicy policy(plans, 0);
   Report report;
   report.options = asked;
   std::vector<std::pair<std::size_t, std::optional<Count>>> tried;
-  for (double residual = 0.01; const auto plan = climb.plan(); residual /= 2) {
-    tried.emplace_back(*plan, climb.budget());
-    const bool is_slow = climb.budget().has_value();
+  for (double residual = 0.01; const auto plan = policy.plan(); residual /= 2) {
+    tried.emplace_back(*plan, policy.budget());
+    const bool is_slow = policy.budget().has_value();
     report.attempts.push_back(
         {"gmres", "ilut", "", 30, residual, {}, is_slow ? "slow" : "stuck; try this"});
     Result result;
     static_cast<Outcome&>(result) = {Status::stagnated, 30, residual, "", true, is_slow};
-    climb.end_attempt(result);
+    policy.end_attempt(result);
   }
   // The first stage reduced the residual most, so it runs again without a budget.
   EXPECT_EQ(tried, (decltype(tried){{0, 100}, {2, 100}, {0, {}}, {3, {}}}));
-  climb.conclude(report);
+  policy.conclude(report);
   EXPECT_EQ(report.iterations, 120);
   EXPECT_CONTAINS(report.message, "no plan has converged: with gmres and ilut, slow; ");
   EXPECT_CONTAINS(report.message, "stuck; allow the method direct");

@@ -232,7 +232,7 @@ TEST(Multigrid, RefusesNearNullVectorsThatCannotFit) {
   };
   EXPECT_CONTAINS(refusal(distribute(matrix, {Column(16, 1), Column(16)})), "vector 2 is zero");
   EXPECT_CONTAINS(refusal(Vectors<double>::zeros(matrix, 17)), "1 to 16 near-null vectors");
-  EXPECT_CONTAINS(refusal(Vectors<double>::ones(distribute<double>(laplace2d(3)))), "dealt");
+  EXPECT_CONTAINS(refusal(Vectors<double>::ones(distribute<double>(laplace2d(3)))), "distributed");
 }
 
 TEST(Multigrid, RefusesABlockSizeThatDoesNotDivideTheRows) {

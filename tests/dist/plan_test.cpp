@@ -44,12 +44,12 @@ TEST(HostShare, DividesCoresWithoutOversubscribing) {
 }
 
 TEST(HostShare, SpreadsSmallCommunicatorsOverTheGpus) {
-  EXPECT_EQ(gpu_by_place({3}, 0, 4), 3);
-  EXPECT_EQ(gpu_by_place({2, 3}, 0, 4), 2);
-  EXPECT_EQ(gpu_by_place({0, 8, 16, 24}, 2, 4), 2);
-  EXPECT_EQ(gpu_by_place({0, 0}, 1, 4), 1);  // Both inherited the batch script's local rank.
-  EXPECT_EQ(gpu_by_place({-1, -1, -1}, 2, 2), 0);
-  EXPECT_EQ(gpu_by_place({5}, 0, 1), 0);
+  EXPECT_EQ(choose_local_gpu({3}, 0, 4), 3);
+  EXPECT_EQ(choose_local_gpu({2, 3}, 0, 4), 2);
+  EXPECT_EQ(choose_local_gpu({0, 8, 16, 24}, 2, 4), 2);
+  EXPECT_EQ(choose_local_gpu({0, 0}, 1, 4), 1);  // Both inherited the batch script's local rank.
+  EXPECT_EQ(choose_local_gpu({-1, -1, -1}, 2, 2), 0);
+  EXPECT_EQ(choose_local_gpu({5}, 0, 1), 0);
 }
 
 TEST(HostShare, FindsTheSmallestMemoryLimitOfTheEnclosingCgroups) {

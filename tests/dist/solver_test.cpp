@@ -59,7 +59,8 @@ TEST(Solvers, KeepGmresOrthogonalOnAnIllConditionedMatrixLong) {
   const Solved solved =
       solve(distribute<double>(a), b,
             residual_only(options_for("gmres", "none"), b, 1e-6).set("restart", 80));
-  expect_converged(a, b, solved, 1e-6);
+  EXPECT_EQ(solved.report.status, Status::converged);
+  EXPECT_LE(a.residual(b, solved.x), 1e-6);
   EXPECT_LE(solved.report.iterations, 80);
 }
 
@@ -150,8 +151,8 @@ TEST(Solvers, ReturnTheBestIterateNotTheLastLong) {
 
 TEST(HostStopping, TheStagnationWindowOutlastsAPlateauOfCg) {
   // With b = 1, CG's residual on a chain of n points stays above ‖b‖ for n / 2 steps.
-  EXPECT_GT(patience_for(44'000, true), 22'000);
-  EXPECT_EQ(patience_for(44'000, false), 20'000);
+  EXPECT_GT(stagnation_window_for(44'000, true), 22'000);
+  EXPECT_EQ(stagnation_window_for(44'000, false), 20'000);
 }
 
 TEST(Solvers, ReportWhenALimitLeavesTheGuessUnchanged) {

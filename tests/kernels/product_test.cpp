@@ -107,7 +107,8 @@ TYPED_TEST(KernelProduct, MatchesTheReferenceInEveryFormat) {
 TYPED_TEST(KernelProduct, DetectsBlocksOfEverySizeAndOffset) {
   Random random(8, kIsComplex<TypeParam>);
   // The 3 x 3 blocks of elasticity have a kernel of their own.
-  std::vector<std::pair<Count, Count>> grids{{kSolid, 0}, {kSolid, 1}, {kSolid, 2}};
+  std::vector<std::pair<Count, Count>> grids{
+      {kElasticityBlockSize, 0}, {kElasticityBlockSize, 1}, {kElasticityBlockSize, 2}};
   for (const Count size : {2, 4, 5, 6, 7, 8}) grids.emplace_back(size, random.below(size));
   for (const auto& [size, phase] : grids) {
     const Count n = 600 + random.below(size);

@@ -44,8 +44,8 @@ struct LinearSystem {
 
   /// This rank's rows of the vectors that A would take to zero without its boundary conditions.
   std::optional<ReadView<T>> near_nullspace = {};
-  /// This rank's rows of independent vectors that A takes to zero. Each b is then projected onto the
-  /// range of A, and x is orthogonal to them. For a constant vector, set the option nullspace.
+  /// This rank's rows of independent vectors that A takes to zero. Each b is then projected onto
+  /// the range of A, and x is orthogonal to them. For a constant vector, set the option nullspace.
   std::optional<ReadView<T>> nullspace = {};
 };
 
@@ -82,8 +82,9 @@ class Solver {
 
   /// y = M⁻¹x, by the preconditioner alone.
   void precondition(ReadView<T> x, DenseView<T> y);
-  /// The same in stream order, for a caller's own Krylov loop. The arrays lie on the device and have
-  /// the stride 1. The work follows that on the context's stream, and later work there follows it.
+  /// The same in stream order, for a caller's own Krylov loop. The arrays lie on the device and
+  /// have the stride 1. The work follows that on the context's stream, and later work there follows
+  /// it.
   ///
   /// The first call, and the first after new values, may set things up and wait. The others neither
   /// wait nor make a collective call on the host, unless the transport or a part of the

@@ -13,10 +13,10 @@
 namespace strake {
 
 /// Right-hand sides go along a matrix's rows, and solutions along its columns. A square matrix's
-/// columns are dealt to the ranks as its rows are, and any other's in slices of ⌈cols / ranks⌉.
+/// columns are distributed as its rows are, and any other's in slices of ⌈cols / ranks⌉.
 enum class Along { rows, columns };
 
-/// Dense columns on the device, dealt to the ranks as a matrix's rows or columns are.
+/// Dense columns on the device, distributed as a matrix's rows or columns are.
 template <class T>
 class Vectors {
  public:

@@ -1,12 +1,12 @@
-#include "dist/direct/dense_room.hpp"
+#include "dist/direct/dense_memory.hpp"
 
 #include "dist/direct/block_cyclic.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
 
-void require_dense_room(Runtime& runtime, Count order, std::size_t value_bytes,
-                        Count further_rows) {
+void require_dense_memory(Runtime& runtime, Count order, std::size_t value_bytes,
+                          Count further_rows) {
   HostCommunicator& comm = runtime.comm();
   const bool is_single_rank = comm.size() == 1;
   if (!is_single_rank && !kScalapackBuilt) {
