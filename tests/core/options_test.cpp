@@ -12,7 +12,7 @@ std::string json_refusal(const std::string& json) {
   return error_of([&] { Options().set_from_json(json); });
 }
 
-TEST(HostOptions, TakeWhatPeopleType) {
+TEST(HostOptions, AcceptOtherSpellingsAndUnits) {
   const auto stored = [](std::string_view name, std::string_view value) {
     return Options().set(name, value).get(name);
   };
@@ -71,11 +71,52 @@ TEST(HostOptions, RefuseBadJsonAndChangeNothing) {
   EXPECT_CONTAINS(json_refusal("7"), "must be a JSON object");
   EXPECT_CONTAINS(json_refusal(R"({"rtol": true})"), "rtol must be");
   EXPECT_CONTAINS(json_refusal(R"({"time-limit": 1, "time_limit": 2})"), "set twice");
-  EXPECT_CONTAINS(json_refusal(R"({"rtol": )" + std::string(500'000, '[')), "do not nest");
+  EXPECT_CONTAINS(json_refusal(R"({"rtol": )" + std::string(500'000, '[')), "must be a number");
   EXPECT_CONTAINS(json_refusal(std::string(kMostOptionBytes + 1, ' ')), "longer than the limit");
   Options options;
   EXPECT_THROW(options.set_from_json(R"({"atol": 1, "restart": 0})"), Error);
   EXPECT_EQ(options.get("atol"), "0");
+}
+
+TEST(HostOptions, NestedObjectsAndDottedKeysAreTheSamePaths) {
+  const Options nested = Options().set_from_json(
+      R"({"subdomain": {"precond": "amg", "Coarse": {"fill-level": 1}}, "overlap": 2})");
+  const Options dotted = Options().set_from_json(
+      R"({"subdomain.precond": "amg", "subdomain.coarse.fill_level": 1, "overlap": 2})");
+  EXPECT_EQ(nested.to_json(), dotted.to_json());
+  EXPECT_EQ(nested.get("subdomain.coarse.fill_level"), "1");
+  EXPECT_EQ(nested.get("fill_level"), "0");
+}
+
+TEST(HostOptions, PathsSurviveATripThroughJson) {
+  const Options options = Options().set("inner.method", "cg").set("inner.max_iterations", 3);
+  EXPECT_EQ(Options().set_from_json(options.to_json()).to_json(), options.to_json());
+}
+
+TEST(HostOptions, RefuseAnUnknownPathWithASuggestion) {
+  EXPECT_CONTAINS(refusal("corase.precond", "direct"), "did you mean 'coarse'?");
+  EXPECT_CONTAINS(refusal("coarse.precnd", "direct"), "did you mean 'precond'?");
+  EXPECT_CONTAINS(refusal("coarse.precond", "drect"), "coarse.precond must be one of");
+  EXPECT_CONTAINS(refusal(".precond", "direct"), "there is no inner solver");
+  EXPECT_CONTAINS(refusal("coarse", "direct"), "such as coarse.precond");
+  EXPECT_CONTAINS(json_refusal(R"({"subdomian": {}})"), "did you mean 'subdomain'?");
+}
+
+TEST(HostOptions, RefuseAnOptionOfTheWholeSolveBelowAPath) {
+  EXPECT_CONTAINS(refusal("coarse.device", "cpu"), "cannot be set below a path");
+}
+
+TEST(HostOptions, RefuseAPathThatIsSetTwice) {
+  EXPECT_CONTAINS(json_refusal(R"({"coarse.rtol": 1, "coarse": {"rtol": 2}})"),
+                  "coarse.rtol is set twice");
+}
+
+TEST(HostOptions, LimitTheDepthOfNesting) {
+  EXPECT_EQ(refusal("inner.inner.inner.inner.precond", "ilu"), "no error");
+  EXPECT_CONTAINS(refusal("inner.inner.inner.inner.inner.precond", "ilu"), "a depth of 4");
+  std::string json;
+  for (int depth = 0; depth < 50'000; ++depth) json += R"({"inner": )";
+  EXPECT_CONTAINS(json_refusal(json), "a depth of 4");
 }
 
 }  // namespace
