@@ -8,6 +8,7 @@
 #define STRAKE_NODE_KINDS(KIND) \
   KIND(identity_kind)           \
   KIND(jacobi_kind)             \
+  KIND(l1_jacobi_kind)          \
   KIND(block_jacobi_kind)       \
   KIND(chebyshev_kind)          \
   KIND(ilu_kind)                \
