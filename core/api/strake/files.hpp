@@ -1,4 +1,5 @@
-// Small files. Every call is local, and needs no MPI.
+/// @file
+/// Small files. Every call is local, and needs no MPI.
 #pragma once
 
 #include <strake/options.hpp>

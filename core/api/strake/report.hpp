@@ -73,7 +73,7 @@ struct Report {
     struct Level {
       std::int64_t rows = 0;
       std::int64_t nnz = 0;
-      int ranks = 0;  ///< That have rows of it.
+      int ranks = 0;  ///< The ranks that have rows of it.
     };
     /// The first rank's, in the latest set-up.
     struct Seconds {
@@ -88,7 +88,7 @@ struct Report {
     std::vector<Level> levels;       ///< From the finest. Empty for other preconditioners.
     double operator_complexity = 0;  ///< All levels' entries over the finest's.
     std::string precision;           ///< Of the cycle: "single" or "double".
-    std::string coarsest;            ///< What solves the last level: "dense" or "smoother".
+    std::string coarsest;  ///< How the last level is solved: "dense", "smoother" or "solver".
     Seconds seconds;
   };
   Multigrid multigrid;

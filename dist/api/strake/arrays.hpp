@@ -1,4 +1,6 @@
-// A sparse matrix's arrays as programs hand them to each other, and their check. All is local.
+/// @file
+/// A sparse matrix's arrays as programs hand them to each other, and their check. All calls are
+/// local.
 #pragma once
 
 #include <strake/check.hpp>

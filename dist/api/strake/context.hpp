@@ -29,7 +29,9 @@ class Context {
   /// peer_timeout. If nobody has started MPI, it does, and ends it as the process exits.
   explicit Context(MPI_Comm communicator, const Options& options = {});
 
-  // These are local.
+  /// @name Local calls
+  /// @{
+
   /// Calls read device arrays after the work that is then on this cudaStream_t, and callbacks work
   /// on it. It starts as the legacy default stream.
   void set_stream(void* stream);
@@ -38,9 +40,10 @@ class Context {
   [[nodiscard]] std::string device() const;     ///< "cpu" or "cuda"
   [[nodiscard]] std::string transport() const;  ///< "mpi" or "nccl"
   [[nodiscard]] std::string device_name() const;
-  [[nodiscard]] std::int64_t device_bytes() const;  ///< That its objects hold now.
+  [[nodiscard]] std::int64_t device_bytes() const;  ///< The memory that its objects hold now.
   /// What the user should be told; the library prints nothing.
   [[nodiscard]] std::vector<std::string> warnings() const;
+  /// @}
 
  private:
   friend struct detail::Access;

@@ -1,5 +1,6 @@
-// Vector operations on the caller's arrays, over all columns in one launch. Every call is local,
-// and returns when its work is done. x and y have the same shape and memory, and do not overlap.
+/// @file
+/// Vector operations on the caller's arrays, over all columns in one launch. Every call is local,
+/// and returns when its work is done. x and y have the same shape and memory, and do not overlap.
 #pragma once
 
 #include <strake/arrays.hpp>

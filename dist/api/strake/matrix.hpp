@@ -59,7 +59,7 @@ struct CompressedRows {
 /// Later releases may add members.
 template <class T>
 struct Coordinates {
-  std::int64_t local_rows = 0;  ///< That this rank is to own, after those of the ranks before it.
+  std::int64_t local_rows = 0;  ///< This rank will own them, after those of the ranks before it.
   std::int64_t cols = 0;
   std::int64_t entries = 0;
   Indices row_indices{};
@@ -86,7 +86,7 @@ class Matrix {
   /// Reads or generates it. Reads the option partition.
   explicit Matrix(Input input, const Options& options = {});
 
-  /// Rounds a copy to T, and keeps what rounding took, so that solves are judged on the matrix as
+  /// Rounds a copy to T, and keeps the rounding errors, so that solves are judged on the matrix as
   /// given. If T has double precision, it is the same matrix.
   static Matrix from_double(const Matrix<DoubleOf<T>>& given);
 
@@ -106,7 +106,8 @@ class Matrix {
   /// `comments`: whole lines that start with '%'.
   void write(const std::string& path, int index_bits = 0, const std::string& comments = "") const;
 
-  // These are local.
+  /// @name Local calls
+  /// @{
   [[nodiscard]] std::int64_t rows() const;
   [[nodiscard]] std::int64_t cols() const;
   [[nodiscard]] std::int64_t nnz() const;
@@ -115,6 +116,7 @@ class Matrix {
   [[nodiscard]] std::int64_t local_rows() const;
   /// This rank's rows of a solution; see Along.
   [[nodiscard]] std::int64_t local_cols() const;
+  /// @}
 
  private:
   friend struct detail::Access;

@@ -1,4 +1,5 @@
-// Operations on distributed matrices, which docs/formats.md defines. None changes its arguments.
+/// @file
+/// Operations on distributed matrices, which docs/formats.md defines. None changes its arguments.
 #pragma once
 
 #include <strake/check.hpp>

@@ -1,9 +1,12 @@
-// The whole public interface. It needs only MPI and the standard library.
-//
-// Unless it says otherwise, every call that takes or belongs to a Context is collective, and throws
-// the same Error on every rank; the objects stay usable after it. T is float, double,
-// std::complex<float> or std::complex<double>. One thread at a time may use a Context and what was
-// made from it.
+/// @mainpage
+/// strake.hpp includes the whole C++ interface, which needs only MPI and the standard
+/// library. Start at strake::Context, strake::Matrix and strake::Solver. The C interface is in
+/// strake.h.
+///
+/// Unless it says otherwise, every call that takes or belongs to a Context is collective, and
+/// throws the same Error on every rank; the objects stay usable after it. T is float, double,
+/// `std::complex<float>` or `std::complex<double>`. One thread at a time may use a Context and what
+/// was made from it.
 #pragma once
 
 #include <strake/arrays.hpp>

@@ -1,5 +1,6 @@
-// Sparse triangular solves and dense triangular inverses; docs/triangular.md defines them. A zero
-// pivot throws nothing: it is returned, and nothing is overwritten.
+/// @file
+/// Sparse triangular solves and dense triangular inverses; docs/triangular.md defines them. A zero
+/// pivot throws nothing: it is returned, and nothing is overwritten.
 #pragma once
 
 #include <strake/dense.hpp>
