@@ -58,7 +58,8 @@ TEST(Solvers, KeepGmresOrthogonalOnAnIllConditionedMatrixLong) {
   const Solved solved =
       solve(distribute<double>(a), b,
             residual_only(options_for("gmres", "none"), b, 1e-6).set("restart", 80));
-  expect_converged(a, b, solved, 1e-6);
+  EXPECT_EQ(solved.report.status, Status::converged);
+  EXPECT_LE(a.residual(b, solved.x), 1e-6);
   EXPECT_LE(solved.report.iterations, 80);
 }
 
