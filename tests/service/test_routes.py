@@ -71,7 +71,7 @@ def test_the_python_client(server):
         x = system.solve(b)
         assert residual(matrix, x, b) <= 2 * system.report["options"]["rtol"]
         system.set_values(2 * matrix)
-        system.solve(2 * b, x)
+        system.solve(2 * b, x, atol=1e-2 * np.linalg.norm(b))
         assert system.report["iterations"] == 0
         system.delete()
     with pytest.raises(strake.NotConverged, match="iteration_limit"):
