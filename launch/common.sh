@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+preset=default # From CMakePresets.json.
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
@@ -44,6 +45,6 @@ install_and_build() {
   finds_everything || install_packages g++ cmake make ccache pkg-config libopenmpi-dev openmpi-bin \
     libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libpng-dev libgtest-dev libopenblas-dev \
     libscalapack-openmpi-dev libmumps-dev libptscotch-dev libcpp-httplib-dev gfortran
-  cmake -S "$root" -B "$build"
+  cmake -S "$root" -B "$build" --preset "$preset"
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
 } >&2

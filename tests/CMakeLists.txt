@@ -73,6 +73,17 @@ foreach(transport mpi nccl)
   endforeach()
 endforeach()
 
+# The quick tier repeats a part of those suites, so only `ctest -C quick` runs it.
+foreach(ranks 1 3)
+  set(left_out "*Long")
+  if(ranks GREATER 1)
+    string(APPEND left_out ":${local}")
+  endif()
+  add_timed_test(quick.${ranks} ${mpiexec} ${ranks} $<TARGET_FILE:strake-tests> --gtest_brief=1
+    --gtest_color=no --gtest_filter=-${left_out} CONFIGURATIONS quick)
+  set_tests_properties(quick.${ranks} PROPERTIES PROCESSORS ${ranks} LABELS quick)
+endforeach()
+
 add_timed_test(programs strake-program-tests)
 set_tests_properties(programs PROPERTIES PROCESSORS 2)
 if(STRAKE_HAS_FORTRAN)
@@ -100,3 +111,4 @@ foreach(way package fetch pip)
 endforeach()
 add_timed_test(layers
   ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+set_tests_properties(layers PROPERTIES LABELS quick)
