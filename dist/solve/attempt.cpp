@@ -40,7 +40,8 @@ void Attempt<T>::build() {
   choose_weights();
   build_driver(1);
   if (set_up_.evidence.unmatched > 0) system_.is_known_singular = true;
-  if (set_up_.multigrid() != nullptr) cycle_margin_ = cycle_margin();
+  cycle_margin_ =
+      set_up_.multigrid() != nullptr && !set_up_.evidence.obstacle ? cycle_margin() : std::nullopt;
   if (method_.name == "dense" && !set_up_.evidence.obstacle) {
     constexpr double kHopelessRate = 0.5;
     set_up_.evidence.refinement = refine_an_error(system_, *driver_, 1);
@@ -51,12 +52,18 @@ void Attempt<T>::build() {
 
 /// A mode that the cycle misses slows the iteration down, and so is noticed, unless its eigenvalue
 /// is tiny. That takes a large contrast among the rows, which only aggregation on a regular
-/// M-matrix can be relied on to follow.
+/// M-matrix can be relied on to follow. Or it takes a matrix that is not diagonally dominant, whose
+/// terms cancel on other vectors than smooth ones. A cycle that misses those estimates nothing.
 template <class T>
-double Attempt<T>::cycle_margin() {
+std::optional<double> Attempt<T>::cycle_margin() {
   constexpr double kMargin = 30;
   constexpr double kHarmlessContrast = 100;
   Inspection<T>& inspection = system_.remaining();
+  // Aggregation leaves the rotations of a solid to the smoother, so their share falls slowly.
+  const double share = whole_option(options_, "block_size") > 1 ? 0.3 : 0.1;
+  if (inspection.dominance().not_dominant > 0 &&
+      !shrinks_any_error(system_, *set_up_.inverse(), share))
+    return {};
   const double excess = inspection.sizes().contrast() / kHarmlessContrast;
   const bool is_harmless =
       excess <= 1 || (set_up_.evidence.nullity == 0 && inspection.is_m_matrix());
@@ -157,8 +164,7 @@ Result Attempt<T>::refine(Block<const Wide<T>> b, Block<T> x, const SolveRequest
   fit_driver(b.columns);
   typename OuterLoop<T>::Trust trust{
       {}, [this](const T* iterate, Count iterations) { return is_singular(iterate, iterations); }};
-  if (set_up_.multigrid() != nullptr && !set_up_.evidence.obstacle)
-    trust.cycle_margin = is_stale_ ? kStaleMargin * cycle_margin_ : cycle_margin_;
+  if (cycle_margin_) trust.cycle_margin = (is_stale_ ? kStaleMargin : 1) * *cycle_margin_;
   return outer_loop_->solve(b, x, request, trust);
 }
 

@@ -45,7 +45,7 @@ class Attempt {
   void fit_driver(Count columns);
   [[nodiscard]] FixedUnknowns<T>* fixed() const;
   Result refine(Block<const Wide<T>> b, Block<T> x, const SolveRequest<T>& request);
-  [[nodiscard]] double cycle_margin();
+  [[nodiscard]] std::optional<double> cycle_margin();
   [[nodiscard]] bool has_singular_factors() const;
   bool is_singular(const T* x, Count iterations);
   void move_fixed_columns(T* r, T* room);
@@ -57,7 +57,7 @@ class Attempt {
   PlanSetUp<T> set_up_;
   int widest_;
   bool is_stale_ = false;
-  double cycle_margin_ = 0;
+  std::optional<double> cycle_margin_;  ///< See OuterLoop::Trust.
   std::optional<Buffer<double>> weights_;
   Buffer<T> image_;
   std::unique_ptr<Driver<T>> driver_;

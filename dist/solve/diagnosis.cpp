@@ -2,6 +2,7 @@
 
 #include "dist/solve/accuracy.hpp"
 #include "kernels/krylov/correction.hpp"
+#include "kernels/sparse/diagonal.hpp"
 #include "kernels/sparse/row_sizes.hpp"
 #include "kernels/vector/elementwise.hpp"
 
@@ -142,6 +143,46 @@ bool finds_null_vector(System<T>& system, Driver<T>& driver, const T* x, Count i
   }
 }
 
+/// A random e has an equal share in every mode. If M⁻¹ misses a family of near-null vectors that
+/// spans a fraction f of the space, no number of steps leaves less than about √f of e. That
+/// fraction is a seventh or more for the gradients under curl-curl, and over a half for the
+/// divergence-free motions of a nearly incompressible solid.
+template <class T>
+bool shrinks_any_error(System<T>& system, Preconditioner<T>& inverse, double share) {
+  // These two only limit the cost where the steps stall.
+  constexpr int kMostSteps = 32;
+  constexpr double kStalled = 0.98;
+  VectorSpace& space = system.space;
+  Buffer<T> e = space.vector<T>();
+  Buffer<T> image = space.vector<T>();
+  Buffer<T> correction = space.vector<T>();
+  Buffer<T> roots = space.vector<T>();
+  space.communicator().agree();
+  // Each unknown is weighted by √|aᵢᵢ|, so that its units do not matter.
+  space.each(FillDiagonalScaling<T>{system.remaining().diagonal.entries.data(), image.data()});
+  space.totals(InvertDiagonal<T>{image.data(), roots.data()});
+  space.each(FillRandom<T>{9, system.matrix.first_row(), e.data()});
+  space.each(MultiplyElements<T>{image.data(), e.data(), e.data()});
+  if (system.fixed() != nullptr) system.fixed()->zero_in(e.data());
+  const auto size_of_error = [&] {
+    space.each(MultiplyElements<T>{roots.data(), e.data(), image.data()});
+    return space.norm(image.data());
+  };
+  const double first = size_of_error();
+  double size = first;
+  for (int step = 0; step < kMostSteps && size > share * first; ++step) {
+    system.remaining().product.apply({e.data()}, {image.data()});
+    const double norm = space.norm(image.data());
+    const double scale = norm > 0 ? scale_to_one(norm) : 1;
+    space.each(Scale<T>{from_parts<T>(scale, 0), image.data()});
+    inverse.apply({image.data()}, {correction.data()});
+    space.each(Axpy<T>{from_parts<T>(-1 / scale, 0), correction.data(), e.data()});
+    const double before = std::exchange(size, size_of_error());
+    if (!(size < kStalled * before)) break;
+  }
+  return size <= share * first;
+}
+
 template <class T>
 bool is_bloated(System<T>& system, Block<const Wide<T>> b, Block<const T> x,
                 const Tolerances& tolerances) {
@@ -221,6 +262,7 @@ void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
   template bool is_bloated(System<T>&, Block<const Wide<T>>, Block<const T>, const Tolerances&); \
   template std::optional<Result> inconsistent_empty_row(System<T>&, Block<const Wide<T>>,        \
                                                         Block<const T>, const Tolerances&);      \
+  template bool shrinks_any_error(System<T>&, Preconditioner<T>&, double);                       \
   template bool finds_null_vector(System<T>&, Driver<T>&, const T*, Count);                      \
   template Result measures_of(System<T>&, Block<const Wide<T>>, Block<const T>);                 \
   template void diagnose(System<T>&, const Options&, const Evidence&, Block<const Wide<T>>,      \

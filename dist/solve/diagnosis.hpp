@@ -34,6 +34,11 @@ RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterati
 template <class T>
 bool finds_null_vector(System<T>& system, Driver<T>& driver, const T* x, Count iterations);
 
+/// Collective. Whether steps e ← e − M⁻¹A·e shrink a random error to that share of its norm. M⁻¹ is
+/// reserved for one column.
+template <class T>
+bool shrinks_any_error(System<T>& system, Preconditioner<T>& inverse, double share);
+
 /// What a set-up has seen of the matrix.
 struct Evidence {
   /// Why there can be no iteration.

@@ -98,10 +98,15 @@ bool OuterLoop<T>::admit(Column& column, const SolveRequest<T>& request, const T
 }
 
 /// One cycle on the residual gives z = M⁻¹A·e for the error e. That understates e by at most the
-/// inverse of the least eigenvalue of M⁻¹A, for which its condition number stands.
+/// inverse of the least eigenvalue of M⁻¹A, for which its condition number κ stands. A cycle that
+/// suits its matrix keeps κ below about 100. One that does not, as on curl-curl, misses a whole
+/// family of modes whose lowest the iteration has not met, so its excess in κ counts twice.
 template <class T>
 void OuterLoop<T>::estimate_by_cycle(std::vector<Column>& columns, double margin) {
   constexpr double kUnmeasuredCondition = 1e3;
+  constexpr double kUsualCondition = 100;
+  const double condition = condition_ ? *condition_ * std::max(*condition_ / kUsualCondition, 1.0)
+                                      : kUnmeasuredCondition;
   std::vector<Column*> asking;
   std::vector<Correction<T>> corrections;
   for (Column& column : columns) {
@@ -114,7 +119,7 @@ void OuterLoop<T>::estimate_by_cycle(std::vector<Column>& columns, double margin
   driver_.precondition(corrections);
   for (Column* column : asking) {
     const double seen = accuracy_.maxima_of(column->d).relative_to(column->largest).by_field;
-    column->verdict->take_cycle_estimate(margin * condition_.value_or(kUnmeasuredCondition) * seen);
+    column->verdict->take_cycle_estimate(margin * condition * seen);
   }
 }
 

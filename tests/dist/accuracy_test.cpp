@@ -68,6 +68,32 @@ TEST(Accuracy, HoldsForAnyUnitsAndBoundaryRowsLong) {
   }
 }
 
+/// CᵀC + σ·I on the edges of an n × n grid, where C is the curl of each cell.
+Reference curl_curl(Count n, long double sigma) {
+  const Count horizontal = n * (n + 1);
+  Reference a(2 * horizontal, 2 * horizontal);
+  for (Count cell = 0; cell < n * n; ++cell) {
+    const Count left = horizontal + cell + cell / n;
+    const std::map<Count, long double> curl{{cell, 1}, {cell + n, -1}, {left, -1}, {left + 1, 1}};
+    for (const auto& [i, u] : curl) {
+      for (const auto& [j, v] : curl) a.at(i, j) += u * v;
+    }
+  }
+  for (Count i = 0; i < a.size(); ++i) a.at(i, i) += sigma;
+  return a;
+}
+
+TEST(Accuracy, GradientsThatMultigridMissesUnderCurlCurlAreFoundLong) {
+  // x is a curl, so b excites no gradient, but the cycle adds some to the iterate.
+  const Reference plain = curl_curl(24, 0);
+  const Column x = plain.times(Random(1, false).column(plain.size()));
+  for (const long double sigma : {0x1p-14L, 0x1p-24L, 0x1p-32L}) {
+    const Reference a = curl_curl(24, sigma);
+    const Solved solved = solve(distribute<double>(a), a.times(x), options_for("cg", "amg"));
+    expect_right(x, solved);
+  }
+}
+
 TEST(Accuracy, EverySolverSeesPastAPenalty) {
   const KnownSystem chain = held_chain(4, 1e30);
   const auto matrix = distribute<double>(chain.a);
