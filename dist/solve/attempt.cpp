@@ -27,6 +27,7 @@ void Attempt<T>::update() {
   is_stale_ = false;
   set_up_.update();
   update_system();
+  cycle_margin_ = cycle_margin();
   // Refinement that does not halve a random error in a step will never converge.
   constexpr double kHopelessRate = 0.5;
   if (set_up_.result().may_hide_singularity && !set_up_.evidence.obstacle) {
@@ -47,34 +48,34 @@ void Attempt<T>::update_system() {
   choose_weights();
   build_driver(1);
   if (set_up_.evidence.unmatched > 0) system_->is_known_singular = true;
-  if (set_up_.result().estimates_error) cycle_margin_ = cycle_margin();
 }
 
 template <class T>
 void Attempt<T>::turn_to(System<T>& system) {
   if (solves(system)) return;
+  // The adjoint is made from the present values, so the rest of the set-up must have them too.
+  if (is_stale_ && !set_up_.has_adjoint()) update();
   drop_driver();
   system_ = &system;
   system.problem.store_as(set_up_.storage());
-  // The adjoint is made from the present values, so the rest of the set-up must have them too.
-  const bool renews = is_stale_ && !set_up_.has_adjoint();
-  if (renews) {
-    set_up_.update();
-    is_stale_ = false;
-  }
   if (system.is_adjoint()) set_up_.prepare_adjoint();
   update_system();
 }
 
 /// A mode that the cycle misses slows the iteration down, and so is noticed, unless its eigenvalue
 /// is tiny. That takes a large contrast among the rows, which only aggregation on a regular
-/// M-matrix can be relied on to follow.
+/// M-matrix can be relied on to follow. Or it takes a matrix that is not diagonally dominant, whose
+/// terms cancel on other vectors than smooth ones. A cycle that misses those estimates nothing.
 template <class T>
-double Attempt<T>::cycle_margin() {
+std::optional<double> Attempt<T>::cycle_margin() {
   // The margin and the contrast are heuristic, and err towards a second solve for the error.
   constexpr double kMargin = 30;
   constexpr double kHarmlessContrast = 100;
+  const std::optional<double> share = set_up_.result().probe_share;
+  if (!share || set_up_.evidence.obstacle) return {};
   Inspection<T>& inspection = system_->remaining();
+  if (inspection.dominance().not_dominant > 0 && !shrinks_any_error(*system_, *inverse(), *share))
+    return {};
   const double excess = inspection.sizes().contrast() / kHarmlessContrast;
   const bool is_harmless =
       excess <= 1 || (set_up_.evidence.nullity == 0 && inspection.is_m_matrix());
@@ -177,8 +178,7 @@ Result Attempt<T>::refine(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x
   fit_driver(b.columns);
   typename OuterLoop<T>::Trust trust{
       {}, [this](const T* iterate, Count iterations) { return is_singular(iterate, iterations); }};
-  if (set_up_.result().estimates_error && !set_up_.evidence.obstacle)
-    trust.cycle_margin = is_stale_ ? kStaleMargin * cycle_margin_ : cycle_margin_;
+  if (cycle_margin_) trust.cycle_margin = (is_stale_ ? kStaleMargin : 1) * *cycle_margin_;
   return outer_loop_->solve(b, x, request, trust);
 }
 

@@ -2,7 +2,6 @@
 
 #include "dist/preconditioners/option_tree.hpp"
 #include "dist/solve/accuracy.hpp"
-#include "kernels/krylov/correction.hpp"
 #include "kernels/sparse/row_sizes.hpp"
 #include "kernels/vector/elementwise.hpp"
 
@@ -79,72 +78,6 @@ std::string advice(System<T>& system, const Options& plan, const Outcome& outcom
 }  // namespace
 
 template <class T>
-RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterations) {
-  VectorSpace& space = system.space;
-  Buffer<T> error = space.vector<T>();
-  Buffer<T> next = space.vector<T>();
-  Buffer<Wide<T>> zeros = space.vector<Wide<T>>();
-  Buffer<Wide<T>> residual = space.vector<Wide<T>>();
-  space.communicator().check_errors();
-  zeros.zero();
-  space.each(FillRandom<T>{4, system.matrix.first_row(), error.data()});
-  if (system.fixed() != nullptr) system.fixed()->zero_in(error.data());
-  double size = space.norm(error.data());
-  double rate = 0;
-  // The first step leaves what the solver cannot see, and the second shows whether it shrinks.
-  for (int step = 0; step < 2 && size > 0; ++step) {
-    system.solved().residual(zeros.data(), error.data(), residual.data());
-    driver.solve(residual.data(), next.data(), kEpsilon<T>, iterations);
-    space.each(ApplyCorrection<T>{1, error.data(), next.data()});
-    std::swap(error, next);
-    const double before = std::exchange(size, space.norm(error.data()));
-    rate = size / before;
-  }
-  system.solved().residual(zeros.data(), error.data(), residual.data());
-  const double image = space.norm(residual.data());
-  system.solved().apply_magnitudes(error.data(), residual.data());
-  return {rate, image > 0 ? image / space.norm(residual.data()) : 0};
-}
-
-/// Refinement takes a random e towards the solution of A·e = 0. It never aims below the rounding
-/// floor of e, where a Krylov method would begin to remove the null vectors too.
-template <class T>
-bool finds_null_vector(System<T>& system, Driver<T>& driver, const T* x, Count iterations) {
-  constexpr int kMostSteps = 4;
-  if (annihilates_constants(system.matrix, system.solved())) return true;
-  VectorSpace& space = system.space;
-  Buffer<T> e = space.vector<T>();
-  Buffer<T> correction = space.vector<T>();
-  Buffer<Wide<T>> residual = space.vector<Wide<T>>();
-  Buffer<Wide<T>> terms = space.vector<Wide<T>>();
-  Buffer<Wide<T>> terms_of_x = space.vector<Wide<T>>();
-  Accuracy<T> accuracy(system, nullptr, nullptr);
-  space.communicator().check_errors();
-  system.solved().apply_magnitudes(x, terms_of_x.data());
-  space.each(FillRandom<T>{4, system.matrix.first_row(), e.data()});
-  if (system.fixed() != nullptr) system.fixed()->zero_in(e.data());
-  const double first_size = space.norm(e.data());
-  for (int step = 0;; ++step) {
-    space.each(Fill<Wide<T>>{Wide<T>{}, terms.data()});
-    system.solved().residual(terms.data(), e.data(), residual.data());
-    system.solved().apply_magnitudes(e.data(), terms.data());
-    const auto uncancelled = [&](const Wide<T>* sizes) {
-      return accuracy.norms_of(residual.data(), sizes).scaled /
-             accuracy.norms_of(terms.data(), sizes).scaled;
-    };
-    // Unknowns in wildly different units can hide rows from the first norm, but not from the
-    // second.
-    const double share = uncancelled(system.sizes().values.data());
-    if (share <= 8 * kEpsilon<T>) return !(uncancelled(terms_of_x.data()) > std::sqrt(kEpsilon<T>));
-    if (step == kMostSteps || space.norm(e.data()) <= std::sqrt(kEpsilon<T>) / 100 * first_size)
-      return false;
-    driver.solve(residual.data(), correction.data(),
-                 std::max(std::sqrt(kEpsilon<T>), kEpsilon<T> / share), iterations);
-    space.each(AddCorrection<T>{correction.data(), e.data()});
-  }
-}
-
-template <class T>
 bool is_bloated(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<const T> x,
                 const Tolerances& tolerances) {
   VectorSpace& space = system.space;
@@ -219,12 +152,10 @@ void diagnose(System<T>& system, const Options& plan, const Evidence& evidence,
 }
 
 #define STRAKE_INSTANTIATE(T)                                                                    \
-  template RefinedError refine_an_error(System<T>&, Driver<T>&, Count);                          \
   template bool is_bloated(System<T>&, MultiVectorView<const Wide<T>>, MultiVectorView<const T>, \
                            const Tolerances&);                                                   \
   template std::optional<Result> inconsistent_empty_row(                                         \
       System<T>&, MultiVectorView<const Wide<T>>, MultiVectorView<const T>, const Tolerances&);  \
-  template bool finds_null_vector(System<T>&, Driver<T>&, const T*, Count);                      \
   template Result measures_of(System<T>&, MultiVectorView<const Wide<T>>,                        \
                               MultiVectorView<const T>);                                         \
   template void diagnose(System<T>&, const Options&, const Evidence&,                            \

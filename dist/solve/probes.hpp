@@ -1,0 +1,32 @@
+// Experiments on a seeded random error, which show what a right-hand side may hide: whether the
+// matrix is singular, and whether a preconditioner misses some of its modes.
+#pragma once
+
+#include "core/krylov/driver.hpp"
+#include "dist/solve/system.hpp"
+
+namespace strake::detail {
+
+/// What two steps of refinement leave of a random error e.
+struct RefinedError {
+  /// The share that the second leaves. With whole factors it is about ε times the condition of the
+  /// best scaling of the matrix, and 1 or more if that is singular.
+  double rate = 0;
+  double image = 1;  ///< ‖A·e‖₂ / ‖|A||e|‖₂, which is near ε if e is a null vector.
+};
+
+/// Collective. Each step is a solve of so many iterations.
+template <class T>
+RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterations);
+
+/// Collective. Whether solves of so many iterations find a vector that is null but for rounding. x
+/// is an approximate solution, which shows the units of the unknowns.
+template <class T>
+bool finds_null_vector(System<T>& system, Driver<T>& driver, const T* x, Count iterations);
+
+/// Collective. Whether steps e ← e − M⁻¹A·e shrink a random error to that share of its norm. M⁻¹ is
+/// reserved for one column.
+template <class T>
+bool shrinks_any_error(System<T>& system, Preconditioner<T>& inverse, double share);
+
+}  // namespace strake::detail
