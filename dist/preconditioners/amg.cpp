@@ -156,11 +156,13 @@ class Amg final : public SolverNode<T> {
     }
     const SetUpResult& smoother = smoother_.result;
     const SetUpResult& coarse = coarse_.result;
-    return {.obstacle = smoother.obstacle ? smoother.obstacle : coarse.obstacle,
-            .shift = std::max(smoother.shift, coarse.shift),
-            .nullity = cycle_->nullity(),
-            .estimates_error =
-                !smoother_.is_named() && !coarse_.is_named() && settings_.coarse_rows == 0};
+    SetUpResult result{.obstacle = smoother.obstacle ? smoother.obstacle : coarse.obstacle,
+                       .shift = std::max(smoother.shift, coarse.shift),
+                       .nullity = cycle_->nullity()};
+    // Aggregation leaves the rotations of a solid to the smoother, so their share falls slowly.
+    if (!smoother_.is_named() && !coarse_.is_named())
+      result.probe_share = settings_.node_size > 1 ? 0.3 : 0.1;
+    return result;
   }
 
   void prepare_adjoint() override { cycle_->prepare_adjoint(); }

@@ -5,8 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "core/krylov/driver.hpp"
-#include "dist/solve/system.hpp"
+#include "dist/solve/probes.hpp"
 #include "dist/solve/verdict.hpp"
 
 namespace strake::detail {
@@ -16,23 +15,6 @@ std::string singular_to_rounding() {
   return kIsSingle<T> ? "the matrix is singular to single precision; try the precision double"
                       : "the matrix is singular to double precision";
 }
-
-/// What two steps of refinement leave of a random error e.
-struct RefinedError {
-  /// The share that the second leaves. With whole factors it is about ε times the condition of the
-  /// best scaling of the matrix, and 1 or more if that is singular.
-  double rate = 0;
-  double image = 1;  ///< ‖A·e‖₂ / ‖|A||e|‖₂, which is near ε if e is a null vector.
-};
-
-/// Collective. Each step is a solve of so many iterations.
-template <class T>
-RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterations);
-
-/// Collective. Whether solves of so many iterations find a vector that is null but for rounding. x
-/// is an approximate solution, which shows the units of the unknowns.
-template <class T>
-bool finds_null_vector(System<T>& system, Driver<T>& driver, const T* x, Count iterations);
 
 /// What a set-up has seen of the matrix.
 struct Evidence {
