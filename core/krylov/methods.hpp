@@ -82,8 +82,7 @@ constexpr std::string_view kInexactFactors = "the factors are too inexact to ref
 /// The methods that are plain iterative refinement around their preconditioner.
 template <class T>
 constexpr auto kRefinements = std::to_array<NamedMethod<T>>({
-    {"preonly", make_refinement<T>, Needs::square, kStationary | kFlexible, 1,
-     "the preconditioner is too weak to be used alone; try the method gmres"},
+    {"preonly", make_refinement<T>, Needs::square, kStationary | kFlexible, 1, kInexactFactors},
     {"direct", make_refinement<T>, Needs::square, kStationary | kFactorises, 1, kInexactFactors},
     {"dense", make_refinement<T>, Needs::square, kStationary | kFactorises, 1, kInexactFactors},
 });

@@ -81,6 +81,10 @@ class Completion {
       fail(ErrorCode::invalid_argument, "{}method cannot be {}; try the method gmres there", path_,
            method);
     }
+    if (!iterates && (has_steps || has_tolerance)) {
+      fail(ErrorCode::invalid_argument,
+           "the {}method {} takes one step, so it has no rtol or max_iterations", path_, method);
+    }
     if (iterates && !has_steps)
       set("max_iterations", has_tolerance ? kDefaultStepsToTolerance : kDefaultSteps);
     if (iterates && get("max_iterations") == "0")
@@ -111,7 +115,17 @@ class Completion {
 
 }  // namespace
 
-void complete_tree(Options& options) { Completion(options, "").run(); }
+void complete_tree(Options& options) {
+  Completion(options, "").run();
+  // Refinement needs each step to lower the residual, which only complete factors can be relied on
+  // for.
+  if (method_has(options.get("method"), kStationary) && !names_node_with(options, kExact)) {
+    fail(ErrorCode::invalid_argument,
+         "the outermost method can be {} only with the preconditioner direct or dense; use the "
+         "method fgmres",
+         options.get("method"));
+  }
+}
 
 bool names_node_with(const Options& options, NodeTrait trait) {
   const bool is_named =

@@ -132,10 +132,15 @@ void Attempt<T>::build_driver(int width) {
   if (weights_) weights = weights_->data();
   if (weights) settings.weights = RowWeights{*weights, method_.needs_hermitian()};
   drop_driver();
-  driver_ = std::make_unique<Driver<T>>(system_->space, system_->solved(), inverse(), method_.make,
-                                        settings, least_squares());
+  free_rows_.reset();
+  if (system_->is_adjoint() && set_up_.is_lifted() && fixed() != nullptr)
+    free_rows_ = std::make_unique<FreeRows<T>>(system_->problem);
+  driver_ =
+      std::make_unique<Driver<T>>(system_->space, free_rows_ ? *free_rows_ : system_->solved(),
+                                  inverse(), method_.make, settings, least_squares());
   outer_loop_ = std::make_unique<OuterLoop<T>>(
-      *system_, *driver_, PlanFacts<T>{fixed(), weights, least_squares(), method_.products});
+      *system_, *driver_,
+      PlanFacts<T>{fixed(), weights, least_squares(), method_.products, free_rows_.get()});
   runtime_.device().wait();
 }
 

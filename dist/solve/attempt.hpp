@@ -77,6 +77,7 @@ class Attempt {
   std::optional<double> cycle_margin_;  ///< See OuterLoop::Trust.
   std::unique_ptr<LeastSquaresSetUp<T>> least_squares_;
   std::optional<Buffer<double>> weights_;
+  std::unique_ptr<FreeRows<T>> free_rows_;
   std::unique_ptr<Driver<T>> driver_;
   std::unique_ptr<OuterLoop<T>> outer_loop_;
   std::unique_ptr<PreconditionerCall<T>> call_;

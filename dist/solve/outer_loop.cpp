@@ -52,6 +52,7 @@ Residuals OuterLoop<T>::measure(Column& column) {
   Residuals residuals = accuracy_.measure(column.b, column.rhs, column.x, column.largest, column.r);
   if (facts_.least_squares != nullptr)
     residuals.gradient = driver_.residual_norms_of(column.r).gradient;
+  if (facts_.free_rows != nullptr) facts_.free_rows->mask(column.r);
   return residuals;
 }
 
@@ -179,6 +180,7 @@ void OuterLoop<T>::take_correction(Column& column, const Outcome& outcome) {
   if (facts_.weights && outcome.method_failed && raises_residual(column)) return;
   for_each(system_.space.device(), system_.matrix.local_columns(),
            AddCorrection<T>{column.d, column.x});
+  if (facts_.free_rows != nullptr) accuracy_.set_fixed_unknowns(column.b, column.x, column.r);
   verdict.take_residuals(measure(column));
 }
 

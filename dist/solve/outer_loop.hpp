@@ -6,6 +6,7 @@
 
 #include "core/krylov/driver.hpp"
 #include "dist/solve/accuracy.hpp"
+#include "dist/solve/free_rows.hpp"
 
 namespace strake::detail {
 
@@ -17,6 +18,8 @@ struct PlanFacts {
   std::optional<const double*> weights = {};
   const LeastSquares<T>* least_squares = nullptr;
   int products = 1;  ///< In one iteration.
+  /// The driver's matrix, if it leaves the fixed rows to the outer loop.
+  FreeRows<T>* free_rows = nullptr;
 };
 
 /// What holds for one solve.

@@ -80,7 +80,7 @@ class LoadedSystem {
     if (options.get("partition") == "nnz") {
       throw Error(ErrorCode::invalid_argument,
                   "the partition nnz would split the matrix and the preconditioning matrix "
-                  "differently; use rows or graph");
+                  "differently; use rows");
     }
     options.set("partition", "rows");
     return options;

@@ -17,11 +17,12 @@ std::string after(const char* lead, const std::string& text) {
 std::string text_of_multigrid(const Json& report) {
   const Json& multigrid = report.at("multigrid");
   if (multigrid.is_null()) return "";
+  const std::string coarsest = word(multigrid, "coarsest");
   std::string text = fmt::format(
       "multigrid   complexity {:.2f}, {} precision, last level by {}, peak memory {:.1f} MiB\n"
       "            level{:>13}{:>14}  ranks\n",
       real(multigrid, "operator_complexity"), word(multigrid, "precision"),
-      word(multigrid, "coarsest") == "dense" ? "its inverse" : "the smoother",
+      coarsest == "dense" ? "its inverse" : "the " + coarsest,
       real(report, "peak_device_bytes") / 0x1p20, "rows", "entries");
   int depth = 0;
   for (const Json& level : multigrid.at("levels")) {

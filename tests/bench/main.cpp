@@ -158,7 +158,7 @@ void declare_flags(CLI::App& app, Settings& settings) {
       "Leave out BLAS, LAPACK and PETSc");
   app.add_flag("--json")->description("Print one JSON object");
   for (const Options::Description& option : Options::describe()) {
-    if (option.name == "precision") continue;
+    if (option.name == "precision" || option.name == "op") continue;  // It has flags of its own.
     const std::string flag = "--" + CLI::detail::find_and_replace(option.name, "_", "-");
     (option.values.empty() ? app.add_flag(flag) : app.add_option(flag)->type_name(option.values))
         ->description(option.help)

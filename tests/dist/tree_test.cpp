@@ -31,7 +31,7 @@ constexpr auto kCompositions = std::to_array<Composition>({
      "cg(amg(smoother:jacobi coarse:dense))"},
     {R"({"smoother.precond": "ilu", "amg_coarse_rows": 60, "amg_precision": "single"})",
      "bicgstab(amg(smoother:ilu coarse:dense))"},
-    {R"({"method": "preonly", "precond": "amg"})", "preonly(amg(coarse:dense))"},
+    {R"({"method": "preonly", "precond": "dense"})", "preonly(dense)"},
 });
 
 class Tree : public testing::Test {
@@ -203,7 +203,12 @@ TEST_F(Tree, APartOfAnotherPreconditionerIsRefused) {
                   "coarse is a part of the preconditioner amg, but precond is ilu");
 }
 
+TEST_F(Tree, AnApproximateInverseAloneIsRefused) {
+  EXPECT_CONTAINS(refusal(R"({"method": "preonly", "precond": "amg"})"), "use the method fgmres");
+}
+
 TEST_F(Tree, AnInnerSolverThatCannotRunIsRefused) {
+  EXPECT_CONTAINS(refusal(R"({"inner": {"method": "preonly", "rtol": 0.1}})"), "takes one step");
   EXPECT_CONTAINS(refusal(R"({"inner.method": "lsqr"})"), "inner.method cannot be lsqr");
   EXPECT_CONTAINS(refusal(R"({"inner.max_iterations": 0})"), "must be 1 or more");
   EXPECT_CONTAINS(refusal(R"({"inner.inner.inner.inner.precond": "schwarz"})"), "a depth of 4");

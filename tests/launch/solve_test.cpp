@@ -117,8 +117,7 @@ TEST_P(SolveFlags, AComplexPrecondMatrixMakesTheSystemComplex) {
 }
 
 TEST_P(SolveFlags, APrecondMatrixRefusesThePartitionByEntries) {
-  expect_error("solve a.mtx --precond-matrix a.mtx --partition nnz", 2, "use rows or graph",
-               GetParam());
+  expect_error("solve a.mtx --precond-matrix a.mtx --partition nnz", 2, "use rows", GetParam());
 }
 
 TEST_P(SolveFlags, TheOutputMayNotReplaceAFileOfTheSystem) {
