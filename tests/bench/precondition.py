@@ -7,8 +7,8 @@ import sys
 import time
 
 import cupy as cp
-import cupyx.scipy.sparse as sparse
 import strake
+from cupyx.scipy import sparse
 
 CALLS = 200
 
