@@ -26,7 +26,7 @@ void split_cells(const LineReader& reader, std::string_view line, std::vector<Ce
     const bool has_separator = text.ends_with(',') || text.ends_with(';');
     if (has_separator) text.remove_suffix(1);
     if (!text.empty() && text != R"("")") {
-      const Count ends = separators > 0 ? separators : std::count(gap, text.data(), '\t');
+      const Count ends = separators > 0 ? separators : std::count(gap, &text.front(), '\t');
       const Count column =
           cells.empty() ? 1 + ends : cells.back().column + std::max<Count>(ends, 1);
       cells.push_back({text, column, separators > 1 && !cells.empty()});

@@ -31,7 +31,8 @@ void AdditiveSchwarz<T>::reserve(int columns) {
   ghosts_ = {device(), extent.ghosts, columns};
   operand_ = {device(), extent.size(), columns};
   result_ = {device(), extent.size(), columns};
-  exchange_.emplace(subdomain_.halo(), columns);
+  exchange_.reset();
+  exchange_ = std::make_unique<HaloExchange<T>>(subdomain_.halo(), columns);
 }
 
 template <class T>

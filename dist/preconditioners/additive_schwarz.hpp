@@ -45,7 +45,7 @@ class AdditiveSchwarz : public SolverNode<T> {
 
   int overlap_;
   bool has_values_ = true;  ///< The subdomain has the values that it was made with.
-  std::optional<HaloExchange<T>> exchange_;  ///< Empty on a rank with no neighbours.
+  std::unique_ptr<HaloExchange<T>> exchange_;  ///< Null on a rank with no neighbours.
   MultiVector<T> ghosts_;
   MultiVector<T> operand_;
   MultiVector<T> result_;

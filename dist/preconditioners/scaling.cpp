@@ -209,10 +209,11 @@ class Scaling final : public WrapperNode<T> {
       matched_ = transform;
       matched_quality_ = weakest_diagonal(rows, transform.places);
     }
-    scaled_matrix_.emplace(rows.renumbered(given_.matrix.rows, transform.places, {}));
-    left_matrix_.emplace(store(rows, transform));
-    left_.emplace(*left_matrix_);
-    scaled_.emplace(*scaled_matrix_);
+    scaled_matrix_ =
+        std::make_unique<DistMatrix<T>>(rows.renumbered(given_.matrix.rows, transform.places, {}));
+    left_matrix_ = std::make_unique<DistMatrix<T>>(store(rows, transform));
+    left_ = std::make_unique<Problem<T>>(*left_matrix_);
+    scaled_ = std::make_unique<Problem<T>>(*scaled_matrix_);
     scaled_->fixed_rows = given_.fixed_rows;
     this->inner_ = make_preconditioner<T>({*scaled_, options_, requirements_});
     has_values_ = true;
@@ -268,10 +269,10 @@ class Scaling final : public WrapperNode<T> {
   double matched_quality_ = 1;
   bool has_values_ = false;  ///< Ã has the present values, but the inner preconditioner has not.
   bool has_adjoint_ = false;
-  std::optional<DistMatrix<T>> scaled_matrix_;
-  std::optional<DistMatrix<T>> left_matrix_;
-  std::optional<Problem<T>> scaled_;
-  std::optional<Problem<T>> left_;
+  std::unique_ptr<DistMatrix<T>> scaled_matrix_;
+  std::unique_ptr<DistMatrix<T>> left_matrix_;
+  std::unique_ptr<Problem<T>> scaled_;
+  std::unique_ptr<Problem<T>> left_;
   Buffer<T> right_;
   MultiVector<T> middle_;
 };

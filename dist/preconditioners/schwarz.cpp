@@ -103,7 +103,8 @@ class Schwarz final : public AdditiveSchwarz<T> {
     const Partition rows = Partition::even(local.rows, 1);
     SplitRows<T> blocks{copy_of(device, local), {{device, 1}, {}, {}, {}}, {}};
     blocks.halo.offsets.zero();
-    local_problem_.emplace(matrix_.emplace(*runtime_, rows, rows, std::move(blocks)));
+    matrix_ = std::make_unique<DistMatrix<T>>(*runtime_, rows, rows, std::move(blocks));
+    local_problem_ = std::make_unique<Problem<T>>(*matrix_);
     if (!modes || local.rows == 0) return;
     modes_.emplace(*runtime_, rows, modes->size() / local.rows).values = std::move(*modes);
     local_problem_->near_nullspace = &*modes_;
@@ -152,9 +153,9 @@ class Schwarz final : public AdditiveSchwarz<T> {
   Preconditioner<T>& local() override { return solver_; }
 
   std::unique_ptr<Runtime> runtime_;
-  std::optional<DistMatrix<T>> matrix_;
+  std::unique_ptr<DistMatrix<T>> matrix_;
   std::optional<DistVectors<T>> modes_;
-  std::optional<Problem<T>> local_problem_;
+  std::unique_ptr<Problem<T>> local_problem_;
   SubdomainSolver<T> solver_;
   bool is_updated_ = false;
   bool is_heavy_ = false;

@@ -133,7 +133,8 @@ bool FixedUnknowns<T>::decouple(Inspection<T>& given, const Found& found) {
   if (decoupled_) {
     decoupled_->update();
   } else {
-    decoupled_.emplace(matrix_, count_).fixed_rows = std::span(marks(), marks_.size());
+    decoupled_ = std::make_unique<Problem<T>>(matrix_, count_);
+    decoupled_->fixed_rows = std::span(marks(), marks_.size());
   }
   return depends_on_free_ == did_depend;
 }

@@ -65,7 +65,7 @@ class FixedUnknowns {
   double typical_diagonal_ = 1;
   bool depends_on_free_ = false;
   DistMatrix<T> matrix_;
-  std::optional<Problem<T>> decoupled_;
+  std::unique_ptr<Problem<T>> decoupled_;
 };
 
 }  // namespace strake::detail

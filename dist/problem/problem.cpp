@@ -12,7 +12,7 @@ Problem<T>::Problem(const DistMatrix<T>& a, Count decoupled_rows)
       product(a, StorageChoice::csr),
       space(a.runtime.device(), a.runtime.communicator(), a.local_rows()),
       decoupled_rows_(decoupled_rows),
-      inspection_(std::in_place, a, product, decoupled_rows) {}
+      inspection_(std::make_unique<Inspection<T>>(a, product, decoupled_rows)) {}
 
 template <class T>
 Problem<T>::~Problem() = default;
@@ -20,7 +20,7 @@ Problem<T>::~Problem() = default;
 template <class T>
 bool Problem<T>::update_values() {
   product.refresh();
-  inspection_.emplace(matrix, product, decoupled_rows_);
+  inspection_ = std::make_unique<Inspection<T>>(matrix, product, decoupled_rows_);
   if (primal_ != nullptr) return !fixed_ || fixed_->follow(*primal_->fixed_, inspection());
   if (fixed_) return fixed_->update(inspection());
   return !has_searched_ || FixedUnknowns<T>::find(inspection()) == nullptr;

@@ -64,7 +64,7 @@ class Problem {
 
   Count decoupled_rows_;
   StorageChoice storage_ = StorageChoice::csr;
-  std::optional<Inspection<T>> inspection_;
+  std::unique_ptr<Inspection<T>> inspection_;
   bool has_searched_ = false;  ///< For fixed unknowns.
   std::unique_ptr<FixedUnknowns<T>> fixed_;
   std::unique_ptr<AdjointMatrix<T>> adjoint_matrix_;

@@ -65,7 +65,8 @@ class CallersPreconditioner final : public SolverNode<T> {
       fail(ErrorCode::invalid_argument,
            "a solve with the transpose needs the adjoint callback of the preconditioner");
     }
-    adjoint_.emplace(runtime_, rows_, function_.adjoint(), "preconditioner");
+    adjoint_ =
+        std::make_unique<CallersMap<T>>(runtime_, rows_, function_.adjoint(), "preconditioner");
   }
   void apply(MultiVectorView<const T> x, MultiVectorView<T> y) override { map_(x[0], y[0]); }
   void apply_adjoint(MultiVectorView<const T> x, MultiVectorView<T> y) override {
@@ -79,7 +80,7 @@ class CallersPreconditioner final : public SolverNode<T> {
   Count rows_;
   CallersFunction<T> function_;
   CallersMap<T> map_;
-  std::optional<CallersMap<T>> adjoint_;
+  std::unique_ptr<CallersMap<T>> adjoint_;
 };
 
 /// Its residual is as exact as the caller's product.

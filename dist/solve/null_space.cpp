@@ -113,8 +113,9 @@ void NullSpace<T>::prepare(System<T>& solved, const SolveAdjoint& solve_adjoint)
   const DistVectors<T>& right = solved.is_adjoint() ? *left_ : right_;
   const DistVectors<T>& left = solved.is_adjoint() ? right_ : *left_;
   Buffer<Wide<T>> widened;
-  solved.left_null_vectors.emplace(solved.space, left.as_given(widened));
-  solved.null_vectors.emplace(solved.space, right.view());
+  solved.left_null_vectors =
+      std::make_unique<OrthonormalBasis<Wide<T>>>(solved.space, left.as_given(widened));
+  solved.null_vectors = std::make_unique<OrthonormalBasis<T>>(solved.space, right.view());
 }
 
 template <class T>

@@ -91,10 +91,12 @@ bool OuterLoop<T>::admit(Column& column, const SolveRequest<T>& request, const T
                              .is_singular = [&trust, x = column.x](Count iterations) {
                                return trust.is_singular(x, iterations);
                              }};
-  column.verdict.emplace(request.tolerances, request.limits, facts, first, is_zero);
+  column.verdict =
+      std::make_unique<Verdict>(request.tolerances, request.limits, facts, first, is_zero);
   if (facts_.fixed != nullptr && !is_zero && !column.verdict->may_keep_guess()) {
     accuracy_.set_fixed_unknowns(column.b, column.x, column.r);
-    column.verdict.emplace(request.tolerances, request.limits, facts, measure(column), false);
+    column.verdict = std::make_unique<Verdict>(request.tolerances, request.limits, facts,
+                                               measure(column), false);
   }
   return true;
 }

@@ -64,7 +64,7 @@ class OuterLoop {
     T* d;
     NormsOfRows rhs{};
     FieldMaxima largest{};  ///< Of x.
-    std::optional<Verdict> verdict{};
+    std::unique_ptr<Verdict> verdict{};
   };
 
   /// False if the column's solution is known at once.

@@ -49,8 +49,8 @@ class System {
   DistProduct<T>& product;
   VectorSpace& space;
   /// If the caller has given null vectors: bases of the null spaces of A and of Aᴴ.
-  std::optional<OrthonormalBasis<T>> null_vectors;
-  std::optional<OrthonormalBasis<Wide<T>>> left_null_vectors;
+  std::unique_ptr<OrthonormalBasis<T>> null_vectors;
+  std::unique_ptr<OrthonormalBasis<Wide<T>>> left_null_vectors;
   bool is_known_singular = false;  ///< It has been proved for the present values.
   /// The number by which the user knows a row.
   std::function<Count(Count)> given_row = std::identity();

@@ -284,7 +284,7 @@ auto Verdict::end_without_progress() -> End {
 
 std::string Verdict::checks() const {
   if (meets_atol()) return "the residual alone, which meets atol";
-  const std::string residuals = "the residual and the row-scaled residual";
+  std::string residuals = "the residual and the row-scaled residual";
   if (now_.plain == 0) return "the residual, which is zero";
   if (is_singular_ && error() > error_tolerance())
     return residuals + "; the matrix is singular to rounding, and null vectors are left out";
@@ -320,28 +320,36 @@ Result Verdict::result() const {
         correction_.overall <= error_tolerance() ? correction_.overall : result.backward_error;
   }
 
-  const std::string floor = fmt::format(
-      "rounding keeps the residual at {:.1e}, above the tolerance of {:.1e}; the floor for this "
-      "system is about {:.1e}",
-      now_.plain, tolerance(), std::max(now_.plain_floor, now_.plain));
   if (end_ == End::at_floor) {
     result.is_at_floor = true;
     result.status = tolerances_.is_rtol_named ? Status::stagnated : Status::converged;
-    result.message = "x is as exact as the precision allows: " + floor;
-  } else if (end_ == End::failed && !meets_plain(now_)) {
-    if (failure_ && (is_limit(failure_->status) || !is_ready())) return result;
+    result.message = "x is as exact as the precision allows: " + describe_floor();
+  }
+  if (end_ == End::failed) explain_failure(result);
+  return result;
+}
+
+std::string Verdict::describe_floor() const {
+  return fmt::format(
+      "rounding keeps the residual at {:.1e}, above the tolerance of {:.1e}; the floor for this "
+      "system is about {:.1e}",
+      now_.plain, tolerance(), std::max(now_.plain_floor, now_.plain));
+}
+
+void Verdict::explain_failure(Result& result) const {
+  if (!meets_plain(now_)) {
+    if (failure_ && (is_limit(failure_->status) || !is_ready())) return;
     result.status = Status::stagnated;
     result.method_failed = !is_ready() || failure_.has_value();
-    result.message = is_ready() ? floor : "refinement no longer lowers the residual";
-  } else if (end_ == End::failed) {
-    if (!failure_ || !is_limit(failure_->status)) {
-      result.status = result.status == Status::breakdown ? Status::breakdown : Status::stagnated;
-      result.method_failed = true;
-    }
-    result.message = fmt::format("{}: {}", why_unconfirmed(),
-                                 failure_ ? failure_->message : "refinement no longer lowers it");
+    result.message = is_ready() ? describe_floor() : "refinement no longer lowers the residual";
+    return;
   }
-  return result;
+  if (!failure_ || !is_limit(failure_->status)) {
+    result.status = result.status == Status::breakdown ? Status::breakdown : Status::stagnated;
+    result.method_failed = true;
+  }
+  result.message = fmt::format("{}: {}", why_unconfirmed(),
+                               failure_ ? failure_->message : "refinement no longer lowers it");
 }
 
 }  // namespace strake::detail

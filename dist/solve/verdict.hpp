@@ -133,6 +133,8 @@ class Verdict {
   End end_without_progress();
   [[nodiscard]] std::string checks() const;
   [[nodiscard]] std::string why_unconfirmed() const;
+  [[nodiscard]] std::string describe_floor() const;
+  void explain_failure(Result& result) const;
 
   Tolerances tolerances_;
   Limits limits_;

@@ -60,7 +60,7 @@ TEST(Accuracy, HoldsForAnyScalingAndBoundaryRowsLong) {
 
     const auto& method = kMethods<double>[random.below(kMethods<double>.size())];
     const std::vector<std::string_view> preconds = approximate_inverses();
-    const std::string_view precond = preconds[random.below(preconds.size())];
+    const std::string_view precond = preconds[random.below(std::ssize(preconds))];
     const Solved named =
         solve(matrix, system.b,
               options_for(method.name, method.needs == Needs::nothing ? "jacobi" : precond)

@@ -58,9 +58,9 @@ TEST(FixedUnknowns, MayBeOnlySomeComponentsOfANodeLong) {
   // Rollers on three faces fix one displacement each.
   const ElasticBody body = elastic_block({10, 8, 8}, false);
   Random random(2, false);
-  std::vector<bool> fixed;
+  std::vector<bool> fixed(body.stiffness.size());
   for (Count i = 0; i < body.stiffness.size(); ++i)
-    fixed.push_back(std::array{i / 3 % 11, i / 33 % 9, i / 297}[i % 3] == 0);
+    fixed[i] = std::array{i / 3 % 11, i / 33 % 9, i / 297}[i % 3] == 0;
   const KnownSystem system = impose(body.stiffness.scaled(2e11), random.column(std::ssize(fixed)),
                                     fixed, kImpositions[3], random);
   const auto matrix = distribute<double>(system.a);

@@ -38,8 +38,8 @@ class HaloExchangeTest : public testing::TestWithParam<std::pair<int, int>> {
     return labels(nodes, [](Count) { return 1; });
   }
   [[nodiscard]] std::vector<Count> own_nodes() const {
-    std::vector<Count> nodes;
-    for (Index i = 0; i < halo_.own(); ++i) nodes.push_back(owners_.first(comm().rank()) + i);
+    std::vector<Count> nodes(halo_.own());
+    for (Index i = 0; i < halo_.own(); ++i) nodes[i] = owners_.first(comm().rank()) + i;
     return nodes;
   }
   [[nodiscard]] MultiVectorView<double> view(Buffer<double>& values) const {

@@ -132,7 +132,7 @@ TEST(PetscFiles, AreRefusedWithTheRowOfANan) {
   EXPECT_CONTAINS(shared_error_of([&] { return read(singles, "complex"); }), "row 2, column 2");
   const auto matrix = distribute<double>(tridiagonal(2, 0, 1, 0));
   const std::string vector =
-      write_file("vector", big_endian<Index>({1211214, 2}) + big_endian<double>({5, kInfinity}));
+      write_file("vector", big_endian<Index>({1211214, 2}) + big_endian<double>({5, HUGE_VAL}));
   EXPECT_CONTAINS(
       shared_error_of([&] { return Vectors<double>::read(matrix, Input(context(), vector)); }),
       "row 2, column 1 is NaN");

@@ -95,7 +95,9 @@ strake_status strake_precondition_async(strake_solver* solver, int scalar, int64
   };
   return while_busy(solver, [&] {
     // Only the call that makes the solver may synchronise the ranks on the host.
-    if (!solver->is_set_up()) return together(solver, "strake_precondition_async", apply);
+    bool is_set_up = false;
+    locally([&] { is_set_up = solver->is_set_up(); });
+    if (!is_set_up) return together(solver, "strake_precondition_async", apply);
     return locally([&] { apply(*solver); });
   });
 }
