@@ -100,7 +100,7 @@ CompressedRows<T> host_rows(const Context& context, std::int64_t cols,
 
 template <class State, class V>
 void take_values(State& state, const char* call, std::span<const V> values, Memory memory) {
-  state.require_idle();
+  require_idle(state);
   state.runtime->enter(call, [&] {
     const Index count = size_of(std::ssize(values), "entries");
     state.plan.require_count(state.matrix, count);
@@ -160,7 +160,7 @@ void Matrix<T>::set_values_from_double(std::span<const DoubleOf<T>> values, Memo
 template <class T>
 void Matrix<T>::set_values(const Matrix& other) {
   State& state = Access::state(*this);
-  state.require_idle();
+  require_idle(state);
   state.runtime->enter("copying values",
                        [&] { state.matrix.copy_values(Access::state(other).matrix); });
 }

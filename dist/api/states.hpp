@@ -70,6 +70,14 @@ struct Access {
   }
 };
 
+/// This check is local, since a callback may run on one rank alone.
+template <class MatrixState>
+void require_idle(const MatrixState& state) {
+  if (state.running_solvers == 0) return;
+  fail(ErrorCode::invalid_argument,
+       "a matrix cannot get new values from a callback of its own solver");
+}
+
 }  // namespace detail
 
 template <class T>
@@ -81,13 +89,6 @@ struct Matrix<T>::State {
   bool was_dense = false;  ///< It, or what it was made from, came from a dense file.
   detail::AssemblyPlan plan{};
   int running_solvers = 0;
-
-  /// Local, since a callback may run on one rank alone.
-  void require_idle() const {
-    if (running_solvers == 0) return;
-    detail::fail(ErrorCode::invalid_argument,
-                 "a matrix cannot get new values from a callback of its own solver");
-  }
 };
 
 template <class T>

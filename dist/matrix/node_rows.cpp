@@ -7,6 +7,7 @@ namespace {
 
 /// A node that a boundary between ranks cuts counts once on each side.
 Partition nodes_of(const Partition& rows, int node_size) {
+  if (node_size == 1) return rows;
   std::vector<Count> sizes(rows.ranks());
   for (int rank = 0; rank < rows.ranks(); ++rank) {
     if (rows.size(rank) > 0)

@@ -18,6 +18,7 @@ struct Part {
   bool is_damped = false;
   std::optional<Report::Plan> plan = {};  ///< Of its finest level.
   SetUpResult result = {};
+  std::vector<std::shared_ptr<void>> keepers = {};  ///< See ~LevelNode.
 
   [[nodiscard]] bool is_named() const { return !options.names().empty(); }
 
@@ -36,7 +37,16 @@ template <class S>
 class LevelNode final : public LevelSolver<S> {
  public:
   LevelNode(Part& part, const DistMatrix<S>& level, int depth, int node_size)
-      : part_(part), level_(level), depth_(depth), node_size_(node_size) {}
+      : part_(part), level_(level), depth_(depth), node_size_(node_size) {
+    part.keepers.push_back(keeper_);
+  }
+  LevelNode(const LevelNode&) = delete;
+  LevelNode& operator=(const LevelNode&) = delete;
+  /// MUMPS's factors are destroyed collectively. If this rank alone has failed, they must therefore
+  /// last until the others have learnt of that.
+  ~LevelNode() override {
+    if (std::uncaught_exceptions() > 0) *keeper_ = std::move(node_);
+  }
 
   void update(bool /*is_hermitian*/) override {
     if (node_) {
@@ -96,6 +106,8 @@ class LevelNode final : public LevelSolver<S> {
   int node_size_;
   std::unique_ptr<Problem<S>> problem_;
   std::unique_ptr<SolverNode<S>> node_;
+  std::shared_ptr<std::unique_ptr<SolverNode<S>>> keeper_ =
+      std::make_shared<std::unique_ptr<SolverNode<S>>>();
   bool is_usable_ = false;
   double damping_ = 1;
 };

@@ -15,10 +15,11 @@ namespace {
 template <class T>
 class PlanBench {
  public:
-  /// Only a square matrix from a file is factorised for a reference.
+  /// Only a regular matrix from a file is factorised for a reference.
   PlanBench(const Session& session, const Matrix<T>& matrix, bool is_file)
       : session_(session), matrix_(matrix), host_(Access::state(matrix).matrix) {
     if (is_file && kMumpsBuilt && matrix.rows() == matrix.cols()) exact_.emplace(matrix);
+    if (exact_ && !is_regular(*exact_)) exact_.reset();
   }
 
   Row run(const std::filesystem::path& own_rhs) {
@@ -49,6 +50,13 @@ class PlanBench {
   }
 
  private:
+  /// The factors of a singular matrix give one solution among many, so they miss a part of any x.
+  bool is_regular(test::ExactSolver<T>& exact) const {
+    const std::vector<T> x = Vectors<T>::random(matrix_).to_host();
+    const auto found = exact.solve(exact.times(x));
+    return found && test::largest_error(session_.runtime().comm(), *found, x) < 0.1;
+  }
+
   [[nodiscard]] Vectors<T> product_with_random() const {
     const DistMatrix<Native<T>>& a = host_.source;
     DistVectors<Native<T>> x(a.runtime, a.columns, 1);

@@ -1,4 +1,5 @@
 // Tests that every failure reaches every rank, and that the next call works.
+#include "dist/direct/mumps.hpp"
 #include "tests/support/solving.hpp"
 
 namespace strake::test {
@@ -185,6 +186,33 @@ TEST_F(Failure, EveryFailedAllocationOnOneRankReachesAllRanksLong) {
   }
   EXPECT_GT(failures, 20);
   EXPECT_LT(failures, 1000);
+}
+
+TEST_F(Failure, AFailedAllocationAnywhereInATreeReachesAllRanksLong) {
+  const std::string exact = kMumpsBuilt ? "direct" : "dense";
+  Reference a = laplace2d(6);
+  a.at(7, 8) = -0.5;
+  a.rows[0] = {{0, 1}};
+  const auto matrix = distribute<double>(a);
+  for (const Options& tree :
+       {Options().set("coarse.precond", exact).set("amg_coarse_rows", 10),
+        Options().set("smoother.precond", "ilu").set("amg_coarse_rows", 10),
+        Options().set("subdomain.precond", exact).set("preprocess", "match"),
+        Options().set("inner.precond", "chebyshev").set("inner.max_iterations", 2)}) {
+    const Options options = Options(tree).set("method", "fgmres").set("restart", 2).set("op", "t");
+    int failures = 0;
+    for (std::string error; error != "no error"; ++failures) {
+      const std::size_t in_use = device().counters().live_bytes;
+      if (is_culprit) device().set_budget(in_use + std::size_t{96} * failures);
+      error = shared_error_of([&] {
+        auto x = Vectors<double>::zeros(matrix);
+        return Solver<double>(matrix, options)
+            .solve(Vectors<double>::ones(matrix), x, Options().set("max_iterations", 1));
+      });
+      ASSERT_TRUE(error == "no error" || error.starts_with("out_of_memory")) << error;
+    }
+    EXPECT_GT(failures, 20);
+  }
 }
 
 TEST_F(Failure, AnExceptionInOneRanksMonitorReachesAllRanks) {

@@ -69,7 +69,7 @@ strake_status strake_matrix_to_single(strake_matrix* matrix, strake_matrix** sin
 strake_status strake_matrix_set_values(strake_matrix* matrix, int scalar, int memory,
                                        int64_t entries, const void* values) {
   const strake_status idle = locally([&] {
-    std::visit([](const auto& typed) { Access::state(typed).require_idle(); },
+    std::visit([](const auto& typed) { require_idle(Access::state(typed)); },
                required(matrix, "the handle").matrix);
   });
   if (idle != STRAKE_OK) return idle;
