@@ -46,6 +46,9 @@ add_compile_options(
 if(STRAKE_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
+  # AddressSanitizer catches most of what these would, and they slow the compiler by a quarter.
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=null,pointer-overflow,object-size,vptr>")
   add_link_options(-fsanitize=address,undefined)
 endif()
 

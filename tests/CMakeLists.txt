@@ -13,10 +13,13 @@ if(STRAKE_SANITIZE)
   list(APPEND test_environment ASAN_OPTIONS=detect_leaks=0)
 endif()
 
+# Compiling the tests takes longer than running them.
+set(light_optimisation "$<IF:$<BOOL:${STRAKE_SANITIZE}>,-Og,-O1>")
+
 add_library(strake_references STATIC
   support/boundary_values.cpp support/meshes.cpp support/reference.cpp)
 target_include_directories(strake_references PUBLIC ${PROJECT_SOURCE_DIR})
-target_compile_options(strake_references PRIVATE -O1)
+target_compile_options(strake_references PRIVATE ${light_optimisation})
 
 strake_sources(sources core/*.cpp dist/*.cpp kernels/*.cpp)
 add_executable(strake-tests ${sources} support/preconditioning.cpp support/world.cpp)
@@ -30,7 +33,7 @@ target_compile_definitions(strake-program-tests PRIVATE
   STRAKE_MPIEXEC="${mpiexec_text}" STRAKE_MANUAL="${PROJECT_SOURCE_DIR}/docs/command-line.md")
 
 foreach(target strake-tests strake-program-tests)
-  target_compile_options(${target} PRIVATE -O1)  # Compiling them takes longer than running them.
+  target_compile_options(${target} PRIVATE ${light_optimisation})
   target_compile_definitions(${target}
     PRIVATE STRAKE_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 endforeach()

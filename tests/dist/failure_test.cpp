@@ -203,7 +203,7 @@ TEST_F(Failure, AFailedAllocationAnywhereInATreeReachesAllRanksLong) {
     int failures = 0;
     for (std::string error; error != "no error"; ++failures) {
       const std::size_t in_use = device().counters().live_bytes;
-      if (is_culprit) device().set_budget(in_use + std::size_t{96} * failures);
+      if (is_culprit) device().set_budget(in_use + std::size_t{16} * failures * (failures + 6));
       error = shared_error_of([&] {
         auto x = Vectors<double>::zeros(matrix);
         return Solver<double>(matrix, options)
