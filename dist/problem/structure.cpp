@@ -10,12 +10,6 @@
 namespace strake::detail {
 namespace {
 
-template <class T>
-SplitView<T> view_of(const DistMatrix<T>& matrix) {
-  const SplitRows<T>& split = matrix.split;
-  return {split.local.view(), split.halo.view(), split.halo_columns.data(), matrix.first_column()};
-}
-
 /// No stencil is this far above the mean. High-order elements reach about four times.
 template <class T>
 Index longest_sparse_row(const DistMatrix<T>& matrix) {

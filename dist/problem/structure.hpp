@@ -57,6 +57,12 @@ struct FoundStructure {
   [[nodiscard]] const Mark* labels() const { return fields ? fields->data() : nullptr; }
 };
 
+template <class T>
+SplitView<T> view_of(const DistMatrix<T>& matrix) {
+  const SplitRows<T>& split = matrix.split;
+  return {split.local.view(), split.halo.view(), split.halo_columns.data(), matrix.first_column()};
+}
+
 // All of the following are collective.
 
 template <class T>

@@ -6,6 +6,46 @@
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
+namespace {
+
+/// Whether most rows annihilate the constants, as those of a stiffness matrix do.
+template <class T>
+bool is_stiffness(const DistMatrix<T>& matrix) {
+  using Sample = SampleRowSums<T>;
+  auto counts = reduce_to_host(matrix.runtime.device(), Sample::kSamples,
+                               Sample{view_of(matrix), matrix.rows.total()});
+  matrix.runtime.comm().sum_each(counts);
+  return 2 * counts[1] > counts[0];
+}
+
+/// The amplitude to which the probe must reduce its error. A missed mode starts at about 0.15, so
+/// it passes with a chance of about six times the level.
+///
+/// Where a stiffness matrix has such modes, it has them in every element, and some of them show. A
+/// mass term hides them, but for a pocket of air in a conductor, say, and that may hold just one.
+/// Multigrid converges fast there, so a much lower level costs only a few cycles.
+template <class T>
+double probe_level(const DistMatrix<T>& matrix, int node_size) {
+  if (!is_stiffness(matrix)) return std::max(1e-6, 100 * kEpsilon<T>);
+  // Aggregation leaves the rotations of a solid to the smoother, which is slow to remove them.
+  return node_size > 1 ? 0.1 : 0.03;
+}
+
+/// The largest oscillatory part of the error, or any bound of it that is at most the level.
+template <class T>
+double largest_oscillation(GlobalMaxima& maxima, FindOscillation<T> kernel, double level) {
+  const auto above = [&](double least) {
+    kernel.least = least;
+    return maxima(kernel.local.rows, kernel);
+  };
+  // The few rows in the top third of the error's range usually exceed the level, which spares
+  // reading the rest of the matrix.
+  const double least = std::max(2 * above(kInfinity)[kernel.kWhole] / 3, level);
+  const double largest = above(least)[kernel.kOscillatory];
+  return largest > level || least == level ? largest : above(level)[kernel.kOscillatory];
+}
+
+}  // namespace
 
 template <class T>
 RefinedError refine_an_error(System<T>& system, Driver<T>& driver, Count iterations) {
@@ -83,15 +123,13 @@ bool finds_null_vector(System<T>& system, Driver<T>& driver, const T* x, Count i
 /// Hermitian. A cycle can then miss a smooth mode altogether, so those count too.
 template <class T>
 std::optional<double> probe_cycle(System<T>& system, Preconditioner<T>& inverse, int node_size) {
-  // One missed mode leaves about 0.15, and several leave 0.5. Aggregation leaves the rotations of a
-  // solid to the smoother, so each further digit there would cost several cycles.
-  const double level = node_size > 1 ? 0.1 : 0.03;
   // These two only limit the cost where the steps stall.
   constexpr int kMostSteps = 24;
   constexpr int kPatience = 3;
   VectorSpace& space = system.space;
   Inspection<T>& remaining = system.remaining();
   const bool is_hermitian = remaining.may_be_definite();
+  const double level = probe_level(remaining.matrix, node_size);
   const T* diagonal = remaining.diagonal.entries.data();
   const ComponentLayout& found = system.problem.remaining().structure().components;
   const ComponentLayout layout =
@@ -115,19 +153,12 @@ std::optional<double> probe_cycle(System<T>& system, Preconditioner<T>& inverse,
   space.each(Scale<T>{real(scale), image});
   space.each(Fill<T>{T{}, direction});
 
-  // The rows where e is largest usually show that the level has not been reached.
-  const auto oscillation = [&] {
-    using Find = FindOscillation<T>;
-    const auto above = [&](double least) {
-      return maxima(space.size(), Find{remaining.matrix.split.local.view(), diagonal, layout,
-                                       system.matrix.first_row(), least, e});
-    };
-    const double whole = above(kInfinity)[Find::kWhole];
-    if (!is_hermitian) return whole;
-    const double least = std::max(2 * whole / 3, level);
-    const double largest = above(least)[Find::kOscillatory];
-    return largest > level || least == level ? largest : above(level)[Find::kOscillatory];
-  };
+  const FindOscillation<T> measure{.local = remaining.matrix.split.local.view(),
+                                   .diagonal = diagonal,
+                                   .layout = layout,
+                                   .first_row = system.matrix.first_row(),
+                                   .least = kInfinity,
+                                   .e = e};
   double milestone = kInfinity;
   int milestone_step = 0;
   double rho = 0;
@@ -141,7 +172,8 @@ std::optional<double> probe_cycle(System<T>& system, Preconditioner<T>& inverse,
         is_hermitian && rho != 0 ? rho / real_part(space.dot<T>(direction, work)) : 1;
     space.each(Axpy<T>{real(-length / scale), direction, e});
     space.each(Axpy<T>{real(-length), work, image});
-    const double size = oscillation();
+    const double size = is_hermitian ? largest_oscillation(maxima, measure, level)
+                                     : maxima(space.size(), measure)[measure.kWhole];
     if (size <= level) return condition_shown_by(step, level);
     if (size < kProgressFactor * milestone) {
       milestone = size;

@@ -1,4 +1,4 @@
-// The kernel with which a probe measures what a preconditioner has left of a random error.
+// The kernels of the probe that tests a preconditioner on a random error.
 #pragma once
 
 #include "kernels/coupled/structure.hpp"
@@ -6,6 +6,34 @@
 #include "kernels/sparse/views.hpp"
 
 namespace strake::detail {
+
+/// Samples rows in the same way under every partition. It counts those that reach another unknown,
+/// and then those of them whose terms cancel.
+template <class T>
+struct SampleRowSums {
+  static constexpr int kSums = 2;
+  static constexpr Count kSamples = 256;
+  /// Multigrid still misses a mode that a mass term of this share of the row holds up.
+  static constexpr double kCancelled = 1e-3;
+  SplitView<T> matrix;
+  Count rows;  ///< Those of all ranks.
+
+  STRAKE_HD void operator()(Count sample, Sums<kSums>& sums) const {
+    const auto own = static_cast<Count>(splitmix64(sample) % rows);
+    const Count row = own - matrix.first_column;
+    if (row < 0 || row >= matrix.local.rows) return;
+    Wide<T> total{};
+    double size = 0;
+    bool is_coupled = false;
+    matrix.each_entry(row, [&](Count column, T value) {
+      total += widen(value);
+      size += magnitude(value);
+      is_coupled = is_coupled || (column != own && !is_zero(value));
+    });
+    sums[0] += is_coupled ? 1 : 0;
+    sums[1] += is_coupled && magnitude(total) <= kCancelled * size ? 1 : 0;
+  }
+};
 
 /// Finds the largest √|aᵢᵢ|·|eᵢ|, and among the rows where that is above `least`, the largest
 /// oscillatory part √|aᵢᵢ|·min(|eᵢ|, |eᵢ − ēᵢ|). Here ēᵢ is the mean of the same component of e at

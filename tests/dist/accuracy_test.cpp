@@ -95,25 +95,31 @@ TEST(Accuracy, GradientsThatMultigridMissesUnderCurlCurlAreFoundLong) {
   }
 }
 
-TEST(Accuracy, GradientsInASmallPocketOfAirAreFoundLong) {
+/// Curl-curl in a conductor, around a square of `vertices` a side whose edges are in air.
+void expect_right_around_air(Count vertices, Count first_column, Count first_row) {
   constexpr Count kCells = 40;
   constexpr Count kHorizontal = kCells * (kCells + 1);
   const Reference plain = curl_curl(kCells, 0);
-  for (const Count vertices : {2, 3, 5}) {
-    // A conductor surrounds a square of that many vertices a side, whose edges are in air.
-    Reference a = plain;
-    for (Count i = 0; i < a.size(); ++i) a.at(i, i) += 8;
-    for (Count k = 0; k < vertices * vertices; ++k) {
-      const Count column = 17 + k % vertices;
-      const Count row = 11 + k / vertices;
-      const Count east = row * kCells + column;
-      const Count north = kHorizontal + row * (kCells + 1) + column;
-      for (const Count edge : {east, east - 1, north, north - kCells - 1})
-        a.at(edge, edge) = plain.rows[edge].at(edge) + 0x1p-30L;
-    }
-    const Column x = Random(1, false).column(a.size());
-    expect_right(x, solve(distribute<double>(a), a.times(x), options_for("cg", "amg")));
+  Reference a = plain;
+  for (Count i = 0; i < a.size(); ++i) a.at(i, i) += 8;
+  for (Count k = 0; k < vertices * vertices; ++k) {
+    const Count column = first_column + k % vertices;
+    const Count row = first_row + k / vertices;
+    const Count east = row * kCells + column;
+    const Count north = kHorizontal + row * (kCells + 1) + column;
+    for (const Count edge : {east, east - 1, north, north - kCells - 1})
+      a.at(edge, edge) = plain.rows[edge].at(edge) + 0x1p-30L;
   }
+  const Column x = Random(1, false).column(a.size());
+  expect_right(x, solve(distribute<double>(a), a.times(x), options_for("cg", "amg")));
+}
+
+TEST(Accuracy, GradientsInASmallPocketOfAirAreFoundLong) {
+  for (const Count vertices : {2, 3, 5}) expect_right_around_air(vertices, 17, 11);
+}
+
+TEST(Accuracy, ASingleGradientInAirIsFoundWhereverItLiesLong) {
+  for (Count place = 2; place < 26; ++place) expect_right_around_air(1, place, 38 - place);
 }
 
 TEST(Accuracy, EverySolverIsAccurateDespiteAPenaltyRow) {
