@@ -17,7 +17,8 @@ endif()
 set(light_optimisation "$<IF:$<BOOL:${STRAKE_SANITIZE}>,-Og,-O1>")
 
 add_library(strake_references STATIC
-  support/boundary_values.cpp support/coupled.cpp support/meshes.cpp support/reference.cpp)
+  support/boundary_values.cpp support/circuits.cpp support/coupled.cpp support/edge_elements.cpp
+  support/flows.cpp support/meshes.cpp support/reference.cpp support/reservoirs.cpp)
 target_include_directories(strake_references PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(strake_references PRIVATE ${light_optimisation})
 
