@@ -1,5 +1,6 @@
 // Builds a preconditioner for Π·A·Πᵀ, where the permutation Π numbers the unknowns node by node and
-// gives each rank whole nodes. It serves a matrix that is numbered component by component.
+// gives each rank whole nodes. It serves a matrix that is numbered component by component, and a
+// reservoir whose cells are scattered.
 #include "dist/matrix/product.hpp"
 #include "dist/matrix/transfers.hpp"
 #include "dist/preconditioners/builder.hpp"
@@ -8,24 +9,29 @@
 namespace strake::detail {
 namespace {
 
+/// `cells` is null if the layout tells the given rows.
 template <class T>
-DistMatrix<T> permutation_for(const DistMatrix<T>& a, const ComponentLayout& layout) {
-  std::vector<Count> starts;
-  for (const Count start : a.rows.starts()) starts.push_back(start - start % layout.size);
-  const Partition rows(std::move(starts));
-  Buffer<Count> given(a.runtime.device(), rows.size(a.rank()));
-  for_each(a.runtime.device(), given.size(),
-           FindGivenRows{layout, rows.first(a.rank()), given.data()});
+DistMatrix<T> permutation_for(const DistMatrix<T>& a, const ComponentLayout& layout,
+                              const ScatteredCells* cells) {
+  Device& device = a.runtime.device();
+  const Partition rows = with_whole_nodes(a.rows, layout.size);
+  Buffer<Count> given(device, rows.size(a.rank()));
+  if (cells != nullptr) {
+    device.copy(given.data(), cells->rows.data(), given.bytes(), Stream::main);
+  } else {
+    for_each(device, given.size(), FindGivenRows{layout, rows.first(a.rank()), given.data()});
+  }
   return matrix_of_equal_rows<T>(a.runtime, rows, a.rows, 1, std::move(given));
 }
 
 template <class T>
 class Interleaving final : public WrapperNode<T> {
  public:
-  Interleaving(const NodeInput<T>& input, const ComponentLayout& layout)
+  Interleaving(const NodeInput<T>& input, const ComponentLayout& layout,
+               const ScatteredCells* cells = nullptr)
       : given_(input.problem),
-        is_by_component_(layout.is_by_component),
-        permutation_(permutation_for(input.problem.matrix, layout)),
+        renumbers_(layout.is_by_component || cells != nullptr),
+        permutation_(permutation_for(input.problem.matrix, layout, cells)),
         columns_(input.problem.matrix, permutation_.problem.adjoint().matrix),
         permuted_(permutation_.problem.matrix, columns_.matrix()),
         steps_(input.problem.space.device(), input.problem.space.size()) {
@@ -56,7 +62,7 @@ class Interleaving final : public WrapperNode<T> {
       permuted_.update();
     }
     SetUpResult result = this->inner_->update();
-    if (result.obstacle && is_by_component_)
+    if (result.obstacle && renumbers_)
       result.obstacle = result.of_part("with the unknowns numbered node by node").obstacle;
     return result;
   }
@@ -93,7 +99,7 @@ class Interleaving final : public WrapperNode<T> {
   }
 
   Problem<T>& given_;
-  bool is_by_component_;
+  bool renumbers_;
   Count revision_ = given_.revision();
   Buffer<Mark> fixed_rows_;
   Derived<T, OwnMatrix> permutation_;
@@ -111,7 +117,10 @@ std::unique_ptr<SolverNode<T>> make_interleaving_if_needed(const NodeInput<T>& i
   if (!kind.has(kByNodes)) return nullptr;
   const int size = whole_option(input.options, "block_size");
   if (size == 1) return nullptr;
-  const ComponentLayout& found = input.problem.structure().components;
+  const FoundStructure& structure = input.problem.structure();
+  const ComponentLayout& found = structure.components;
+  if (structure.scattered && found.size == size)
+    return std::make_unique<Interleaving<T>>(input, found, &*structure.scattered);
   if (found.is_by_component && found.size == size)
     return std::make_unique<Interleaving<T>>(input, found);
   const Partition& rows = input.problem.matrix.rows;

@@ -101,6 +101,11 @@ void find_components(Problem<T>& problem, FoundStructure& found) {
     found.pressure.reset();
     if (is_reservoir) found.pressure = static_cast<int>(pressure - all[k].with_own_node.begin());
   }
+  if (is_definite || found.components.size > 1) return;
+  found.scattered = find_scattered_cells(problem.matrix, longest_sparse_row(problem.matrix));
+  if (!found.scattered) return;
+  found.components = {rows / found.scattered->size, found.scattered->size};
+  found.pressure = 0;
 }
 
 template <class T>
@@ -174,6 +179,7 @@ bool adopt_fields(Problem<T>& problem, std::shared_ptr<const Buffer<Mark>> field
 template <class T>
 void find_fields(Problem<T>& problem, FoundStructure& found) {
   if (problem.given.fields && adopt_fields(problem, problem.given.fields, found)) return;
+  if (found.scattered && adopt_fields(problem, found.scattered->labels, found)) return;
   if (found.constraints == 0 && !found.pressure) return;
   auto labels = std::make_shared<Buffer<Mark>>(problem.space.template vector<Mark>());
   if (found.pressure) {

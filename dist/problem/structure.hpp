@@ -9,6 +9,7 @@
 #include "dist/matrix/dist_matrix.hpp"
 #include "dist/matrix/dist_vectors.hpp"
 #include "dist/matrix/index_set.hpp"
+#include "dist/problem/scattered_cells.hpp"
 #include "kernels/coupled/structure.hpp"
 
 namespace strake::detail {
@@ -53,6 +54,9 @@ struct FoundStructure {
   std::vector<int> nonempty_fields{0};
   std::optional<int> schur_field;  ///< The field of the constraints.
   LeadingBlock leading_block = LeadingBlock::stiffness;
+
+  /// Set if a reservoir's cells follow no layout. `components` is then that of their renumbering.
+  std::optional<ScatteredCells> scattered;
 
   [[nodiscard]] const Mark* labels() const { return fields ? fields->data() : nullptr; }
 };

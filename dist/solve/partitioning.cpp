@@ -28,7 +28,9 @@ std::unique_ptr<Repartition<T>> choose_partition(Problem<T>& problem, const Opti
   if (!is_wanted) return nullptr;
   const int node_size = options.get("block_size") != "auto" ? whole_option(options, "block_size")
                                                             : unknowns_at_a_node(problem);
-  auto copy = Repartition<T>::make(given, node_size);
+  // Consecutive rows have nothing in common if the cells are scattered.
+  const bool is_scattered = node_size > 1 && problem.structure().scattered;
+  auto copy = Repartition<T>::make(given, is_scattered ? 1 : node_size);
   // Some graphs have no good cut. Unless it saves a quarter of the halo, the copy only costs
   // memory.
   if (asked == "auto" && 4 * total_halo(copy->matrix) > 3 * total_halo(given)) return nullptr;

@@ -3,6 +3,7 @@
 #include "kernels/coupled/constant_mode.hpp"
 #include "kernels/coupled/elimination.hpp"
 #include "kernels/coupled/pressure_weights.hpp"
+#include "kernels/coupled/scattered_cells.hpp"
 #include "kernels/coupled/structure.hpp"
 #include "kernels/cuda/drivers.cuh"
 #include "kernels/cuda/entry_driver.cuh"
@@ -36,6 +37,13 @@ STRAKE_FOR_EACH(FindGivenRows)
 STRAKE_FOR_EACH(FindNodes)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, FillRigidBodyModes)
 STRAKE_ALL_SCALARS(STRAKE_REDUCE, CountTransportRows)
+
+STRAKE_ALL_SCALARS(STRAKE_REDUCE, SampleCellRows)
+STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH, ScorePressures)
+STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH, ChoosePressures)
+STRAKE_WIDE_SCALARS(STRAKE_REDUCE, CountBalances)
+STRAKE_REDUCE(OrderCells)
+STRAKE_FOR_EACH(LabelPlaces)
 
 STRAKE_WIDE_SCALARS(STRAKE_REDUCE, CountUnsignedEdges)
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH, FillEdgeInterpolation)

@@ -12,7 +12,6 @@ struct Family {
   int cell_size;  ///< The rows for each cell of the grid.
   /// A system on n × n cells. Each variant has other values on the same pattern.
   CoupledSystem (*on_grid)(Count n, int variant);
-  int node_size = 1;  ///< The rows that must stay together.
 
   [[nodiscard]] CoupledSystem system(double rows = 400, int variant = 0) const {
     return on_grid(std::lround(std::sqrt(rows / cell_size)), variant);
@@ -42,6 +41,10 @@ CoupledSystem maxwell(Count n, int variant) {
 
 CoupledSystem reservoir(Count n, int variant) { return two_phase_reservoir(n, 10 + 20 * variant); }
 
+CoupledSystem shuffled_reservoir(Count n, int variant) {
+  return shuffled(three_phase_reservoir(n, 10 + 20 * variant));
+}
+
 CoupledSystem circuit(Count n, int variant) {
   Random random(variant, false);
   return resistor_grid(random, n, mixed_sources(n));
@@ -57,7 +60,8 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"Oseen flow", "fieldsplit", 3, oseen},
     {"Darcy flow", "fieldsplit", 3, darcy},
     {"edge elements", "ams", 2, maxwell},
-    {"a reservoir", "cpr", 2, reservoir, 2},
+    {"a reservoir", "cpr", 2, reservoir},
+    {"a shuffled reservoir", "cpr", 3, shuffled_reservoir},
     {"a circuit", "eliminate", 1, circuit},
     {"a mean value", "border", 1, bordered_poisson},
 });
@@ -205,8 +209,7 @@ TEST(Coupled, ShuffledRowsTakeAboutAsManyIterationsLong) {
   for_each_family([&](const Family& family) {
     const CoupledSystem system = family.system(1200);
     const Count usual = expect_solved(system, family.options()).iterations;
-    const CoupledSystem other =
-        renumbered(system, random_renumbering(random, system.a.size(), family.node_size));
+    const CoupledSystem other = renumbered(system, random_renumbering(random, system.a.size()));
     EXPECT_LE(expect_solved(other, family.options()).iterations,
               usual + std::max<Count>(usual / 5, 3));
   });

@@ -38,12 +38,10 @@ std::vector<Count> rows_in_field(const CoupledSystem& system, int field) {
   return rows;
 }
 
-Renumbering random_renumbering(Random& random, Count rows, Count node_size) {
-  Renumbering nodes(rows / node_size);
-  std::iota(nodes.begin(), nodes.end(), 0);
-  for (Count i = 1; i < std::ssize(nodes); ++i) std::swap(nodes[i], nodes[random.below(i + 1)]);
+Renumbering random_renumbering(Random& random, Count rows) {
   Renumbering places(rows);
-  for (Count i = 0; i < rows; ++i) places[i] = nodes[i / node_size] * node_size + i % node_size;
+  std::iota(places.begin(), places.end(), 0);
+  for (Count i = 1; i < rows; ++i) std::swap(places[i], places[random.below(i + 1)]);
   return places;
 }
 
@@ -67,6 +65,11 @@ CoupledSystem renumbered(const CoupledSystem& system, const Renumbering& places)
     within.push_back(std::ranges::lower_bound(pressures, places[row]) - pressures.begin());
   result.pressure_mass = renumbered(system.pressure_mass, within);
   return result;
+}
+
+CoupledSystem shuffled(const CoupledSystem& system) {
+  Random random(5, false);
+  return renumbered(system, random_renumbering(random, system.a.size()));
 }
 
 }  // namespace strake::test

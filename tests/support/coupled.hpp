@@ -76,6 +76,9 @@ CoupledSystem edge_elements(const EdgeMesh& mesh);
 /// wells, with upwind mobilities. Each cell has its pressure in Pa as field 0, and then its water
 /// saturation as field 1. Its equations are the balances of water and of oil.
 CoupledSystem two_phase_reservoir(std::int64_t n, double days);
+/// The same with gas, whose saturation is field 2 and whose balance comes last. Zeros are not
+/// stored, so each of a cell's equations has another pattern.
+CoupledSystem three_phase_reservoir(std::int64_t n, double days);
 
 /// It sets the voltage of node `plus` against that of `minus`.
 struct VoltageSource {
@@ -99,11 +102,12 @@ std::vector<std::int64_t> rows_in_field(const CoupledSystem& system, int field);
 /// The new number of each row.
 using Renumbering = std::vector<std::int64_t>;
 
-/// Shuffles groups of `node_size` consecutive rows, each as a whole.
-Renumbering random_renumbering(Random& random, std::int64_t rows, std::int64_t node_size = 1);
+Renumbering random_renumbering(Random& random, std::int64_t rows);
 /// Takes rows that are numbered node by node to a numbering component by component.
 Renumbering by_component(std::int64_t rows, std::int64_t node_size);
 /// P·A·Pᵀ. The fields, the pressure mass matrix and the gradient's rows follow.
 CoupledSystem renumbered(const CoupledSystem& system, const Renumbering& places);
+/// The same for a random P, which depends only on the number of rows.
+CoupledSystem shuffled(const CoupledSystem& system);
 
 }  // namespace strake::test
