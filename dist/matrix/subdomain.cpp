@@ -33,6 +33,22 @@ Subdomain<T>::Subdomain(const DistMatrix<T>& a, int overlap)
   if (overlap == 0 || a.runtime.comm().size() == 1) return;
   NodeRows<T> own_rows(a);
   GhostRows all_rows = add_layers(own_rows.pattern(), overlap);
+  adopt(std::move(own_rows), std::move(all_rows));
+}
+
+template <class T>
+Subdomain<T>::Subdomain(const DistMatrix<T>& a, const std::vector<Count>& ghosts)
+    : a_(a),
+      halo_(a.runtime, a.rows, Buffer<Count>::from_host(a.runtime.device(), ghosts)),
+      extent_{0, a.split.local.rows(), 0} {
+  if (a.runtime.comm().size() == 1) return;
+  NodeRows<T> own_rows(a);
+  GhostRows all_rows(own_rows.pattern(), halo_);
+  adopt(std::move(own_rows), std::move(all_rows));
+}
+
+template <class T>
+void Subdomain<T>::adopt(NodeRows<T> own_rows, GhostRows all_rows) {
   ghosts_ = halo_.ghosts().to_host();
   if (!ghosts_.empty()) find_pattern(all_rows);
   overlap_.emplace(Overlap{std::move(own_rows), std::move(all_rows)});

@@ -18,6 +18,8 @@ class Subdomain {
  public:
   /// Collective.
   Subdomain(const DistMatrix<T>& a, int overlap);
+  /// Collective. Ω is the own rows and `ghosts`, which are global and ascending.
+  Subdomain(const DistMatrix<T>& a, const std::vector<Count>& ghosts);
 
   /// Collective. Takes up the new values of A in place, with no symbolic work.
   void update();
@@ -38,6 +40,7 @@ class Subdomain {
   };
 
   [[nodiscard]] GhostRows add_layers(const NodePattern& own_rows, int overlap);
+  void adopt(NodeRows<T> own_rows, GhostRows all_rows);
   void find_pattern(const GhostRows& rows);
 
   const DistMatrix<T>& a_;

@@ -9,7 +9,18 @@ AdditiveSchwarz<T>::AdditiveSchwarz(Problem<T>& problem, int overlap, bool is_re
     : problem_(problem),
       subdomain_(problem.matrix, overlap),
       is_restricted_(is_restricted),
-      overlap_(overlap) {}
+      layers_(std::to_string(overlap)) {}
+
+template <class T>
+AdditiveSchwarz<T>::AdditiveSchwarz(Problem<T>& problem, const ChosenOverlap& overlap,
+                                    bool is_restricted)
+    : problem_(problem),
+      subdomain_(problem.matrix, overlap.ghosts),
+      is_restricted_(is_restricted),
+      layers_(std::to_string(overlap.fewest_layers)) {
+  if (overlap.most_layers > overlap.fewest_layers)
+    layers_ += fmt::format(" to {}", overlap.most_layers);
+}
 
 template <class T>
 SetUpResult AdditiveSchwarz<T>::update() {
@@ -67,7 +78,7 @@ void AdditiveSchwarz<T>::run(MultiVectorView<const T> x, MultiVectorView<T> y, b
 template <class T>
 std::string AdditiveSchwarz<T>::describe_overlap() const {
   return fmt::format("{} Schwarz with overlap {}", is_restricted_ ? "restricted" : "additive",
-                     overlap_);
+                     layers_);
 }
 
 #define STRAKE_INSTANTIATE(T) template class AdditiveSchwarz<T>;

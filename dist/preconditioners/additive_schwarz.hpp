@@ -12,6 +12,13 @@
 
 namespace strake::detail {
 
+/// The ghost rows of a rank's subdomain, where the ranks choose them one by one.
+struct ChosenOverlap {
+  std::vector<Count> ghosts;  ///< Global and ascending.
+  int fewest_layers = 0;      ///< These two are over all ranks.
+  int most_layers = 0;
+};
+
 /// The base of the nodes that solve on a subdomain. They supply Sᵢ.
 template <class T>
 class AdditiveSchwarz : public SolverNode<T> {
@@ -24,6 +31,7 @@ class AdditiveSchwarz : public SolverNode<T> {
 
  protected:
   AdditiveSchwarz(Problem<T>& problem, int overlap, bool is_restricted);
+  AdditiveSchwarz(Problem<T>& problem, const ChosenOverlap& overlap, bool is_restricted);
 
   /// Collective. Computes Sᵢ from the subdomain's present values.
   virtual SetUpResult update_local() = 0;
@@ -31,7 +39,7 @@ class AdditiveSchwarz : public SolverNode<T> {
 
   [[nodiscard]] Device& device() const { return problem_.space.device(); }
   [[nodiscard]] HostCommunicator& comm() const { return problem_.matrix.runtime.comm(); }
-  /// Such as "restricted, overlap 1".
+  /// Such as "restricted Schwarz with overlap 1".
   [[nodiscard]] std::string describe_overlap() const;
 
   Problem<T>& problem_;
@@ -43,7 +51,7 @@ class AdditiveSchwarz : public SolverNode<T> {
   void run(MultiVectorView<const T> x, MultiVectorView<T> y, bool is_adjoint, bool reads_ghosts,
            bool adds_ghosts);
 
-  int overlap_;
+  std::string layers_;
   bool has_values_ = true;  ///< The subdomain has the values that it was made with.
   std::unique_ptr<HaloExchange<T>> exchange_;  ///< Null on a rank with no neighbours.
   MultiVector<T> ghosts_;
