@@ -27,17 +27,18 @@ class Assignment {
   explicit Assignment(HostCsr<double> sizes)
       : costs_(std::move(sizes)),
         order_(costs_.rows()),
-        result_{std::vector(order_, kNone), 0, std::vector(order_, kUnreached),
+        result_{std::vector<Count>(order_, kNone), 0, std::vector(order_, kUnreached),
                 std::vector(order_, kUnreached)},
         columns_(order_) {
     for (double& value : costs_.values) value = -std::log(value);
   }
 
-  Matching run() && {
+  std::optional<Matching> run(Count most_reads) && {
     initialise_duals();
     match_greedily();
     for (Index row = 0; row < order_; ++row) {
       if (result_.places[row] == kNone && !augment(row)) ++result_.unmatched;
+      if (reads_ > most_reads) return {};
     }
     for (Index row = 0; row < order_; ++row) {
       if (result_.places[row] == kNone && columns_[row].row == kNone) match(row, row);
@@ -96,6 +97,7 @@ class Assignment {
     std::priority_queue<QueueEntry, std::vector<QueueEntry>, std::greater<>> queue;
     QueueEntry nearest_free{kUnreached, kNone};
     const auto scan_row = [&](Index row, double distance) {
+      reads_ += std::ssize(costs_.row(row));
       costs_.each_entry(row, [&](Index j, double cost) {
         Column& column = columns_[j];
         const double path_length = distance + reduced_cost(row, j, cost);
@@ -133,7 +135,7 @@ class Assignment {
     }
     for (Index column = end; column != kNone;) {
       const Index row = columns_[column].reached_from;
-      const Index freed = result_.places[row];
+      const auto freed = static_cast<Index>(result_.places[row]);
       match(row, column);
       column = freed;
     }
@@ -145,10 +147,13 @@ class Assignment {
   Matching result_;
   std::vector<Column> columns_;
   std::vector<Index> visited_;
+  Count reads_ = 0;
 };
 
 }  // namespace
 
-Matching match_largest(HostCsr<double> sizes) { return Assignment(std::move(sizes)).run(); }
+std::optional<Matching> match_largest(HostCsr<double> sizes, Count most_reads) {
+  return Assignment(std::move(sizes)).run(most_reads);
+}
 
 }  // namespace strake::detail

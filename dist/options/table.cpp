@@ -58,7 +58,7 @@ std::vector<OptionSpec> solver_options() {
       {"preprocess", choice, "auto", {"auto", "none", "equilibrate", "match"}, 0, 0, kNested,
        "Scales the matrix, or also puts large entries on its diagonal, before it is preconditioned"},
       {"overlap", integer, "auto", {"auto"}, 0, 100, kNested,
-       "The layers of ghost rows in a subdomain; auto is 1, or 0 for factors that must be Hermitian"},
+       "The layers of ghost rows in a subdomain; auto is 1, 0 for Hermitian factors, or what ilut needs"},
       {"ordering", choice, "auto", {"auto", "natural", "multicolour", "min-degree"}, 0, 0, kNested,
        "The order in which ilu, ic and ilut eliminate"},
       {"sweeps", integer, "none", {"none"}, 1, 100, kNested,

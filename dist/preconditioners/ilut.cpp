@@ -3,6 +3,9 @@
 // depends on the values, so new values keep only the subdomain and the ordering.
 #include "core/preconditioners/crout.hpp"
 #include "core/preconditioners/fill.hpp"
+#include "dist/matrix/host_rows.hpp"
+#include "dist/matrix/neighbourhood.hpp"
+#include "dist/preconditioners/gathered.hpp"
 #include "dist/preconditioners/lu_factors.hpp"
 #include "kernels/fail.hpp"
 
@@ -42,20 +45,61 @@ HostCsr<T> factor_within_limit(const HostCsr<T>& a, DropRule& rule, std::size_t 
   }
 }
 
+/// Whether one rank factorises the matrix in seconds. Cutting it would then save little.
+template <class T>
+bool is_small(const DistMatrix<T>& matrix) {
+  constexpr Count kMostEntries = 1 << 21;
+  return matrix.entries <= kMostEntries;
+}
+
+/// Whether the inverse may decay so slowly that a narrow overlap would spoil the factors.
+template <class T>
+bool suffers_from_cuts(Problem<T>& problem) {
+  Inspection<T>& inspection = problem.inspection();
+  return problem.matrix.rows.ranks() > 1 &&
+         inspection.dominance().clearly_dominant < inspection.free_rows();
+}
+
+/// Each layer saves iterations, so a rank takes as many as add at most the mean rank's entries.
+template <class T>
+ChosenOverlap widest_overlap(const DistMatrix<T>& matrix) {
+  constexpr int kMostLayers = 100;  // The limit of the option overlap.
+  HostCommunicator& comm = matrix.runtime.comm();
+  const HostRows<T> rows(matrix);
+  Neighbourhood near = widest_neighbourhood(comm, matrix.rows, rows, rows.halo,
+                                            matrix.entries / comm.size(), kMostLayers);
+  const Count most = comm.max(Count{near.layers});
+  const Count fewest = comm.min(near.layers > 0 ? near.layers : most);
+  return {std::move(near.ghosts), static_cast<int>(fewest), static_cast<int>(most)};
+}
+
 template <class T>
 class Ilut final : public AdditiveSchwarz<T> {
  public:
   static void resolve(Problem<T>& problem, Options& options, const Requirements& requirements) {
     const bool is_hermitian = requirements.is_hermitian || (options.get("preprocess") != "match" &&
                                                             problem.inspection().may_be_definite());
-    resolve_overlap(options, is_hermitian);
+    // Otherwise the overlap stays open, for make().
+    if (!suffers_from_cuts(problem) || (is_hermitian && !is_small(problem.matrix)))
+      resolve_overlap(options, is_hermitian);
     resolve_auto(options, "ordering", "min-degree");
     resolve_auto(options, "drop_tolerance", 1e-4);
     if (!is_hermitian) resolve_auto(options, "preprocess", "match");
   }
 
-  explicit Ilut(const NodeInput<T>& input)
-      : AdditiveSchwarz<T>(input.problem, whole_option(input.options, "overlap"), true),
+  static std::unique_ptr<SolverNode<T>> make(const NodeInput<T>& input) {
+    if (input.options.get("overlap") != "auto")
+      return std::make_unique<Ilut>(input, whole_option(input.options, "overlap"));
+    const DistMatrix<T>& matrix = input.problem.matrix;
+    if (!is_small(matrix)) return std::make_unique<Ilut>(input, widest_overlap(matrix));
+    return make_gathered<T>(
+        {input.problem, Options(input.options).set("overlap", 0), input.requirements});
+  }
+
+  /// `overlap` is a number of layers, or a ChosenOverlap.
+  template <class Overlap = int>
+  explicit Ilut(const NodeInput<T>& input, const Overlap& overlap = 0)
+      : AdditiveSchwarz<T>(input.problem, overlap, true),
         ordering_(input.options.get("ordering")),
         asked_tolerance_(number_option(input.options, "drop_tolerance").value_or(0)),
         fill_limit_(number_option(input.options, "fill_limit").value_or(1)),
@@ -77,9 +121,9 @@ class Ilut final : public AdditiveSchwarz<T> {
     const DistMatrix<T>& matrix = this->problem_.matrix;
     Inspection<T>& inspection = this->problem_.inspection();
     const CsrView<T> a = this->subdomain_.matrix();
-    const auto own_entries = static_cast<double>(matrix.split.entries());
+    const auto entries = static_cast<double>(std::max<Count>(matrix.split.entries(), a.entries));
     DropRule rule{asked_tolerance_,
-                  std::max<Count>(static_cast<Count>(fill_limit_ * own_entries), a.rows),
+                  std::max<Count>(static_cast<Count>(fill_limit_ * entries), a.rows),
                   inspection.may_be_definite() ? inspection.diagonal.sign : 0};
     this->is_restricted_ = rule.sign == 0;
 
@@ -115,7 +159,7 @@ class Ilut final : public AdditiveSchwarz<T> {
 }  // namespace
 
 NodeKind ilut_kind() {
-  return kind_with<Ilut>(
+  NodeKind kind = kind_with<Ilut>(
       {.name = "ilut",
        .traits = kStrong | kSymbolicPhase,
        .options = {{.name = "drop_tolerance",
@@ -130,7 +174,10 @@ NodeKind ilut_kind() {
                     .default_value = "10",
                     .least = 1,
                     .most = 10000,
-                    .help = "The most entries of ilut, as a multiple of the matrix's"}}});
+                    .help = "The most entries of ilut, as a multiple of the subdomain's"}}});
+  const auto choose = []<class T>(NodeFactory<T>& factory) { factory.make = &Ilut<T>::make; };
+  std::apply([&](auto&... factories) { (choose(factories), ...); }, kind.factories);
+  return kind;
 }
 
 }  // namespace strake::detail

@@ -5,6 +5,7 @@
 
 #include "core/formats/assembly.hpp"
 #include "core/graphs/matching.hpp"
+#include "dist/matrix/auction.hpp"
 #include "dist/matrix/host_rows.hpp"
 #include "dist/preconditioners/builder.hpp"
 #include "kernels/fail.hpp"
@@ -56,25 +57,34 @@ void equilibrate(HostRows<T>& rows, Transform& transform) {
   }
 }
 
-/// The magnitudes of all entries, on the first rank. The other ranks get no rows.
+/// The magnitudes of the entries that are not zero.
 template <class T>
-HostCsr<double> gathered_sizes(const HostRows<T>& rows) {
-  const DistMatrix<T>& matrix = rows.source;
-  HostCommunicator& comm = matrix.runtime.comm();
-  const Index order = to_index(matrix.rows.total(), "rows for the matching");
-  const auto needed =
-      static_cast<std::size_t>(to_index(matrix.entries, "entries for the matching")) *
-      (2 * sizeof(Entry<double>));
-  if (comm.rank() == 0 && needed > matrix.runtime.host().available_bytes())
-    fail(ErrorCode::out_of_memory, "out of memory: the matching needs {} bytes on one rank",
-         needed);
-  EntryPieces<double> pieces(comm.size());
+HostCsr<double> sizes_of(const HostRows<T>& rows) {
+  HostCsr<double> sizes;
+  sizes.columns.reserve(rows.entries());
+  sizes.values.reserve(rows.entries());
   for (Index i = 0; i < rows.rows(); ++i) {
     rows.each_entry(i, [&](Index j, Wide<T> value) {
-      if (!is_zero(value)) pieces[0].push_back({rows.global(i), rows.global(j), magnitude(value)});
+      if (!is_zero(value)) sizes.append(j, magnitude(value));
+    });
+    sizes.end_row();
+  }
+  return sizes;
+}
+
+/// All rows on the first rank, with global columns. The other ranks get no rows.
+HostCsr<double> gathered(HostCommunicator& comm, const Partition& owners,
+                         const HostCsr<double>& own, const std::vector<Count>& halo) {
+  if (comm.size() == 1) return own;
+  const Count first = owners.first(comm.rank());
+  EntryPieces<double> pieces(comm.size());
+  for (Index i = 0; i < own.rows(); ++i) {
+    own.each_entry(i, [&](Index j, double size) {
+      pieces[0].push_back({first + i, j < own.rows() ? first + j : halo[j - own.rows()], size});
     });
   }
   pieces = comm.all_to_all(std::move(pieces));
+  const Index order = to_index(owners.total(), "rows for the matching");
   return bucket_entries<double>(comm.rank() == 0 ? order : 0, [&](auto add) {
     for (const auto& piece : pieces) {
       for (const Entry<double>& entry : piece)
@@ -83,25 +93,49 @@ HostCsr<double> gathered_sizes(const HostRows<T>& rows) {
   });
 }
 
-template <class T>
-void match(HostRows<T>& rows, Transform& transform) {
-  const DistMatrix<T>& matrix = rows.source;
-  HostCommunicator& comm = matrix.runtime.comm();
-  const Matching matching = match_largest(gathered_sizes(rows));
-  const auto own_part = [&]<class V>(const std::vector<V>& whole) {
+/// This rank's part of the best matching, unless the first rank cannot find that in linear time.
+std::optional<Matching> match_on_first_rank(HostCommunicator& comm, const Partition& owners,
+                                            const HostCsr<double>& own,
+                                            const std::vector<Count>& halo) {
+  // An auction takes about as long as this many reads of each entry.
+  constexpr Count kReadsPerEntry = 8;
+  constexpr Count kFreeReads = 1 << 20;  // These take some hundredths of a second.
+  HostCsr<double> sizes = gathered(comm, owners, own, halo);
+  const Count most_reads = kFreeReads + kReadsPerEntry * sizes.entries();
+  const std::optional<Matching> whole = match_largest(std::move(sizes), most_reads);
+  if (comm.any(!whole) || !whole) return {};
+  const auto own_part = [&]<class V>(const std::vector<V>& all) {
     std::vector<std::vector<V>> parts(comm.size());
     for (int rank = 0; rank < comm.size() && comm.rank() == 0; ++rank)
-      parts[rank].assign(whole.begin() + matrix.rows.first(rank),
-                         whole.begin() + matrix.rows.end(rank));
+      parts[rank].assign(all.begin() + owners.first(rank), all.begin() + owners.end(rank));
     return comm.all_to_all(std::move(parts)).front();
   };
-  const std::vector<Index> places = own_part(matching.places);
-  transform.places.assign(places.begin(), places.end());
-  transform.unmatched = comm.broadcast(matching.unmatched);
+  return Matching{own_part(whole->places), comm.broadcast(whole->unmatched),
+                  own_part(whole->row_logs), own_part(whole->column_logs)};
+}
+
+/// Returns how and where it has matched the rows.
+template <class T>
+std::string match(HostRows<T>& rows, Transform& transform) {
+  // The first rank needs about 100 MB to gather this many entries.
+  constexpr Count kMostGathered = 1 << 21;
+  const DistMatrix<T>& matrix = rows.source;
+  HostCommunicator& comm = matrix.runtime.comm();
+  const HostCsr<double> sizes = sizes_of(rows);
+  std::optional<Matching> best;
+  if (comm.size() == 1 || std::max(matrix.entries, matrix.rows.total()) <= kMostGathered)
+    best = match_on_first_rank(comm, matrix.rows, sizes, rows.halo);
+  std::string how = "rows matched on one rank";
+  if (!best)
+    how = comm.size() > 1 ? "rows matched by an auction on all ranks" : how + " by an auction";
+  Matching matching =
+      best ? std::move(*best) : match_by_auction(comm, matrix.rows, sizes, rows.halo);
+  transform.places = std::move(matching.places);
+  transform.unmatched = matching.unmatched;
 
   // Along a chain the factors can grow without bound, and would then amplify every rounding.
   const double most_log = -std::log(kEpsilon<T>) / 2;
-  std::array factors{own_part(matching.row_logs), own_part(matching.column_logs)};
+  std::array factors{std::move(matching.row_logs), std::move(matching.column_logs)};
   bool is_wild = transform.unmatched > 0;
   for (std::vector<double>& side : factors) {
     for (double& factor : side) {
@@ -110,6 +144,7 @@ void match(HostRows<T>& rows, Transform& transform) {
     }
   }
   if (!comm.any(is_wild)) transform.scale(rows, factors[0], factors[1]);
+  return how;
 }
 
 /// The smallest ratio, in any row, of the entry that goes on the diagonal to the largest entry.
@@ -155,7 +190,7 @@ class Scaling final : public WrapperNode<T> {
     if (has_adjoint_ && !result.obstacle) prepare_adjoint();
     result.unmatched = matched_.unmatched;
     if (analysis_seconds) result.analysis_seconds = analysis_seconds;
-    result.note.insert(0, what_is_done() + (result.note.empty() ? "" : ", "));
+    result.note.insert(0, what_is_done_ + (result.note.empty() ? "" : ", "));
     return result;
   }
 
@@ -185,13 +220,10 @@ class Scaling final : public WrapperNode<T> {
   /// Any product is with its own copy of the matrix.
   [[nodiscard]] bool multiplies() const override { return false; }
   [[nodiscard]] Report::Plan describe() const override {
-    return this->describe_around("scaling", what_is_done());
+    return this->describe_around("scaling", what_is_done_);
   }
 
  private:
-  [[nodiscard]] std::string what_is_done() const {
-    return matches_ ? "rows matched on one rank" : "equilibrated";
-  }
   static Transform identity(Index rows) {
     return {std::vector(rows, 1.0), std::vector(rows, 1.0), {}};
   }
@@ -205,7 +237,7 @@ class Scaling final : public WrapperNode<T> {
     Transform transform = identity(rows.rows());
     equilibrate(rows, transform);
     if (matches_) {
-      match(rows, transform);
+      what_is_done_ = match(rows, transform);
       matched_ = transform;
       matched_quality_ = weakest_diagonal(rows, transform.places);
     }
@@ -265,6 +297,7 @@ class Scaling final : public WrapperNode<T> {
   Options options_;  ///< Of the inner preconditioner.
   Requirements requirements_;
   bool matches_;
+  std::string what_is_done_ = "equilibrated";
   Transform matched_;  ///< As the matching left it.
   double matched_quality_ = 1;
   bool has_values_ = false;  ///< Ã has the present values, but the inner preconditioner has not.

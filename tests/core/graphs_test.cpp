@@ -28,7 +28,8 @@ std::vector<Index> in_turn(Count size) {
 }
 
 /// Returns the number of unmatched rows, and minus the logarithm of the matched entries' product.
-std::pair<Index, double> cost_of(const Reference& a, const std::vector<Index>& places) {
+template <class I>
+std::pair<Index, double> cost_of(const Reference& a, const std::vector<I>& places) {
   std::pair<Index, double> cost;
   for (Count i = 0; i < a.size(); ++i) {
     const auto entry = a.rows[i].find(places[i]);
@@ -54,7 +55,7 @@ TEST(HostMatching, MaximisesTheDiagonalProductOverAllPermutations) {
     while (std::next_permutation(places.begin(), places.end()))
       best = std::min(best, cost_of(a, places));
 
-    const Matching found = match_largest(on_host<double>(a));
+    const Matching found = match_largest(on_host<double>(a), 1000).value_or(Matching());
     ASSERT_TRUE(std::ranges::is_permutation(found.places, places));
     ASSERT_EQ(found.unmatched, best.first);
     if (best.first > 0) continue;
@@ -69,6 +70,16 @@ TEST(HostMatching, MaximisesTheDiagonalProductOverAllPermutations) {
     }
   }
   EXPECT_GT(perfect, 80);
+}
+
+TEST(HostMatching, GivesUpBeyondItsLimit) {
+  // All rows have their largest entry in the first column, so most need a search.
+  Reference a(20, 20);
+  for (Count i = 0; i < a.size(); ++i) {
+    for (Count j = 0; j < a.size(); ++j) a.at(i, j) = std::exp(-static_cast<double>(i * j) / 10);
+  }
+  EXPECT_FALSE(match_largest(on_host<double>(a), a.entries()));
+  EXPECT_TRUE(match_largest(on_host<double>(a), a.size() * a.entries()));
 }
 
 /// Counts the entries below the diagonal of the Cholesky factor.

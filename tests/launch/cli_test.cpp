@@ -141,7 +141,8 @@ TEST_F(CommandLine, ListsItsAttemptsAndWritesTheirHistory) {
   EXPECT_EQ(lines.at(1), "0,1.000000e+00,1,1,cg,jacobi");
   EXPECT_TRUE(lines.back().ends_with(",1,2,cg,ilut"));
 
-  EXPECT_CONTAINS(strake(solve + "h.SVG", 2).out, "attempt 2   cg + ilut, drop tolerance 0.0001");
+  EXPECT_CONTAINS(strake(solve + "h.SVG", 2).out,
+                  "attempt 2   cg + ilut, moved to one rank, drop tolerance 0.0001");
   for (const char* part :
        {"<svg xmlns", "<polyline", ">1: cg + jacobi<", ">2: cg + ilut<", "</svg>"})
     EXPECT_CONTAINS(read("h.SVG"), part);
