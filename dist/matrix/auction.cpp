@@ -146,12 +146,10 @@ class Auction {
         std::swap(bidders, waiting_);
         for (std::size_t at = 0; at < bidders.size(); ++at) {
           costs_.prefetch(bidders, at, prices_);
-          offers_.push_back(choose(bidders[at]));
+          submit(choose(bidders[at]));
           reads += std::ssize(costs_.from(bidders[at]));
         }
-        for (const Bid& offer : offers_) submit(offer);
         bidders.clear();
-        offers_.clear();
       }
       deliver();  // The bids.
       deliver();  // The losses that they have caused.
@@ -338,7 +336,6 @@ class Auction {
   std::vector<Edge> held_;      ///< Each row's column, or the one that it has bid for.
   std::vector<Place> holders_;  ///< Of the own columns.
   std::vector<Index> waiting_;  ///< The free rows that may still be matched.
-  std::vector<Bid> offers_;
   std::vector<std::vector<Bid>> mail_;
 };
 

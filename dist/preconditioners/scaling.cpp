@@ -97,8 +97,8 @@ HostCsr<double> gathered(HostCommunicator& comm, const Partition& owners,
 std::optional<Matching> match_on_first_rank(HostCommunicator& comm, const Partition& owners,
                                             const HostCsr<double>& own,
                                             const std::vector<Count>& halo) {
-  // An auction takes about as long as this many reads of each entry.
-  constexpr Count kReadsPerEntry = 8;
+  // On a scattered matrix, this many reads of each entry take about half as long as an auction.
+  constexpr Count kReadsPerEntry = 2;
   constexpr Count kFreeReads = 1 << 20;  // These take some hundredths of a second.
   HostCsr<double> sizes = gathered(comm, owners, own, halo);
   const Count most_reads = kFreeReads + kReadsPerEntry * sizes.entries();
