@@ -36,20 +36,24 @@ void ColumnCopies::post(Index column, Count value, Mail& mail) const {
   }
 }
 
+auto ColumnCopies::deliver(Mail mail) const -> std::vector<Note> {
+  std::vector<Note> notes;
+  for (const std::vector<Note>& part : comm_.all_to_all(std::move(mail)))
+    notes.insert(notes.end(), part.begin(), part.end());
+  return notes;
+}
+
 void ColumnCopies::fetch(std::vector<Count>& values) const {
   Mail mail(comm_.size());
   for (Index j = 0; j < own_; ++j) post(j, values[j], mail);
-  for (const std::vector<Note>& notes : comm_.all_to_all(std::move(mail))) {
-    for (const Note& note : notes) values[note.column] = note.value;
-  }
+  for (const Note& note : deliver(std::move(mail))) values[note.column] = note.value;
 }
 
 void ColumnCopies::share_least(std::vector<Count>& values) const {
   Mail mail(comm_.size());
   for (Index j = own_; j < size(); ++j) post(j, values[j], mail);
-  for (const std::vector<Note>& notes : comm_.all_to_all(std::move(mail))) {
-    for (const Note& note : notes) values[note.column] = std::min(values[note.column], note.value);
-  }
+  for (const Note& note : deliver(std::move(mail)))
+    values[note.column] = std::min(values[note.column], note.value);
   fetch(values);
 }
 
@@ -88,9 +92,7 @@ Count ColumnCopies::find_shortest_paths(const WeightedGraph& graph,
         reads += std::ssize(graph.from(j));
       }
     }
-    for (const std::vector<Note>& notes : comm_.all_to_all(std::move(mail))) {
-      for (const Note& note : notes) lower(note.column, note.value, true);
-    }
+    for (const Note& note : deliver(std::move(mail))) lower(note.column, note.value, true);
   }
   return rounds;
 }

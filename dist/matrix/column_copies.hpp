@@ -72,6 +72,8 @@ class ColumnCopies {
 
   /// From a ghost to its owner, or from an own column to its copies.
   void post(Index column, Count value, Mail& mail) const;
+  /// Collective. Returns the notes for this rank.
+  [[nodiscard]] std::vector<Note> deliver(Mail mail) const;
 
   HostCommunicator& comm_;
   Index own_;
