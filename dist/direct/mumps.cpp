@@ -5,12 +5,16 @@
 #include <smumps_c.h>
 #include <zmumps_c.h>
 
-#include <cstdlib>
+#include <cmath>
+#include <limits>
 #include <numeric>
 #include <tuple>
 
 #include "core/formats/assembly.hpp"
+#include "core/graphs/fill_reducing_order.hpp"
 #include "dist/matrix/host_rows.hpp"
+#include "kernels/cpu/cpu_device.hpp"
+#include "kernels/dense/library.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -43,6 +47,7 @@ enum Setting {
   kSolutionLayout = 21,
   kFindsNullPivots = 24,
 };
+constexpr int kNullPivotBound = 3;  // In CNTL.
 enum Finding {
   kStatus = 1,
   kDetail = 2,
@@ -58,6 +63,7 @@ class Mumps final : public WholeFactors<T> {
   Mumps(const DistMatrix<T>& a, bool is_symmetric) : a_(a), comm_(a.runtime.comm()) {
     to_index(a_.rows.total(), "rows for MUMPS's analysis");
     instance_.par = 1;
+    // Its LDLᵀ without pivoting, for definite matrices, was no faster.
     instance_.sym = is_symmetric ? 2 : 0;
     comm_.duplicate_into(communicator_);
     // MUMPS looks at few statuses, so a failure must not return to it.
@@ -76,7 +82,7 @@ class Mumps final : public WholeFactors<T> {
   void analyse() {
     list_entries();
     if (a_.rows.total() == 0) return;
-    setenv("SCOTCH_PTHREAD_NUMBER", "1", 0);  // Its threads would order differently each time.
+    choose_order();
     run(Job::analyse);
     check();
     planned_bytes_ = 1e6 * instance_.info[kMegabytes - 1] / (100 + setting(kSparePercent));
@@ -195,13 +201,57 @@ class Mumps final : public WholeFactors<T> {
     instance_.a_loc = as_mumps(values_);
   }
 
+  /// MUMPS's own choice may be PORD, which can take quadratic time, or exit the process.
+  void choose_order() {
+    constexpr int kGiven = 1;
+    constexpr int kOwnMinimumDegree = 6;
+    // A + Aᵀ has up to twice the entries, and AMD's 32-bit indices must reach as far again.
+    if (comm_.sum(std::ssize(rows_)) > kMostIndices / 4) {
+      setting(kOrdering) = kOwnMinimumDegree;
+      return;
+    }
+    setting(kOrdering) = kGiven;
+    const auto [order, fill] = order_of(pattern_on_first_rank());
+    if (comm_.rank() != 0) return;
+    steps_.resize(order.size());
+    for (MUMPS_INT step = 0; step < instance_.n; ++step) steps_[order[step]] = step + 1;
+    instance_.perm_in = steps_.data();
+    // This is MUMPS's default bound for a null pivot, relative to ‖A‖. Its own search for the
+    // height takes quadratic time in the children of a node, of which an arrow has n.
+    using Bound = std::remove_extent_t<decltype(instance_.cntl)>;
+    instance_.cntl[kNullPivotBound - 1] =
+        std::sqrt(static_cast<Bound>(fill.height)) * std::numeric_limits<Bound>::epsilon();
+  }
+
+  [[nodiscard]] FillReducingOrder order_of(const HostPattern& pattern) const {
+    return fill_reducing_order(pattern, CpuDevice::from(a_.runtime.host()).threads());
+  }
+
+  /// The pattern of the listed entries. It is empty on the other ranks.
+  HostPattern pattern_on_first_rank() {
+    const auto gathered = [&](std::vector<Index> own) {
+      std::vector<std::vector<Index>> outgoing(comm_.size());
+      outgoing[0] = std::move(own);
+      return comm_.all_to_all(std::move(outgoing));
+    };
+    std::vector<Index> lengths(a_.local_rows());
+    for (const MUMPS_INT row : rows_) ++lengths[row - 1 - a_.first_row()];
+    HostPattern pattern;
+    for (const std::vector<Index>& part : gathered(std::move(lengths))) {
+      for (const Index length : part) pattern.offsets.push_back(pattern.offsets.back() + length);
+    }
+    pattern.columns.reserve(pattern.offsets.back());
+    for (const std::vector<Index>& part : gathered({columns_.begin(), columns_.end()})) {
+      for (const Index column : part) pattern.columns.push_back(column - 1);
+    }
+    return pattern;
+  }
+
   void configure() {
-    constexpr int kAutomatic = 7;
     constexpr int kDistributedMatrix = 3;
     constexpr int kDistributedRhs = 10;
     setting(kErrorStream) = setting(kWarningStream) = setting(kReportStream) = -1;
     setting(kVerbosity) = 0;
-    setting(kOrdering) = kAutomatic;
     setting(kSequentialRoot) = 1;  // ScaLAPACK would not find the root's null pivots.
     setting(kSparePercent) = 50;
     setting(kMatrixLayout) = kDistributedMatrix;
@@ -223,6 +273,7 @@ class Mumps final : public WholeFactors<T> {
   void run(Job job) {
     comm_.check_errors();
     instance_.job = static_cast<int>(job);
+    const cpu::BlasThreads threads(a_.runtime.host());
     call(instance_);
   }
 
@@ -248,6 +299,7 @@ class Mumps final : public WholeFactors<T> {
   std::vector<MUMPS_INT> rows_;
   std::vector<MUMPS_INT> columns_;
   std::vector<T> values_;
+  std::vector<MUMPS_INT> steps_;  ///< When each row is eliminated, on the first rank.
 };
 
 }  // namespace

@@ -14,8 +14,8 @@ constexpr bool kMumpsBuilt = false;
 #endif
 
 /// Collective, and defined only where kMumpsBuilt. Orders and analyses the pattern on the hosts,
-/// for LDLᵀ if the matrix is symmetric and else for LU. Factors that the analysis says would not
-/// fit are refused as out_of_memory before they are made.
+/// for LDLᵀ of the lower triangle if the matrix is symmetric, and else for LU. Factors that the
+/// analysis says would not fit are refused as out_of_memory before they are made.
 template <class T>
 std::unique_ptr<WholeFactors<T>> analyse_with_mumps(const DistMatrix<T>& a, bool is_symmetric);
 

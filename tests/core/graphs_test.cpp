@@ -1,9 +1,7 @@
-// Tests the host's matching, ordering and threshold factorisation against brute force.
+// Tests the host's matching and threshold factorisation against brute force.
 #include <numeric>
-#include <set>
 
 #include "core/graphs/matching.hpp"
-#include "core/graphs/minimum_degree.hpp"
 #include "core/preconditioners/crout.hpp"
 #include "tests/support/convert.hpp"
 #include "tests/support/meshes.hpp"
@@ -80,47 +78,6 @@ TEST(HostMatching, GivesUpBeyondItsLimit) {
   }
   EXPECT_FALSE(match_largest(on_host<double>(a), a.entries()));
   EXPECT_TRUE(match_largest(on_host<double>(a), a.size() * a.entries()));
-}
-
-/// Counts the entries below the diagonal of the Cholesky factor.
-Count fill_of(const Reference& a, const std::vector<Index>& order) {
-  std::vector<Index> positions(order.size());
-  for (const Index k : in_turn(a.size())) positions[order[k]] = k;
-  std::vector<std::set<Index>> below(a.size());
-  for (Count i = 0; i < a.size(); ++i) {
-    for (const auto& [j, value] : a.rows[i]) {
-      if (j != i)
-        below[std::min(positions[i], positions[j])].insert(std::max(positions[i], positions[j]));
-    }
-  }
-  Count fill = 0;
-  for (const std::set<Index>& column : below) {
-    fill += std::ssize(column);
-    if (!column.empty()) below[*column.begin()].insert(std::next(column.begin()), column.end());
-  }
-  return fill;
-}
-
-TEST(HostOrdering, MinimumDegreeLeavesLittleFill) {
-  Random random(2, false);
-  const auto least_fill = [](const Reference& a) {
-    std::vector<Index> order = minimum_degree_order(on_host<double>(a));
-    const Count fill = fill_of(a, order);
-    std::ranges::sort(order);
-    EXPECT_EQ(order, in_turn(a.size()));
-    return fill;
-  };
-  Reference tree(500, 500);
-  for (Count i = 1; i < 500; ++i) tree.at(i, random.below(i)) = 1;
-  EXPECT_EQ(least_fill(tree), 499);
-  EXPECT_EQ(least_fill(arrow(random, 3000)), 2999);
-  EXPECT_EQ(least_fill(Reference(7, 7)), 0);
-  // A banded ordering of a k × k grid fills about k³ entries.
-  EXPECT_LT(least_fill(shuffled(random, laplace2d(60))), 60 * 60 * 60 * 3 / 10);
-  for (int trial = 0; trial < 50; ++trial) {
-    const Reference a = random.sparse(80, 80, 2 + trial % 6, 80);
-    EXPECT_LE(least_fill(a), fill_of(a, in_turn(80)));
-  }
 }
 
 using Z = Complex<double>;

@@ -1,0 +1,25 @@
+#include "core/graphs/fill_reducing_order.hpp"
+
+#include "core/graphs/minimum_degree.hpp"
+#include "core/graphs/nested_dissection.hpp"
+
+namespace strake::detail {
+
+FillReducingOrder fill_reducing_order(const HostPattern& a, int threads) {
+  // Dissection takes about 0.4 µs of one core's time for each edge. On many cores it ends in about
+  // the time that a factorisation takes for this many operations.
+  constexpr double kOperationsPerEdge = 1000;
+  Graph graph;
+  with_threads(threads, [&] { graph = graph_of(a); });
+  const auto counted = [&](std::vector<Index> order) {
+    const FactorCounts fill = count_fill(graph, order);
+    return FillReducingOrder{std::move(order), fill};
+  };
+  FillReducingOrder by_degree = counted(minimum_degree_order(graph));
+  const double size = static_cast<double>(graph.rows()) + graph.entries();
+  if (by_degree.fill.operations <= kOperationsPerEdge * size) return by_degree;
+  FillReducingOrder dissected = counted(nested_dissection(graph, 0, threads).order);
+  return std::move(dissected.fill.operations < by_degree.fill.operations ? dissected : by_degree);
+}
+
+}  // namespace strake::detail
