@@ -6,9 +6,9 @@
 namespace strake::detail {
 
 FillReducingOrder fill_reducing_order(const HostPattern& a, int threads) {
-  // Dissection takes about 0.4 µs of one core's time for each edge. On many cores it ends in about
-  // the time that a factorisation takes for this many operations.
-  constexpr double kOperationsPerEdge = 1000;
+  // Dissection takes about 0.5 µs of one core's time for each edge. On the meshes tried with less
+  // work than this, it saved at most a quarter of the fill, and less time than it took.
+  constexpr double kOperationsPerEdge = 3000;
   Graph graph;
   with_threads(threads, [&] { graph = graph_of(a); });
   const auto counted = [&](std::vector<Index> order) {

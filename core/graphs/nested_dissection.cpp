@@ -36,6 +36,22 @@ bool are_indistinguishable(const Graph& graph, Index u, Index v) {
   return std::ranges::equal(others(u, v), others(v, u));
 }
 
+/// Indistinguishable vertices have equal hashes.
+std::vector<std::uint64_t> hashes_of(const Graph& graph) {
+  const auto mixed = [](Index v) {
+    const std::uint64_t product = (v + std::uint64_t{1}) * 0x9E3779B97F4A7C15U;  // 2⁶⁴/φ
+    return product ^ (product >> 32U);
+  };
+  std::vector<std::uint64_t> hashes(graph.rows());
+  each_piece(graph.rows(), [&](Index begin, Index end) {
+    for (Index v = begin; v < end; ++v) {
+      hashes[v] = mixed(v);
+      for (const Index u : graph.row(v)) hashes[v] += mixed(u);
+    }
+  });
+  return hashes;
+}
+
 /// The rows, by the part that they take in the dissection.
 struct Nodes {
   std::vector<Index> isolated;  ///< They cause no fill, and come first.
@@ -50,17 +66,7 @@ Nodes nodes_of(const Graph& graph) {
   const auto is_dense = [&](Index v) {
     return static_cast<double>(graph.row(v).size()) > most_neighbours;
   };
-  const auto mixed = [](Index v) {
-    const std::uint64_t product = (v + std::uint64_t{1}) * 0x9E3779B97F4A7C15U;  // 2⁶⁴/φ
-    return product ^ (product >> 32U);
-  };
-  std::vector<std::uint64_t> hashes(n);
-  each_piece(n, [&](Index begin, Index end) {
-    for (Index v = begin; v < end; ++v) {
-      hashes[v] = mixed(v);
-      for (const Index u : graph.row(v)) hashes[v] += mixed(u);
-    }
-  });
+  const std::vector<std::uint64_t> hashes = hashes_of(graph);
   // This holds the first row of each row's node, until the nodes are numbered.
   std::vector<Index> of(n);
   each_piece(n, [&](Index begin, Index end) {
