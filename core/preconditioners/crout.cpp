@@ -14,6 +14,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/stop_check.hpp"
+
 namespace strake::detail {
 namespace {
 
@@ -111,6 +113,8 @@ class Crout {
 
   std::optional<HostCsr<T>> run() && {
     for (Index k = 0; k < order_; ++k) {
+      // A step takes from a few nanoseconds to a few milliseconds.
+      if (k % 16 == 0) check_for_stop();
       rule_.sign != 0 ? hermitian_step(k) : step(k);
       const Count upper = (rule_.sign != 0 ? lower_ : upper_).stored.entries();
       if (order_ + upper + lower_.stored.entries() > rule_.most_entries) return {};
@@ -210,6 +214,7 @@ class Crout {
   [[nodiscard]] HostCsr<T> joined() const {
     return bucket_entries<T>(order_, [&](auto add) {
       for (Index k = 0; k < order_; ++k) {
+        if (k % 1024 == 0) check_for_stop();
         add(k, k, pivots_[k]);
         lower_.stored.each_entry(k, [&](Index i, T value) {
           add(i, k, value / pivots_[k]);

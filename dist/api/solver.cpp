@@ -1,5 +1,6 @@
 #include "dist/api/callers_arrays.hpp"
 #include "dist/matrix/value_range.hpp"
+#include "dist/runtime/long_call.hpp"
 #include "dist/solve/dist_solver.hpp"
 
 namespace strake {
@@ -108,21 +109,37 @@ template <class T>
 struct SolverState {
   using N = Native<T>;
 
-  SolverState(std::vector<Matrix<T>> shared, const Options& options, const SideData<N>& side)
+  SolverState(std::vector<Matrix<T>> shared, const Options& options, const SideData<N>& side,
+              bool defers)
       : matrices(std::move(shared)),
         inside(Access::state(matrices.front()).matrix),
         check(inside.runtime.device()),
-        solver(inside, options, side) {}
+        solver(inside, options, side, defers) {}
+
+  /// What set-ups ask. A callback may replace the functions while they are in use.
+  std::function<bool()> latest_stop_check() {
+    progress = {.residual = 1};
+    if (!stop_check && !monitor) return {};
+    return [this] {
+      const std::shared_ptr<std::function<bool()>> own = stop_check;
+      const std::shared_ptr<Monitor> running = monitor;
+      bool stops = false;
+      run_callback(own ? "stop check" : "monitor", inside.runtime.device(),
+                   [&] { stops = own ? (*own)() : running && (*running)(progress); });
+      return stops;
+    };
+  }
 
   Report solve(const DistVectors<N>& b, DistVectors<N>& x, const Options& overrides) {
     const auto& loaded = Access::state(matrices.front());
     // A callback may replace the monitor or the path while they are in use.
     const Monitor latest_monitor = [this](const Progress& now) {
       const std::shared_ptr<Monitor> running = monitor;
+      progress = now;
       return running && (*running)(now);
     };
     Report report = solver.solve(b, x, monitor ? latest_monitor : Monitor(),
-                                 std::string(checkpoint), overrides);
+                                 std::string(checkpoint), overrides, latest_stop_check());
     if (report.options.get("partition") != "graph")
       report.options.set("partition", loaded.partition);
     report.seconds.read = report.reused_setup ? 0 : loaded.read_seconds;
@@ -145,6 +162,8 @@ struct SolverState {
   VectorCheck check;
   DistSolver<N> solver;
   std::shared_ptr<Monitor> monitor;
+  std::shared_ptr<std::function<bool()>> stop_check;
+  Progress progress;  ///< The latest of the running solve.
   std::string checkpoint;
   std::optional<DistVectors<N>> copy_of_b;
   std::optional<DistVectors<N>> copy_of_x;
@@ -212,23 +231,24 @@ void orphan_if_busy(std::unique_ptr<State>& state) {
 /// The matrices are copies of the handles, since a callback may destroy the caller's. body(make)
 /// calls make(side data).
 template <class State, class T, class Body>
-std::unique_ptr<State> set_up(const std::vector<Matrix<T>>& matrices, const Options& options,
-                              Body body) {
+std::unique_ptr<State> make_state(const std::vector<Matrix<T>>& matrices, const Options& options,
+                                  bool defers, Body body) {
   const Running running(matrices);
   return Access::state(matrices.front()).runtime->enter("making a solver", [&] {
     return body([&](const SideData<Native<T>>& side) {
-      return std::make_unique<State>(matrices, options, side);
+      return std::make_unique<State>(matrices, options, side, defers);
     });
   });
 }
 
 template <class State, class T>
-std::unique_ptr<State> set_up(const LinearSystem<T>& system, const Options& options) {
+std::unique_ptr<State> make_state(const LinearSystem<T>& system, const Options& options,
+                                  bool defers) {
   std::vector<Matrix<T>> matrices{matrix_of(system)};
   for (const Matrix<T>* followed : {system.precond_matrix, system.schur_matrix}) {
     if (followed != nullptr) matrices.push_back(*followed);
   }
-  return set_up<State>(matrices, options, [&](auto make) {
+  return make_state<State>(matrices, options, defers, [&](auto make) {
     if (system.matrix == nullptr && !system.product.apply)
       fail(ErrorCode::invalid_argument, "the operator is null");
     if (system.matrix != nullptr && system.product.apply)
@@ -249,7 +269,17 @@ std::unique_ptr<State> set_up(const LinearSystem<T>& system, const Options& opti
   });
 }
 
+template <class State, class T>
+std::unique_ptr<State> make_state(const Matrix<T>& matrix, const Options& options,
+                                  const Vectors<T>& near_nullspace, bool defers) {
+  return make_state<State>(std::vector{matrix}, options, defers, [&](auto make) {
+    return make({.near_nullspace = &Access::state(near_nullspace).vectors});
+  });
+}
+
 }  // namespace detail
+
+bool has_abandoned_call() { return is_abandoned_call_running(); }
 
 /// Members of its own would be exported with Solver's.
 template <class T>
@@ -259,7 +289,11 @@ struct Solver<T>::State : SolverState<T> {
 
 template <class T>
 Solver<T>::Solver(const LinearSystem<T>& system, const Options& options)
-    : state_(set_up<State>(system, options)) {}
+    : state_(make_state<State>(system, options, false)) {}
+
+template <class T>
+Solver<T>::Solver(const LinearSystem<T>& system, const Options& options, DeferSetUp /*tag*/)
+    : state_(make_state<State>(system, options, true)) {}
 
 template <class T>
 Solver<T>::Solver(const Matrix<T>& matrix, const Options& options)
@@ -267,13 +301,16 @@ Solver<T>::Solver(const Matrix<T>& matrix, const Options& options)
 
 template <class T>
 Solver<T>::Solver(const Matrix<T>& matrix, const Options& options, const Vectors<T>& near_nullspace)
-    : state_(set_up<State>(std::vector{matrix}, options, [&](auto make) {
-        return make({.near_nullspace = &Access::state(near_nullspace).vectors});
-      })) {}
+    : state_(make_state<State>(matrix, options, near_nullspace, false)) {}
+
+template <class T>
+Solver<T>::Solver(const Matrix<T>& matrix, const Options& options, const Vectors<T>& near_nullspace,
+                  DeferSetUp /*tag*/)
+    : state_(make_state<State>(matrix, options, near_nullspace, true)) {}
 
 template <class T>
 Solver<T>::Solver(const Matrix<T>& matrix, const Options& options, Callback<T> preconditioner)
-    : state_(set_up<State>(std::vector{matrix}, options, [&](auto make) {
+    : state_(make_state<State>(std::vector{matrix}, options, false, [&](auto make) {
         if (!preconditioner.apply) fail(ErrorCode::invalid_argument, "the preconditioner is null");
         return make({.preconditioner = native_function(preconditioner)});
       })) {}
@@ -299,6 +336,15 @@ Solver<T>& Solver<T>::operator=(Solver&& other) noexcept {
 template <class T>
 Solver<T>::~Solver() {
   orphan_if_busy(state_);
+}
+
+template <class T>
+std::optional<Status> Solver<T>::set_up() {
+  State& state = Access::state(*this);
+  return use(state, "a set-up", [&]() -> std::optional<Status> {
+    const std::optional<Stop> stop = state.solver.set_up(state.latest_stop_check());
+    return stop ? std::optional(stop->status) : std::nullopt;
+  });
 }
 
 template <class T>
@@ -384,6 +430,12 @@ void Solver<T>::keep_preconditioner(bool keep) {
 template <class T>
 void Solver<T>::set_monitor(std::function<bool(const Progress&)> monitor) {
   Access::state(*this).monitor = monitor ? std::make_shared<Monitor>(std::move(monitor)) : nullptr;
+}
+
+template <class T>
+void Solver<T>::set_stop_check(std::function<bool()> stops) {
+  Access::state(*this).stop_check =
+      stops ? std::make_shared<std::function<bool()>>(std::move(stops)) : nullptr;
 }
 
 template <class T>

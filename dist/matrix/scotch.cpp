@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "dist/runtime/long_call.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -19,11 +20,35 @@ void check_scotch(int status) {
   if (status != 0) fail(ErrorCode::internal, "PT-Scotch failed; try the partition rows");
 }
 
-/// Calls an object's exit routine.
+/// An object of Scotch's, with the routine that ends it once it has been initialised.
 template <class Object>
-std::unique_ptr<Object, void (*)(Object*)> ended_by(Object& object, void (*exit)(Object*)) {
-  return {&object, exit};
-}
+struct Owned {
+  void ends_with(void (*exit)(Object*)) { end = {&object, exit}; }
+
+  Object object;
+  std::unique_ptr<Object, void (*)(Object*)> end{nullptr, nullptr};
+};
+
+/// All that the partitioning touches. An abandoned call keeps it alive.
+struct Partitioning {
+  std::vector<SCOTCH_Num> offsets;
+  std::vector<SCOTCH_Num> loads;
+  std::vector<SCOTCH_Num> parts;
+  std::vector<SCOTCH_Num> neighbours;
+  MpiHandle communicator;
+  Owned<SCOTCH_Context> context;
+  Owned<SCOTCH_Dgraph> graph;
+  Owned<SCOTCH_Dgraph> bound;
+  Owned<SCOTCH_Strat> strategy;
+
+  void run(SCOTCH_Num vertices, int ranks) {
+    check_scotch(SCOTCH_dgraphBuild(&graph.object, 0, vertices, vertices, offsets.data(), nullptr,
+                                    loads.data(), nullptr, offsets.back(), offsets.back(),
+                                    neighbours.data(), nullptr, nullptr));
+    check_scotch(SCOTCH_contextBindDgraph(&context.object, &graph.object, &bound.object));
+    check_scotch(SCOTCH_dgraphPart(&bound.object, ranks, &strategy.object, parts.data()));
+  }
+};
 
 /// The own vertices' edges in both directions, ascending and distinct.
 std::vector<Edge> own_edges(HostCommunicator& comm, const Partition& vertices,
@@ -46,11 +71,13 @@ std::vector<Edge> own_edges(HostCommunicator& comm, const Partition& vertices,
 std::vector<int> partition_graph(HostCommunicator& comm, const Partition& vertices,
                                  const std::vector<Edge>& edges) {
   const auto own = static_cast<SCOTCH_Num>(vertices.size(comm.rank()));
+  const auto shared = std::make_shared<Partitioning>();
+  auto& [offsets, loads, parts, neighbours, communicator, context, graph, bound, strategy] =
+      *shared;
   // No array may be empty, as a null one means "absent", and the ranks must agree on that.
-  std::vector<SCOTCH_Num> offsets(own + 1);
-  std::vector<SCOTCH_Num> loads(own + 1, 1);
-  std::vector<SCOTCH_Num> parts(own + 1);
-  std::vector<SCOTCH_Num> neighbours;
+  offsets.resize(own + 1);
+  loads.resize(own + 1, 1);
+  parts.resize(own + 1);
   for (const Edge& edge : own_edges(comm, vertices, edges)) {
     ++loads[edge.from - vertices.first(comm.rank())];
     neighbours.push_back(static_cast<SCOTCH_Num>(edge.to));
@@ -58,32 +85,25 @@ std::vector<int> partition_graph(HostCommunicator& comm, const Partition& vertic
   neighbours.push_back(0);
   for (SCOTCH_Num i = 0; i < own; ++i) offsets[i + 1] = offsets[i] + loads[i] - 1;
 
-  MpiHandle communicator;
   comm.duplicate_into(communicator);
-  SCOTCH_Context context;
-  SCOTCH_Dgraph graph;
-  SCOTCH_Dgraph bound;
-  SCOTCH_Strat strategy;
   // By default PT-Scotch calls MPI from its own threads, and draws new random numbers each time.
-  check_scotch(SCOTCH_contextInit(&context));
-  const auto context_end = ended_by(context, SCOTCH_contextExit);
-  check_scotch(SCOTCH_contextThreadSpawn(&context, 1, nullptr));
-  check_scotch(SCOTCH_contextOptionSetNum(&context, SCOTCH_OPTIONNUMDETERMINISTIC, 1));
-  check_scotch(SCOTCH_contextRandomClone(&context));
-  SCOTCH_contextRandomSeed(&context, 1);
-  check_scotch(SCOTCH_dgraphInit(&graph, communicator.get()));
-  const auto graph_end = ended_by(graph, SCOTCH_dgraphExit);
-  check_scotch(SCOTCH_dgraphInit(&bound, communicator.get()));
-  const auto bound_end = ended_by(bound, SCOTCH_dgraphExit);
-  check_scotch(SCOTCH_stratInit(&strategy));
-  const auto strategy_end = ended_by(strategy, SCOTCH_stratExit);
-  comm.check_errors();
+  check_scotch(SCOTCH_contextInit(&context.object));
+  context.ends_with(SCOTCH_contextExit);
+  check_scotch(SCOTCH_contextThreadSpawn(&context.object, 1, nullptr));
+  check_scotch(SCOTCH_contextOptionSetNum(&context.object, SCOTCH_OPTIONNUMDETERMINISTIC, 1));
+  check_scotch(SCOTCH_contextRandomClone(&context.object));
+  SCOTCH_contextRandomSeed(&context.object, 1);
+  check_scotch(SCOTCH_dgraphInit(&graph.object, communicator.get()));
+  graph.ends_with(SCOTCH_dgraphExit);
+  check_scotch(SCOTCH_dgraphInit(&bound.object, communicator.get()));
+  bound.ends_with(SCOTCH_dgraphExit);
+  check_scotch(SCOTCH_stratInit(&strategy.object));
+  strategy.ends_with(SCOTCH_stratExit);
 
-  check_scotch(SCOTCH_dgraphBuild(&graph, 0, own, own, offsets.data(), nullptr, loads.data(),
-                                  nullptr, offsets.back(), offsets.back(), neighbours.data(),
-                                  nullptr, nullptr));
-  check_scotch(SCOTCH_contextBindDgraph(&context, &graph, &bound));
-  check_scotch(SCOTCH_dgraphPart(&bound, comm.size(), &strategy, parts.data()));
+  // No core is expected to partition faster than this.
+  constexpr double kSecondsForEdge = 1e-7;
+  run_long_call(comm, {"PT-Scotch", kSecondsForEdge * offsets.back(), true},
+                [shared, own, ranks = comm.size()] { shared->run(own, ranks); });
   return {parts.begin(), parts.begin() + own};
 }
 

@@ -7,6 +7,7 @@
 #include <new>
 #include <utility>
 
+#include "dist/runtime/set_up_watch.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/stopwatch.hpp"
 
@@ -90,6 +91,7 @@ HostCommunicator::HostCommunicator(MPI_Comm communicator, std::optional<double> 
 }
 
 void HostCommunicator::check_deadline(double seconds) {
+  if (SetUpWatch* watch = SetUpWatch::running_on(*this)) seconds = watch->while_waiting(seconds);
   if (!has_lost_peer_ && (!timeout_seconds_ || seconds <= *timeout_seconds_)) return;
   has_lost_peer_ = true;
   // Pending requests still use the communicator, and freeing it might wait for the lost rank.
@@ -110,6 +112,8 @@ void HostCommunicator::wait(std::span<MPI_Request> requests) {
 
 void HostCommunicator::progress() {
   if (has_lost_peer_) return;
+  if (SetUpWatch* watch = SetUpWatch::running_on(*this))
+    return watch->exchange_notices(communicator_.get(), timeout_seconds_);
   int has_message = 0;
   check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_.get(), &has_message,
                        MPI_STATUS_IGNORE));
@@ -141,6 +145,11 @@ HostCommunicator::RankStatus HostCommunicator::reduce_status(const Error* failur
   if (!is_mpi_running()) throw SharedError(ErrorCode::invalid_argument, kNoMpi);
   check_deadline(0);
   static const StatusReduction reduction;
+  std::optional<Error> stop;
+  if (SetUpWatch* watch = SetUpWatch::running_on(*this); watch != nullptr && failure == nullptr) {
+    stop = watch->failure();
+    if (stop) failure = &*stop;
+  }
   const bool failed = failure != nullptr;
   RankStatus all = own;
   all.first_failed = failed ? rank_ : size_;

@@ -56,7 +56,8 @@ void start_mpi() {
   // Without mpirun, Open MPI would start a daemon that only MPI_Comm_spawn needs.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   int threading = 0;
-  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading));
+  // A call of MUMPS can be abandoned only if two threads may use MPI.
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading));
   // MPI_Init adds variables to the environment, which would mislead an mpirun that this process
   // starts later.
   if (!is_launched) restore(earlier);

@@ -1,5 +1,7 @@
 #include "dist/solve/dist_solver.hpp"
 
+#include <tuple>
+
 #include "dist/amg/multigrid.hpp"
 #include "dist/solve/partitioning.hpp"
 #include "dist/solve/saving.hpp"
@@ -27,7 +29,7 @@ Options with_owner_of_smoother(Options options, const SideData<T>& side) {
 
 template <class T>
 DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
-                          const SideData<T>& side)
+                          const SideData<T>& side, bool defers)
     : given_(matrix),
       precond_matrix_(side.precond_matrix != &matrix ? side.precond_matrix : nullptr),
       runtime_(matrix.runtime),
@@ -52,19 +54,74 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
             rigid_body_modes(precond_problem_ ? *precond_problem_ : *problem_, *told.coordinates))
       modes.emplace(std::move(*found));
   }
-  if (!what.has_product && !what.has_preconditioner && precond_matrix_ == nullptr &&
-      !told.keeps_rows_in_place())
-    repartition_ = choose_partition(*problem_, options_);
-  if (repartition_) {
-    options_.set("partition", "graph");
-    problem_ = std::make_unique<Problem<T>>(repartition_->matrix);
-  }
   SideData<T> completed = side;
   if (modes) completed.near_nullspace = &*modes;
+  if (!what.has_product && !what.has_preconditioner && precond_matrix_ == nullptr &&
+      !told.keeps_rows_in_place() && tries_graph_partition(*problem_, options_)) {
+    Unpartitioned& kept = unpartitioned_.emplace(Unpartitioned{});
+    if (completed.near_nullspace != nullptr)
+      kept.near_nullspace.emplace(in_solver_order(*completed.near_nullspace));
+    if (side.nullspace != nullptr) kept.nullspace.emplace(in_solver_order(*side.nullspace));
+    if (told.fields) kept.fields.emplace(told.fields->begin(), told.fields->end());
+  }
   adopt(completed);
-  // With empty rows, b may show at once that no set-up is worth making.
-  if (!has_empty_rows(*system_)) fallback_->attempt();
   fallback_->setup_seconds = runtime_.comm().max(clock.seconds());
+  if (!defers) set_up();
+}
+
+template <class T>
+std::optional<Stop> DistSolver<T>::partition(const SetUpLimits& limits) {
+  if (!unpartitioned_) return {};
+  HostCommunicator& comm = runtime_.comm();
+  const Stopwatch clock;
+  const double earlier = fallback_->setup_seconds.value_or(0);
+  std::unique_ptr<Repartition<T>> chosen;
+  const Watched watched =
+      run_watched(comm, limits, [&] { chosen = choose_partition(*problem_, options_); });
+  if (chosen && !watched.stop) renumber(std::move(chosen), *unpartitioned_);
+  if (!watched.stop) unpartitioned_.reset();
+  fallback_->setup_seconds = earlier + comm.max(clock.seconds());
+  return watched.stop;
+}
+
+template <class T>
+void DistSolver<T>::renumber(std::unique_ptr<Repartition<T>> repartition,
+                             const Unpartitioned& kept) {
+  const auto& [near_nullspace, nullspace, fields] = kept;
+  const SideData<T> side{.near_nullspace = near_nullspace ? &*near_nullspace : nullptr,
+                         .nullspace = nullspace ? &*nullspace : nullptr,
+                         .discretisation = {.fields = fields}};
+  const bool keeps_preconditioner = fallback_->keeps_preconditioner;
+  // The parts for the given order are put back if this fails, as it may for lack of memory.
+  auto earlier = std::tuple(std::move(discretisation_), std::move(problem_), std::move(system_),
+                            std::move(null_space_), std::move(fallback_));
+  std::optional<DistVectors<T>> given_order = std::move(near_nullspace_);
+  repartition_ = std::move(repartition);
+  try {
+    runtime_.comm().collectively([&] {
+      problem_ = std::make_unique<Problem<T>>(repartition_->matrix);
+      adopt(side);
+    });
+  } catch (const Error&) {
+    std::tie(discretisation_, problem_, system_, null_space_, fallback_) = std::move(earlier);
+    repartition_.reset();
+    if (given_order) near_nullspace_.emplace(std::move(*given_order));
+    throw;
+  }
+  options_.set("partition", "graph");
+  fallback_->keeps_preconditioner = keeps_preconditioner;
+}
+
+template <class T>
+std::optional<Stop> DistSolver<T>::set_up(const std::function<bool()>& stop_check) {
+  const auto limits = [&] {
+    return SetUpLimits{number_option(options_, "time_limit"), fallback_->setup_seconds.value_or(0),
+                       stop_check};
+  };
+  if (std::optional<Stop> stop = partition(limits())) return stop;
+  // With empty rows, b may show at once that no set-up is worth making.
+  if (has_empty_rows(*system_)) return {};
+  return fallback_->prepare(limits());
 }
 
 template <class T>
@@ -136,7 +193,7 @@ void DistSolver<T>::catch_up(bool keeps_preconditioner) {
     schur_revision_ = schur_revision();
     if (precond_problem_) precond_revision_ = precond_matrix_->revision;
   }
-  fallback_->renew(keeps_preconditioner);
+  fallback_->keeps_preconditioner = keeps_preconditioner;
 }
 
 template <class T>
@@ -149,15 +206,20 @@ bool DistSolver<T>::is_transposed(const Options& overrides) const {
 /// no second copy for either.
 template <class T>
 Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor,
-                            const std::string& checkpoint, const Options& overrides) {
+                            const std::string& checkpoint, const Options& overrides,
+                            const std::function<bool()>& stop_check) {
   if (&b == &x) fail(ErrorCode::invalid_argument, "b and x must not be the same vectors");
   const bool transposes = is_transposed(overrides);
   const bool has_rtol = std::ranges::count(overrides.names(), "rtol") > 0;
+  // A limit for this solve alone does not reach back before it.
+  const bool has_own_limit = std::ranges::count(overrides.names(), "time_limit") > 0;
   Call call{.settings = with_overrides(options_, overrides),
             .is_rtol_named = (has_rtol ? overrides : asked_).get("rtol") != "auto",
             .is_adjoint = transposes,
             .monitor = monitor,
-            .checkpoint = checkpoint};
+            .checkpoint = checkpoint,
+            .stop_check = stop_check,
+            .earlier_seconds = has_own_limit ? 0 : fallback_->setup_seconds.value_or(0)};
   require_alike(runtime_, transposes ? given_.columns : given_.rows,
                 transposes ? given_.rows : given_.columns, b, x, "the initial guess");
   runtime_.comm().require_same(checkpoint, "the checkpoint");
@@ -205,9 +267,10 @@ template <class T>
 Report DistSolver<T>::solve_rectangular_adjoint(const DistVectors<T>& b, DistVectors<T>& x,
                                                 const Call& call) {
   if (!adjoint_solver_) {
-    adjoint_solver_ =
-        std::make_unique<DistSolver>(problem_->adjoint().matrix, Options(asked_).set("op", "n"));
+    adjoint_solver_ = std::make_unique<DistSolver>(
+        problem_->adjoint().matrix, Options(asked_).set("op", "n"), SideData<T>{}, true);
   }
+  fallback_->setup_seconds.reset();  // This call has been charged with them.
   adjoint_solver_->catch_up(false);
   Call forward = call;
   forward.is_adjoint = false;
@@ -217,6 +280,9 @@ Report DistSolver<T>::solve_rectangular_adjoint(const DistVectors<T>& b, DistVec
 template <class T>
 Report DistSolver<T>::solve_as_given(const DistVectors<T>& b, DistVectors<T>& x, const Call& call) {
   if (call.is_adjoint && !system_->is_square()) return solve_rectangular_adjoint(b, x, call);
+  const std::optional<double> time_limit = number_option(call.settings, "time_limit");
+  const std::optional<Stop> stop =
+      partition({time_limit, call.earlier_seconds + call.clock.seconds(), call.stop_check});
   System<T>& system = call.is_adjoint ? system_->adjoint() : *system_;
   const MultiVectorView<const Wide<T>> rhs = b.as_given(wide_rhs_);
   std::unique_ptr<Saving<T>> saving;
@@ -230,12 +296,16 @@ Report DistSolver<T>::solve_as_given(const DistVectors<T>& b, DistVectors<T>& x,
   };
   const SolveRequest<T> request{
       .tolerances = {number("rtol"), number("atol"), call.is_rtol_named, !is_resumed},
-      .limits = {static_cast<Count>(number("max_iterations")),
-                 number_option(call.settings, "time_limit")},
+      .limits = {.max_iterations = static_cast<Count>(number("max_iterations")),
+                 .seconds = time_limit,
+                 .spent_seconds = call.earlier_seconds + call.clock.seconds()},
       .monitor = call.monitor,
-      .saver = saving.get()};
+      .saver = saving.get(),
+      .stop_check = call.stop_check};
   Report report;
-  if (repartition_) {
+  if (stop) {
+    report = report_stop(*stop, system, rhs, x.view(), request);
+  } else if (repartition_) {
     const DistVectors<Wide<T>> moved_b = repartition_->renumbered_copy(rhs);
     DistVectors<T> moved_x = repartition_->renumbered_copy(std::as_const(x).view());
     report = solve_in_order(system, moved_b.view(), moved_x.view(), request);
@@ -257,10 +327,14 @@ Report DistSolver<T>::solve_in_order(System<T>& system, MultiVectorView<const Wi
 
 template <class T>
 Report DistSolver<T>::solve_by_plans(System<T>& system, MultiVectorView<const Wide<T>> b,
-                                     MultiVectorView<T> x, const SolveRequest<T>& request) {
+                                     MultiVectorView<T> x, SolveRequest<T> request) {
+  const Stopwatch clock;
+  // The set-up also finds the fixed unknowns of the present values.
+  if (const std::optional<Stop> stop = fallback_->prepare_for(system, set_up_limits(request)))
+    return report_stop(*stop, system, b, x, request);
+  request.limits.spent_seconds += clock.seconds();
   if (null_space_ || system.is_matrix_free() || is_least_squares(options_.get("method")))
     return fallback_->solve(system, b, x, request);
-  fallback_->attempt();  // It finds the fixed unknowns of the present values.
   find_constant_null_vector(system);
   const auto consistent =
       system.null_vectors ? consistent_part(system, b, request.tolerances) : std::nullopt;
@@ -281,17 +355,36 @@ Report DistSolver<T>::solve_by_plans(System<T>& system, MultiVectorView<const Wi
 
 template <class T>
 Report DistSolver<T>::solve_projected(System<T>& system, MultiVectorView<const Wide<T>> b,
-                                      MultiVectorView<T> x, const SolveRequest<T>& request) {
+                                      MultiVectorView<T> x, SolveRequest<T> request) {
+  const Stopwatch clock;
+  std::optional<Stop> stop;
+  if (!has_empty_rows(system)) stop = fallback_->prepare(set_up_limits(request));
+  if (stop) return report_stop(*stop, system, b, x, request);
   null_space_->prepare(system, [&](MultiVectorView<const Wide<T>> rhs, MultiVectorView<T> left) {
     // The error of these vectors limits how consistent the projected b is, so they are solved for
     // nearly to rounding. That counts as set-up.
-    const SolveRequest<T> exactly{
+    SolveRequest<T> exactly{
         .tolerances = {.rtol = 1000 * kEpsilon<T>, .is_rtol_named = false},
-        .limits = {whole_option(Options(), "max_iterations"), request.limits.seconds}};
-    const Report report = fallback_->solve(system_->adjoint(), rhs, left, exactly);
+        .limits = {.max_iterations = whole_option(Options(), "max_iterations"),
+                   .seconds = request.limits.seconds,
+                   .spent_seconds = request.limits.spent_seconds + clock.seconds()},
+        .stop_check = request.stop_check};
+    if (request.stop_check) {
+      exactly.monitor = [&](const Progress& /*now*/) {
+        return clock.seconds() > kSecondsBetweenLooks && request.stop_check();
+      };
+    }
+    const Report report = solve_by_plans(system_->adjoint(), rhs, left, exactly);
     fallback_->setup_seconds = report.seconds.setup + report.seconds.solve;
-    return report.residual <= std::sqrt(kEpsilon<T>);
+    if (report.status == Status::interrupted || report.status == Status::time_limit)
+      stop = {report.status, report.message};
+    return !stop && report.residual <= std::sqrt(kEpsilon<T>);
   });
+  if (stop) {
+    null_space_->take_new_values();  // The next solve must look for the left null vectors again.
+    return report_stop(*stop, system, b, x, request);
+  }
+  request.limits.spent_seconds += clock.seconds();
   DistVectors<Wide<T>> projected = copy_of(runtime_, system.matrix.rows, b);
   const double removed = project_onto_range(system, projected.view());
   for (Count j = 0; j < x.columns; ++j) system.null_vectors->remove_from(x[j]);
@@ -307,30 +400,51 @@ Report DistSolver<T>::solve_system(System<T>& system, MultiVectorView<const Wide
   const std::optional<Result> hopeless =
       has_empty_rows(system) ? inconsistent_empty_row<T>(system, b, x, request.tolerances)
                              : std::nullopt;
-  if (!hopeless) {
-    Report report = solve_by_plans(system, b, x, request);
-    const bool is_stuck = report.status == Status::stagnated || report.status == Status::breakdown;
-    const bool is_plan_open = asked_.get("method") == "auto" && asked_.get("precond") == "auto";
-    if (is_stuck && is_plan_open && !system.is_square()) solve_augmented(b, x, request, report);
-    return report;
+  if (hopeless)
+    return report_without_plan(*hopeless, request, runtime_.comm().max(clock.seconds()));
+  Report report = solve_by_plans(system, b, x, request);
+  const bool is_stuck = report.status == Status::stagnated || report.status == Status::breakdown;
+  const bool is_plan_open = asked_.get("method") == "auto" && asked_.get("precond") == "auto";
+  if (is_stuck && is_plan_open && !system.is_square()) {
+    SolveRequest<T> rest = request;
+    rest.limits.spent_seconds += clock.seconds();
+    solve_augmented(b, x, rest, report);
   }
+  return report;
+}
+
+template <class T>
+Report DistSolver<T>::report_without_plan(const Result& result, const SolveRequest<T>& request,
+                                          double seconds) {
   Report report;
   report.options = Options(options_).set("rtol", request.tolerances.rtol);
   report.method = report.plan.name = options_.get("method");
   report.precond = options_.get("precond");
   report.seconds.setup = std::exchange(fallback_->setup_seconds, std::nullopt).value_or(0);
-  report.seconds.solve = runtime_.comm().max(clock.seconds());
+  report.seconds.solve = seconds;
   report.attempts.push_back({.method = report.method,
                              .precond = report.precond,
                              .details = "",
-                             .residual = hopeless->residual,
+                             .residual = result.residual,
                              .seconds = {report.seconds.setup, report.seconds.solve},
-                             .reason = hopeless->message});
+                             .reason = result.message});
   const std::vector<Plan> no_plans;
   FallbackPolicy policy(no_plans, 0);
-  policy.repeat(*hopeless);
+  policy.repeat(result);
   policy.conclude(report);
   return report;
+}
+
+template <class T>
+Report DistSolver<T>::report_stop(const Stop& stop, System<T>& system,
+                                  MultiVectorView<const Wide<T>> b, MultiVectorView<const T> x,
+                                  const SolveRequest<T>& request) {
+  Result result = measures_of<T>(system, b, x);
+  result.status = stop.status;
+  result.message = stop.message;
+  result.error_estimate = kUnknown;
+  result.checks = "the residual of the initial guess";
+  return report_without_plan(result, request, 0);
 }
 
 template <class T>
@@ -341,13 +455,14 @@ void DistSolver<T>::solve_augmented(MultiVectorView<const Wide<T>> b, MultiVecto
     augmented_ = std::make_unique<AugmentedSystem<T>>(*system_);
     augmented_solver_ = std::make_unique<DistSolver>(
         augmented_->matrix(),
-        Options(options_).set("method", "auto").set("precond", "auto").set("partition", "rows"));
+        Options(options_).set("method", "auto").set("precond", "auto").set("partition", "rows"),
+        SideData<T>{}, true);
   }
   const DistVectors<Wide<T>> rhs = augmented_->right_hand_side(b);
   DistVectors<T> solution(runtime_, rhs.rows, b.columns);
   request.tolerances.atol = 0;
   request.limits.spent_iterations = report.iterations;
-  request.limits.spent_seconds = report.seconds.solve;
+  request.limits.spent_seconds += clock.seconds();
   request.saver = nullptr;
   if (const Monitor given = request.monitor) {
     request.monitor = [given, before = static_cast<int>(report.attempts.size())](Progress now) {
@@ -367,7 +482,10 @@ void DistSolver<T>::solve_augmented(MultiVectorView<const Wide<T>> b, MultiVecto
   square.seconds.setup = report.seconds.setup +=
       report.seconds.solve + runtime_.comm().max(clock.seconds()) - square.seconds.solve;
   report.seconds.solve = square.seconds.solve;
-  if (square.status == Status::interrupted) report.status = square.status;
+  if (square.status == Status::interrupted || square.status == Status::time_limit) {
+    report.status = square.status;
+    report.message = square.message;
+  }
   if (square.status != Status::converged) return;
   augmented_->extract(solution.view(), x);
   square.attempts = std::move(report.attempts);
@@ -398,6 +516,7 @@ void DistSolver<T>::describe(Report& report) const {
 
 template <class T>
 PreconditionerCall<T>& DistSolver<T>::preconditioner() {
+  partition({});
   Attempt<T>& attempt = fallback_->attempt();
   attempt.prepare_call(repartition_.get());
   return *attempt.call();

@@ -25,14 +25,20 @@ struct SideData {
 template <class T>
 class DistSolver {
  public:
-  DistSolver(const DistMatrix<T>& matrix, const Options& options, const SideData<T>& side = {});
+  /// Unless it `defers`, it calls set_up().
+  DistSolver(const DistMatrix<T>& matrix, const Options& options, const SideData<T>& side = {},
+             bool defers = false);
 
-  /// Takes up the matrices' new values, if they have any.
+  /// Does the set-up that the next solve would begin with, within the option time_limit.
+  std::optional<Stop> set_up(const std::function<bool()>& stop_check = {});
+  /// Takes up the matrices' new values, if they have any. The preconditioner follows them in the
+  /// next set-up.
   void catch_up(bool keeps_preconditioner);
 
   /// Fills in all of the report but the seconds of reading. An empty `checkpoint` is none.
   Report solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor,
-               const std::string& checkpoint = "", const Options& overrides = {});
+               const std::string& checkpoint = "", const Options& overrides = {},
+               const std::function<bool()>& stop_check = {});
   /// Local. Whether a solve with those overrides is with Aᵀ or Aᴴ.
   [[nodiscard]] bool is_transposed(const Options& overrides) const;
 
@@ -49,9 +55,23 @@ class DistSolver {
     bool is_adjoint;
     const Monitor& monitor;
     const std::string& checkpoint;
+    const std::function<bool()>& stop_check;
+    /// What counts against the time limit: the set-up before the call, and the call so far.
+    double earlier_seconds;
+    Stopwatch clock = {};
+  };
+
+  /// What must be renumbered if the graph partition is chosen.
+  struct Unpartitioned {
+    std::optional<DistVectors<T>> near_nullspace;
+    std::optional<DistVectors<T>> nullspace;
+    std::optional<std::vector<std::int32_t>> fields;
   };
 
   void adopt(const SideData<T>& side);
+  /// Tries the graph partition, if that has yet to be done. It must come before any other set-up.
+  std::optional<Stop> partition(const SetUpLimits& limits);
+  void renumber(std::unique_ptr<Repartition<T>> repartition, const Unpartitioned& kept);
   [[nodiscard]] DistVectors<T> in_solver_order(const DistVectors<T>& vectors) const;
   [[nodiscard]] Count schur_revision() const;
   [[nodiscard]] bool has_new_values() const;
@@ -64,12 +84,16 @@ class DistSolver {
   Report solve_in_order(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                         const SolveRequest<T>& request);
   Report solve_projected(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
-                         const SolveRequest<T>& request);
+                         SolveRequest<T> request);
   /// It first looks for a free constant, as the pressure of an enclosed flow has.
   Report solve_by_plans(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
-                        const SolveRequest<T>& request);
+                        SolveRequest<T> request);
   Report solve_system(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                       const SolveRequest<T>& request);
+  /// The report of a solve that ends before any plan has run.
+  Report report_without_plan(const Result& result, const SolveRequest<T>& request, double seconds);
+  Report report_stop(const Stop& stop, System<T>& system, MultiVectorView<const Wide<T>> b,
+                     MultiVectorView<const T> x, const SolveRequest<T>& request);
   /// Takes over from a least-squares solve that has failed, and amends its report.
   void solve_augmented(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                        SolveRequest<T> request, Report& report);
@@ -81,6 +105,7 @@ class DistSolver {
   Runtime& runtime_;
   Options asked_;
   Options options_;
+  std::optional<Unpartitioned> unpartitioned_;  ///< Until the graph partition has been tried.
   std::unique_ptr<Repartition<T>> repartition_;
   std::optional<DistVectors<T>> near_nullspace_;
   std::unique_ptr<AdoptedDiscretisation<T>> discretisation_;

@@ -1,5 +1,7 @@
 #include "dist/solve/fallback_solver.hpp"
 
+#include "dist/preconditioners/option_tree.hpp"
+
 namespace strake::detail {
 namespace {
 
@@ -16,8 +18,10 @@ Monitor numbered(const Monitor& monitor, std::size_t attempt, Device& device) {
 }  // namespace
 
 template <class T>
-void FallbackSolver<T>::add_setup_seconds(const Stopwatch& clock) {
-  setup_seconds = setup_seconds.value_or(0) + comm_.max(clock.seconds());
+Watched FallbackSolver<T>::watch(const SetUpLimits& limits, const std::function<void()>& body) {
+  Watched watched = run_watched(comm_, limits, body);
+  if (watched.stop) attempt_.reset();
+  return watched;
 }
 
 template <class T>
@@ -34,22 +38,43 @@ void FallbackSolver<T>::make_plans() {
 }
 
 template <class T>
-Attempt<T>& FallbackSolver<T>::attempt() {
-  if (attempt_) return *attempt_;
+std::optional<Stop> FallbackSolver<T>::prepare(const SetUpLimits& limits) {
+  if (current_attempt(keeps_preconditioner) != nullptr) return {};
+  const Watched watched = watch(limits, [&] {
+    if (attempt_) return change_attempt([](Attempt<T>& attempt) { attempt.update(); });
+    passed_over_.clear();
+    FallbackPolicy start(plans_, 0);
+    make_plans();
+    set_up(start, passed_over_);
+  });
+  setup_seconds = setup_seconds.value_or(0) + watched.seconds;
+  if (!attempt_ && !watched.stop) fail(ErrorCode::out_of_memory, "{}", passed_over_.back().reason);
+  return watched.stop;
+}
+
+template <class T>
+std::optional<Stop> FallbackSolver<T>::prepare_for(System<T>& system, SetUpLimits limits) {
   const Stopwatch clock;
-  passed_over_.clear();
-  FallbackPolicy start(plans_, 0);
-  make_plans();
-  set_up(start, passed_over_);
-  add_setup_seconds(clock);
-  if (!attempt_) fail(ErrorCode::out_of_memory, "{}", passed_over_.back().reason);
+  if (std::optional<Stop> stop = prepare(limits)) return stop;
+  // Only a kept preconditioner may have to be set up anew for the adjoint.
+  if (attempt_->solves(system) || !attempt_->is_stale()) return {};
+  limits.spent_seconds += clock.seconds();
+  const auto turn = [&](Attempt<T>& attempt) { attempt.turn_to(system); };
+  const Watched watched = watch(limits, [&] { change_attempt(turn); });
+  setup_seconds = setup_seconds.value_or(0) + watched.seconds;
+  return watched.stop;
+}
+
+template <class T>
+Attempt<T>& FallbackSolver<T>::attempt() {
+  prepare({});
   return *attempt_;
 }
 
 template <class T>
-Attempt<T>* FallbackSolver<T>::current_attempt(bool keeps_preconditioner) const {
+Attempt<T>* FallbackSolver<T>::current_attempt(bool keeps) const {
   if (!attempt_ || !attempt_->is_stale()) return attempt_.get();
-  return keeps_preconditioner && attempt_->set_up().can_be_kept() ? attempt_.get() : nullptr;
+  return keeps && attempt_->set_up().can_be_kept() ? attempt_.get() : nullptr;
 }
 
 template <class T>
@@ -97,33 +122,28 @@ void FallbackSolver<T>::take_new_values(bool affects_preconditioner,
     if (held) affects_preconditioner ? held->mark_stale() : held->update_system();
   });
   attempt_ = std::move(held);
-  add_setup_seconds(clock);
+  setup_seconds = setup_seconds.value_or(0) + comm_.max(clock.seconds());
 }
 
 template <class T>
-void FallbackSolver<T>::renew(bool keeps_preconditioner) {
-  if (!attempt_ || current_attempt(keeps_preconditioner) != nullptr) return;
-  const Stopwatch clock;
-  change_attempt([](Attempt<T>& attempt) { attempt.update(); });
-  add_setup_seconds(clock);
-}
-
-template <class T>
-void FallbackSolver<T>::move_on(FallbackPolicy& policy, const Result& result,
-                                std::vector<Report::Attempt>& attempts) {
+std::function<void()> FallbackSolver<T>::move_on(FallbackPolicy& policy, const Result& result,
+                                                 std::vector<Report::Attempt>& attempts) {
   const bool has_failed =
       result.method_failed || (result.status == Status::stagnated && !result.is_at_floor);
   if (has_failed && attempt_->is_stale()) {
     policy.repeat(result);  // The kept preconditioner no longer suits the matrix.
-    change_attempt([](Attempt<T>& attempt) { attempt.update(); });
-  } else if (result.method_failed && plans_.size() > 1 && !are_plans_current_) {
-    policy.start_over(result);  // The plans were made for other values.
-    make_plans();
-    set_up(policy, attempts);
-  } else {
-    policy.end_attempt(result);
-    if (policy.plan() && policy.plan() != plan_) set_up(policy, attempts);
+    return [this] { change_attempt([](Attempt<T>& attempt) { attempt.update(); }); };
   }
+  if (result.method_failed && plans_.size() > 1 && !are_plans_current_) {
+    policy.start_over(result);  // The plans were made for other values.
+    return [this, &policy, &attempts] {
+      make_plans();
+      set_up(policy, attempts);
+    };
+  }
+  policy.end_attempt(result);
+  if (!policy.plan() || policy.plan() == plan_) return {};
+  return [this, &policy, &attempts] { set_up(policy, attempts); };
 }
 
 template <class T>
@@ -149,7 +169,8 @@ Report FallbackSolver<T>::solve(System<T>& system, MultiVectorView<const Wide<T>
   report.attempts = passed_over_;
   double attempt_setup_seconds = setup_seconds.value_or(0);
   FallbackPolicy policy(plans_, plan_);
-  while (policy.plan()) {
+  std::optional<Stop> stop;
+  while (policy.plan() && !stop) {
     const Stopwatch solving;
     SolveRequest<T> now = request;
     now.tolerances.is_guess = request.tolerances.is_guess && policy.iterations() == 0;
@@ -170,11 +191,23 @@ Report FallbackSolver<T>::solve(System<T>& system, MultiVectorView<const Wide<T>
                                .residual = result.residual,
                                .seconds = {attempt_setup_seconds, report.seconds.solve},
                                .reason = result.status == Status::converged ? "" : result.message});
-    const Stopwatch setting_up;
-    move_on(policy, result, report.attempts);
-    attempt_setup_seconds = comm_.max(setting_up.seconds());
+    const std::function<void()> next_set_up = move_on(policy, result, report.attempts);
+    if (!next_set_up) continue;
+    // A job may be killed in a library's factorisation, where it cannot save its progress.
+    if (request.saver != nullptr &&
+        names_node_with(plans_[policy.plan().value_or(0)].options, kExact))
+      request.saver->take(x, false);
+    SetUpLimits limits = set_up_limits(request);
+    limits.spent_seconds += clock.seconds();
+    const Watched watched = watch(limits, next_set_up);
+    attempt_setup_seconds = watched.seconds;
+    stop = watched.stop;
   }
   policy.conclude(report);
+  if (stop) {
+    report.status = stop->status;
+    report.message = stop->message;
+  }
   const Discretisation<T>& given = source_.problem.given;
   if (given.gradient == nullptr && has_missed_modes_) {
     report.advice =

@@ -3,10 +3,16 @@
 #include <memory>
 #include <vector>
 
+#include "dist/runtime/set_up_watch.hpp"
 #include "dist/solve/attempt.hpp"
 #include "dist/solve/fallback_policy.hpp"
 
 namespace strake::detail {
+
+template <class T>
+SetUpLimits set_up_limits(const SolveRequest<T>& request) {
+  return {request.limits.seconds, request.limits.spent_seconds, request.stop_check};
+}
 
 /// Sets up the first plan that suits the system, and moves to later ones as solves need them. The
 /// system and the options must outlive it. All calls are collective.
@@ -19,23 +25,28 @@ class FallbackSolver {
         source_(std::move(source)),
         options_(options) {}
 
-  /// The present plan's, which it sets up if there is none.
+  /// Sets up the first plan if there is no attempt, or else brings a preconditioner of older values
+  /// up to date, unless it is to be kept and can be. After a stop there is no attempt.
+  std::optional<Stop> prepare(const SetUpLimits& limits);
+  /// The same for solves with `system`, which is the first one or its adjoint.
+  std::optional<Stop> prepare_for(System<T>& system, SetUpLimits limits);
+  /// The present plan's, which it prepares with no limits.
   Attempt<T>& attempt();
   /// Local. The present attempt, or null if there is none or it has yet to take up new values.
-  [[nodiscard]] Attempt<T>* current_attempt(bool keeps_preconditioner) const;
+  [[nodiscard]] Attempt<T>* current_attempt(bool keeps) const;
 
   /// Runs `update_problems`, which returns false if their fixed unknowns have changed. The choices
   /// that were made stand until a solve fails.
   void take_new_values(bool affects_preconditioner, const std::function<bool()>& update_problems);
-  /// Brings a preconditioner of older values up to date, unless it is to be kept and can be.
-  void renew(bool keeps_preconditioner);
 
-  /// `system` is the first one or its adjoint. It fills in what depends on the plans.
+  /// `system` is the first one or its adjoint. It fills in what depends on the plans. The first
+  /// set-up can be stopped only if prepare() has made it.
   Report solve(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                const SolveRequest<T>& request);
 
   /// Spent since the last solve; none if nothing has been set up.
   std::optional<double> setup_seconds;
+  bool keeps_preconditioner = false;
 
  private:
   void make_plans();
@@ -45,10 +56,11 @@ class FallbackSolver {
   void change_attempt(const std::function<void(Attempt<T>&)>& body);
   Result run_attempt(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                      const SolveRequest<T>& request);
-  /// Sets up what follows an attempt, if anything does.
-  void move_on(FallbackPolicy& policy, const Result& result,
-               std::vector<Report::Attempt>& attempts);
-  void add_setup_seconds(const Stopwatch& clock);
+  /// Tells the policy the result. Returns the set-up that must follow, if any must.
+  std::function<void()> move_on(FallbackPolicy& policy, const Result& result,
+                                std::vector<Report::Attempt>& attempts);
+  /// Runs a set-up. If that is stopped, the attempt is lost.
+  Watched watch(const SetUpLimits& limits, const std::function<void()>& body);
 
   System<T>& system_;
   HostCommunicator& comm_;

@@ -30,6 +30,7 @@ struct SolveRequest {
   Limits limits;
   Monitor monitor = {};
   IterateSaver<T>* saver = nullptr;
+  std::function<bool()> stop_check = {};  ///< Asked during set-ups.
 };
 
 /// What the set-up knows of a cycle that may estimate the error.

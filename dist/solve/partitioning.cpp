@@ -17,15 +17,19 @@ bool has_large_halo(const DistMatrix<T>& matrix) {
 }  // namespace
 
 template <class T>
+bool tries_graph_partition(Problem<T>& problem, const Options& options) {
+  const DistMatrix<T>& given = problem.matrix;
+  const std::string asked = options.get("partition");
+  if (given.rows.ranks() == 1 || given.rows.total() != given.columns.total()) return false;
+  return asked == "graph" || (asked == "auto" && !names_node_with(options, kExact) &&
+                              Repartition<T>::is_possible(given) && has_large_halo(given) &&
+                              !problem.structure().components.is_by_component);
+}
+
+template <class T>
 std::unique_ptr<Repartition<T>> choose_partition(Problem<T>& problem, const Options& options) {
   const DistMatrix<T>& given = problem.matrix;
   const std::string asked = options.get("partition");
-  if (given.rows.ranks() == 1 || given.rows.total() != given.columns.total()) return nullptr;
-  const bool is_wanted =
-      asked == "graph" ||
-      (asked == "auto" && !names_node_with(options, kExact) && Repartition<T>::is_possible(given) &&
-       has_large_halo(given) && !problem.structure().components.is_by_component);
-  if (!is_wanted) return nullptr;
   const int node_size = options.get("block_size") != "auto" ? whole_option(options, "block_size")
                                                             : unknowns_at_a_node(problem);
   // Consecutive rows have nothing in common if the cells are scattered.
@@ -37,7 +41,8 @@ std::unique_ptr<Repartition<T>> choose_partition(Problem<T>& problem, const Opti
   return copy;
 }
 
-#define STRAKE_INSTANTIATE(T) \
+#define STRAKE_INSTANTIATE(T)                                       \
+  template bool tries_graph_partition(Problem<T>&, const Options&); \
   template std::unique_ptr<Repartition<T>> choose_partition(Problem<T>&, const Options&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

@@ -8,6 +8,10 @@
 
 namespace strake::detail {
 
+/// Collective, and quick. Whether to call choose_partition.
+template <class T>
+bool tries_graph_partition(Problem<T>& problem, const Options& options);
+
 /// Collective. That copy, or null to solve on the rows as they are distributed.
 template <class T>
 std::unique_ptr<Repartition<T>> choose_partition(Problem<T>& problem, const Options& options);

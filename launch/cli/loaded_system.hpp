@@ -68,11 +68,12 @@ class LoadedSystem {
     return Matrix<T>(std::move(input), reading_);
   }
 
+  /// Its set-up is left to its first call.
   [[nodiscard]] Solver<T> make_solver(const Options& options) const {
     const bool is_coupled = fields_ || schur_matrix_ || gradient_ || coordinates_;
     // This constructor takes the vectors where they are, and saves a copy through the host.
     if (near_nullspace_ && !precond_matrix_ && !nullspace_ && !is_coupled)
-      return Solver<T>(matrix_, options, *near_nullspace_);
+      return Solver<T>(matrix_, options, *near_nullspace_, DeferSetUp{});
     std::vector<T> near_null;
     std::vector<T> null;
     const LinearSystem<T> system{
@@ -84,7 +85,7 @@ class LoadedSystem {
         .schur_matrix = schur_matrix_ ? &*schur_matrix_ : nullptr,
         .gradient = gradient_ ? &*gradient_ : nullptr,
         .coordinates = coordinates_ ? std::optional(coordinates_->view()) : std::nullopt};
-    return Solver<T>(system, options);
+    return Solver<T>(system, options, DeferSetUp{});
   }
 
  private:

@@ -36,10 +36,38 @@ ExitStatus run_command(const Arguments& arguments, Printer& printer) {
   return commands.at(arguments.command)(job);
 }
 
+/// This process's rank as its launcher names it, or null if there is no launcher.
+const char* launched_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}) {
+    if (const char* rank = std::getenv(name)) return rank;
+  }
+  return nullptr;
+}
+
+ExitStatus after_flushing(ExitStatus status) {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  std::fputs("strake: error: cannot write to standard output\n", stderr);
+  return kEnvironmentFailed;
+}
+
+/// Collective. MPI_Finalize would wait for a library's call that a stopped set-up has abandoned, so
+/// the job then ends without it, once every rank has written all that it has.
+void exit_if_call_is_abandoned(ExitStatus status, bool is_launched) {
+  int is_abandoned = has_abandoned_call() ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &is_abandoned, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  if (is_abandoned == 0) return;
+  int worst = after_flushing(status);
+  MPI_Allreduce(MPI_IN_PLACE, &worst, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  // A launcher takes a plain exit without MPI_Finalize for a failure.
+  if (worst == kDone && is_launched) MPI_Abort(MPI_COMM_WORLD, kDone);
+  std::_Exit(worst);
+}
+
 template <class Body>
 ExitStatus with_mpi(bool json, Body body) {
+  const bool is_launched = launched_rank() != nullptr;  // MPI_Init may set such variables too.
   int threading = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   Printer printer(rank, json);
@@ -53,6 +81,7 @@ ExitStatus with_mpi(bool json, Body body) {
     status = abort_job(current_error(), printer);
   }
   std::fflush(stdout);
+  exit_if_call_is_abandoned(status, is_launched);
   MPI_Finalize();
   return status;
 }
@@ -60,10 +89,8 @@ ExitStatus with_mpi(bool json, Body body) {
 /// Runs the body without starting MPI. Under a launcher, only the first process runs it.
 template <class Body>
 ExitStatus without_mpi(bool json, Body body) {
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}) {
-    if (const char* rank = std::getenv(name); rank != nullptr && std::string_view(rank) != "0")
-      return kDone;
-  }
+  if (const char* rank = launched_rank(); rank != nullptr && std::string_view(rank) != "0")
+    return kDone;
   Printer printer(0, json);
   try {
     return body(printer);
@@ -110,8 +137,5 @@ ExitStatus abort_job(const Error& error, Printer& printer) {
 int main(int argc, char** argv) {
   using namespace strake::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // A file-size limit is then an error like a full disk.
-  const ExitStatus status = run(argc, argv);
-  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
-  std::fputs("strake: error: cannot write to standard output\n", stderr);
-  return kEnvironmentFailed;
+  return after_flushing(run(argc, argv));
 }

@@ -33,7 +33,10 @@ ExitStatus solve(const Job& job, Inputs& inputs) {
     if (round > 0) x = Vectors<T>::from_host(matrix, guess, x.columns(), along.x);
     history.clear();
     Solver<T> solver = system.make_solver(options);
-    if (shows_progress || keeps_history || arguments.solve.checkpoint) solver.set_monitor(monitor);
+    if (shows_progress || keeps_history || arguments.solve.checkpoint) {
+      solver.set_monitor(monitor);
+      solver.set_stop_check([] { return stop_was_signalled.load(); });
+    }
     solver.set_checkpoint(arguments.solve.checkpoint.value_or(""));
     report = solver.solve(b, x);
   }

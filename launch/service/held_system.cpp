@@ -43,7 +43,10 @@ class TypedSystem final : public HeldSystem {
         has_complex_files_(inputs.has_complex_file()),
         system_(std::move(inputs), options_) {}
 
-  void set_up() override { solver(); }
+  void set_up(const std::function<bool()>& is_cancelled) override {
+    solver().set_stop_check(is_cancelled);
+    solver().set_up();
+  }
   void drop_set_up() override { solver_.reset(); }
   [[nodiscard]] bool is_set_up() const override { return solver_.has_value(); }
   [[nodiscard]] bool suits(bool has_complex_vectors) const override {
@@ -129,6 +132,7 @@ class TypedSystem final : public HeldSystem {
     std::optional<bool> is_cramped;
     history.clear();
     solver().set_checkpoint(order.find("checkpoint").value_or(""));
+    solver().set_stop_check(circumstances.is_cancelled);
     solver().set_monitor([&](const Progress& now) {
       if (!is_cramped) is_cramped = now.attempt > 0 && circumstances.could_have_more_memory;
       if (keeps_history) history.push_back(now);

@@ -26,7 +26,8 @@ class HeldSystem {
   HeldSystem& operator=(const HeldSystem&) = delete;
   virtual ~HeldSystem() = default;
 
-  virtual void set_up() = 0;
+  /// A set-up that is stopped is left to the next solve.
+  virtual void set_up(const std::function<bool()>& is_cancelled) = 0;
   virtual void drop_set_up() = 0;
   virtual Reply solve(const Order& order, const Circumstances& circumstances) = 0;
   virtual void set_values(const Order& order) = 0;

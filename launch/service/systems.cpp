@@ -66,7 +66,6 @@ Systems::Held& Systems::add(const Order& order, bool is_complex) {
     throw Refusal(429, ErrorCode::unavailable,
                   "the server holds 256 systems, its limit; delete one");
   auto system = with_room(nullptr, [&] { return HeldSystem::load(job_, order, is_complex); });
-  with_room(nullptr, [&] { system->set_up(); });
   if (!order.identity.empty() && std::ranges::count_if(held_, is_alike) >= kMostCached)
     held_.erase(std::ranges::find_if(held_, is_alike));
   return held_.emplace_back(Held{order.id, order.name, order.identity, std::move(system)});
@@ -87,8 +86,18 @@ Systems::Held& Systems::find_or_add(const Order& order) {
 }
 
 Reply Systems::carry_out(const Order& order, const std::function<bool()>& is_cancelled) {
+  // A new system is not kept if its first work fails.
+  const auto first_work = [&](const Held& held, auto work) {
+    try {
+      return with_room(&held, work);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::communication) held_.pop_back();
+      throw;
+    }
+  };
   if (order.action == Action::create) {
     const Held& made = add(order, order.find("complex") == "true");
+    first_work(made, [&] { made.system->set_up(is_cancelled); });
     Reply reply = with_warnings({201, made.describe()}, made.system->own_warnings);
     if (job_.ranks.broadcast(is_cancelled() ? "cancelled" : "").empty()) return reply;
     held_.pop_back();  // Nobody would know its id.
@@ -99,10 +108,11 @@ Reply Systems::carry_out(const Order& order, const std::function<bool()>& is_can
   warnings.clear();
   if (order.action == Action::solve_once) warnings = held.system->own_warnings;
   if (order.action == Action::solve || order.action == Action::solve_once) {
-    Reply reply = with_room(&held, [&] {
+    const auto solve = [&] {
       return held.system->solve(order, {is_cancelled, next_to_give_way(&held) != held_.end()});
-    });
-    return with_warnings(std::move(reply), warnings);
+    };
+    const bool is_new = order.action == Action::solve_once && held.id == order.id;
+    return with_warnings(is_new ? first_work(held, solve) : with_room(&held, solve), warnings);
   }
   if (order.action == Action::remove) {
     held_.pop_back();

@@ -40,6 +40,7 @@ Row time_refresh(const Session& session, const Matrix<T>& loaded) {
     return time([&] {
       ++matrix.revision;
       solver->catch_up(false);
+      solver->set_up();
     });
   });
 

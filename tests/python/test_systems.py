@@ -91,6 +91,19 @@ def test_an_iteration_limit_holds_for_one_solve_only():
     expect_solves(LAPLACIAN, solver.solve(ONES), ONES)
 
 
+def test_a_monitor_stops_the_first_set_up():
+    """The factors of a random matrix are nearly dense, and take very long."""
+    n = 10000
+    places = (
+        np.repeat(np.arange(n), 5),
+        np.random.default_rng(1).integers(n, size=5 * n),
+    )
+    scattered = sp.coo_matrix((np.ones(5 * n), places), (n, n)) + 6 * sp.eye(n)
+    plan = {"precond": "ilut", "drop_tolerance": 0, "fill_limit": 1000}
+    with pytest.raises(strake.NotConverged, match="the set-up was stopped"):
+        strake.solve(scattered, np.ones(n), monitor=lambda *_: True, **plan)
+
+
 def test_a_time_limit_ends_one_solve():
     solver = strake.Solver(LAPLACIAN, method="cg", precond="jacobi", batch=1)
     with pytest.raises(strake.NotConverged, match="time_limit"):

@@ -78,7 +78,7 @@ std::string write_file(const std::string& name, const std::string& text) {
 int main(int argc, char** argv) {
   using namespace strake::test;
   int threading = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &threading);
   testing::InitGoogleTest(&argc, argv);
   int status = 1;
   try {

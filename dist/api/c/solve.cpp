@@ -1,4 +1,4 @@
-// The C calls that solve, apply the preconditioner and read the report.
+// The C calls that set up, solve, apply the preconditioner and read the report.
 #include "dist/api/c/solver_handle.hpp"
 
 using namespace strake;
@@ -39,6 +39,21 @@ strake_stop_reason stop_reason_of(Status status) {
 }
 
 }  // namespace
+
+strake_status strake_solver_set_up(strake_solver* solver) {
+  std::optional<Status> stop;
+  const strake_status status =
+      exclusively(solver, "strake_solver_set_up", [&](strake_solver& handle) {
+        handle.use([&](auto& typed) {
+          typed.set_monitor(monitor_of(handle));
+          stop = typed.set_up();
+        });
+      });
+  if (status != STRAKE_OK || !stop) return status;
+  return failure(STRAKE_NOT_CONVERGED, stop == Status::time_limit
+                                           ? "time_limit: the set-up was stopped"
+                                           : "interrupted: the set-up was stopped");
+}
 
 strake_status strake_solve(strake_solver* solver, int scalar, int memory, int64_t columns,
                            int64_t b_rows, const void* b, int64_t x_rows, void* x) {

@@ -201,11 +201,6 @@ strake_status strake_solver_set_preconditioner_adjoint(strake_solver* solver, st
   return describe(solver, "strake_solver_set_preconditioner_adjoint", set);
 }
 
-strake_status strake_solver_set_up(strake_solver* solver) {
-  return exclusively(solver, "strake_solver_set_up",
-                     [](strake_solver& handle) { handle.use([](auto& /*solver*/) {}); });
-}
-
 strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor monitor, void* user) {
   return locally([&] {
     strake_solver& handle = required(solver, "the handle");

@@ -22,7 +22,8 @@ struct SolverParts {
   std::optional<NodeCoordinates> coordinates{};
   std::optional<Solver<T>> solver{};
 
-  Solver<T>& set_up(const Context& context, const Options& options) {
+  /// Its set-up is left to its first call, where the monitor can stop it.
+  Solver<T>& make_solver(const Context& context, const Options& options) {
     if (solver) return *solver;
     if (near_nullspace && !matrix && !precond_matrix) {
       fail(ErrorCode::invalid_argument,
@@ -41,13 +42,15 @@ struct SolverParts {
         .schur_matrix = schur_matrix ? &*schur_matrix : nullptr,
         .gradient = gradient ? &*gradient : nullptr,
         .coordinates = coordinates ? std::optional(coordinates->view()) : std::nullopt};
-    Solver<T>& made = solver.emplace(system, options);
-    // The solver has its own copies now.
+    return solver.emplace(system, options, DeferSetUp{});
+  }
+
+  /// Frees the arrays of which the solver has its own copies.
+  void drop_arrays() {
     near_nullspace.reset();
     nullspace.reset();
     fields.reset();
     coordinates.reset();
-    return made;
   }
 
   static std::optional<DenseView<const T>> view_of(const std::optional<Vectors<T>>& vectors) {
@@ -84,14 +87,22 @@ struct strake_solver {
     return std::visit([](const auto& typed) { return typed.solver.has_value(); }, parts);
   }
 
-  /// Sets the solver up if that has not been done, and calls body(solver).
+  /// Makes the solver if there is none, and calls body(solver). If its first call fails, the
+  /// description may still be mended.
   template <class Body>
   void use(Body body) {
     std::visit(
         [&](auto& typed) {
-          auto& solver = typed.set_up(context, options);
+          const bool is_new = !typed.solver;
+          auto& solver = typed.make_solver(context, options);
           solver.keep_preconditioner(keeps_preconditioner);
-          body(solver);
+          try {
+            body(solver);
+          } catch (...) {
+            if (is_new) typed.solver.reset();
+            throw;
+          }
+          typed.drop_arrays();
         },
         parts);
   }

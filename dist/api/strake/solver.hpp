@@ -63,6 +63,14 @@ struct LinearSystem {
   std::optional<ReadView<double>> coordinates = {};
 };
 
+/// Tells a constructor of Solver to check its arguments, and leave the set-up to set_up() or to the
+/// first solve, where a monitor can stop it.
+struct DeferSetUp {};
+
+/// Local. Whether a call of another library, which a stopped set-up has abandoned, is still running
+/// on a thread of its own. MPI_Finalize and the exit of the process wait for it.
+bool has_abandoned_call();
+
 /// One set-up for any number of solves. It follows the matrix's new values by itself. Its own
 /// callbacks may not solve with it. If one destroys it, it lasts until the running call returns.
 template <class T>
@@ -78,9 +86,16 @@ class Solver {
   Solver(const Context& context, std::int64_t local_rows, Callback<T> product,
          const Options& options = {}, Callback<T> preconditioner = {});
   explicit Solver(const LinearSystem<T>& system, const Options& options = {});
+  Solver(const LinearSystem<T>& system, const Options& options, DeferSetUp /*tag*/);
+  Solver(const Matrix<T>& matrix, const Options& options, const Vectors<T>& near_nullspace,
+         DeferSetUp /*tag*/);
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
+
+  /// Does now any set-up that the next solve would begin with. If that is stopped, it returns
+  /// time_limit or interrupted, and the next call sets up afresh.
+  std::optional<Status> set_up();
 
   /// x holds the initial guess, and gets the best iterate found. A solve that does not converge
   /// throws nothing: the report says whether x passed the tests of docs/accuracy.md.
@@ -110,8 +125,12 @@ class Solver {
   void keep_preconditioner(bool keep);
 
   /// Local. The monitor is called on this rank every few iterations. If it returns true on any
-  /// rank, the solve ends as interrupted.
+  /// rank, the solve ends as interrupted. Unless there is a stop check, it also serves as that, and
+  /// gets the latest progress again.
   void set_monitor(std::function<bool(const Progress&)> monitor);
+  /// Local. A long set-up calls `stops` ten times a second, and not on all ranks together. If it
+  /// returns true on any rank, the set-up ends as interrupted.
+  void set_stop_check(std::function<bool()> stops);
 
   /// Local, and the same on all ranks. Solves save their iterate there now and then, and start from
   /// it in place of x if it exists; docs/cluster.md has the rules. An empty path turns that off.

@@ -172,6 +172,7 @@ strake_status strake_solver_set_product_adjoint(strake_solver* solver, strake_ap
 strake_status strake_solver_set_preconditioner_adjoint(strake_solver* solver, strake_apply adjoint,
                                                        void* user);
 
+/** Returns STRAKE_NOT_CONVERGED if the monitor or the time limit stops it. */
 strake_status strake_solver_set_up(strake_solver* solver);
 /** Local. Null takes it away. */
 strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor monitor, void* user);

@@ -86,9 +86,19 @@ class Solver:
                 coordinates=coordinates,
                 preconditioner=preconditioner,
             )
-            call("solver_set_up", system.solver)
+            self._set_up(system)
         self._system = system
         self.dtype = system.dtype
+
+    def _set_up(self, system: System) -> None:
+        """Ctrl-C or the time limit may stop it, which leaves it to the next solve."""
+        watch = self._callbacks.monitor(None)
+        call("solver_set_monitor", system.solver, watch, None)
+        try:
+            call("solver_set_up", system.solver)
+        except Error as error:
+            if error.code != "not_converged":
+                raise
 
     def _require_open(self) -> None:
         if not self._system.solver.close.alive:
@@ -297,6 +307,13 @@ class Solver:
         self.close()
 
 
+class _DeferredSolver(Solver):
+    """Leaves the set-up to its solve, so that the monitor can stop it."""
+
+    def _set_up(self, system: System) -> None:
+        pass
+
+
 def solve(
     A: Any,
     b: Any,
@@ -314,5 +331,6 @@ def solve(
         given = [_dtype_of(part) for part in (A, b, x0) if part is not None]
         keywords.setdefault("dtype", scalar_type(given, None))
         keywords.update(overrides_for(trans))
-    with Solver(A, **keywords) as solver:
+    kind = Solver if monitor is None else _DeferredSolver
+    with kind(A, **keywords) as solver:
         return solver.solve(b, x0, monitor=monitor)
