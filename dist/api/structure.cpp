@@ -22,6 +22,7 @@ Structure find_structure(const Matrix<T>& a) {
                         .border_rows = found.border,
                         .node_size = unknowns_at_a_node(problem),
                         .is_by_component = found.components.is_by_component,
+                        .is_scattered = static_cast<bool>(found.scattered),
                         .pressure = found.pressure};
     if (constant_null_vector(given)) {
       structure.constant_null_field = 1;

@@ -25,7 +25,9 @@ std::vector<std::string> findings_in(const Structure& found) {
   if (found.border_rows > 0) lines.push_back("a border of " + counted(found.border_rows, "row"));
   if (found.node_size > 1) {
     lines.push_back(fmt::format("{} unknowns at each node, numbered {}", found.node_size,
-                                found.is_by_component ? "component by component" : "node by node"));
+                                found.is_scattered      ? "in no order"
+                                : found.is_by_component ? "component by component"
+                                                        : "node by node"));
   }
   if (found.pressure)
     lines.push_back(
@@ -47,6 +49,7 @@ Json json_of(const Structure& found) {
           {"border_rows", found.border_rows},
           {"node_size", found.node_size},
           {"is_by_component", found.is_by_component},
+          {"is_scattered", found.is_scattered},
           {"pressure", number_or_null(found.pressure)},
           {"constant_null_field", number_or_null(found.constant_null_field)}};
 }

@@ -6,7 +6,7 @@ module strake_binding
   ! The pressure and the field count from 0, and are -1 if there is none.
   type, bind(c) :: strake_structure
     integer(c_int64_t) :: fixed_unknowns, constraints, eliminable_constraints, border_rows
-    integer(c_int) :: node_size, is_by_component, pressure, constant_null_field
+    integer(c_int) :: node_size, is_by_component, is_scattered, pressure, constant_null_field
   end type
 
   ! Each is spelt out, as gfortran 12 loses the value attribute of a shared abstract interface.

@@ -96,6 +96,7 @@ strake_status strake_find_structure(strake_matrix* matrix, strake_structure* str
              .border_rows = found.border_rows,
              .node_size = found.node_size,
              .is_by_component = found.is_by_component ? 1 : 0,
+             .is_scattered = found.is_scattered ? 1 : 0,
              .pressure = found.pressure.value_or(-1),
              .constant_null_field = found.constant_null_field.value_or(-1)};
   });

@@ -68,6 +68,7 @@ typedef struct strake_structure {
   int64_t border_rows;
   int node_size;
   int is_by_component;
+  int is_scattered;
   int pressure;            /**< Counted from 0, or -1 if there is none. */
   int constant_null_field; /**< Counted from 0, or -1 if there is none. */
 } strake_structure;

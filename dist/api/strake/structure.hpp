@@ -20,6 +20,7 @@ struct Structure {
   int node_size = 1;             ///< The unknowns at each node or in each cell.
   /// The unknowns are numbered component by component, and not node by node.
   bool is_by_component = false;
+  bool is_scattered = false;  ///< They are numbered in neither way.
   /// The pressure among a cell's unknowns, counted from 0, in a matrix like a reservoir's Jacobian.
   std::optional<int> pressure = {};
   /// The field in which a constant is a null vector. Constraints are field 1, and the rest field 0.

@@ -82,6 +82,7 @@ class Structure(ctypes.Structure):
         ("border_rows", c_int64),
         ("node_size", c_int),
         ("is_by_component", c_int),
+        ("is_scattered", c_int),
         ("pressure", c_int),
         ("constant_null_field", c_int),
     )

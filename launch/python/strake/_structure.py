@@ -27,6 +27,7 @@ def find_structure(
         call("find_structure", system.matrix.handle, ctypes.byref(found))
     structure = {name: getattr(found, name) for name, *_ in found._fields_}
     structure["is_by_component"] = bool(found.is_by_component)
+    structure["is_scattered"] = bool(found.is_scattered)
     for name in ("pressure", "constant_null_field"):
         if structure[name] < 0:
             structure[name] = None
