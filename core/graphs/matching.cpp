@@ -16,6 +16,8 @@
 #include <queue>
 #include <utility>
 
+#include "core/stop_check.hpp"
+
 namespace strake::detail {
 namespace {
 
@@ -119,6 +121,7 @@ class Assignment {
   }
 
   bool augment(Index start) {
+    check_for_stop();
     visited_.clear();
     const Index end = search(start);
     // The columns of a failed search lead to no unmatched column, so later searches may skip them.

@@ -2,6 +2,7 @@
 
 #include "core/graphs/minimum_degree.hpp"
 #include "core/preconditioners/fill.hpp"
+#include "core/stop_check.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
@@ -25,8 +26,15 @@ TriangleSpec stored_triangle(bool is_upper, bool is_adjoint) {
 
 Buffer<Index> elimination_order(Device& device, const CsrPattern& a, Index entries,
                                 std::string_view ordering) {
-  if (ordering == "min-degree")
-    return Buffer<Index>::from_host(device, minimum_degree_order({device, a, entries}));
+  if (ordering == "min-degree") {
+    // No core is expected to order faster than this.
+    constexpr double kSecondsForEntry = 1e-7;
+    const auto pattern = std::make_shared<HostPattern>(device, a, entries);
+    const auto order = std::make_shared<std::vector<Index>>();
+    run_uninterruptible("the ordering", kSecondsForEntry * entries,
+                        [pattern, order] { *order = minimum_degree_order(*pattern); });
+    return Buffer<Index>::from_host(device, *order);
+  }
   return ordering == "multicolour" ? multicolour_order(device, a) : Buffer<Index>();
 }
 

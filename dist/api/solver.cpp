@@ -119,13 +119,15 @@ struct SolverState {
   /// What set-ups ask. A callback may replace the functions while they are in use.
   std::function<bool()> latest_stop_check() {
     progress = {.residual = 1};
-    if (!stop_check && !monitor) return {};
-    return [this] {
+    // Ranks ask at different times, which would hang a monitor that communicates.
+    const bool is_alone = inside.runtime.comm().size() == 1;
+    if (!stop_check && !(monitor && is_alone)) return {};
+    return [this, is_alone] {
       const std::shared_ptr<std::function<bool()>> own = stop_check;
       const std::shared_ptr<Monitor> running = monitor;
       bool stops = false;
       run_callback(own ? "stop check" : "monitor", inside.runtime.device(),
-                   [&] { stops = own ? (*own)() : running && (*running)(progress); });
+                   [&] { stops = own ? (*own)() : is_alone && running && (*running)(progress); });
       return stops;
     };
   }

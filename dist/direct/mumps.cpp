@@ -13,6 +13,7 @@
 #include "core/formats/assembly.hpp"
 #include "core/graphs/fill_reducing_order.hpp"
 #include "dist/matrix/host_rows.hpp"
+#include "dist/runtime/long_call.hpp"
 #include "kernels/cpu/cpu_device.hpp"
 #include "kernels/dense/library.hpp"
 #include "kernels/fail.hpp"
@@ -57,6 +58,28 @@ enum Finding {
   kFactorEntries = 29
 };
 
+constexpr std::string_view kLibrary = "MUMPS";
+
+// Bounds that no core is expected to beat, for low estimates of the time of a call.
+constexpr double kOrderingSecondsForEntry = 2e-8;
+constexpr double kSecondsForEntry = 2e-8;
+constexpr double kMostFlops = 2e11;
+
+/// All that a call of MUMPS touches. An abandoned call keeps it alive.
+template <class T>
+struct Shared {
+  MpiHandle communicator;
+  Instance<T> instance{};
+  std::vector<MUMPS_INT> rows;
+  std::vector<MUMPS_INT> columns;
+  std::vector<T> values;
+  std::vector<MUMPS_INT> steps;  ///< When each row is eliminated, on the first rank.
+  std::vector<T> given;
+  std::vector<MUMPS_INT> given_rows;
+  std::vector<T> found;
+  std::vector<MUMPS_INT> found_rows;
+};
+
 template <class T>
 class Mumps final : public WholeFactors<T> {
  public:
@@ -75,15 +98,18 @@ class Mumps final : public WholeFactors<T> {
   }
   /// Collective, so a failure must have reached all ranks before it unwinds past this.
   ~Mumps() override {
-    instance_.job = static_cast<int>(Job::end);
-    if (is_mpi_running() && !comm_.has_lost_peer()) call(instance_);
+    if (is_mpi_running() && !comm_.has_lost_peer()) {
+      after_abandoned_call(kLibrary, work(Job::end));
+    } else {
+      *communicator_.place() = MPI_COMM_NULL;  // Freeing it might wait for the lost rank.
+    }
   }
 
   void analyse() {
     list_entries();
     if (a_.rows.total() == 0) return;
     choose_order();
-    run(Job::analyse);
+    run(Job::analyse, kSecondsForEntry * static_cast<double>(a_.entries));
     check();
     planned_bytes_ = 1e6 * instance_.info[kMegabytes - 1] / (100 + setting(kSparePercent));
   }
@@ -119,7 +145,9 @@ class Mumps final : public WholeFactors<T> {
     for (bool is_held = has_factors;; setting(kSparePercent) *= 4) {
       if (!std::exchange(is_held, false))
         require_memory(planned_bytes_ * (100 + setting(kSparePercent)));
-      run(Job::factorise);
+      run(Job::factorise,
+          std::max(kSecondsForEntry * static_cast<double>(a_.entries) / comm_.size(),
+                   instance_.rinfog[0] / (kMostFlops * comm_.size())));
       if (!lacks_workspace() || setting(kSparePercent) > kMostSparePercent) break;
     }
     check();
@@ -137,10 +165,10 @@ class Mumps final : public WholeFactors<T> {
     // MUMPS wants arrays even where they are empty.
     const Count height = std::max<Count>(own, 1);
     const MUMPS_INT pivots = instance_.info[kOwnPivots - 1];
-    std::vector<T> given(height * x.columns);
-    std::vector<MUMPS_INT> given_rows(height);
-    std::vector<T> found(std::max(pivots, 1) * x.columns);
-    std::vector<MUMPS_INT> found_rows(std::max(pivots, 1));
+    auto& given = shared_->given = std::vector<T>(height * x.columns);
+    auto& given_rows = shared_->given_rows = std::vector<MUMPS_INT>(height);
+    auto& found = shared_->found = std::vector<T>(std::max(pivots, 1) * x.columns);
+    auto& found_rows = shared_->found_rows = std::vector<MUMPS_INT>(std::max(pivots, 1));
     std::iota(given_rows.begin(), given_rows.end(), a_.first_row() + 1);
     for (Count j = 0; j < x.columns; ++j)
       device.transfer(&given[j * height], x[j], own * sizeof(T));
@@ -213,9 +241,10 @@ class Mumps final : public WholeFactors<T> {
     setting(kOrdering) = kGiven;
     const auto [order, fill] = order_of(pattern_on_first_rank());
     if (comm_.rank() != 0) return;
-    steps_.resize(order.size());
-    for (MUMPS_INT step = 0; step < instance_.n; ++step) steps_[order[step]] = step + 1;
-    instance_.perm_in = steps_.data();
+    std::vector<MUMPS_INT>& steps = shared_->steps;
+    steps.resize(order.size());
+    for (MUMPS_INT step = 0; step < instance_.n; ++step) steps[order[step]] = step + 1;
+    instance_.perm_in = steps.data();
     // This is MUMPS's default bound for a null pivot, relative to ‖A‖. Its own search for the
     // height takes quadratic time in the children of a node, of which an arrow has n.
     using Bound = std::remove_extent_t<decltype(instance_.cntl)>;
@@ -223,8 +252,14 @@ class Mumps final : public WholeFactors<T> {
         std::sqrt(static_cast<Bound>(fill.height)) * std::numeric_limits<Bound>::epsilon();
   }
 
-  [[nodiscard]] FillReducingOrder order_of(const HostPattern& pattern) const {
-    return fill_reducing_order(pattern, CpuDevice::from(a_.runtime.host()).threads());
+  [[nodiscard]] FillReducingOrder order_of(HostPattern given) const {
+    const auto pattern = std::make_shared<HostPattern>(std::move(given));
+    const auto found = std::make_shared<FillReducingOrder>();
+    run_long_call(comm_, {"the ordering", kOrderingSecondsForEntry * pattern->entries()},
+                  [pattern, found, threads = CpuDevice::from(a_.runtime.host()).threads()] {
+                    *found = fill_reducing_order(*pattern, threads);
+                  });
+    return std::move(*found);
   }
 
   /// The pattern of the listed entries. It is empty on the other ranks.
@@ -270,11 +305,16 @@ class Mumps final : public WholeFactors<T> {
          bytes / 0x1p30, available / 0x1p30);
   }
 
-  void run(Job job) {
-    comm_.check_errors();
-    instance_.job = static_cast<int>(job);
+  [[nodiscard]] std::function<void()> work(Job job) const {
+    return [shared = shared_, job] {
+      shared->instance.job = static_cast<int>(job);
+      call(shared->instance);
+    };
+  }
+
+  void run(Job job, double expected_seconds = 0) {
     const cpu::BlasThreads threads(a_.runtime.host());
-    call(instance_);
+    run_long_call(a_.runtime, {kLibrary, expected_seconds, true}, work(job));
   }
 
   [[nodiscard]] bool lacks_workspace() const {
@@ -292,14 +332,14 @@ class Mumps final : public WholeFactors<T> {
 
   const DistMatrix<T>& a_;
   HostCommunicator& comm_;
-  MpiHandle communicator_;
-  Instance<T> instance_{};
+  std::shared_ptr<Shared<T>> shared_ = std::make_shared<Shared<T>>();
+  MpiHandle& communicator_ = shared_->communicator;
+  Instance<T>& instance_ = shared_->instance;
   double planned_bytes_ = 0;  ///< For each per cent of the estimate.
   bool has_factors_ = false;
-  std::vector<MUMPS_INT> rows_;
-  std::vector<MUMPS_INT> columns_;
-  std::vector<T> values_;
-  std::vector<MUMPS_INT> steps_;  ///< When each row is eliminated, on the first rank.
+  std::vector<MUMPS_INT>& rows_ = shared_->rows;
+  std::vector<MUMPS_INT>& columns_ = shared_->columns;
+  std::vector<T>& values_ = shared_->values;
 };
 
 }  // namespace

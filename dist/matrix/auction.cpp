@@ -17,6 +17,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/stop_check.hpp"
 #include "dist/matrix/column_copies.hpp"
 #include "dist/runtime/host_communicator.hpp"
 
@@ -145,6 +146,7 @@ class Auction {
       while (!waiting_.empty() && reads < most_reads) {
         std::swap(bidders, waiting_);
         for (std::size_t at = 0; at < bidders.size(); ++at) {
+          if (at % 1024 == 0) check_for_stop();
           costs_.prefetch(bidders, at, prices_);
           submit(choose(bidders[at]));
           reads += std::ssize(costs_.from(bidders[at]));

@@ -248,7 +248,8 @@ TEST_F(SlowSetUp, IsMadeAfreshAfterAStop) {
   expect_converged(a, b, solve_with(solver, Options().set("time_limit", "none")));
 }
 
-TEST_F(SlowSetUp, IsStoppedByAMonitor) {
+TEST_F(SlowSetUp, IsStoppedByAMonitorOnOneRank) {
+  if (comm().size() > 1) GTEST_SKIP() << "several ranks need a stop check";
   Solver<double> solver(system(), {}, DeferSetUp{});
   solver.set_monitor([](const Progress& /*now*/) { return is_last(); });
   EXPECT_EQ(solver.set_up(), Status::interrupted);

@@ -125,8 +125,8 @@ class Solver {
   void keep_preconditioner(bool keep);
 
   /// Local. The monitor is called on this rank every few iterations. If it returns true on any
-  /// rank, the solve ends as interrupted. Unless there is a stop check, it also serves as that, and
-  /// gets the latest progress again.
+  /// rank, the solve ends as interrupted. On one rank with no stop check, it also serves as that,
+  /// and gets the latest progress again.
   void set_monitor(std::function<bool(const Progress&)> monitor);
   /// Local. A long set-up calls `stops` ten times a second, and not on all ranks together. If it
   /// returns true on any rank, the set-up ends as interrupted.
