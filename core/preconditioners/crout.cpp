@@ -178,13 +178,28 @@ class Crout {
     return static_cast<T>(least / size * widen(pivot));
   }
 
+  /// The largest entry of line k beside its pivot, in the units of a unit diagonal.
+  [[nodiscard]] double largest_beside(Index k, const SparseAccumulator<T>& line) const {
+    double largest = 0;
+    for (const Index index : line.indices) {
+      if (index != k && is_finite(line.values[index]))
+        largest = std::max(largest, magnitude(line.values[index]) / sqrt_diagonal_[index]);
+    }
+    return largest / sqrt_diagonal_[k];
+  }
+
   void step(Index k) {
     eliminate(k, a_, upper_, lower_, row_);
     eliminate(k, columns_, lower_, upper_, column_);
     // A floor of 1% of the drop tolerance perturbs A less than dropping does. The bound ε^¾ limits
     // the growth of the factors when the tolerance is tiny.
     const double least = std::max(rule_.tolerance / 100, std::pow(kEpsilon<T>, 0.75));
-    pivots_[k] = safe_pivot(k, row_.values[k], least);
+    // A pivot that is small beside its own line would let the entries grow. Of the powers of ten,
+    // this bound did best on hard matrices from the SuiteSparse collection.
+    constexpr double kMostGrowth = 1e4;
+    const double stable =
+        std::sqrt(largest_beside(k, row_) * largest_beside(k, column_)) / kMostGrowth;
+    pivots_[k] = safe_pivot(k, row_.values[k], std::max(least, stable));
     const auto discard = [](Index /*index*/, double /*size*/) {};
     keep_large(k, magnitude(pivots_[k]), row_, upper_, discard);
     keep_large(k, magnitude(pivots_[k]), column_, lower_, discard);
