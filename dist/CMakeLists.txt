@@ -1,5 +1,6 @@
 strake_sources(sources *.cpp EXCEPT
   direct/block_cyclic.cpp direct/mumps.cpp matrix/scotch.cpp runtime/nccl_transport.cpp)
+list(FILTER sources EXCLUDE REGEX ^direct/cudss)
 add_library(strake_dist STATIC ${sources})
 target_include_directories(strake_dist PUBLIC api)
 target_link_libraries(strake_dist PUBLIC strake_core MPI::MPI_CXX PRIVATE nlohmann_json::nlohmann_json)
@@ -24,6 +25,15 @@ if(STRAKE_HAS_MUMPS)
   target_compile_definitions(strake_dist PUBLIC STRAKE_WITH_MUMPS)
   target_include_directories(strake_dist SYSTEM PRIVATE ${MUMPS_INCLUDE_DIR})
   target_link_libraries(strake_dist PRIVATE ${MUMPS_LIBRARIES})
+endif()
+
+if(STRAKE_HAS_CUDSS)
+  strake_sources(sources direct/cudss/*.cpp)
+  target_sources(strake_dist PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -isystem${CUDSS_INCLUDE_DIR}
+    COMPILE_DEFINITIONS STRAKE_CUDSS_LIBRARY="${CUDSS_LIBRARY}")
+else()
+  target_sources(strake_dist PRIVATE direct/cudss_absent.cpp)
 endif()
 
 if(STRAKE_HAS_SCOTCH)

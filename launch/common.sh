@@ -40,11 +40,27 @@ finds_everything() {
   return "$status"
 }
 
+# Where the build has CUDA but no cuDSS, fetches NVIDIA's package into the build folder. Strake works
+# without it, so a failure is only reported.
+fetch_cudss() {
+  local nvcc major
+  grep -q '^CUDSS_INCLUDE_DIR:.*-NOTFOUND' "$build/CMakeCache.txt" || return 1
+  nvcc=$(sed -n 's/^CUDAToolkit_NVCC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")
+  major=$("$nvcc" --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
+  python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
+  python3 -m pip install --quiet --no-deps --retries 1 --target "$build/cudss" \
+    "nvidia-cudss-cu$major==0.7.1.6" && return
+  echo "strake: cuDSS could not be fetched, so the method direct will run on the host"
+  return 1
+}
+
 # Builds the named targets, or all.
 install_and_build() {
   finds_everything || install_packages g++ cmake make ccache pkg-config libopenmpi-dev openmpi-bin \
     libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libpng-dev libgtest-dev libopenblas-dev \
-    libscalapack-openmpi-dev libmumps-dev libptscotch-dev libcpp-httplib-dev gfortran
+    libscalapack-openmpi-dev libmumps-dev libptscotch-dev libsuitesparse-dev libcpp-httplib-dev \
+    gfortran
   cmake -S "$root" -B "$build" --preset "$preset"
+  if fetch_cudss; then cmake -S "$root" -B "$build" --preset "$preset"; fi
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
 } >&2

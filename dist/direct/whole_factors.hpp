@@ -14,6 +14,9 @@ struct Factorised {
   std::optional<Count> zero_pivot = {};  ///< The column in which a dense LU found no pivot.
   Count nullity = 0;                     ///< The null pivots that sparse factors have set aside.
   Count entries = 0;                     ///< Of sparse factors.
+  bool is_accurate = true;               ///< False if static pivots have not been enough.
+  /// Symbolic work that the values have forced it to do again.
+  std::optional<double> analysis_seconds = {};
 };
 
 /// A complete factorisation of a matrix, which must outlive it. Making one does any symbolic work.

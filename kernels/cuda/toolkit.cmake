@@ -1,4 +1,4 @@
-# Finds CUDA and NCCL. Sets STRAKE_HAS_CUDA, STRAKE_HAS_NCCL and a summary of each.
+# Finds CUDA, NCCL and cuDSS, and sets STRAKE_HAS_ for each.
 set(STRAKE_HAS_CUDA OFF)
 set(STRAKE_HAS_NCCL OFF)
 set(STRAKE_CUDA_SUMMARY "no")
@@ -48,5 +48,16 @@ if(STRAKE_NCCL)
   if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
     set(STRAKE_HAS_NCCL ON)
     set(STRAKE_NCCL_SUMMARY ${NCCL_LIBRARY})
+  endif()
+endif()
+
+if(STRAKE_CUDSS)
+  # launch/common.sh unpacks NVIDIA's wheel in the build folder.
+  set(wheel ${PROJECT_BINARY_DIR}/cudss/nvidia/cu${CUDAToolkit_VERSION_MAJOR})
+  find_path(CUDSS_INCLUDE_DIR cudss.h HINTS ${CUDSS_ROOT} ENV CUDSS_ROOT ${wheel} PATH_SUFFIXES include)
+  find_library(CUDSS_LIBRARY libcudss.so.0 HINTS ${CUDSS_INCLUDE_DIR}/.. PATH_SUFFIXES lib)
+  if(CUDSS_INCLUDE_DIR AND CUDSS_LIBRARY)
+    # Its interface changed in 0.8.
+    file(STRINGS ${CUDSS_INCLUDE_DIR}/cudss.h STRAKE_HAS_CUDSS REGEX "CUDSS_VERSION_MINOR +7$")
   endif()
 endif()

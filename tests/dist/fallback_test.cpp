@@ -1,4 +1,5 @@
 // Tests hard matrices, the sparse direct method, and the fallback sequence of auto.
+#include "dist/direct/cudss.hpp"
 #include "dist/direct/mumps.hpp"
 #include "dist/solve/fallback_policy.hpp"
 #include "tests/support/meshes.hpp"
@@ -79,7 +80,7 @@ TYPED_TEST(KernelHardMatrices, TheDirectMethodAgreesWithDenseElimination) {
         Solver<TypeParam>(matrix, options_for("direct", "auto")).solve(distribute(matrix, b), x);
     EXPECT_EQ(to_string(report.status), "converged");
     EXPECT_LE(report.iterations, 4);
-    EXPECT_CONTAINS(report.factorised_by, "MUMPS");
+    EXPECT_CONTAINS(report.factorised_by, why_no_cudss(runtime()) ? "MUMPS" : "cuDSS");
     // Refinement leaves only the rounding of x, whatever the last bits of the factors are.
     for (const Count j : {0, 2})
       EXPECT_LE(relative_error(gather(x, j), a.solve(b[j])), 4 * kUnit<TypeParam>);
@@ -157,7 +158,7 @@ TEST(HardMatrices, TheDirectMethodRefinesASinglePrecisionSolution) {
 
 TEST(HardMatrices, TheDirectMethodRefusesFactorsPastTheMemoryBudget) {
   if (!kMumpsBuilt) GTEST_SKIP() << "there is no MUMPS";
-  const Options direct = options_for("direct", "auto");
+  const Options direct = options_for("direct", "auto").set("direct_solver", "mumps");
   const auto matrix = distribute<double>(laplace2d(40));
   Device& host = runtime().host();
   if (comm().rank() == 0) host.set_budget(host.counters().live_bytes + 500'000);
@@ -170,7 +171,7 @@ TEST(Fallback, ContinuesFromTheBestIterateAndKeepsTheSuccessfulStageLong) {
   const Reference a = beam(1500);
   const Column b = a.times(Random(3, false).column(1500));
   const auto matrix = distribute<double>(a);
-  Solver<double> solver(matrix, Options().set("rtol", 1e-12));
+  Solver<double> solver(matrix, Options().set("rtol", 1e-12).set("no_direct", "true"));
   std::vector<Progress> starts;
   solver.set_monitor([&](const Progress& now) {
     if (now.attempt == std::ssize(starts)) starts.push_back(now);
@@ -220,6 +221,7 @@ TEST(Fallback, RespectsNoDirectAndTheTotalIterationLimitLong) {
 
   const Count first = without.attempts.front().iterations;
   const Report cut = report_of(Options()
+                                   .set("no_direct", "true")
                                    .set("fill_limit", 1)
                                    .set("drop_tolerance", 1)
                                    .set("max_iterations", static_cast<double>(first + 5)));

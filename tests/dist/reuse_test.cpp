@@ -81,7 +81,7 @@ TEST_F(Reuse, NewValuesKeepTheSymbolicWorkAndGiveTheFactorsOfANewSolverLong) {
 TEST_F(Reuse, ValuesThatLoseTheirSymmetryAreAnalysedAgain) {
   if (!kMumpsBuilt) GTEST_SKIP() << "the build has no MUMPS";
   Solver<double> solver(matrix, Options().set("method", "direct").set("profile", "true"));
-  EXPECT_EQ(solve_with(solver, matrix, b).report.factorisation, "ldlt");
+  EXPECT_NE(solve_with(solver, matrix, b).report.factorisation, "lu");
   const Reference windy = convection(10);
   matrix.set_values(distribute<double>(windy));
   const Solved solved = solve_with(solver, matrix, windy.times(x));

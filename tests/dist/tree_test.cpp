@@ -1,4 +1,5 @@
 // Tests solvers inside solvers.
+#include "dist/direct/cudss.hpp"
 #include "dist/direct/mumps.hpp"
 #include "tests/support/meshes.hpp"
 #include "tests/support/trees.hpp"
@@ -154,7 +155,9 @@ TEST_F(Tree, ASparseFactorisationIsACoarseSolverAndAPreconditioner) {
   const Solved coarse =
       solve(matrix, b, options_from(R"({"coarse.precond": "direct", "amg_coarse_rows": 60})"));
   expect_right(x, coarse);
-  EXPECT_EQ(outline(coarse.report.plan), "cg(amg(smoother:chebyshev coarse:direct))");
+  const bool is_gathered = comm().size() > 1 && !why_no_cudss(runtime());
+  EXPECT_EQ(outline(coarse.report.plan), fmt::format("cg(amg(smoother:chebyshev coarse:{}))",
+                                                     is_gathered ? "gathered(direct)" : "direct"));
   const Solved whole = solve(matrix, b, options_from(R"({"precond": "direct"})"));
   expect_right(x, whole);
   EXPECT_LE(whole.report.iterations, 2);

@@ -28,14 +28,15 @@ double largest_error(detail::HostCommunicator& comm, const std::vector<T>& x,
   return comm.max(error) / comm.max(value);
 }
 
-/// Iterative refinement with residuals in quadruple precision. Strake's direct solver supplies only
+/// Iterative refinement with residuals in quadruple precision. MUMPS supplies only
 /// the corrections, so the limit does not depend on any of Strake's own checks. All calls are
 /// collective.
 template <class T>
 class ExactSolver {
  public:
   explicit ExactSolver(const Matrix<T>& matrix)
-      : matrix_(matrix), factors_(matrix, Options().set("method", "direct")) {
+      : matrix_(matrix),
+        factors_(matrix, Options().set("method", "direct").set("direct_solver", "mumps")) {
     const auto rows = detail::rows_of(detail::Access::state(matrix).matrix);
     offsets_ = rows.offsets.to_host();
     columns_ = rows.columns.to_host();
