@@ -24,6 +24,7 @@ class Attempt {
   void mark_stale() { is_stale_ = true; }
   [[nodiscard]] bool is_stale() const { return is_stale_; }
 
+  [[nodiscard]] bool trusts_cycle() const { return cycle_trust_.has_value(); }
   /// Whether the probe has shown that scalar multigrid misses some modes.
   [[nodiscard]] bool misses_scalar_modes() const {
     return set_up_.result().estimates_error && !set_up_.evidence.obstacle && !cycle_trust_ &&

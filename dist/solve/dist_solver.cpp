@@ -329,6 +329,7 @@ template <class T>
 Report DistSolver<T>::solve_by_plans(System<T>& system, MultiVectorView<const Wide<T>> b,
                                      MultiVectorView<T> x, SolveRequest<T> request) {
   const Stopwatch clock;
+  fallback_->expect(b.columns);
   // The set-up also finds the fixed unknowns of the present values.
   if (const std::optional<Stop> stop = fallback_->prepare_for(system, set_up_limits(request)))
     return report_stop(*stop, system, b, x, request);

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "dist/direct/mumps.hpp"
-#include "dist/preconditioners/option_tree.hpp"
 #include "dist/solve/diagnosis.hpp"
 
 namespace strake::detail {
@@ -28,7 +27,7 @@ void FallbackPolicy::end_attempt(const Result& outcome) {
     current_.reset();
     return;
   }
-  has_factorised_ = has_factorised_ || names_node_with(plan.options, kExact);
+  has_factorised_ = has_factorised_ || plan.is_exact();
   has_broken_down_ = has_broken_down_ || outcome.status == Status::breakdown;
   if (outcome.was_too_slow && plan.turn != Turn::last) {
     // Conjugate gradients lower the error at every step, whatever the residual does.
@@ -48,7 +47,7 @@ void FallbackPolicy::end_attempt(const Result& outcome) {
 
 std::optional<std::size_t> FallbackPolicy::next_after(std::size_t plan) const {
   while (++plan < plans_.size()) {
-    if (has_come(plans_[plan].turn)) return plan;
+    if (has_come(plans_[plan].turn) && !(plans_[plan].is_overtaken && has_factorised_)) return plan;
   }
   return {};
 }

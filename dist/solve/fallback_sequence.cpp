@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/krylov/methods.hpp"
+#include "dist/direct/cudss.hpp"
 #include "dist/direct/mumps.hpp"
 #include "dist/preconditioners/composite.hpp"
 #include "dist/preconditioners/option_tree.hpp"
@@ -52,6 +53,7 @@ struct Stage {
   bool (*suits)(const Traits&);
   /// About the iterations that cost as much as the next stage, for a small matrix on a CPU.
   double budget;
+  double work;  ///< See Plan. These are rounded means of measured ratios.
   Turn turn;
   double drop_tolerance = 0;
   double restart = 0;
@@ -64,23 +66,23 @@ constexpr double kNoBudget = 0;
 // the flexible form of GMRES keeps that out of the iterate.
 // clang-format off
 constexpr auto kStages = std::to_array<Stage>({
-    // precond     if definite otherwise   suits              budget     turn                   drop   restart
-    {"border",     "fgmres",   "fgmres",   nullptr,           300,       Turn::always},
-    {"eliminate",  "bicgstab", "bicgstab", nullptr,           300,       Turn::always},
-    {"cpr",        "fgmres",   "fgmres",   nullptr,           300,       Turn::always,          0,     20},
-    {"fieldsplit", "cg",       "fgmres",   nullptr,           300,       Turn::always},
-    {"fieldsplit", "fgmres",   "fgmres",   if_convective,     300,       Turn::always,          0,     100, "lsc"},
-    {"ams",        "cg",       "gmres",    nullptr,           150,       Turn::always},
-    {"amg",        "cg",       "bicgstab", if_elliptic,       100,       Turn::unless_slow},
-    {"jacobi",     "cg",       "bicgstab", if_diagonal,       200,       Turn::unless_slow},
-    {"none",       "cg",       "bicgstab", if_no_precond,     kNoBudget, Turn::always},
-    {"jacobi",     "minres",   "minres",   if_definite,       400,       Turn::after_breakdown},
-    {"ilut",       "cg",       "gmres",    if_precond,        100,       Turn::always,          1e-4},
-    {"none",       "direct",   "direct",   if_direct,         kNoBudget, Turn::always},
-    {"direct",     "gmres",    "gmres",    if_direct_precond, kNoBudget, Turn::always,          0,     100},
-    {"jacobi",     "idr",      "idr",      if_diagonal,       1000,      Turn::without_factors},
-    {"ilut",       "gmres",    "gmres",    if_precond,        1000,      Turn::without_factors, 1e-12, 100},
-    {"none",       "lsqr",     "lsqr",     if_open,           20000,     Turn::last},
+    // precond     if definite otherwise   suits              budget     work turn                   drop   restart
+    {"border",     "fgmres",   "fgmres",   nullptr,           300,       6,   Turn::always},
+    {"eliminate",  "bicgstab", "bicgstab", nullptr,           300,       6,   Turn::always},
+    {"cpr",        "fgmres",   "fgmres",   nullptr,           300,       10,  Turn::always,          0,     20},
+    {"fieldsplit", "cg",       "fgmres",   nullptr,           300,       6,   Turn::always},
+    {"fieldsplit", "fgmres",   "fgmres",   if_convective,     300,       6,   Turn::always,          0,     100, "lsc"},
+    {"ams",        "cg",       "gmres",    nullptr,           150,       10,  Turn::always},
+    {"amg",        "cg",       "bicgstab", if_elliptic,       100,       4,   Turn::unless_slow},
+    {"jacobi",     "cg",       "bicgstab", if_diagonal,       200,       1,   Turn::unless_slow},
+    {"none",       "cg",       "bicgstab", if_no_precond,     kNoBudget, 1,   Turn::always},
+    {"jacobi",     "minres",   "minres",   if_definite,       400,       1,   Turn::after_breakdown},
+    {"ilut",       "cg",       "gmres",    if_precond,        100,       12,  Turn::always,          1e-4},
+    {"none",       "direct",   "direct",   if_direct,         kNoBudget, 1,   Turn::always},
+    {"direct",     "gmres",    "gmres",    if_direct_precond, kNoBudget, 1,   Turn::always,          0,     100},
+    {"jacobi",     "idr",      "idr",      if_diagonal,       1000,      1,   Turn::without_factors},
+    {"ilut",       "gmres",    "gmres",    if_precond,        1000,      12,  Turn::without_factors, 1e-12, 100},
+    {"none",       "lsqr",     "lsqr",     if_open,           20000,     1,   Turn::last},
 });
 // clang-format on
 
@@ -135,7 +137,8 @@ Traits traits_of(System<T>& system, Problem<T>& source, const Options& asked) {
   const bool chooses_precond = asked.get("precond") == "auto";
   Traits traits;
   traits.is_open = method == "auto" && chooses_precond;
-  traits.may_factorise = kMumpsBuilt && traits.is_open && asked.get("no_direct") == "false";
+  traits.may_factorise = (kMumpsBuilt || !why_no_cudss(source.matrix.runtime)) && traits.is_open &&
+                         asked.get("no_direct") == "false";
   traits.has_precond_matrix = &source != &system.problem;
   traits.is_definite = keeps_symmetry(asked) && inspection.may_be_definite();
   traits.is_unpreconditioned = needs_hermitian(method) && !traits.is_definite;
@@ -155,8 +158,9 @@ Traits traits_of(System<T>& system, Problem<T>& source, const Options& asked) {
   return traits;
 }
 
-/// Factors grow faster than their matrix, and are made on the host, so the larger a matrix and the
-/// faster its device, the more iterations they are worth.
+/// Incomplete factors weaken as their matrix grows, and are made on the host. So the larger a
+/// matrix and the faster its device, the more iterations they are worth. PlanCosts cuts these
+/// budgets where complete factors cost less.
 template <class T>
 double budget_factor(const DistMatrix<T>& matrix) {
   constexpr double kSmallRows = 5000;  // The size for which the table's budgets hold.
@@ -191,6 +195,8 @@ Options options_of(const Stage& stage, const Traits& traits, Options options) {
 
 }  // namespace
 
+bool Plan::is_exact() const { return names_node_with(options, kExact); }
+
 template <class T>
 std::vector<Plan> plans_for(System<T>& system, Problem<T>& source, const Options& asked) {
   const bool chooses_precond = asked.get("precond") == "auto";
@@ -211,6 +217,8 @@ std::vector<Plan> plans_for(System<T>& system, Problem<T>& source, const Options
     // With the same preconditioner, another method seldom repays leaving one that is merely slow.
     if (chooses_precond && stage.budget != kNoBudget)
       plan.budget = static_cast<Count>(factor * stage.budget);
+    plan.least_budget = static_cast<Count>(stage.budget);
+    plan.work = stage.work;
     const auto repeats = [&](const Plan& earlier) {
       return earlier.turn != Turn::after_breakdown &&
              std::ranges::all_of(

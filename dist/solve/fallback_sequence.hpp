@@ -26,6 +26,15 @@ struct Plan {
   std::optional<Count> budget;  ///< See Limits.
   Turn turn;
   bool precedes_smaller = false;  ///< If it does not fit in memory, a later plan may.
+  /// The direct plan has been moved ahead of it, so it is tried only if the factors do not fit.
+  bool is_overtaken = false;
+  Count least_budget = 0;  ///< The budget for a small matrix.
+  double work = 1;         ///< What a product costs with its preconditioner, in plain products.
+  /// Its set-up has shown that it needs no second solve for the error.
+  bool checks_by_cycle = false;
+
+  /// Whether it factorises the whole matrix.
+  [[nodiscard]] bool is_exact() const;
 };
 
 /// Collective. There is at least one plan, and what `asked` names is the same in all. `source` is

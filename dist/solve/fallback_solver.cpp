@@ -1,6 +1,6 @@
 #include "dist/solve/fallback_solver.hpp"
 
-#include "dist/preconditioners/option_tree.hpp"
+#include <algorithm>
 
 namespace strake::detail {
 namespace {
@@ -13,6 +13,18 @@ Monitor numbered(const Monitor& monitor, std::size_t attempt, Device& device) {
     run_callback("monitor", device, [&] { stops = monitor(now); });
     return stops;
   };
+}
+
+template <class T>
+std::string advice_on(const Discretisation<T>& given, bool has_missed_modes) {
+  if (given.gradient == nullptr && has_missed_modes) {
+    return "multigrid misses local modes of this matrix, as it does for curl-curl; if it comes "
+           "from "
+           "edge elements, their discrete gradient and coordinates would help";
+  }
+  if (given.gradient != nullptr && given.vertices == nullptr)
+    return "the coordinates of the vertices would help ams on a fine mesh";
+  return "";
 }
 
 }  // namespace
@@ -35,6 +47,17 @@ void FallbackSolver<T>::make_plans() {
   plans_ = has_no_entries ? plans_for_callbacks(system_, source_.callback, options_)
                           : plans_for(system_, source_.problem, options_);
   are_plans_current_ = true;
+  costs_.reset();
+  if (plans_.size() > 1 && std::ranges::any_of(plans_, &Plan::is_exact))
+    costs_.emplace(source_.problem);
+}
+
+template <class T>
+void FallbackSolver<T>::expect(Count columns) {
+  columns_ = columns;
+  if (!attempt_ || !costs_ || keeps_preconditioner) return;
+  has_chosen_plan_ = costs_->prefer_factors(plans_, plan_, columns, true);
+  if (has_chosen_plan_) attempt_.reset();
 }
 
 template <class T>
@@ -43,8 +66,8 @@ std::optional<Stop> FallbackSolver<T>::prepare(const SetUpLimits& limits) {
   const Watched watched = watch(limits, [&] {
     if (attempt_) return change_attempt([](Attempt<T>& attempt) { attempt.update(); });
     passed_over_.clear();
-    FallbackPolicy start(plans_, 0);
-    make_plans();
+    FallbackPolicy start(plans_, has_chosen_plan_ ? plan_ : 0);
+    if (!std::exchange(has_chosen_plan_, false)) make_plans();
     set_up(start, passed_over_);
   });
   setup_seconds = setup_seconds.value_or(0) + watched.seconds;
@@ -82,11 +105,17 @@ void FallbackSolver<T>::set_up(FallbackPolicy& policy, std::vector<Report::Attem
   attempt_.reset();
   while (const std::optional<std::size_t> index = policy.plan()) {
     const Stopwatch clock;
-    const Plan& plan = plans_[*index];
+    if (costs_) costs_->prefer_factors(plans_, *index, columns_, false);
+    Plan& plan = plans_[*index];
+    if (costs_ && plan.is_exact()) {
+      costs_->choose_library(plan, columns_);
+      costs_.reset();
+    }
     try {
       comm_.collectively(
           [&] { attempt_ = std::make_unique<Attempt<T>>(system_, source_, plan.options); });
       plan_ = *index;
+      plan.checks_by_cycle = attempt_->trusts_cycle();
       has_missed_modes_ = has_missed_modes_ || attempt_->misses_scalar_modes();
       return;
     } catch (const Error& error) {
@@ -117,6 +146,7 @@ void FallbackSolver<T>::take_new_values(bool affects_preconditioner,
   const Stopwatch clock;
   std::unique_ptr<Attempt<T>> held = std::move(attempt_);  // It is lost if this fails.
   are_plans_current_ = false;
+  if (costs_ && affects_preconditioner) costs_->note_new_values(plans_[plan_]);
   comm_.collectively([&] {
     if (!update_problems()) held.reset();
     if (held) affects_preconditioner ? held->mark_stale() : held->update_system();
@@ -141,6 +171,11 @@ std::function<void()> FallbackSolver<T>::move_on(FallbackPolicy& policy, const R
       set_up(policy, attempts);
     };
   }
+  if (costs_ && result.was_too_slow && costs_->deserves_more(plans_[plan_], columns_)) {
+    policy.repeat(result);
+    return {};
+  }
+  if (costs_) costs_->note_attempt(plans_[plan_], result.iterations, columns_, !has_failed);
   policy.end_attempt(result);
   if (!policy.plan() || policy.plan() == plan_) return {};
   return [this, &policy, &attempts] { set_up(policy, attempts); };
@@ -175,6 +210,7 @@ Report FallbackSolver<T>::solve(System<T>& system, MultiVectorView<const Wide<T>
     SolveRequest<T> now = request;
     now.tolerances.is_guess = request.tolerances.is_guess && policy.iterations() == 0;
     now.limits.budget = policy.budget();
+    if (now.limits.budget && costs_) now.limits.budget = costs_->budget(plans_[plan_], b.columns);
     now.limits.spent_iterations += policy.iterations();
     now.limits.spent_seconds += clock.seconds();
     now.monitor = numbered(request.monitor, report.attempts.size(), system.space.device());
@@ -194,8 +230,7 @@ Report FallbackSolver<T>::solve(System<T>& system, MultiVectorView<const Wide<T>
     const std::function<void()> next_set_up = move_on(policy, result, report.attempts);
     if (!next_set_up) continue;
     // A job may be killed in a library's factorisation, where it cannot save its progress.
-    if (request.saver != nullptr &&
-        names_node_with(plans_[policy.plan().value_or(0)].options, kExact))
+    if (request.saver != nullptr && (costs_ || plans_[policy.plan().value_or(0)].is_exact()))
       request.saver->take(x, false);
     SetUpLimits limits = set_up_limits(request);
     limits.spent_seconds += clock.seconds();
@@ -208,14 +243,7 @@ Report FallbackSolver<T>::solve(System<T>& system, MultiVectorView<const Wide<T>
     report.status = stop->status;
     report.message = stop->message;
   }
-  const Discretisation<T>& given = source_.problem.given;
-  if (given.gradient == nullptr && has_missed_modes_) {
-    report.advice =
-        "multigrid misses local modes of this matrix, as it does for curl-curl; if it comes from "
-        "edge elements, their discrete gradient and coordinates would help";
-  } else if (given.gradient != nullptr && given.vertices == nullptr) {
-    report.advice = "the coordinates of the vertices would help ams on a fine mesh";
-  }
+  report.advice = advice_on(source_.problem.given, has_missed_modes_);
   report.seconds.setup =
       setup_seconds.value_or(0) + std::max(comm_.max(clock.seconds()) - report.seconds.solve, 0.0);
   const bool has_moved = report.attempts.size() > passed_over_.size() + 1;

@@ -6,6 +6,7 @@
 #include "dist/runtime/set_up_watch.hpp"
 #include "dist/solve/attempt.hpp"
 #include "dist/solve/fallback_policy.hpp"
+#include "dist/solve/plan_costs.hpp"
 
 namespace strake::detail {
 
@@ -25,6 +26,8 @@ class FallbackSolver {
         source_(std::move(source)),
         options_(options) {}
 
+  /// Comes before the set-up for a solve. It drops the attempt if factors would now cost less.
+  void expect(Count columns);
   /// Sets up the first plan if there is no attempt, or else brings a preconditioner of older values
   /// up to date, unless it is to be kept and can be. After a stop there is no attempt.
   std::optional<Stop> prepare(const SetUpLimits& limits);
@@ -68,7 +71,10 @@ class FallbackSolver {
   const Options& options_;
   std::vector<Plan> plans_;
   std::size_t plan_ = 0;
-  bool are_plans_current_ = true;  ///< They were made for the present values.
+  std::optional<PlanCosts<T>> costs_;  ///< Only while a direct plan lies ahead.
+  Count columns_ = 1;                  ///< Of the latest solve.
+  bool has_chosen_plan_ = false;       ///< The next set-up is of plan_, and not of new plans.
+  bool are_plans_current_ = true;      ///< They were made for the present values.
   /// Of that plan; null if the next solve must start afresh.
   std::unique_ptr<Attempt<T>> attempt_;
   std::vector<Report::Attempt> passed_over_;

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "core/krylov/stopping.hpp"
+#include "dist/direct/mumps.hpp"
 #include "tests/support/solving.hpp"
 
 namespace strake::test {
@@ -177,7 +178,7 @@ TEST(Solvers, AreChosenFromTheSymmetryAndTheDiagonal) {
   a.at(1, 0) *= 1.001;
   EXPECT_EQ(choice(a), "bicgstab jacobi");
   EXPECT_EQ(choice(from_dense({{1, 0}, {0, -1}})), "bicgstab jacobi");
-  EXPECT_EQ(choice(from_dense({{2, 1}, {1, 0}})), "gmres ilut");
+  EXPECT_EQ(choice(from_dense({{2, 1}, {1, 0}})), kMumpsBuilt ? "direct none" : "gmres ilut");
 }
 
 TEST(Solvers, SolveANegativeDefiniteSystem) {
