@@ -15,6 +15,10 @@ endif()
 
 # Compiling the tests takes longer than running them.
 set(light_optimisation "$<IF:$<BOOL:${STRAKE_SANITIZE}>,-Og,-O1>")
+if(STRAKE_SANITIZE)
+  # Guarding the scope of each assertion's temporaries would nearly double that. The library keeps it.
+  list(APPEND light_optimisation -fno-sanitize-address-use-after-scope)
+endif()
 
 add_library(strake_references STATIC
   support/boundary_values.cpp support/circuits.cpp support/coupled.cpp support/edge_elements.cpp
@@ -61,7 +65,8 @@ set(local "Host*:Device.*:KernelDevice.*:KernelPrimitives.*:KernelVector*:Kernel
 string(APPEND local ":KernelFormats*:KernelLayouts.*:KernelCheck*:KernelDense*")
 string(APPEND local ":KernelTriangle*:KernelInverse*")
 add_suite(cpu mpi 1 "*")
-foreach(ranks 2 3 4)
+add_suite(cpu mpi 2 "-${local}:*Long")
+foreach(ranks 3 4)
   add_suite(cpu mpi ${ranks} "-${local}")
 endforeach()
 foreach(ranks 5 6 7)
@@ -76,7 +81,8 @@ foreach(transport mpi nccl)
     add_suite(cuda ${transport} ${ranks} "-${local}:*Long")
   endforeach()
 endforeach()
-# NCCL's kernels spin for a whole time slice of a shared GPU, so four ranks take over 15 minutes.
+# NCCL's kernels spin for a whole time slice of a shared GPU, so four ranks take over 15 minutes
+# without NVIDIA's Multi-Process Service.
 set_tests_properties(cuda.nccl.4 PROPERTIES TIMEOUT 3600)
 
 # The quick tier repeats a part of those suites, so only `ctest -C quick` runs it.
