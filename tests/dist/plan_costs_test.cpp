@@ -49,14 +49,16 @@ TEST_F(PlanCosts, ManyRightHandSidesAreFactorisedLong) {
   const Reference a = slow_but_sure();
   const auto matrix = distribute<double>(a);
   const Column x = random.column(a.size());
-  const Report one = solve(matrix, a.times(x), Options()).report;
-  EXPECT_EQ(one.precond, "jacobi");
+  EXPECT_EQ(solve(matrix, a.times(x), Options()).report.precond, "jacobi");
   auto many = Vectors<double>::zeros(matrix, 64);
   const Report report =
       Solver<double>(matrix).solve(distribute(matrix, std::vector(64, a.times(x))), many);
   expect_right(x, {report, gather(many, 63)});
   EXPECT_EQ(report.method, "direct");
-  EXPECT_LT(4 * report.iterations, one.iterations);
+  // More ranks speed up the iterations more than the factors, so Jacobi may get a try there.
+  if (comm().size() == 1) {
+    EXPECT_EQ(report.attempts.size(), 1);
+  }
 }
 
 TEST_F(PlanCosts, RepeatedSolvesComeToBeFactorisedUnlessThatIsForbiddenLong) {
