@@ -20,6 +20,7 @@
 #include <unordered_map>
 
 #include "core/graphs/separator.hpp"
+#include "kernels/random.hpp"
 
 namespace strake::detail {
 namespace {
@@ -38,15 +39,11 @@ bool are_indistinguishable(const Graph& graph, Index u, Index v) {
 
 /// Indistinguishable vertices have equal hashes.
 std::vector<std::uint64_t> hashes_of(const Graph& graph) {
-  const auto mixed = [](Index v) {
-    const std::uint64_t product = (v + std::uint64_t{1}) * 0x9E3779B97F4A7C15U;  // 2⁶⁴/φ
-    return product ^ (product >> 32U);
-  };
   std::vector<std::uint64_t> hashes(graph.rows());
   each_piece(graph.rows(), [&](Index begin, Index end) {
     for (Index v = begin; v < end; ++v) {
-      hashes[v] = mixed(v);
-      for (const Index u : graph.row(v)) hashes[v] += mixed(u);
+      hashes[v] = splitmix64(v);
+      for (const Index u : graph.row(v)) hashes[v] += splitmix64(u);
     }
   });
   return hashes;

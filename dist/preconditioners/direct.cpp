@@ -138,53 +138,52 @@ class PivotingFallback final : public WrapperNode<T> {
   bool needs_adjoint_ = false;
 };
 
+/// Chooses the library and the ranks.
 template <class T>
-void resolve_direct(Problem<T>& problem, Options& options, const Requirements& /*requirements*/) {
-  const std::string asked = options.get("direct_solver");
-  const std::optional<std::string> why_not =
-      asked == "mumps" ? "" : why_no_cudss(problem.matrix.runtime);
-  if (!why_not) return;
-  if (asked == "cudss") fail(ErrorCode::unavailable, "{}", *why_not);
-  if (!kMumpsBuilt)
-    fail(ErrorCode::unavailable, "the method direct needs MUMPS, which is not in this build");
-}
+struct Direct {
+  static void resolve(Problem<T>& problem, Options& options, const Requirements& /*requirements*/) {
+    const std::string asked = options.get("direct_solver");
+    if (asked != "mumps") {
+      const std::optional<std::string> why_not = why_no_cudss(problem.matrix.runtime);
+      if (!why_not) return;
+      if (asked == "cudss") fail(ErrorCode::unavailable, "{}", *why_not);
+    }
+    if (!kMumpsBuilt)
+      fail(ErrorCode::unavailable, "the method direct needs MUMPS, which is not in this build");
+  }
 
-template <class T>
-std::unique_ptr<SolverNode<T>> make_direct(const NodeInput<T>& input) {
-  Problem<T>& problem = input.problem;
-  Runtime& runtime = problem.matrix.runtime;
-  const std::string asked = input.options.get("direct_solver");
-  if (asked == "mumps" || why_no_cudss(runtime)) return std::make_unique<MumpsNode<T>>(problem);
-  // A subdomain may be empty, which cuDSS refuses.
-  if (problem.matrix.rows.total() == 0)
-    return kind_of(Options().set("precond", "dense")).factory<T>().make(input);
-  if (asked == "auto") return std::make_unique<PivotingFallback<T>>(input);
-  if (runtime.comm().size() > 1 && !spreads_over_ranks(problem, input.options))
-    return make_gathered(input);
-  return std::make_unique<CudssNode<T>>(problem);
-}
+  static std::unique_ptr<SolverNode<T>> make(const NodeInput<T>& input) {
+    Problem<T>& problem = input.problem;
+    Runtime& runtime = problem.matrix.runtime;
+    const std::string asked = input.options.get("direct_solver");
+    if (asked == "mumps" || why_no_cudss(runtime)) return std::make_unique<MumpsNode<T>>(problem);
+    // A subdomain may be empty, which cuDSS refuses.
+    if (problem.matrix.rows.total() == 0)
+      return kind_of(Options().set("precond", "dense")).factory<T>().make(input);
+    if (asked == "auto") return std::make_unique<PivotingFallback<T>>(input);
+    if (runtime.comm().size() > 1 && !spreads_over_ranks(problem, input.options))
+      return make_gathered(input);
+    return std::make_unique<CudssNode<T>>(problem);
+  }
+};
 
 }  // namespace
 
 NodeKind direct_kind() {
-  NodeKind kind{
-      .name = "direct",
-      .traits = kStrong | kExact | kSymbolicPhase,
-      .options = {{.name = "direct_solver",
-                   .kind = OptionKind::choice,
-                   .default_value = "auto",
-                   .words = {"auto", "cudss", "mumps"},
-                   .help = "The library of direct; auto is cudss on a GPU, if its pivots suffice"},
-                  {.name = "direct_ranks",
-                   .kind = OptionKind::choice,
-                   .default_value = "auto",
-                   .words = {"auto", "one", "all"},
-                   .help = "The ranks that hold cuDSS's factors; auto is one if they fit there"}}};
-  const auto fill = []<class T>(NodeFactory<T>& factory) {
-    factory = {&resolve_direct<T>, &make_direct<T>};
-  };
-  std::apply([&](auto&... factories) { (fill(factories), ...); }, kind.factories);
-  return kind;
+  return kind_with<Direct>(
+      {.name = "direct",
+       .traits = kStrong | kExact | kSymbolicPhase,
+       .options = {
+           {.name = "direct_solver",
+            .kind = OptionKind::choice,
+            .default_value = "auto",
+            .words = {"auto", "cudss", "mumps"},
+            .help = "The library of direct; auto is cudss on a GPU, if its pivots suffice"},
+           {.name = "direct_ranks",
+            .kind = OptionKind::choice,
+            .default_value = "auto",
+            .words = {"auto", "one", "all"},
+            .help = "The ranks that hold cuDSS's factors; auto is one if they fit there"}}});
 }
 
 }  // namespace strake::detail

@@ -97,8 +97,8 @@ class Ilut final : public AdditiveSchwarz<T> {
   }
 
   /// `overlap` is a number of layers, or a ChosenOverlap.
-  template <class Overlap = int>
-  explicit Ilut(const NodeInput<T>& input, const Overlap& overlap = 0)
+  template <class Overlap>
+  Ilut(const NodeInput<T>& input, const Overlap& overlap)
       : AdditiveSchwarz<T>(input.problem, overlap, true),
         ordering_(input.options.get("ordering")),
         asked_tolerance_(number_option(input.options, "drop_tolerance").value_or(0)),
@@ -159,7 +159,7 @@ class Ilut final : public AdditiveSchwarz<T> {
 }  // namespace
 
 NodeKind ilut_kind() {
-  NodeKind kind = kind_with<Ilut>(
+  return kind_with<Ilut>(
       {.name = "ilut",
        .traits = kStrong | kSymbolicPhase,
        .options = {{.name = "drop_tolerance",
@@ -175,9 +175,6 @@ NodeKind ilut_kind() {
                     .least = 1,
                     .most = 10000,
                     .help = "The most entries of ilut, as a multiple of the subdomain's"}}});
-  const auto choose = []<class T>(NodeFactory<T>& factory) { factory.make = &Ilut<T>::make; };
-  std::apply([&](auto&... factories) { (choose(factories), ...); }, kind.factories);
-  return kind;
 }
 
 }  // namespace strake::detail

@@ -166,6 +166,17 @@ class KrylovSteps final : public WrapperNode<T> {
   std::unique_ptr<Method> backward_;
 };
 
+/// The preconditioner krylov is just its inner solver.
+template <class T>
+struct Krylov {
+  static void resolve(Problem<T>& /*problem*/, Options& /*options*/,
+                      const Requirements& /*requirements*/) {}
+  static std::unique_ptr<SolverNode<T>> make(const NodeInput<T>& input) {
+    return make_inner_solver<T>(
+        {input.problem, subtree(input.options, "inner"), input.requirements});
+  }
+};
+
 }  // namespace
 
 template <class T>
@@ -173,20 +184,11 @@ std::unique_ptr<SolverNode<T>> make_krylov_steps(const NodeInput<T>& input) {
   return std::make_unique<KrylovSteps<T>>(input);
 }
 
-/// The preconditioner krylov is just its inner solver.
 NodeKind krylov_kind() {
-  NodeKind kind{
-      .name = "krylov",
-      .parts = {{.name = "inner", .alone = "jacobi", .under_method = "jacobi", .iterates = true}}};
-  const auto fill = []<class T>(NodeFactory<T>& factory) {
-    factory.resolve = &SolverNode<T>::resolve;
-    factory.make = [](const NodeInput<T>& input) {
-      return make_inner_solver<T>(
-          {input.problem, subtree(input.options, "inner"), input.requirements});
-    };
-  };
-  std::apply([&](auto&... factories) { (fill(factories), ...); }, kind.factories);
-  return kind;
+  return kind_with<Krylov>(
+      {.name = "krylov",
+       .parts = {
+           {.name = "inner", .alone = "jacobi", .under_method = "jacobi", .iterates = true}}});
 }
 
 #define STRAKE_INSTANTIATE(T) \

@@ -124,13 +124,18 @@ void apply_either(Preconditioner<T>& node, bool is_adjoint, MultiVectorView<cons
 }
 
 /// Completes a kind with the factories of Node<T>, which is constructed from a NodeInput<T>.
+/// A kind that chooses among several nodes has a static function make() instead.
 template <template <class> class Node>
 NodeKind kind_with(NodeKind kind) {
   const auto fill = []<class T>(NodeFactory<T>& factory) {
     factory.resolve = &Node<T>::resolve;
-    factory.make = [](const NodeInput<T>& input) -> std::unique_ptr<SolverNode<T>> {
-      return std::make_unique<Node<T>>(input);
-    };
+    if constexpr (requires { &Node<T>::make; }) {
+      factory.make = &Node<T>::make;
+    } else {
+      factory.make = [](const NodeInput<T>& input) -> std::unique_ptr<SolverNode<T>> {
+        return std::make_unique<Node<T>>(input);
+      };
+    }
   };
   std::apply([&](auto&... factories) { (fill(factories), ...); }, kind.factories);
   return kind;

@@ -21,17 +21,11 @@
 #include "dist/matrix/global_rows.hpp"
 #include "dist/matrix/transfers.hpp"
 #include "dist/problem/structure.hpp"
+#include "dist/runtime/global_sums.hpp"
 #include "kernels/coupled/scattered_cells.hpp"
 
 namespace strake::detail {
 namespace {
-
-template <class K>
-Sums<K::kSums> total(Runtime& runtime, Count size, const K& kernel) {
-  auto sums = reduce_to_host(runtime.device(), size, kernel);
-  runtime.comm().sum_each(sums);
-  return sums;
-}
 
 /// How a row tells its own pressure from a neighbour's, where both are candidates.
 enum class Clue { sign, column_length };
@@ -76,8 +70,8 @@ int cell_size(const NodePattern& pattern, const W* values, const Buffer<Count>& 
   using Kernel = CountBalances<W>;
   const Halo& halo = pattern.columns;
   const MaybeOwned<Count> all = halo.extend(pressures.data());
-  const auto counts = total(pattern.runtime(), halo.own(),
-                            Kernel{pattern.layout, values, halo.numbering(), all.data});
+  const auto counts = global_sums(pattern.runtime(), halo.own(),
+                                  Kernel{pattern.layout, values, halo.numbering(), all.data});
   // A flow's pressure gradient cancels too, but is not centred, and in a solid the rest cancels as
   // often. Wells and tight rock leave many rows uncancelled, as they do in the sampled layouts.
   const bool is_reservoir = 4 * counts[Kernel::kCentred] > 3 * counts[Kernel::kBalances] &&
@@ -99,9 +93,9 @@ std::optional<ScatteredCells> gather_cells(Runtime& runtime, const Partition& ro
       false);
   Buffer<Count> sorted(device, cells.columns.size());
   const double complete =
-      total(runtime, rows.size(rank),
-            OrderCells{size, rows.first(rank), cells.offsets.data(), cells.columns.data(),
-                       cells.values.data(), sorted.data()})[0];
+      global_sums(runtime, rows.size(rank),
+                  OrderCells{size, rows.first(rank), cells.offsets.data(), cells.columns.data(),
+                             cells.values.data(), sorted.data()})[0];
   if (static_cast<Count>(complete) * size != rows.total()) return {};
 
   const Partition owners = Partition::from_sizes(runtime.comm().gather_all(sorted.size()));
@@ -128,7 +122,7 @@ std::optional<ScatteredCells> find_scattered_cells(const DistMatrix<T>& matrix, 
   using Sample = SampleCellRows<T>;
   // All rows of a reservoir but the pressures' own pass as a rule, and those are half or more.
   const Sample sample{view_of(matrix), matrix.rows.total()};
-  if (4 * total(matrix.runtime, Sample::kSamples, sample)[0] < Sample::kSamples) return {};
+  if (4 * global_sums(matrix.runtime, Sample::kSamples, sample)[0] < Sample::kSamples) return {};
   const NodeRows<T> rows(matrix);
   const MaybeOwned<Wide<T>> values = rows.values(Remainders::dropped);
   for (const Clue clue : {Clue::sign, Clue::column_length}) {

@@ -2,6 +2,7 @@
 
 #include "core/preconditioners/spectrum.hpp"
 #include "dist/problem/fixed_unknowns.hpp"
+#include "dist/runtime/global_sums.hpp"
 #include "kernels/dense/small_system.hpp"
 #include "kernels/krylov/correction.hpp"
 #include "kernels/sparse/diagonal.hpp"
@@ -21,9 +22,7 @@ Index longest_sparse_row(const DistMatrix<T>& matrix) {
 
 template <class T, class K>
 Sums<K::kSums> total(Problem<T>& problem, const K& kernel) {
-  auto sums = reduce_to_host(problem.space.device(), problem.space.size(), kernel);
-  problem.matrix.runtime.comm().sum_each(sums);
-  return sums;
+  return global_sums(problem.matrix.runtime, problem.space.size(), kernel);
 }
 
 /// For each component of a layout, the shares of the rows that SampleComponents counts. Each is the

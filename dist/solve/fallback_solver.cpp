@@ -19,8 +19,7 @@ template <class T>
 std::string advice_on(const Discretisation<T>& given, bool has_missed_modes) {
   if (given.gradient == nullptr && has_missed_modes) {
     return "multigrid misses local modes of this matrix, as it does for curl-curl; if it comes "
-           "from "
-           "edge elements, their discrete gradient and coordinates would help";
+           "from edge elements, their discrete gradient and coordinates would help";
   }
   if (given.gradient != nullptr && given.vertices == nullptr)
     return "the coordinates of the vertices would help ams on a fine mesh";

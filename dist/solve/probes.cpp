@@ -1,5 +1,6 @@
 #include "dist/solve/probes.hpp"
 
+#include "dist/runtime/global_sums.hpp"
 #include "dist/solve/accuracy.hpp"
 #include "kernels/krylov/correction.hpp"
 #include "kernels/krylov/probe.hpp"
@@ -12,9 +13,8 @@ namespace {
 template <class T>
 bool is_stiffness(const DistMatrix<T>& matrix) {
   using Sample = SampleRowSums<T>;
-  auto counts = reduce_to_host(matrix.runtime.device(), Sample::kSamples,
-                               Sample{view_of(matrix), matrix.rows.total()});
-  matrix.runtime.comm().sum_each(counts);
+  const auto counts =
+      global_sums(matrix.runtime, Sample::kSamples, Sample{view_of(matrix), matrix.rows.total()});
   return 2 * counts[1] > counts[0];
 }
 
