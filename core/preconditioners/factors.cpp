@@ -1,8 +1,8 @@
 #include "core/preconditioners/factors.hpp"
 
 #include "core/graphs/minimum_degree.hpp"
+#include "core/graphs/run_ordering.hpp"
 #include "core/preconditioners/fill.hpp"
-#include "core/stop_check.hpp"
 #include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
@@ -27,13 +27,8 @@ TriangleSpec stored_triangle(bool is_upper, bool is_adjoint) {
 Buffer<Index> elimination_order(Device& device, const CsrPattern& a, Index entries,
                                 std::string_view ordering) {
   if (ordering == "min-degree") {
-    // No core is expected to order faster than this.
-    constexpr double kSecondsForEntry = 1e-7;
-    const auto pattern = std::make_shared<HostPattern>(device, a, entries);
-    const auto order = std::make_shared<std::vector<Index>>();
-    run_uninterruptible("the ordering", kSecondsForEntry * entries,
-                        [pattern, order] { *order = minimum_degree_order(*pattern); });
-    return Buffer<Index>::from_host(device, *order);
+    const auto order = [](const HostPattern& pattern) { return minimum_degree_order(pattern); };
+    return Buffer<Index>::from_host(device, run_ordering(HostPattern(device, a, entries), order));
   }
   return ordering == "multicolour" ? multicolour_order(device, a) : Buffer<Index>();
 }

@@ -12,6 +12,7 @@
 
 #include "core/formats/assembly.hpp"
 #include "core/graphs/fill_reducing_order.hpp"
+#include "core/graphs/run_ordering.hpp"
 #include "dist/matrix/host_rows.hpp"
 #include "dist/runtime/long_call.hpp"
 #include "kernels/cpu/cpu_device.hpp"
@@ -61,7 +62,6 @@ enum Finding {
 constexpr std::string_view kLibrary = "MUMPS";
 
 // Bounds that no core is expected to beat, for low estimates of the time of a call.
-constexpr double kOrderingSecondsForEntry = 2e-8;
 constexpr double kSecondsForEntry = 2e-8;
 constexpr double kMostFlops = 2e11;
 
@@ -239,7 +239,11 @@ class Mumps final : public WholeFactors<T> {
       return;
     }
     setting(kOrdering) = kGiven;
-    const auto [order, fill] = order_of(pattern_on_first_rank());
+    const auto [order, fill] = run_ordering(
+        pattern_on_first_rank(),
+        [threads = CpuDevice::from(a_.runtime.host()).threads()](const HostPattern& pattern) {
+          return fill_reducing_order(pattern, threads);
+        });
     if (comm_.rank() != 0) return;
     std::vector<MUMPS_INT>& steps = shared_->steps;
     steps.resize(order.size());
@@ -250,16 +254,6 @@ class Mumps final : public WholeFactors<T> {
     using Bound = std::remove_extent_t<decltype(instance_.cntl)>;
     instance_.cntl[kNullPivotBound - 1] =
         std::sqrt(static_cast<Bound>(fill.height)) * std::numeric_limits<Bound>::epsilon();
-  }
-
-  [[nodiscard]] FillReducingOrder order_of(HostPattern given) const {
-    const auto pattern = std::make_shared<HostPattern>(std::move(given));
-    const auto found = std::make_shared<FillReducingOrder>();
-    run_long_call(comm_, {"the ordering", kOrderingSecondsForEntry * pattern->entries()},
-                  [pattern, found, threads = CpuDevice::from(a_.runtime.host()).threads()] {
-                    *found = fill_reducing_order(*pattern, threads);
-                  });
-    return std::move(*found);
   }
 
   /// The pattern of the listed entries. It is empty on the other ranks.

@@ -6,6 +6,7 @@
 #include "tests/support/coupled.hpp"
 #include "tests/support/meshes.hpp"
 #include "tests/support/solving.hpp"
+#include "tests/support/trees.hpp"
 
 namespace strake::test {
 namespace {
@@ -143,6 +144,23 @@ TEST_F(Cudss, NeedsNoHelpWithAFreePressure) {
   const Reference a = staggered_flow({.nx = 16, .ny = 16, .wind = 40}).a;
   const Column b = a.times(random.column(a.size()));
   expect_converged(a, b, solve(distribute<double>(a), b, alone()));
+}
+
+/// Its null vector is the constant, but that of its transpose is not.
+TEST_F(Cudss, SolvesWithTheTransposeOfASingularMatrix) {
+  Reference a = laplace2d(20);
+  for (Count i = 0; i < a.size(); ++i) {
+    a.at(i, i) = 0;
+    Exact sum = 0;
+    for (auto& [j, value] : a.rows[i])
+      sum += value *= static_cast<long double>(1 + random.below(4));
+    a.at(i, i) = -sum;
+  }
+  const Reference flipped = transposed(a, false);
+  const Column b = flipped.times(random.column(a.size()));
+  const Solved solved = solve(distribute<double>(a), b, alone().set("op", "t"));
+  expect_converged(flipped, b, solved);
+  EXPECT_LE(solved.report.iterations, 4);
 }
 
 TEST_F(Cudss, KeepsFactorsOnTheHostIfTheyOutgrowTheGpu) {

@@ -1,9 +1,11 @@
 // cuDSS pivots only within a supernode, so it factorises L·A·R + E, where L and R equilibrate the
 // matrix and the diagonal E moves tiny entries away from zero. Refinement on A removes the effect
 // of E. The factors are tested, and are made again with another E if they fail.
+#include "core/graphs/run_ordering.hpp"
 #include "dist/direct/cudss.hpp"
 #include "dist/direct/cudss/solver.hpp"
 #include "dist/direct/equilibration.hpp"
+#include "dist/direct/mumps.hpp"
 #include "dist/direct/symmetry.hpp"
 #include "dist/matrix/global_rows.hpp"
 #include "dist/matrix/sum.hpp"
@@ -25,22 +27,22 @@ namespace {
 constexpr std::array kRegularisations{0.75, 0.875, 0.5};
 
 // Low estimates of the times on an H100 and its host, for the time limit.
-constexpr double kOrderingSecondsPerEntry = 2e-8;
 constexpr double kAnalysisSecondsPerEntry = 5e-9;
 constexpr double kSecondsPerFactorEntry = 2e-10;
 
 template <class T>
 class CudssFactors final : public WholeFactors<T> {
  public:
-  /// `dissection` may be one that was found for the same graph.
-  CudssFactors(Problem<T>& problem, std::shared_ptr<Dissection> dissection)
+  /// `transposed` is null, or has the factors of this matrix's adjoint, and so its ordering.
+  CudssFactors(Problem<T>& problem, const CudssFactors* transposed)
       : problem_(problem),
+        transposed_(transposed),
         runtime_(problem.matrix.runtime),
         identity_(matrix_of_equal_rows<T>(
             runtime_, problem.matrix.rows, problem.matrix.rows, 1,
             progression<Count>(device(), problem.space.size(), problem.matrix.first_row()))),
         with_diagonal_(1, problem.matrix, 0, identity_),
-        dissection_(std::move(dissection)) {
+        dissection_(transposed != nullptr ? transposed->dissection_ : nullptr) {
     const DistMatrix<T>& a = with_diagonal_.matrix();
     to_index(a.entries, "entries for cuDSS");
     solver_ = std::make_shared<CudssSolver>(
@@ -68,7 +70,7 @@ class CudssFactors final : public WholeFactors<T> {
       write_values();
       quality = factorise_and_test();
     }
-    if (adjoint_ && quality != FactorQuality::inaccurate) factorise_adjoint();
+    if (needs_adjoint_ && is_lu() && quality != FactorQuality::inaccurate) factorise_adjoint();
     return {.factorisation = is_cholesky() ? "cholesky"
                              : is_lu()     ? "lu"
                                            : "ldlt",
@@ -154,11 +156,11 @@ class CudssFactors final : public WholeFactors<T> {
     dissection_ = std::make_shared<Dissection>();
     if (runtime_.comm().size() > 1) return;
     const CsrView<T> a = problem_.matrix.split.local.view();
-    const auto pattern = std::make_shared<HostPattern>(device(), a.pattern(), a.entries);
-    run_long_call(runtime_, {"the ordering", kOrderingSecondsPerEntry * a.entries},
-                  [pattern, result = dissection_, count = threads()] {
-                    *result = nested_dissection(*pattern, CudssSolver::kTreeLevels, count);
-                  });
+    *dissection_ =
+        run_ordering(HostPattern(device(), a.pattern(), a.entries),
+                     [count = threads()](const HostPattern& pattern) {
+                       return nested_dissection(pattern, CudssSolver::kTreeLevels, count);
+                     });
   }
 
   void take_values() {
@@ -219,7 +221,6 @@ class CudssFactors final : public WholeFactors<T> {
     const Stopwatch clock;
     analyse(kind);
     analysis_seconds_ = analysis_seconds_.value_or(0) + clock.seconds();
-    if (needs_adjoint_) prepare_adjoint();
   }
 
   bool run_factorisation() {
@@ -244,6 +245,8 @@ class CudssFactors final : public WholeFactors<T> {
                           problem_.space.each(Copy<T>{solution(0), y});
                         });
     if (quality == FactorQuality::accurate) return constant_ ? FactorQuality::singular : quality;
+    // The adjoint of a matrix with a constant null vector has one too, but seldom a constant.
+    if (transposed_ != nullptr && transposed_->constant_) return quality;
     // A unit diagonal is nearly the best scaling of a definite matrix. Any other matrix may only
     // seem singular in this scaling, and yield to better pivots.
     return problem_.inspection().may_be_definite() ? quality : FactorQuality::inaccurate;
@@ -260,11 +263,16 @@ class CudssFactors final : public WholeFactors<T> {
 
   void factorise_adjoint() {
     runtime_.comm().collectively([&] {
-      if (!adjoint_) adjoint_ = std::make_unique<CudssFactors>(problem_.adjoint(), dissection_);
-      // The null vector of the adjoint need not be a constant, so its test may fail in vain.
-      if (adjoint_->factorise(false).is_accurate || constant_) return;
-      fail(ErrorCode::invalid_input,
-           "cuDSS's pivots suit the matrix but not its adjoint; set direct_solver to mumps");
+      if (!adjoint_) adjoint_ = std::make_unique<CudssFactors>(problem_.adjoint(), this);
+      if (adjoint_->factorise(false).is_accurate) return;
+      adjoint_.reset();
+      if constexpr (kMumpsBuilt) {
+        adjoint_ = analyse_with_mumps(problem_.adjoint().matrix, false);
+        adjoint_->factorise(false);
+      } else {
+        fail(ErrorCode::unavailable,
+             "cuDSS's pivots suit the matrix but not its adjoint, and this build has no MUMPS");
+      }
     });
   }
 
@@ -285,6 +293,7 @@ class CudssFactors final : public WholeFactors<T> {
   }
 
   Problem<T>& problem_;
+  const CudssFactors* transposed_;
   Runtime& runtime_;
   Count revision_ = 0;
   DistMatrix<T> identity_;
@@ -300,7 +309,7 @@ class CudssFactors final : public WholeFactors<T> {
   Count entries_ = 0;
   std::optional<double> analysis_seconds_;
   bool needs_adjoint_ = false;
-  std::unique_ptr<CudssFactors> adjoint_;
+  std::unique_ptr<WholeFactors<T>> adjoint_;  ///< By MUMPS, once those of cuDSS have failed.
 };
 
 }  // namespace
