@@ -45,11 +45,13 @@ HostCsr<T> factor_within_limit(const HostCsr<T>& a, DropRule& rule, std::size_t 
   }
 }
 
-/// Whether one rank factorises the matrix in seconds. Cutting it would then save little.
+/// Whether one rank factorises the matrix in seconds. Cutting it would then save little. A few
+/// ranks would save least, since each overlapping subdomain holds twice its share.
 template <class T>
 bool is_small(const DistMatrix<T>& matrix) {
   constexpr Count kMostEntries = 1 << 21;
-  return matrix.entries <= kMostEntries;
+  constexpr Count kManyRanks = 16;
+  return matrix.entries <= kMostEntries * std::max<Count>(kManyRanks / matrix.rows.ranks(), 1);
 }
 
 /// Whether the inverse may decay so slowly that a narrow overlap would spoil the factors.
