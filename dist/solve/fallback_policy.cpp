@@ -15,7 +15,8 @@ std::optional<Count> FallbackPolicy::budget() const {
 
 void FallbackPolicy::end_attempt(const Result& outcome) {
   const Plan& plan = plans_[current_.value_or(0)];
-  const double before = has_failed_before() ? last_.residual : 1;
+  const double before =
+      has_failed_before() ? last_.residual_where_tried.value_or(last_.residual) : 1;
   iterations_ += outcome.iterations;
   last_ = outcome;
   const bool is_at_floor = outcome.status == Status::stagnated && !outcome.method_failed;
@@ -30,12 +31,12 @@ void FallbackPolicy::end_attempt(const Result& outcome) {
   has_factorised_ = has_factorised_ || plan.is_exact();
   has_broken_down_ = has_broken_down_ || outcome.status == Status::breakdown;
   if (outcome.was_too_slow && plan.turn != Turn::last) {
+    const double reached = outcome.residual_where_tried.value_or(outcome.residual);
     // Conjugate gradients lower the error at every step, whatever the residual does.
     was_on_its_way_ =
-        was_on_its_way_ || plan.options.get("method") == "cg" || 10 * outcome.residual < before;
+        was_on_its_way_ || plan.options.get("method") == "cg" || 10 * reached < before;
     // The pace is the digits that it would gain within its budget, and all budgets cost alike.
-    const double pace = std::log(before / outcome.residual) *
-                        static_cast<double>(plan.budget.value_or(0)) /
+    const double pace = std::log(before / reached) * static_cast<double>(plan.budget.value_or(0)) /
                         static_cast<double>(outcome.iterations);
     if (!most_promising_ || pace >= best_pace_) {
       most_promising_ = current_;

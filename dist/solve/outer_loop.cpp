@@ -247,6 +247,13 @@ Result OuterLoop<T>::solve(MultiVectorView<const Wide<T>> b, MultiVectorView<T> 
       merge(all, std::move(result));
     }
     system_.space.communicator().check_errors();  // A monitor may have failed.
+    // A plan with a budget is followed by another, so it need not prove too slow for every column.
+    if (all.was_too_slow && request.limits.budget && first + driver_.width() < b.columns) {
+      all.residual_where_tried = all.residual;
+      all.error_estimate = kUnknown;
+      describe(b, x, all);
+      break;
+    }
   }
   if (all.checks.empty()) all.checks = "the right-hand side, which is zero";
   system_.space.device().wait();

@@ -6,6 +6,7 @@
 #include "core/krylov/methods.hpp"
 #include "dist/direct/cudss.hpp"
 #include "dist/direct/mumps.hpp"
+#include "dist/direct/symmetry.hpp"
 
 namespace strake::detail {
 namespace {
@@ -49,8 +50,15 @@ constexpr Machine kGpu{.per_entry = 5e-12,
                        .substitution_per_row = 0,
                        .substitution_per_entry = 8e-11};
 
-/// Columns that are solved together share each pass over the matrix or the factors.
-double shared(Count columns) { return 1 + 0.4 * static_cast<double>(columns - 1); }
+/// Columns that are solved together share each pass over the matrix or the factors. These are the
+/// measured costs of a further column, over that of the first.
+constexpr double kFurtherSubstitution = 0.4;
+constexpr double kFurtherHostProduct = 0.65;
+constexpr double kFurtherGpuProduct = 0.4;
+
+double shared(Count columns, double further) {
+  return 1 + further * static_cast<double>(columns - 1);
+}
 
 /// A checked answer takes a solve for x and another for its error. A Krylov method's second solve
 /// was about half as long as its first on the slow systems that were measured.
@@ -64,14 +72,16 @@ bool is_incomplete(const Plan& plan) { return plan.options.get("precond") == "il
 template <class T>
 PlanCosts<T>::PlanCosts(Problem<T>& problem)
     : problem_(problem),
-      is_definite_(problem.remaining().inspection().may_be_definite()),
+      needs_lu_(!problem.remaining().inspection().may_be_definite()),
       is_dominant_(problem.remaining().inspection().is_nearly_dominant()) {}
 
 template <class T>
 double PlanCosts<T>::product(Count columns) const {
   const DistMatrix<T>& a = problem_.matrix;
   const Machine& machine = a.runtime.device().backend() == Backend::cpu ? kHost : kGpu;
-  const double streaming = machine.per_entry * static_cast<double>(a.entries) * shared(columns) +
+  const double passes =
+      shared(columns, &machine == &kHost ? kFurtherHostProduct : kFurtherGpuProduct);
+  const double streaming = machine.per_entry * static_cast<double>(a.entries) * passes +
                            machine.per_row * static_cast<double>(a.rows.total() * columns);
   // Between ranks, a halo and a sum take about as long as a GPU's launches.
   return streaming * kParts<T> / a.rows.ranks() + machine.latency +
@@ -116,20 +126,20 @@ DirectCost PlanCosts<T>::direct(Count columns) const {
   const auto rows = static_cast<double>(a.rows.total());
   const auto entries = static_cast<double>(a.entries);
   FactorSize size = size_.value_or(FactorSize{entries / 2, 0});
-  // Any other matrix needs LU, or pivots that cost nearly as much.
-  if (!is_definite_) size = {2 * size.entries, 2 * size.operations};
+  if (needs_lu_) size = {2 * size.entries, 2 * size.operations};
   const auto count = static_cast<double>(columns);
   const auto on = [&](const Machine& machine, double speed_up) {
     const double substitution =
         machine.substitution + machine.substitution_per_row * rows +
         machine.substitution_per_entry * size.entries * kParts<T> / speed_up;
-    return DirectCost{.analysis = machine.analysis + machine.analysis_per_row * rows +
-                                  machine.analysis_per_entry * entries,
-                      .factorisation = (machine.per_operation * size.operations * kParts<T> +
-                                        machine.per_factor_entry * size.entries) *
-                                       kParts<T> / speed_up,
-                      .solve = kSolvesPerAnswer * substitution * shared(columns) / count,
-                      .is_on_host = &machine == &kHost};
+    return DirectCost{
+        .analysis = machine.analysis + machine.analysis_per_row * rows +
+                    machine.analysis_per_entry * entries,
+        .factorisation = (machine.per_operation * size.operations * kParts<T> +
+                          machine.per_factor_entry * size.entries) *
+                         kParts<T> / speed_up,
+        .solve = kSolvesPerAnswer * substitution * shared(columns, kFurtherSubstitution) / count,
+        .is_on_host = &machine == &kHost};
   };
   const DirectCost host = on(kHost, std::sqrt(a.rows.ranks()));
   if (!may_have_cudss(a.runtime)) return host;
@@ -139,7 +149,9 @@ DirectCost PlanCosts<T>::direct(Count columns) const {
 
 template <class T>
 void PlanCosts<T>::estimate() {
-  if (!size_) size_ = estimate_factor_size(problem_);
+  if (size_) return;
+  size_ = estimate_factor_size(problem_);
+  needs_lu_ = needs_lu_ && !symmetry_to_rounding(problem_).symmetric;
 }
 
 template <class T>
@@ -199,7 +211,11 @@ template <class T>
 Count PlanCosts<T>::budget(const Plan& plan, Count columns) {
   const auto most = static_cast<double>(plan.budget.value_or(0));
   const auto usual = static_cast<double>(plan.least_budget);
-  const double least = std::min(columns == 1 ? usual : usual / 4, most);
+  // However cheap the factors, one column gets the work of this many products. They see most plans
+  // through that suit their matrix, and such a plan needs far less memory.
+  constexpr double kLeastProducts = 800;
+  const double least =
+      std::min(columns == 1 ? std::min(usual, kLeastProducts / plan.work) : usual / 4, most);
   // The estimate costs less than starting a solve again, which a tight bound makes likely.
   if (most > least && affordable_iterations(plan, columns) < 2 * usual && !is_dominant_) estimate();
   return static_cast<Count>(std::clamp(affordable_iterations(plan, columns), least, most));

@@ -54,7 +54,7 @@ class PlanCosts {
   void estimate();
 
   Problem<T>& problem_;
-  bool is_definite_;  ///< These two are of the first values.
+  bool needs_lu_;  ///< These two are of the first values.
   bool is_dominant_;
   std::optional<FactorSize> size_;
   double wasted_ = 0;  ///< On plans that have failed.

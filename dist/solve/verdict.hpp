@@ -57,6 +57,8 @@ struct Result : Outcome {
   std::string checks;
   /// x is as exact as the precision allows, but its residual is above the tolerance.
   bool is_at_floor = false;
+  /// Over the columns that the plan was tried on, if it was left before the last of them.
+  std::optional<double> residual_where_tried = {};
 };
 
 class Verdict {

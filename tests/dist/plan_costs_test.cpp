@@ -61,6 +61,25 @@ TEST_F(PlanCosts, ManyRightHandSidesAreFactorisedLong) {
   }
 }
 
+TEST_F(PlanCosts, APlanThatIsTooSlowForSomeColumnsIsNotTriedOnTheRestLong) {
+  Reference a = laplace2d(40);
+  for (Count i = 0; i < a.size(); ++i) a.at(i, i) -= Exact{0.25, 0x1p-12};
+  const auto matrix = distribute<std::complex<double>>(a);
+  const Column x = random.column(a.size());
+  auto many = Vectors<std::complex<double>>::zeros(matrix, 18);
+  Count last_tried = 0;
+  Solver<std::complex<double>> solver(matrix, Options().set("no_direct", "true"));
+  solver.set_monitor([&](const Progress& now) {
+    if (now.attempt == 0) last_tried = std::max(last_tried, now.column);
+    return false;
+  });
+  const Report report = solver.solve(distribute(matrix, std::vector(18, a.times(x))), many);
+  expect_right(x, {report, gather(many, 17)});
+  ASSERT_GT(report.attempts.size(), 1);
+  EXPECT_EQ(last_tried, 8);
+  EXPECT_NEAR(report.attempts[0].residual, 1, 1e-12);
+}
+
 TEST_F(PlanCosts, RepeatedSolvesComeToBeFactorisedUnlessThatIsForbiddenLong) {
   const Reference a = slow_but_sure();
   const auto matrix = distribute<double>(a);
