@@ -1,7 +1,10 @@
 #include "dist/direct/block_cyclic.hpp"
 
+#include <array>
 #include <utility>
 
+#include "dist/runtime/long_call.hpp"
+#include "dist/runtime/separate_device.hpp"
 #include "kernels/cpu/fortran.hpp"
 #include "kernels/fail.hpp"
 
@@ -27,26 +30,53 @@ STRAKE_DECLARE_FORTRAN(p, trtri, Text, Text, Int, STRAKE_MATRIX, int&, Length, L
 
 namespace {
 
-void require_accepted(int info) {
-  if (info < 0) fail(ErrorCode::internal, "ScaLAPACK refused its argument {}", -info);
-}
+constexpr std::string_view kLibrary = "ScaLAPACK";
 
 }  // namespace
 
+struct ProcessGrid::Blacs {
+  Blacs() = default;
+  Blacs(const Blacs&) = delete;
+  Blacs& operator=(const Blacs&) = delete;
+  ~Blacs() {
+    if (!system_handle || !is_mpi_running()) return;
+    Cblacs_gridexit(context);
+    Cfree_blacs_system_handle(*system_handle);
+  }
+
+  MpiHandle communicator;
+  std::optional<int> system_handle;
+  int context = 0;
+};
+
 ProcessGrid::ProcessGrid(Runtime& shared_runtime)
-    : runtime(shared_runtime), shape(runtime.comm().size(), runtime.comm().rank()) {
-  runtime.comm().duplicate_into(communicator_);
+    : runtime(shared_runtime),
+      shape(runtime.comm().size(), runtime.comm().rank()),
+      blacs_(std::make_shared<Blacs>()) {
+  runtime.comm().duplicate_into(blacs_->communicator);
   // BLACS ignores MPI's return codes, so an error must not return to it.
-  check_mpi(MPI_Comm_set_errhandler(communicator_.get(), MPI_ERRORS_ARE_FATAL));
-  context = system_handle_ = Csys2blacs_handle(communicator_.get());
-  Cblacs_gridinit(&context, "R", shape.rows.ranks, shape.columns.ranks);
+  check_mpi(MPI_Comm_set_errhandler(blacs_->communicator.get(), MPI_ERRORS_ARE_FATAL));
+  run_long_call(runtime.comm(), {kLibrary, 0, true}, [blacs = blacs_, grid = shape] {
+    blacs->context = blacs->system_handle.emplace(Csys2blacs_handle(blacs->communicator.get()));
+    Cblacs_gridinit(&blacs->context, "R", grid.rows.ranks, grid.columns.ranks);
+  });
 }
 
 ProcessGrid::~ProcessGrid() {
-  if (!is_mpi_running()) return;
-  Cblacs_gridexit(context);
-  Cfree_blacs_system_handle(system_handle_);
+  after_abandoned_call(kLibrary, [blacs = std::move(blacs_)]() mutable { blacs.reset(); });
 }
+
+int ProcessGrid::context() const { return blacs_->context; }
+
+/// All that a call touches of one matrix. An abandoned call keeps it alive.
+template <class T>
+struct BlockCyclic<T>::Blocks {
+  std::array<int, 9> descriptor;
+  std::unique_ptr<Device> host;
+  Buffer<T> values;
+  std::vector<int> swaps;
+  int info = 0;
+};
 
 template <class T>
 BlockCyclic<T>::BlockCyclic(const ProcessGrid& grid, Partition slices, Index columns)
@@ -56,12 +86,26 @@ BlockCyclic<T>::BlockCyclic(const ProcessGrid& grid, Partition slices, Index col
       rows_(to_index(slices_.total(), "rows of a dense matrix")),
       columns_(columns),
       leading_(static_cast<Index>(std::max<Count>(grid.shape.rows.owned_below(rows_), 1))),
-      descriptor_{1, grid.context, rows_, columns, CyclicAxis::kBlock, CyclicAxis::kBlock, 0,
-                  0, leading_},
-      values_(grid.runtime.host(),
-              to_index(leading_ * std::max<Count>(grid.shape.columns.owned_below(columns), 1),
-                       "values of a dense matrix for ScaLAPACK")),
-      swaps_(leading_ + CyclicAxis::kBlock) {}
+      blocks_(std::make_shared<Blocks>()) {
+  constexpr int kBlock = CyclicAxis::kBlock;
+  const Count own_columns = std::max<Count>(grid.shape.columns.owned_below(columns), 1);
+  blocks_->descriptor = {1, grid.context(), rows_, columns, kBlock, kBlock, 0, 0, leading_};
+  blocks_->host = separate_device(grid.runtime.host());
+  blocks_->values = {*blocks_->host,
+                     to_index(leading_ * own_columns, "values of a dense matrix for ScaLAPACK")};
+  blocks_->swaps.resize(leading_ + kBlock);
+}
+
+template <class T>
+template <class Call>
+int BlockCyclic<T>::run(double expected_seconds, Call call) const {
+  const cpu::BlasThreads threads(grid_.runtime.host());
+  run_long_call(comm_, {kLibrary, expected_seconds, true},
+                [blocks = blocks_, call] { call(*blocks); });
+  if (blocks_->info < 0)
+    fail(ErrorCode::internal, "ScaLAPACK refused its argument {}", -blocks_->info);
+  return blocks_->info;
+}
 
 template <class T>
 template <class Visit>
@@ -99,7 +143,7 @@ void BlockCyclic<T>::load(const std::function<std::vector<T>(Index, Index)>& pan
     parts = comm_.all_to_all(std::move(parts));
     std::vector<std::size_t> taken(parts.size());
     each_in_blocks(first, count, [&](int rank, Count place) {
-      values_.data()[place] = parts[rank][taken[rank]++];
+      blocks_->values.data()[place] = parts[rank][taken[rank]++];
     });
   }
 }
@@ -110,8 +154,9 @@ void BlockCyclic<T>::store(
   for (Index first = 0; first < columns_; first += panel_width()) {
     const Index count = std::min(panel_width(), columns_ - first);
     std::vector<std::vector<T>> parts(comm_.size());
-    each_in_blocks(first, count,
-                   [&](int rank, Count place) { parts[rank].push_back(values_.data()[place]); });
+    each_in_blocks(first, count, [&](int rank, Count place) {
+      parts[rank].push_back(blocks_->values.data()[place]);
+    });
     parts = comm_.all_to_all(std::move(parts));
     std::vector<T> panel(slices_.size(comm_.rank()) * count);
     std::vector<std::size_t> taken(parts.size());
@@ -122,47 +167,41 @@ void BlockCyclic<T>::store(
 }
 
 template <class T>
-Index BlockCyclic<T>::factor(Factorisation kind) {
-  const cpu::BlasThreads threads(grid_.runtime.host());
-  comm_.check_errors();
-  int info = 0;
-  if (kind == Factorisation::cholesky) {
-    STRAKE_FORTRAN(p, potrf)("L", rows_, values_.data(), 1, 1, descriptor_.data(), info, 1);
-  } else {
-    STRAKE_FORTRAN(p, getrf)
-    (rows_, rows_, values_.data(), 1, 1, descriptor_.data(), swaps_.data(), info);
-  }
-  require_accepted(info);
+Index BlockCyclic<T>::factor(Factorisation kind, double expected_seconds) {
+  const int info = run(expected_seconds, [kind, n = rows_](Blocks& a) {
+    if (kind == Factorisation::cholesky) {
+      STRAKE_FORTRAN(p, potrf)("L", n, a.values.data(), 1, 1, a.descriptor.data(), a.info, 1);
+    } else {
+      STRAKE_FORTRAN(p, getrf)
+      (n, n, a.values.data(), 1, 1, a.descriptor.data(), a.swaps.data(), a.info);
+    }
+  });
   const Count none = Count{rows_} + 1;
   return static_cast<Index>(comm_.min(info > 0 ? info : none) % none);
 }
 
 template <class T>
 void BlockCyclic<T>::solve(Factorisation kind, bool is_adjoint, BlockCyclic& b) const {
-  const cpu::BlasThreads threads(grid_.runtime.host());
-  comm_.check_errors();
-  int info = 0;
-  if (kind == Factorisation::cholesky) {
-    STRAKE_FORTRAN(p, potrs)
-    ("L", rows_, b.columns_, values_.data(), 1, 1, descriptor_.data(), b.values_.data(), 1, 1,
-     b.descriptor_.data(), info, 1);
-  } else {
-    STRAKE_FORTRAN(p, getrs)
-    (is_adjoint ? "C" : "N", rows_, b.columns_, values_.data(), 1, 1, descriptor_.data(),
-     swaps_.data(), b.values_.data(), 1, 1, b.descriptor_.data(), info, 1);
-  }
-  require_accepted(info);
+  run(0, [kind, is_adjoint, n = rows_, columns = b.columns_, x = b.blocks_](Blocks& a) {
+    if (kind == Factorisation::cholesky) {
+      STRAKE_FORTRAN(p, potrs)
+      ("L", n, columns, a.values.data(), 1, 1, a.descriptor.data(), x->values.data(), 1, 1,
+       x->descriptor.data(), a.info, 1);
+    } else {
+      STRAKE_FORTRAN(p, getrs)
+      (is_adjoint ? "C" : "N", n, columns, a.values.data(), 1, 1, a.descriptor.data(),
+       a.swaps.data(), x->values.data(), 1, 1, x->descriptor.data(), a.info, 1);
+    }
+  });
 }
 
 template <class T>
 void BlockCyclic<T>::invert_triangle(TriangleKind kind) {
-  const cpu::BlasThreads threads(grid_.runtime.host());
-  comm_.check_errors();
-  int info = 0;
-  STRAKE_FORTRAN(p, trtri)
-  (triangle_letter(kind), diagonal_letter(kind), rows_, values_.data(), 1, 1, descriptor_.data(),
-   info, 1, 1);
-  require_accepted(info);
+  run(0, [kind, n = rows_](Blocks& a) {
+    STRAKE_FORTRAN(p, trtri)
+    (triangle_letter(kind), diagonal_letter(kind), n, a.values.data(), 1, 1, a.descriptor.data(),
+     a.info, 1, 1);
+  });
 }
 
 #define STRAKE_INSTANTIATE(T) template class BlockCyclic<T>;

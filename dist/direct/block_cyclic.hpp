@@ -1,10 +1,13 @@
 // Dense matrices in ScaLAPACK's two-dimensional block-cyclic layout, in host memory. On a P × Q
 // process grid, block (I, J) belongs to process (I mod P, J mod Q). The classes are defined only if
 // kScalapackBuilt.
+//
+// Every call of ScaLAPACK is a long call, since BLACS keeps global state, which an abandoned
+// factorisation may still be using.
 #pragma once
 
-#include <array>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "dist/matrix/partition.hpp"
@@ -56,13 +59,14 @@ class ProcessGrid {
   ProcessGrid& operator=(const ProcessGrid&) = delete;
   ~ProcessGrid();
 
+  [[nodiscard]] int context() const;
+
   Runtime& runtime;
   GridShape shape;
-  int context = 0;
 
  private:
-  MpiHandle communicator_;
-  int system_handle_ = 0;
+  struct Blacs;
+  std::shared_ptr<Blacs> blacs_;
 };
 
 /// A block-cyclic matrix. All calls except the constructor are collective. The grid must outlive
@@ -79,13 +83,18 @@ class BlockCyclic {
   void load(const std::function<std::vector<T>(Index first, Index count)>& panel_at);
   void store(const std::function<void(Index first, const std::vector<T>& panel)>& take_panel) const;
 
-  /// As DenseLibrary::factor.
-  Index factor(Factorisation kind);
+  /// As DenseLibrary::factor. The seconds are those of a LongCall.
+  Index factor(Factorisation kind, double expected_seconds);
   /// b = A⁻¹·b, after factor().
   void solve(Factorisation kind, bool is_adjoint, BlockCyclic& b) const;
   void invert_triangle(TriangleKind kind);
 
  private:
+  struct Blocks;
+
+  /// Runs call(blocks), which must own all else that it touches. Returns ScaLAPACK's `info`.
+  template <class Call>
+  int run(double expected_seconds, Call call) const;
   /// Both call visit(other rank, place) for the values of a panel, in an order on which sender and
   /// receiver agree. The first gives places in the panel, and the second places in this rank's
   /// blocks.
@@ -101,9 +110,7 @@ class BlockCyclic {
   Index rows_;
   Index columns_;
   Index leading_;
-  std::array<int, 9> descriptor_;
-  Buffer<T> values_;
-  std::vector<int> swaps_;
+  std::shared_ptr<Blocks> blocks_;
 };
 
 }  // namespace strake::detail

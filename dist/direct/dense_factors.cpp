@@ -1,7 +1,10 @@
 #include "dist/direct/dense_factors.hpp"
 
+#include "core/stop_check.hpp"
 #include "dist/direct/block_cyclic.hpp"
 #include "dist/matrix/global_rows.hpp"
+#include "dist/runtime/long_call.hpp"
+#include "dist/runtime/separate_device.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
 
@@ -11,7 +14,12 @@ namespace {
 /// Fills a dense panel with this rank's rows of some columns.
 template <class T>
 void spread(Device& device, const GlobalRows<T>& rows, Count first_column, Dense<T> panel) {
-  device.fill_bytes(panel.data, 0, panel.size() * sizeof(T));
+  // A host clears this many fresh bytes in under a tenth of a second.
+  constexpr Count kPiece = (Count{1} << 26) / sizeof(T);
+  for (Count first = 0; first < panel.size(); first += kPiece) {
+    check_for_stop();
+    device.fill_bytes(panel.data + first, 0, std::min(kPiece, panel.size() - first) * sizeof(T));
+  }
   for_each(device, panel.rows, ScatterRowsToDense<T>{rows.view(), first_column, panel});
 }
 
@@ -40,42 +48,79 @@ class DenseFactors : public WholeFactors<T> {
   const DistMatrix<T>& a_;
 };
 
+/// All that a call of LAPACK or cuSOLVER touches.
+template <class T>
+struct Workspace {
+  /// With `is_separate` it refers to nothing of the runtime's, so an abandoned call can keep it.
+  Workspace(Device& runtimes, bool is_separate, Index order)
+      : separate(is_separate ? separate_device(runtimes) : nullptr),
+        device(is_separate ? *separate : runtimes),
+        library(dense_library<T>(device)),
+        values(device, Count{order} * order),
+        swaps(device, order),
+        factors{values.data(), order, order, order} {
+    if (separate) separate->wait();  // The runtime's device may now use the memory.
+  }
+
+  void factor(Factorisation kind) { failed_column = library->factor(kind, factors, swaps.data()); }
+
+  std::unique_ptr<Device> separate;
+  Device& device;
+  std::unique_ptr<DenseLibrary<T>> library;
+  Buffer<T> values;
+  Buffer<Count> swaps;
+  Dense<T> factors;
+  Index failed_column = 0;
+};
+
 template <class T>
 class FactorsOnOneDevice final : public DenseFactors<T> {
  public:
   explicit FactorsOnOneDevice(const DistMatrix<T>& a)
       : DenseFactors<T>(a),
-        device_(a.runtime.device()),
-        library_(dense_library<T>(device_)),
-        values_(device_, a.local_rows() * a.local_rows()),
-        swaps_(device_, a.local_rows()),
-        factors_{values_.data(), a.split.local.rows(), a.split.local.rows(), a.split.local.rows()} {
-  }
+        runtime_(a.runtime),
+        device_(runtime_.device()),
+        call_{device_.backend() == Backend::cpu ? "LAPACK" : "cuSOLVER",
+              least_dense_seconds(runtime_, a.local_rows())},
+        work_(std::make_shared<Workspace<T>>(device_, call_.expected_seconds >= kWorthStopping,
+                                             a.split.local.rows())) {}
 
   [[nodiscard]] std::string place() const override {
-    return (device_.backend() == Backend::cpu ? "LAPACK on " : "cuSOLVER on ") +
-           device_.description();
+    return fmt::format("{} on {}", call_.library, device_.description());
   }
 
   Index factor(const GlobalRows<T>& rows, Factorisation kind) override {
     kind_ = kind;
-    spread(device_, rows, 0, factors_);
-    return factors_.rows > 0 ? library_->factor(kind, factors_, swaps_.data()) : 0;
+    spread(device_, rows, 0, work_->factors);
+    if (work_->separate) {
+      device_.wait();
+      run_long_call(runtime_, call_, [work = work_, kind] { work->factor(kind); });
+    } else if (work_->factors.rows > 0) {
+      work_->factor(kind);
+    }
+    return work_->failed_column;
   }
 
   void solve(MultiVectorView<const T> x, MultiVectorView<T> y, bool is_adjoint) override {
-    for (Count j = 0; j < x.columns && factors_.rows > 0; ++j) {
-      device_.copy(y[j], x[j], factors_.rows * sizeof(T), Stream::main);
-      library_->solve(kind_, factors_, swaps_.data(), is_adjoint, y[j]);
-    }
+    const Dense<T> factors = work_->factors;
+    if (factors.rows == 0) return;
+    for (Count j = 0; j < x.columns; ++j)
+      device_.copy(y[j], x[j], factors.rows * sizeof(T), Stream::main);
+    if (work_->separate) device_.wait();
+    for (Count j = 0; j < x.columns; ++j)
+      work_->library->solve(kind_, factors, work_->swaps.data(), is_adjoint, y[j]);
+    if (work_->separate) work_->separate->wait();
   }
 
  private:
+  /// Below this estimate, which is for 1,800 rows on the CPU and 7,500 on a GPU, a factorisation
+  /// that is 500 times slower still ends within a second. It stays on the runtime's device.
+  static constexpr double kWorthStopping = 0.002;
+
+  Runtime& runtime_;
   Device& device_;
-  std::unique_ptr<DenseLibrary<T>> library_;
-  Buffer<T> values_;
-  Buffer<Count> swaps_;
-  Dense<T> factors_;
+  LongCall call_;
+  std::shared_ptr<Workspace<T>> work_;
   Factorisation kind_ = Factorisation::lu;
 };
 
@@ -85,6 +130,7 @@ class FactorsAcrossRanks final : public DenseFactors<T> {
   explicit FactorsAcrossRanks(const DistMatrix<T>& a)
       : DenseFactors<T>(a),
         device_(a.runtime.device()),
+        order_(a.rows.total()),
         own_rows_(a.split.local.rows()),
         grid_(a.runtime),
         factors_(grid_, a.rows, to_index(a.rows.total(), "columns of a dense matrix")),
@@ -102,7 +148,7 @@ class FactorsAcrossRanks final : public DenseFactors<T> {
       spread(device_, rows, first, {panel.data(), own_rows_, count, own_rows_});
       return panel.to_host();
     });
-    return factors_.factor(kind);
+    return factors_.factor(kind, least_dense_seconds(grid_.runtime, order_));
   }
 
   void solve(MultiVectorView<const T> x, MultiVectorView<T> y, bool is_adjoint) override {
@@ -123,6 +169,7 @@ class FactorsAcrossRanks final : public DenseFactors<T> {
 
  private:
   Device& device_;
+  Count order_;
   Index own_rows_;
   ProcessGrid grid_;
   BlockCyclic<T> factors_;
@@ -131,6 +178,13 @@ class FactorsAcrossRanks final : public DenseFactors<T> {
 };
 
 }  // namespace
+
+/// This is Cholesky's n³/3 operations at the peak rate of an H100, or of 16 cores for each rank.
+double least_dense_seconds(Runtime& runtime, Count order) {
+  const int ranks = runtime.comm().size();
+  const bool is_on_gpu = ranks == 1 && runtime.device().backend() != Backend::cpu;
+  return std::pow(static_cast<double>(order), 3) / 3 / (ranks * (is_on_gpu ? 7e13 : 1e12));
+}
 
 template <class T>
 std::unique_ptr<WholeFactors<T>> make_dense_factors(const DistMatrix<T>& a) {

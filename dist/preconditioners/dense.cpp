@@ -29,17 +29,12 @@ class DenseNode final : public FactorisationNode<T> {
   }
 
  private:
-  /// The factorisation cannot be stopped, so it is not begun if even Cholesky's n³/3 operations at
-  /// the peak rate of an H100, or of 16 cores, would pass the time limit.
+  /// Filling the matrix takes long too, so the factorisation is refused before that.
   void require_time() const {
-    Runtime& runtime = this->problem_.matrix.runtime;
-    const int ranks = runtime.comm().size();
-    const bool is_on_gpu = ranks == 1 && runtime.device().backend() != Backend::cpu;
-    const double operations =
-        std::pow(static_cast<double>(this->problem_.matrix.rows.total()), 3) / 3;
+    const DistMatrix<T>& a = this->problem_.matrix;
     if (SetUpWatch* watch = SetUpWatch::running())
-      watch->require_time_for(operations / (ranks * (is_on_gpu ? 7e13 : 1e12)), "dense");
-    runtime.comm().check_errors();
+      watch->require_time_for(least_dense_seconds(a.runtime, a.rows.total()), "dense");
+    a.runtime.comm().check_errors();
   }
 };
 

@@ -27,7 +27,7 @@ struct LongCall {
 /// begins and ends with an error check.
 ///
 /// The body may outlive everything else, so it must own all that it touches, as by a shared_ptr. It
-/// may be destroyed on its thread, so neither it nor what it owns may use the runtime or a Buffer.
+/// may be destroyed on its thread, so neither it nor what it owns may use the runtime's devices.
 void run_long_call(Runtime& runtime, const LongCall& call, std::function<void()> body);
 /// The same for a body that needs no GPU.
 void run_long_call(HostCommunicator& comm, const LongCall& call, std::function<void()> body);

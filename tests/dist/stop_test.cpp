@@ -3,6 +3,7 @@
 #include <future>
 #include <thread>
 
+#include "dist/direct/block_cyclic.hpp"
 #include "dist/matrix/scotch.hpp"
 #include "dist/runtime/long_call.hpp"
 #include "dist/runtime/set_up_watch.hpp"
@@ -181,18 +182,22 @@ TEST_P(LongCalls, PassOnWhatTheyThrow) {
 
 INSTANTIATE_TEST_SUITE_P(LocalAndCollective, LongCalls, testing::Bool());
 
-TEST(SetUpWatch, AbandonsACallThatCodeWithNoRuntimeMakes) {
-  std::promise<void> release;
+/// Each rank makes a call that lasts until `release` is set, and cancels it once it has begun.
+Watched abandon_endless_call(std::string_view library, std::promise<void>& release) {
   const auto has_begun = std::make_shared<std::atomic<bool>>(false);
   const auto body = [has_begun, end = release.get_future().share()] {
     *has_begun = true;
     end.wait();
   };
-  const Watched watched =
-      run_watched(comm(), {.is_cancelled = [&] { return has_begun->load(); }}, [&] {
-        run_uninterruptible("another library", 1, body);
-        comm().check_errors();
-      });
+  return run_watched(comm(), {.is_cancelled = [&] { return has_begun->load(); }}, [&] {
+    run_uninterruptible(library, 1, body);
+    comm().check_errors();
+  });
+}
+
+TEST(SetUpWatch, AbandonsACallThatCodeWithNoRuntimeMakes) {
+  std::promise<void> release;
+  const Watched watched = abandon_endless_call("another library", release);
   release.set_value();
   EXPECT_CONTAINS(outcome_of(watched), "interrupted");
   while (has_abandoned_call()) pause(0.001);
@@ -271,6 +276,44 @@ TEST_F(SlowSetUp, LeavesACheckpointFromWhichTheNextSolveResumes) {
   const Solved resumed = solve_with(solver);
   EXPECT_TRUE(resumed.report.resumed);
   expect_converged(a, b, resumed);
+}
+
+class DenseSetUp : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (comm().size() > 1 && !kScalapackBuilt) GTEST_SKIP() << "there is no ScaLAPACK";
+  }
+  static bool is_on_gpu() { return comm().size() == 1 && device().backend() == Backend::cuda; }
+
+  Options options = Options().set("method", "dense");
+};
+
+/// This set-up would end before it first looks at the clock.
+TEST_F(DenseSetUp, IsRefusedIfItCannotFitInTheTimeLeft) {
+  const Matrix<double> matrix = distribute<double>(laplace2d(5));
+  Solver<double> solver({.matrix = &matrix}, options.set("time_limit", 1e-9), DeferSetUp{});
+  EXPECT_EQ(solver.set_up(), Status::time_limit);
+}
+
+/// The factorisation cannot end before the stop, since its library is busy with an abandoned call.
+TEST_F(DenseSetUp, IsALongCallThatIsMadeAfreshAfterAStop) {
+  const bool has_peers = comm().size() > 1;
+  // One rank makes a long call only for a large matrix.
+  const Reference a = laplace2d(has_peers ? 10 : is_on_gpu() ? 88 : 43);
+  const Matrix<double> matrix = distribute<double>(a);
+  Solver<double> solver({.matrix = &matrix}, options, DeferSetUp{});
+
+  std::promise<void> release;
+  const std::string_view library = has_peers ? "ScaLAPACK" : is_on_gpu() ? "cuSOLVER" : "LAPACK";
+  abandon_endless_call(library, release);
+  solver.set_stop_check(is_last);
+  EXPECT_EQ(solver.set_up(), Status::interrupted);
+  release.set_value();
+
+  solver.set_stop_check([] { return false; });
+  auto x = Vectors<double>::zeros(matrix);
+  const Report report = solver.solve(distribute(matrix, {a.row_sums()}), x);
+  expect_converged(a, a.row_sums(), {report, gather(x)});
 }
 
 TEST(DeferredSetUp, MakesTheGraphPartitionInTheFirstSolve) {
