@@ -177,6 +177,12 @@ module strake_binding
       type(c_ptr), value :: solver, user
       type(c_funptr), value :: monitor
     end function
+    integer(c_int) function c_set_stop_check(solver, stops, user) &
+      bind(c, name="strake_solver_set_stop_check")
+      import
+      type(c_ptr), value :: solver, user
+      type(c_funptr), value :: stops
+    end function
     integer(c_int) function c_keep(solver, keep) bind(c, name="strake_solver_keep_preconditioner")
       import
       type(c_ptr), value :: solver

@@ -41,6 +41,10 @@ module strake_handles
       integer(c_int64_t), value :: iteration
       real(c_double), value :: residual
     end function
+    integer(c_int) function strake_stop_check(user) bind(c)
+      import
+      type(c_ptr), value :: user
+    end function
   end interface
 
   interface strake_create
@@ -215,6 +219,17 @@ contains
     address = c_null_funptr
     if (present(monitor)) address = c_funloc(monitor)
     call conclude(c_set_monitor(solver%handle, address, user_or_null(user)), stat)
+  end subroutine
+
+  subroutine strake_set_stop_check(solver, stops, user, stat)
+    type(strake_solver), intent(in) :: solver
+    procedure(strake_stop_check), optional :: stops
+    type(c_ptr), intent(in), optional :: user
+    integer, intent(out), optional :: stat
+    type(c_funptr) :: address
+    address = c_null_funptr
+    if (present(stops)) address = c_funloc(stops)
+    call conclude(c_set_stop_check(solver%handle, address, user_or_null(user)), stat)
   end subroutine
 
   subroutine strake_set_up(solver, stat)

@@ -36,6 +36,7 @@ module strake
     strake_accuracy, strake_stop_reason, strake_set_precond_matrix, strake_to_single, &
     strake_set_fields, strake_set_schur_matrix, strake_set_gradient, strake_set_coordinates, &
     strake_structure, strake_find_structure, strake_destroy, &
+    strake_stop_check, strake_set_stop_check, &
     STRAKE_STOP_CONVERGED, STRAKE_STOP_ITERATION_LIMIT, STRAKE_STOP_TIME_LIMIT, &
     STRAKE_STOP_STAGNATED, STRAKE_STOP_BREAKDOWN, STRAKE_STOP_ZERO_PIVOT, STRAKE_STOP_SINGULAR, &
     STRAKE_STOP_INTERRUPTED, &

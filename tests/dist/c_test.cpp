@@ -1,6 +1,9 @@
 // The C interface.
 #include <strake/strake.h>
 
+#include <thread>
+
+#include "dist/runtime/set_up_watch.hpp"
 #include "tests/support/convert.hpp"
 #include "tests/support/staggered_grids.hpp"
 
@@ -157,6 +160,34 @@ TEST_F(CInterface, CallsOutOfOrderAreRefused) {
     expect_shared(solve(other), STRAKE_INVALID_ARGUMENT, "disagree on the options");
     strake_solver_destroy(other);
   }
+  expect_solves(a);
+}
+
+TEST_F(CInterface, AStopCheckStopsOrFailsASetUp) {
+  // The set-up probes the preconditioner, whose next call lasts until a look is due.
+  struct SlowIdentity {
+    Count rows;
+    bool is_slow;
+  } identity{rows, true};
+  const strake_apply apply = [](void* user, const void* in, void* out) {
+    auto& self = *static_cast<SlowIdentity*>(user);
+    if (std::exchange(self.is_slow, false))
+      std::this_thread::sleep_for(std::chrono::duration<double>(2 * kSecondsBetweenLooks));
+    std::copy_n(static_cast<const double*>(in), self.rows, static_cast<double*>(out));
+    return 0;
+  };
+  EXPECT_EQ(strake_solver_set_preconditioner(solver, STRAKE_HOST, apply, &identity), STRAKE_OK);
+  int answer = is_odd ? 1 : 0;
+  const strake_stop_check stops = [](void* user) { return *static_cast<int*>(user); };
+  EXPECT_EQ(strake_solver_set_stop_check(solver, stops, &answer), STRAKE_OK);
+  expect_shared(strake_solver_set_up(solver), STRAKE_NOT_CONVERGED, "interrupted");
+
+  answer = is_odd ? -3 : 0;
+  identity.is_slow = true;
+  expect_shared(solve(solver), STRAKE_CALLBACK, "the stop check failed: it returned -3");
+
+  EXPECT_EQ(strake_solver_set_stop_check(solver, nullptr, nullptr), STRAKE_OK);
+  identity.is_slow = true;
   expect_solves(a);
 }
 

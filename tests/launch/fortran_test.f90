@@ -41,6 +41,25 @@ contains
     stop_at_once = merge(1, 0, iteration == 0 .and. residual == 1 .and. .not. c_associated(user))
   end function
 
+  ! It lasts until a set-up that probes it must call its stop check.
+  integer(c_int) function slowly_twice(user, x, y) bind(c)
+    type(c_ptr), value :: user, x, y
+    integer(c_int64_t) :: start, now, rate
+    call system_clock(start, rate)
+    do
+      call system_clock(now)
+      if (8*(now - start) > rate) exit
+    end do
+    slowly_twice = twice(user, x, y)
+  end function
+
+  integer(c_int) function stop_on_second_rank(user) bind(c)
+    type(c_ptr), value :: user
+    integer, pointer :: rank
+    call c_f_pointer(user, rank)
+    stop_on_second_rank = merge(1, 0, rank == 1)
+  end function
+
   integer(c_int) function destroy_solver(user, iteration, residual) bind(c)
     type(c_ptr), value :: user
     integer(c_int64_t), value :: iteration
@@ -62,8 +81,8 @@ program fortran_test
   type(strake_context) :: context
   type(strake_matrix) :: a, single
   type(strake_solver), target :: solver
-  integer :: rank, stat, iterations
-  integer, target :: rows
+  integer :: stat, iterations
+  integer, target :: rank, rows
   complex(c_double) :: b(2, 3), x(2, 3)
   real(c_float) :: wide(6)
   real(c_double) :: y(2), residual, backward_error, error_estimate
@@ -149,6 +168,7 @@ program fortran_test
 
   call test_overrides_reach_the_adjoint_callbacks()
   call test_the_stop_reason_names_the_limit()
+  call test_one_ranks_stop_check_stops_the_set_up()
   call test_the_preconditioner_is_built_from_its_own_matrix()
   call test_the_solution_is_orthogonal_to_null_vectors()
   call test_fields_and_a_schur_matrix_select_fieldsplit()
@@ -184,6 +204,18 @@ contains
     call expect(reason == STRAKE_STOP_ITERATION_LIMIT, "the stop reason")
     call strake_destroy(overrides)
     call strake_destroy(solver)
+  end subroutine
+
+  subroutine test_one_ranks_stop_check_stops_the_set_up()
+    call strake_from_csr(a, context, 4, [1, 2, 3], [2*rank + 1, 2*rank + 2], [8d0, 16d0])
+    call strake_create(solver, a)
+    rows = 2
+    call strake_set_preconditioner(solver, slowly_twice, c_loc(rows))
+    call strake_set_stop_check(solver, stop_on_second_rank, c_loc(rank))
+    call strake_set_up(solver, stat)
+    call expect(stat == STRAKE_NOT_CONVERGED, "the stop check")
+    call strake_destroy(solver)
+    call strake_destroy(a)
   end subroutine
 
   subroutine test_the_preconditioner_is_built_from_its_own_matrix()

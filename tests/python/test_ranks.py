@@ -1,5 +1,8 @@
 """The Python package under mpiexec."""
 
+import signal
+import time
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -86,6 +89,24 @@ def test_one_ranks_monitor_cannot_close_or_enter_the_solver():
             with pytest.raises(strake.Error, match="monitor failed"):
                 solver.solve(B, monitor=misuse if IS_LAST else None)
         np.testing.assert_allclose(solver.solve(B), EXACT[OWN])
+
+
+def test_ctrl_c_on_one_rank_ends_the_set_up_on_all():
+    def identity(r):
+        """The set-up probes it, and it lasts until a look for a stop is due."""
+        if IS_LAST:
+            signal.raise_signal(signal.SIGINT)
+        time.sleep(0.125)
+        return r
+
+    # A process that a script starts in the background ignores SIGINT.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            strake.Solver(A[OWN], comm=comm, preconditioner=identity)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    np.testing.assert_allclose(strake.solve(A[OWN], B, comm=comm), EXACT[OWN])
 
 
 def test_a_transposed_solve_shares_the_set_up():

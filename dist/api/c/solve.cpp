@@ -6,16 +6,26 @@ using namespace strake::detail;
 
 namespace {
 
-/// Looks the monitor up at each call, since a callback may replace it or take it away.
-std::function<bool(const Progress&)> monitor_of(const strake_solver& solver) {
-  if (solver.monitor == nullptr) return {};
-  return [&solver](const Progress& now) {
-    if (solver.monitor == nullptr) return false;
-    const int code = solver.monitor(solver.monitors_user, now.iteration, now.residual);
-    solver.require_not_destroyed();
-    if (code < 0) throw std::runtime_error(fmt::format("it returned {}", code));
-    return code > 0;
+/// Whether a monitor or a stop check that has returned `code` asks for a stop.
+bool asks_for_stop(const strake_solver& solver, int code) {
+  solver.require_not_destroyed();
+  if (code < 0) throw std::runtime_error(fmt::format("it returned {}", code));
+  return code > 0;
+}
+
+/// Both are looked up at each call, since a callback may replace them or take them away.
+template <class T>
+void pass_on_monitor_and_stop_check(const strake_solver& solver, Solver<T>& typed) {
+  const auto monitor = [&solver](const Progress& now) {
+    return solver.monitor != nullptr &&
+           asks_for_stop(solver, solver.monitor(solver.monitors_user, now.iteration, now.residual));
   };
+  const auto stop_check = [&solver] {
+    return solver.stop_check != nullptr &&
+           asks_for_stop(solver, solver.stop_check(solver.stop_checks_user));
+  };
+  typed.set_monitor(solver.monitor != nullptr ? monitor : std::function<bool(const Progress&)>());
+  typed.set_stop_check(solver.stop_check != nullptr ? stop_check : std::function<bool()>());
 }
 
 const Report& last_report(const strake_solver& solver) {
@@ -45,7 +55,7 @@ strake_status strake_solver_set_up(strake_solver* solver) {
   const strake_status status =
       exclusively(solver, "strake_solver_set_up", [&](strake_solver& handle) {
         handle.use([&](auto& typed) {
-          typed.set_monitor(monitor_of(handle));
+          pass_on_monitor_and_stop_check(handle, typed);
           stop = typed.set_up();
         });
       });
@@ -71,7 +81,7 @@ strake_status strake_solve_with(strake_solver* solver, const strake_options* ove
     const Options changed = options_or_defaults(overrides);
     handle.use([&]<class T>(Solver<T>& typed) {
       using D = DoubleOf<T>;
-      typed.set_monitor(monitor_of(handle));
+      pass_on_monitor_and_stop_check(handle, typed);
       Report report =
           is_double ? typed.solve_from_double({static_cast<const D*>(b), where, b_rows, columns},
                                               {static_cast<D*>(x), where, x_rows, columns}, changed)

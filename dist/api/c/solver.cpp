@@ -209,6 +209,15 @@ strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor mo
   });
 }
 
+strake_status strake_solver_set_stop_check(strake_solver* solver, strake_stop_check stops,
+                                           void* user) {
+  return locally([&] {
+    strake_solver& handle = required(solver, "the handle");
+    handle.stop_check = stops;
+    handle.stop_checks_user = user;
+  });
+}
+
 strake_status strake_solver_keep_preconditioner(strake_solver* solver, int keep) {
   return locally([&] { required(solver, "the handle").keeps_preconditioner = keep != 0; });
 }

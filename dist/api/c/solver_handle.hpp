@@ -22,7 +22,7 @@ struct SolverParts {
   std::optional<NodeCoordinates> coordinates{};
   std::optional<Solver<T>> solver{};
 
-  /// Its set-up is left to its first call, where the monitor can stop it.
+  /// Its set-up is left to its first call, where a callback can stop it.
   Solver<T>& make_solver(const Context& context, const Options& options) {
     if (solver) return *solver;
     if (near_nullspace && !matrix && !precond_matrix) {
@@ -71,6 +71,8 @@ struct strake_solver {
   strake::detail::AnyScalar<strake::detail::SolverParts> parts;
   strake_monitor monitor = nullptr;
   void* monitors_user = nullptr;
+  strake_stop_check stop_check = nullptr;
+  void* stop_checks_user = nullptr;
   bool keeps_preconditioner = false;
   std::optional<strake::Report> report{};
   std::string json{};

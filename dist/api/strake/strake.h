@@ -42,7 +42,7 @@ typedef enum strake_stop_reason {
   STRAKE_STOP_BREAKDOWN = 4,
   STRAKE_STOP_ZERO_PIVOT = 5,
   STRAKE_STOP_SINGULAR = 6,
-  STRAKE_STOP_INTERRUPTED = 7 /**< By a monitor. */
+  STRAKE_STOP_INTERRUPTED = 7 /**< By a monitor or a stop check. */
 } strake_stop_reason;
 
 /* No two of these constants are equal, so that one in the wrong place is refused. */
@@ -78,6 +78,8 @@ typedef int (*strake_apply)(void* user, const void* x, void* y);
 /** Gets an estimate of the relative residual. Returns 0 to go on, more to stop the solve on all
  * ranks, or less to fail it. */
 typedef int (*strake_monitor)(void* user, int64_t iteration, double residual);
+/** Returns 0 to go on, more to stop the set-up on all ranks, or less to fail it. */
+typedef int (*strake_stop_check)(void* user);
 /* NOLINTEND(modernize-use-using) */
 
 /** Local. */
@@ -173,10 +175,14 @@ strake_status strake_solver_set_product_adjoint(strake_solver* solver, strake_ap
 strake_status strake_solver_set_preconditioner_adjoint(strake_solver* solver, strake_apply adjoint,
                                                        void* user);
 
-/** Returns STRAKE_NOT_CONVERGED if the monitor or the time limit stops it. */
+/** Returns STRAKE_NOT_CONVERGED if it is stopped. The next call then sets up afresh. */
 strake_status strake_solver_set_up(strake_solver* solver);
-/** Local. Null takes it away. */
+/** Local. Null takes it away. On one rank with no stop check, it also serves as that. */
 strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor monitor, void* user);
+/** Local. A long set-up calls it ten times a second, and not on all ranks together, so it must not
+ * communicate. Null takes it away. */
+strake_status strake_solver_set_stop_check(strake_solver* solver, strake_stop_check stops,
+                                           void* user);
 /** Local, and the same on all ranks. While it is on, new values leave the preconditioner alone. */
 strake_status strake_solver_keep_preconditioner(strake_solver* solver, int keep);
 

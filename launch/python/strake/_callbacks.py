@@ -10,7 +10,7 @@ import numpy as np
 
 from ._arrays import view
 from ._errors import Error, InputError
-from ._library import Apply, Monitor, locked
+from ._library import Apply, Monitor, StopCheck, locked
 from ._scalars import as_array
 
 
@@ -55,7 +55,12 @@ class Callbacks:
 
         return Monitor(watch)
 
-    def _note_interruption(self, *_: Any) -> None:
+    def stop_check(self) -> Any:
+        """Makes a C callback that stops a set-up after Ctrl-C."""
+        self._alive.append(StopCheck(lambda _: int(self._is_interrupted)))
+        return self._alive[-1]
+
+    def note_interruption(self, *_: Any) -> None:
         self._is_interrupted = True
 
     @contextlib.contextmanager
@@ -78,7 +83,7 @@ class Callbacks:
         is_main = threading.current_thread() is threading.main_thread()
         usual = signal.getsignal(signal.SIGINT) if is_main else None
         if callable(usual):
-            signal.signal(signal.SIGINT, self._note_interruption)
+            signal.signal(signal.SIGINT, self.note_interruption)
         try:
             yield
         except Error as error:

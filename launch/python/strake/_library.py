@@ -16,6 +16,7 @@ from ._options import flattened
 
 Apply = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p)
 Monitor = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, c_double)
+StopCheck = ctypes.CFUNCTYPE(c_int, c_void_p)
 
 SCALARS = {"float32": 101, "float64": 102, "complex64": 103, "complex128": 104}
 HOST, DEVICE = 201, 202
@@ -63,6 +64,7 @@ _ARGUMENTS = {
     "solver_set_preconditioner_adjoint": "ppp",
     "solver_set_up": "p",
     "solver_set_monitor": "ppp",
+    "solver_set_stop_check": "ppp",
     "solver_keep_preconditioner": "pi",
     "solve_with": "ppiillplp",
     "precondition": "piillpp",

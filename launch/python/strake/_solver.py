@@ -86,6 +86,10 @@ class Solver:
                 coordinates=coordinates,
                 preconditioner=preconditioner,
             )
+            # On one rank the monitor does this job, and a caller's may stop a set-up.
+            if comm is not None and comm.size > 1:
+                stops = self._callbacks.stop_check()
+                call("solver_set_stop_check", system.solver, stops, None)
             self._set_up(system)
         self._system = system
         self.dtype = system.dtype
@@ -99,6 +103,9 @@ class Solver:
         except Error as error:
             if error.code != "not_converged":
                 raise
+            # Ranks that got no signal would go on, and wait for those that have left.
+            if str(error).startswith("interrupted"):
+                self._callbacks.note_interruption()
 
     def _require_open(self) -> None:
         if not self._system.solver.close.alive:
