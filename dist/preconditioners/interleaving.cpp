@@ -1,6 +1,7 @@
 // Builds a preconditioner for Π·A·Πᵀ, where the permutation Π numbers the unknowns node by node and
 // gives each rank whole nodes. It serves a matrix that is numbered component by component, and a
 // reservoir whose cells are scattered.
+#include "dist/matrix/moved_marks.hpp"
 #include "dist/matrix/product.hpp"
 #include "dist/matrix/transfers.hpp"
 #include "dist/preconditioners/builder.hpp"
@@ -85,17 +86,14 @@ class Interleaving final : public WrapperNode<T> {
  private:
   void move_fixed_rows(std::span<const Mark> marks) {
     Device& device = given_.space.device();
-    std::vector<T> flags;
-    for (const Mark mark : Buffer<Mark>::copy_of(device, marks.data(), std::ssize(marks)).to_host())
-      flags.push_back(from_parts<T>(mark, 0));
-    const auto before = Buffer<T>::from_host(device, flags);
-    Buffer<T> after = permuted_.problem.space.template vector<T>();
-    given_.space.communicator().check_errors();
-    permutation_.problem.product.apply({before.data()}, {after.data()});
-    std::vector<Mark> moved;
-    for (const T flag : after.to_host()) moved.push_back(is_zero(flag) ? 0 : 1);
-    fixed_rows_ = Buffer<Mark>::from_host(device, moved);
-    permuted_.problem.fixed_rows = std::span(std::as_const(fixed_rows_).data(), moved.size());
+    const auto own = Buffer<Mark>::copy_of(device, marks.data(), std::ssize(marks)).to_host();
+    fixed_rows_ = moved_marks<T>(device, own, [&](const T* before) {
+      Buffer<T> after = permuted_.problem.space.template vector<T>();
+      given_.space.communicator().check_errors();
+      permutation_.problem.product.apply({before}, {after.data()});
+      return after;
+    });
+    permuted_.problem.fixed_rows = std::span(std::as_const(fixed_rows_).data(), fixed_rows_.size());
   }
 
   Problem<T>& given_;

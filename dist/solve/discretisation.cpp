@@ -2,6 +2,7 @@
 
 #include "dist/matrix/adjoint.hpp"
 #include "dist/matrix/global_rows.hpp"
+#include "dist/matrix/moved_marks.hpp"
 #include "dist/matrix/transfers.hpp"
 #include "dist/matrix/value_range.hpp"
 #include "kernels/coupled/auxiliary_spaces.hpp"
@@ -84,18 +85,11 @@ template <class T>
 Buffer<Mark> labels_of(const DistMatrix<T>& matrix, std::span<const std::int32_t> fields,
                        const Repartition<T>* repartition) {
   Device& device = matrix.runtime.device();
-  std::vector<Mark> labels(fields.begin(), fields.end());
-  if (repartition != nullptr) {
-    std::vector<T> numbers;
-    numbers.reserve(labels.size());
-    for (const Mark label : labels) numbers.push_back(from_parts<T>(label, 0));
-    const auto given = Buffer<T>::from_host(device, numbers);
-    labels.clear();
-    for (const T number :
-         repartition->renumbered_copy(MultiVectorView<const T>{given.data()}).values.to_host())
-      labels.push_back(static_cast<Mark>(real_part(number)));
-  }
-  return Buffer<Mark>::from_host(device, labels);
+  const std::vector<Mark> labels(fields.begin(), fields.end());
+  if (repartition == nullptr) return Buffer<Mark>::from_host(device, labels);
+  return moved_marks<T>(device, labels, [&](const T* given) {
+    return repartition->renumbered_copy(MultiVectorView<const T>{given}).values;
+  });
 }
 
 template <class T>
