@@ -1,9 +1,6 @@
 #include "dist/solve/dist_solver.hpp"
 
-#include <tuple>
-
 #include "dist/amg/multigrid.hpp"
-#include "dist/solve/partitioning.hpp"
 #include "dist/solve/saving.hpp"
 #include "dist/solve/validation.hpp"
 #include "kernels/sparse/entrywise.hpp"
@@ -46,111 +43,43 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
   validate_side_data(matrix, precond_matrix_, what, options_);
   const GivenDiscretisation<T>& told = side.discretisation;
   check_discretisation(matrix, told, options_);
-  problem_ = std::make_unique<Problem<T>>(matrix);
+  auto problem = std::make_unique<Problem<T>>(matrix);
   if (precond_matrix_ != nullptr) precond_problem_ = std::make_unique<Problem<T>>(*precond_matrix_);
   std::optional<DistVectors<T>> modes;
   if (told.coordinates != nullptr && told.gradient == nullptr && side.near_nullspace == nullptr) {
     if (auto found =
-            rigid_body_modes(precond_problem_ ? *precond_problem_ : *problem_, *told.coordinates))
+            rigid_body_modes(precond_problem_ ? *precond_problem_ : *problem, *told.coordinates))
       modes.emplace(std::move(*found));
   }
   SideData<T> completed = side;
   if (modes) completed.near_nullspace = &*modes;
-  if (!what.has_product && !what.has_preconditioner && precond_matrix_ == nullptr &&
-      !told.keeps_rows_in_place() && tries_graph_partition(*problem_, options_)) {
-    Unpartitioned& kept = unpartitioned_.emplace(Unpartitioned{});
-    if (completed.near_nullspace != nullptr)
-      kept.near_nullspace.emplace(in_solver_order(*completed.near_nullspace));
-    if (side.nullspace != nullptr) kept.nullspace.emplace(in_solver_order(*side.nullspace));
-    if (told.fields) kept.fields.emplace(told.fields->begin(), told.fields->end());
-  }
-  adopt(completed);
-  fallback_->setup_seconds = runtime_.comm().max(clock.seconds());
+  if (DeferredPartition<T>::is_wanted(*problem, completed, options_))
+    deferred_partition_.emplace(matrix, completed);
+  ordered_ = std::make_unique<OrderedSystem<T>>(matrix, nullptr, std::move(problem),
+                                                precond_problem_.get(), completed, options_);
+  schur_revision_ = schur_revision();
+  fallback().setup_seconds = runtime_.comm().max(clock.seconds());
   if (!defers) set_up();
 }
 
 template <class T>
 std::optional<Stop> DistSolver<T>::partition(const SetUpLimits& limits) {
-  if (!unpartitioned_) return {};
-  HostCommunicator& comm = runtime_.comm();
-  const Stopwatch clock;
-  const double earlier = fallback_->setup_seconds.value_or(0);
-  std::unique_ptr<Repartition<T>> chosen;
-  const Watched watched =
-      run_watched(comm, limits, [&] { chosen = choose_partition(*problem_, options_); });
-  if (chosen && !watched.stop) renumber(std::move(chosen), *unpartitioned_);
-  if (!watched.stop) unpartitioned_.reset();
-  fallback_->setup_seconds = earlier + comm.max(clock.seconds());
-  return watched.stop;
-}
-
-template <class T>
-void DistSolver<T>::renumber(std::unique_ptr<Repartition<T>> repartition,
-                             const Unpartitioned& kept) {
-  const auto& [near_nullspace, nullspace, fields] = kept;
-  const SideData<T> side{.near_nullspace = near_nullspace ? &*near_nullspace : nullptr,
-                         .nullspace = nullspace ? &*nullspace : nullptr,
-                         .discretisation = {.fields = fields}};
-  const bool keeps_preconditioner = fallback_->keeps_preconditioner;
-  // The parts for the given order are put back if this fails, as it may for lack of memory.
-  auto earlier = std::tuple(std::move(discretisation_), std::move(problem_), std::move(system_),
-                            std::move(null_space_), std::move(fallback_));
-  std::optional<DistVectors<T>> given_order = std::move(near_nullspace_);
-  repartition_ = std::move(repartition);
-  try {
-    runtime_.comm().collectively([&] {
-      problem_ = std::make_unique<Problem<T>>(repartition_->matrix);
-      adopt(side);
-    });
-  } catch (const Error&) {
-    std::tie(discretisation_, problem_, system_, null_space_, fallback_) = std::move(earlier);
-    repartition_.reset();
-    if (given_order) near_nullspace_.emplace(std::move(*given_order));
-    throw;
-  }
-  options_.set("partition", "graph");
-  fallback_->keeps_preconditioner = keeps_preconditioner;
+  if (!deferred_partition_) return {};
+  std::optional<Stop> stop = deferred_partition_->try_on(ordered_, options_, limits);
+  if (!stop) deferred_partition_.reset();
+  return stop;
 }
 
 template <class T>
 std::optional<Stop> DistSolver<T>::set_up(const std::function<bool()>& stop_check) {
   const auto limits = [&] {
-    return SetUpLimits{number_option(options_, "time_limit"), fallback_->setup_seconds.value_or(0),
+    return SetUpLimits{number_option(options_, "time_limit"), fallback().setup_seconds.value_or(0),
                        stop_check};
   };
   if (std::optional<Stop> stop = partition(limits())) return stop;
   // With empty rows, b may show at once that no set-up is worth making.
-  if (has_empty_rows(*system_)) return {};
-  return fallback_->prepare(limits());
-}
-
-template <class T>
-DistVectors<T> DistSolver<T>::in_solver_order(const DistVectors<T>& vectors) const {
-  return repartition_ ? repartition_->renumbered_copy(vectors.view())
-                      : copy_of(runtime_, given_.rows, vectors.view());
-}
-
-template <class T>
-void DistSolver<T>::adopt(const SideData<T>& side) {
-  system_ = std::make_unique<System<T>>(*problem_, side.product);
-  if (repartition_) system_->given_row = [this](Count row) { return repartition_->given_row(row); };
-  Problem<T>& source = precond_problem_ ? *precond_problem_ : *problem_;
-  discretisation_ =
-      std::make_unique<AdoptedDiscretisation<T>>(given_, side.discretisation, repartition_.get());
-  source.given = problem_->given = discretisation_->view();
-  schur_revision_ = schur_revision();
-  if (side.near_nullspace != nullptr)
-    source.near_nullspace = &near_nullspace_.emplace(in_solver_order(*side.near_nullspace));
-  fallback_ = std::make_unique<FallbackSolver<T>>(
-      *system_, PreconditionerSource<T>{source, side.preconditioner}, options_);
-
-  if (side.nullspace != nullptr) {
-    null_space_ = std::make_unique<NullSpace<T>>(*system_, in_solver_order(*side.nullspace));
-  } else if (options_.get("nullspace") == "constant" && given_.rows.total() > 0) {
-    DistVectors<T> ones(runtime_, problem_->matrix.rows, 1);
-    problem_->space.each(Fill<T>{T(1), ones.values.data()});
-    null_space_ = std::make_unique<NullSpace<T>>(*system_, std::move(ones));
-  }
+  if (has_empty_rows(ordered_->system)) return {};
+  return fallback().prepare(limits());
 }
 
 template <class T>
@@ -161,7 +90,7 @@ bool DistSolver<T>::has_empty_rows(System<T>& system) const {
 
 template <class T>
 Count DistSolver<T>::schur_revision() const {
-  const DistMatrix<T>* schur_matrix = discretisation_->view().schur_matrix;
+  const DistMatrix<T>* schur_matrix = ordered_->discretisation->view().schur_matrix;
   return schur_matrix != nullptr ? schur_matrix->revision : 0;
 }
 
@@ -178,22 +107,22 @@ void DistSolver<T>::catch_up(bool keeps_preconditioner) {
     const bool is_precond_new = precond_problem_ && precond_revision_ != precond_matrix_->revision;
     const bool affects_preconditioner =
         (precond_problem_ ? is_precond_new : is_new) || schur_revision_ != schur_revision();
-    fallback_->take_new_values(affects_preconditioner, [&] {
+    fallback().take_new_values(affects_preconditioner, [&] {
       const bool precond_holds = !is_precond_new || precond_problem_->update();
       if (!is_new) return precond_holds;
       augmented_solver_.reset();
       symmetry_.reset();
-      if (repartition_) repartition_->take_values(given_);
-      const bool holds = problem_->update();
-      system_->take_new_values();
-      if (null_space_) null_space_->take_new_values();
+      if (ordered_->repartition) ordered_->repartition->take_values(given_);
+      const bool holds = ordered_->problem->update();
+      ordered_->system.take_new_values();
+      if (ordered_->null_space) ordered_->null_space->take_new_values();
       return holds && precond_holds;
     });
     revision_ = given_.revision;
     schur_revision_ = schur_revision();
     if (precond_problem_) precond_revision_ = precond_matrix_->revision;
   }
-  fallback_->keeps_preconditioner = keeps_preconditioner;
+  fallback().keeps_preconditioner = keeps_preconditioner;
 }
 
 template <class T>
@@ -219,15 +148,15 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
             .monitor = monitor,
             .checkpoint = checkpoint,
             .stop_check = stop_check,
-            .earlier_seconds = has_own_limit ? 0 : fallback_->setup_seconds.value_or(0)};
+            .earlier_seconds = has_own_limit ? 0 : fallback().setup_seconds.value_or(0)};
   require_alike(runtime_, transposes ? given_.columns : given_.rows,
                 transposes ? given_.rows : given_.columns, b, x, "the initial guess");
   runtime_.comm().require_same(checkpoint, "the checkpoint");
 
   const std::string op = call.settings.get("op");
   bool conjugates = op == "t";
-  if (transposes && system_->is_square() && !system_->is_matrix_free()) {
-    if (!symmetry_) symmetry_ = exact_symmetry(system_->matrix);
+  if (transposes && ordered_->system.is_square() && !ordered_->system.is_matrix_free()) {
+    if (!symmetry_) symmetry_ = exact_symmetry(ordered_->system.matrix);
     call.is_adjoint = !symmetry_->hermitian && !symmetry_->symmetric;
     if (symmetry_->symmetric) conjugates = op == "c";
   }
@@ -268,9 +197,9 @@ Report DistSolver<T>::solve_rectangular_adjoint(const DistVectors<T>& b, DistVec
                                                 const Call& call) {
   if (!adjoint_solver_) {
     adjoint_solver_ = std::make_unique<DistSolver>(
-        problem_->adjoint().matrix, Options(asked_).set("op", "n"), SideData<T>{}, true);
+        ordered_->problem->adjoint().matrix, Options(asked_).set("op", "n"), SideData<T>{}, true);
   }
-  fallback_->setup_seconds.reset();  // This call has been charged with them.
+  fallback().setup_seconds.reset();  // This call has been charged with them.
   adjoint_solver_->catch_up(false);
   Call forward = call;
   forward.is_adjoint = false;
@@ -279,15 +208,17 @@ Report DistSolver<T>::solve_rectangular_adjoint(const DistVectors<T>& b, DistVec
 
 template <class T>
 Report DistSolver<T>::solve_as_given(const DistVectors<T>& b, DistVectors<T>& x, const Call& call) {
-  if (call.is_adjoint && !system_->is_square()) return solve_rectangular_adjoint(b, x, call);
+  if (call.is_adjoint && !ordered_->system.is_square())
+    return solve_rectangular_adjoint(b, x, call);
   const std::optional<double> time_limit = number_option(call.settings, "time_limit");
   const std::optional<Stop> stop =
       partition({time_limit, call.earlier_seconds + call.clock.seconds(), call.stop_check});
-  System<T>& system = call.is_adjoint ? system_->adjoint() : *system_;
+  const Repartition<T>* repartition = ordered_->repartition.get();
+  System<T>& system = call.is_adjoint ? ordered_->system.adjoint() : ordered_->system;
   const MultiVectorView<const Wide<T>> rhs = b.as_given(wide_rhs_);
   std::unique_ptr<Saving<T>> saving;
   if (!call.checkpoint.empty()) {
-    saving = std::make_unique<Saving<T>>(call.checkpoint, given_, b, repartition_.get(),
+    saving = std::make_unique<Saving<T>>(call.checkpoint, given_, b, repartition,
                                          number_option(options_, "checkpoint_interval"));
   }
   const bool is_resumed = saving && saving->resume(x);
@@ -305,13 +236,13 @@ Report DistSolver<T>::solve_as_given(const DistVectors<T>& b, DistVectors<T>& x,
   Report report;
   if (stop) {
     report = report_stop(*stop, system, rhs, x.view(), request);
-  } else if (repartition_) {
-    const DistVectors<Wide<T>> moved_b = repartition_->renumbered_copy(rhs);
-    DistVectors<T> moved_x = repartition_->renumbered_copy(std::as_const(x).view());
-    report = solve_in_order(system, moved_b.view(), moved_x.view(), request);
-    repartition_->send_back(moved_x.view(), x.view());
+  } else if (repartition != nullptr) {
+    const DistVectors<Wide<T>> moved_b = repartition->renumbered_copy(rhs);
+    DistVectors<T> moved_x = repartition->renumbered_copy(std::as_const(x).view());
+    report = solve_with(system, moved_b.view(), moved_x.view(), request);
+    repartition->send_back(moved_x.view(), x.view());
   } else {
-    report = solve_in_order(system, rhs, x.view(), request);
+    report = solve_with(system, rhs, x.view(), request);
   }
   if (saving) report.checkpoint_error = saving->finish(x, report.status);
   report.resumed = is_resumed;
@@ -319,28 +250,35 @@ Report DistSolver<T>::solve_as_given(const DistVectors<T>& b, DistVectors<T>& x,
 }
 
 template <class T>
-Report DistSolver<T>::solve_in_order(System<T>& system, MultiVectorView<const Wide<T>> b,
-                                     MultiVectorView<T> x, const SolveRequest<T>& request) {
+Report DistSolver<T>::solve_in_order(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                                     const SolveRequest<T>& request) {
+  return solve_with(ordered_->system, b, x, request);
+}
+
+template <class T>
+Report DistSolver<T>::solve_with(System<T>& system, MultiVectorView<const Wide<T>> b,
+                                 MultiVectorView<T> x, const SolveRequest<T>& request) {
   system.begin_solve();
-  return null_space_ ? solve_projected(system, b, x, request) : solve_system(system, b, x, request);
+  return ordered_->null_space ? solve_projected(system, b, x, request)
+                              : solve_system(system, b, x, request);
 }
 
 template <class T>
 Report DistSolver<T>::solve_by_plans(System<T>& system, MultiVectorView<const Wide<T>> b,
                                      MultiVectorView<T> x, SolveRequest<T> request) {
   const Stopwatch clock;
-  fallback_->expect(b.columns);
+  fallback().expect(b.columns);
   // The set-up also finds the fixed unknowns of the present values.
-  if (const std::optional<Stop> stop = fallback_->prepare_for(system, set_up_limits(request)))
+  if (const std::optional<Stop> stop = fallback().prepare_for(system, set_up_limits(request)))
     return report_stop(*stop, system, b, x, request);
   request.limits.spent_seconds += clock.seconds();
-  if (null_space_ || system.is_matrix_free() || is_least_squares(options_.get("method")))
-    return fallback_->solve(system, b, x, request);
+  if (ordered_->null_space || system.is_matrix_free() || is_least_squares(options_.get("method")))
+    return fallback().solve(system, b, x, request);
   find_constant_null_vector(system);
   const auto consistent =
       system.null_vectors ? consistent_part(system, b, request.tolerances) : std::nullopt;
-  if (!consistent) return fallback_->solve(system, b, x, request);
-  Report report = fallback_->solve(system, consistent->view(), x, request);
+  if (!consistent) return fallback().solve(system, b, x, request);
+  Report report = fallback().solve(system, consistent->view(), x, request);
   const Result measured = measures_of<T>(system, b, x);
   report.residual = measured.residual;
   report.backward_error = measured.backward_error;
@@ -359,11 +297,12 @@ Report DistSolver<T>::solve_projected(System<T>& system, MultiVectorView<const W
                                       MultiVectorView<T> x, SolveRequest<T> request) {
   const Stopwatch clock;
   std::optional<Stop> stop;
-  if (!has_empty_rows(system)) stop = fallback_->prepare(set_up_limits(request));
+  if (!has_empty_rows(system)) stop = fallback().prepare(set_up_limits(request));
   if (stop) return report_stop(*stop, system, b, x, request);
-  null_space_->prepare(system, [&](MultiVectorView<const Wide<T>> rhs, MultiVectorView<T> left) {
-    // The error of these vectors limits how consistent the projected b is, so they are solved for
-    // nearly to rounding. That counts as set-up.
+  NullSpace<T>& null_space = *ordered_->null_space;
+  null_space.prepare(system, [&](MultiVectorView<const Wide<T>> rhs, MultiVectorView<T> left) {
+    // The error of these vectors limits how consistent the projected b is, so they are solved
+    // for nearly to rounding. That counts as set-up.
     SolveRequest<T> exactly{
         .tolerances = {.rtol = 1000 * kEpsilon<T>, .is_rtol_named = false},
         .limits = {.max_iterations = whole_option(Options(), "max_iterations"),
@@ -375,14 +314,14 @@ Report DistSolver<T>::solve_projected(System<T>& system, MultiVectorView<const W
         return clock.seconds() > kSecondsBetweenLooks && request.stop_check();
       };
     }
-    const Report report = solve_by_plans(system_->adjoint(), rhs, left, exactly);
-    fallback_->setup_seconds = report.seconds.setup + report.seconds.solve;
+    const Report report = solve_by_plans(ordered_->system.adjoint(), rhs, left, exactly);
+    fallback().setup_seconds = report.seconds.setup + report.seconds.solve;
     if (report.status == Status::interrupted || report.status == Status::time_limit)
       stop = {report.status, report.message};
     return !stop && report.residual <= std::sqrt(kEpsilon<T>);
   });
   if (stop) {
-    null_space_->take_new_values();  // The next solve must look for the left null vectors again.
+    null_space.take_new_values();  // The next solve must look for the left null vectors again.
     return report_stop(*stop, system, b, x, request);
   }
   request.limits.spent_seconds += clock.seconds();
@@ -409,7 +348,8 @@ Report DistSolver<T>::solve_system(System<T>& system, MultiVectorView<const Wide
   if (is_stuck && is_plan_open && !system.is_square()) {
     SolveRequest<T> rest = request;
     rest.limits.spent_seconds += clock.seconds();
-    solve_augmented(b, x, rest, report);
+    if (!augmented_solver_) augmented_solver_.emplace(ordered_->system, options_);
+    augmented_solver_->take_over(b, x, rest, report);
   }
   return report;
 }
@@ -421,7 +361,7 @@ Report DistSolver<T>::report_without_plan(const Result& result, const SolveReque
   report.options = Options(options_).set("rtol", request.tolerances.rtol);
   report.method = report.plan.name = options_.get("method");
   report.precond = options_.get("precond");
-  report.seconds.setup = std::exchange(fallback_->setup_seconds, std::nullopt).value_or(0);
+  report.seconds.setup = std::exchange(fallback().setup_seconds, std::nullopt).value_or(0);
   report.seconds.solve = seconds;
   report.attempts.push_back({.method = report.method,
                              .precond = report.precond,
@@ -449,83 +389,36 @@ Report DistSolver<T>::report_stop(const Stop& stop, System<T>& system,
 }
 
 template <class T>
-void DistSolver<T>::solve_augmented(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
-                                    SolveRequest<T> request, Report& report) {
-  const Stopwatch clock;
-  if (!augmented_solver_) {
-    augmented_ = std::make_unique<AugmentedSystem<T>>(*system_);
-    augmented_solver_ = std::make_unique<DistSolver>(
-        augmented_->matrix(),
-        Options(options_).set("method", "auto").set("precond", "auto").set("partition", "rows"),
-        SideData<T>{}, true);
-  }
-  const DistVectors<Wide<T>> rhs = augmented_->right_hand_side(b);
-  DistVectors<T> solution(runtime_, rhs.rows, b.columns);
-  request.tolerances.atol = 0;
-  request.limits.spent_iterations = report.iterations;
-  request.limits.spent_seconds += clock.seconds();
-  request.saver = nullptr;
-  if (const Monitor given = request.monitor) {
-    request.monitor = [given, before = static_cast<int>(report.attempts.size())](Progress now) {
-      now.attempt += before;
-      return given(now);
-    };
-  }
-  runtime_.comm().check_errors();
-  Report square = augmented_solver_->solve_in_order(*augmented_solver_->system_, rhs.view(),
-                                                    solution.view(), request);
-
-  for (Report::Attempt& attempt : square.attempts) {
-    attempt.details.insert(0, attempt.details.empty() ? "augmented system" : "augmented system, ");
-    report.attempts.push_back(attempt);
-  }
-  square.iterations = report.iterations += square.iterations;
-  square.seconds.setup = report.seconds.setup +=
-      report.seconds.solve + runtime_.comm().max(clock.seconds()) - square.seconds.solve;
-  report.seconds.solve = square.seconds.solve;
-  if (square.status == Status::interrupted || square.status == Status::time_limit) {
-    report.status = square.status;
-    report.message = square.message;
-  }
-  if (square.status != Status::converged) return;
-  augmented_->extract(solution.view(), x);
-  square.attempts = std::move(report.attempts);
-  square.options = Options(report.options).set("method", "auto").set("precond", "auto");
-  square.checks += ", all in the augmented system";
-  square.residual = measures_of<T>(*system_, b, x).residual;
-  report = std::move(square);
-}
-
-template <class T>
 void DistSolver<T>::describe(Report& report) const {
   HostCommunicator& comm = runtime_.comm();
   report.rows = given_.rows.total();
   report.nnz = given_.entries;
-  report.fixed_unknowns = system_->fixed() != nullptr ? system_->fixed()->count() : 0;
-  if (system_->is_matrix_free()) {
+  System<T>& system = ordered_->system;
+  report.fixed_unknowns = system.fixed() != nullptr ? system.fixed()->count() : 0;
+  if (system.is_matrix_free()) {
     report.checks +=
         "; with no matrix, the rows' sizes are estimated and the residual is as exact as the "
         "product";
   }
   report.ranks = comm.size();
-  report.halo = total_halo(system_->matrix);
+  report.halo = total_halo(system.matrix);
   report.device = options_.get("device");
   report.transport = options_.get("transport");
-  report.storage = comm.broadcast(std::string(system_->product.storage_name()));
+  report.storage = comm.broadcast(std::string(system.product.storage_name()));
   report.peak_device_bytes = comm.max(static_cast<Count>(runtime_.device().counters().peak_bytes));
 }
 
 template <class T>
 PreconditionerCall<T>& DistSolver<T>::preconditioner() {
   partition({});
-  Attempt<T>& attempt = fallback_->attempt();
-  attempt.prepare_call(repartition_.get());
+  Attempt<T>& attempt = fallback().attempt();
+  attempt.prepare_call(ordered_->repartition.get());
   return *attempt.call();
 }
 
 template <class T>
 PreconditionerCall<T>* DistSolver<T>::ready_preconditioner(bool keeps_preconditioner) const {
-  const Attempt<T>* attempt = fallback_->current_attempt(keeps_preconditioner);
+  const Attempt<T>* attempt = fallback().current_attempt(keeps_preconditioner);
   return attempt != nullptr && !has_new_values() ? attempt->call() : nullptr;
 }
 

@@ -2,23 +2,10 @@
 
 #include <memory>
 
-#include "dist/solve/augmented_system.hpp"
-#include "dist/solve/discretisation.hpp"
-#include "dist/solve/fallback_solver.hpp"
-#include "dist/solve/null_space.hpp"
+#include "dist/solve/augmented_solver.hpp"
+#include "dist/solve/partitioning.hpp"
 
 namespace strake::detail {
-
-/// What a caller may give beside the matrix. The vectors are copied.
-template <class T>
-struct SideData {
-  const DistVectors<T>* near_nullspace = nullptr;
-  const DistVectors<T>* nullspace = nullptr;
-  const DistMatrix<T>* precond_matrix = nullptr;  ///< It must outlive the solver.
-  CallersFunction<T> product{};  ///< It stands for the matrix, which then has no entries.
-  CallersFunction<T> preconditioner{};
-  GivenDiscretisation<T> discretisation{};
-};
 
 /// Turns a caller's solve into one that the plans can run: it renumbers the rows, chooses between A
 /// and Aᴴ, projects b, and keeps the checkpoint. The matrix must outlive it. Calls are collective.
@@ -39,6 +26,10 @@ class DistSolver {
   Report solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor,
                const std::string& checkpoint = "", const Options& overrides = {},
                const std::function<bool()>& stop_check = {});
+  /// The bare solve with A, for another solver. b and x are in the order of the solver's rows, and
+  /// the report has only what depends on the plans.
+  Report solve_in_order(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                        const SolveRequest<T>& request);
   /// Local. Whether a solve with those overrides is with Aᵀ or Aᴴ.
   [[nodiscard]] bool is_transposed(const Options& overrides) const;
 
@@ -61,18 +52,9 @@ class DistSolver {
     Stopwatch clock = {};
   };
 
-  /// What must be renumbered if the graph partition is chosen.
-  struct Unpartitioned {
-    std::optional<DistVectors<T>> near_nullspace;
-    std::optional<DistVectors<T>> nullspace;
-    std::optional<std::vector<std::int32_t>> fields;
-  };
-
-  void adopt(const SideData<T>& side);
+  [[nodiscard]] FallbackSolver<T>& fallback() const { return *ordered_->fallback; }
   /// Tries the graph partition, if that has yet to be done. It must come before any other set-up.
   std::optional<Stop> partition(const SetUpLimits& limits);
-  void renumber(std::unique_ptr<Repartition<T>> repartition, const Unpartitioned& kept);
-  [[nodiscard]] DistVectors<T> in_solver_order(const DistVectors<T>& vectors) const;
   [[nodiscard]] Count schur_revision() const;
   [[nodiscard]] bool has_new_values() const;
   [[nodiscard]] bool has_empty_rows(System<T>& system) const;
@@ -81,8 +63,8 @@ class DistSolver {
   Report solve_as_given(const DistVectors<T>& b, DistVectors<T>& x, const Call& call);
   Report solve_rectangular_adjoint(const DistVectors<T>& b, DistVectors<T>& x, const Call& call);
   // In the rest, b and x are in the order of the system's rows.
-  Report solve_in_order(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
-                        const SolveRequest<T>& request);
+  Report solve_with(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
+                    const SolveRequest<T>& request);
   Report solve_projected(System<T>& system, MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
                          SolveRequest<T> request);
   /// It first looks for a free constant, as the pressure of an enclosed flow has.
@@ -94,9 +76,6 @@ class DistSolver {
   Report report_without_plan(const Result& result, const SolveRequest<T>& request, double seconds);
   Report report_stop(const Stop& stop, System<T>& system, MultiVectorView<const Wide<T>> b,
                      MultiVectorView<const T> x, const SolveRequest<T>& request);
-  /// Takes over from a least-squares solve that has failed, and amends its report.
-  void solve_augmented(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
-                       SolveRequest<T> request, Report& report);
   /// Fills in what does not depend on the plan.
   void describe(Report& report) const;
 
@@ -105,22 +84,15 @@ class DistSolver {
   Runtime& runtime_;
   Options asked_;
   Options options_;
-  std::optional<Unpartitioned> unpartitioned_;  ///< Until the graph partition has been tried.
-  std::unique_ptr<Repartition<T>> repartition_;
-  std::optional<DistVectors<T>> near_nullspace_;
-  std::unique_ptr<AdoptedDiscretisation<T>> discretisation_;
-  std::unique_ptr<Problem<T>> problem_;
+  std::optional<DeferredPartition<T>> deferred_partition_;
   std::unique_ptr<Problem<T>> precond_problem_;
-  std::unique_ptr<System<T>> system_;
-  std::unique_ptr<NullSpace<T>> null_space_;
-  std::unique_ptr<FallbackSolver<T>> fallback_;
+  std::unique_ptr<OrderedSystem<T>> ordered_;
   /// The revisions of the matrices that the problems have taken up.
   Count revision_;
   Count precond_revision_;
   Count schur_revision_ = 0;
   std::optional<ExactSymmetry> symmetry_;  ///< Of the present values, once a solve has asked.
-  std::unique_ptr<AugmentedSystem<T>> augmented_;
-  std::unique_ptr<DistSolver> augmented_solver_;
+  std::optional<AugmentedSolver<T>> augmented_solver_;
   std::unique_ptr<DistSolver> adjoint_solver_;  ///< For a rectangular matrix.
   Buffer<Wide<T>> wide_rhs_;
 };

@@ -14,18 +14,7 @@ bool has_large_halo(const DistMatrix<T>& matrix) {
   return rows >= kFewestRowsPerRank * matrix.rows.ranks() && 2 * total_halo(matrix) > rows;
 }
 
-}  // namespace
-
-template <class T>
-bool tries_graph_partition(Problem<T>& problem, const Options& options) {
-  const DistMatrix<T>& given = problem.matrix;
-  const std::string asked = options.get("partition");
-  if (given.rows.ranks() == 1 || given.rows.total() != given.columns.total()) return false;
-  return asked == "graph" || (asked == "auto" && !names_node_with(options, kExact) &&
-                              Repartition<T>::is_possible(given) && has_large_halo(given) &&
-                              !problem.structure().components.is_by_component);
-}
-
+/// The renumbered copy, or null to solve on the rows as they are distributed.
 template <class T>
 std::unique_ptr<Repartition<T>> choose_partition(Problem<T>& problem, const Options& options) {
   const DistMatrix<T>& given = problem.matrix;
@@ -41,9 +30,67 @@ std::unique_ptr<Repartition<T>> choose_partition(Problem<T>& problem, const Opti
   return copy;
 }
 
-#define STRAKE_INSTANTIATE(T)                                       \
-  template bool tries_graph_partition(Problem<T>&, const Options&); \
-  template std::unique_ptr<Repartition<T>> choose_partition(Problem<T>&, const Options&);
+}  // namespace
+
+template <class T>
+bool DeferredPartition<T>::is_wanted(Problem<T>& problem, const SideData<T>& side,
+                                     const Options& options) {
+  const DistMatrix<T>& given = problem.matrix;
+  const bool is_order_fixed = side.product.apply || side.preconditioner.apply ||
+                              (side.precond_matrix != nullptr && side.precond_matrix != &given) ||
+                              side.discretisation.keeps_rows_in_place();
+  if (is_order_fixed || given.rows.ranks() == 1 || given.rows.total() != given.columns.total())
+    return false;
+  const std::string asked = options.get("partition");
+  return asked == "graph" || (asked == "auto" && !names_node_with(options, kExact) &&
+                              Repartition<T>::is_possible(given) && has_large_halo(given) &&
+                              !problem.structure().components.is_by_component);
+}
+
+template <class T>
+DeferredPartition<T>::DeferredPartition(const DistMatrix<T>& given, const SideData<T>& side)
+    : given_(given) {
+  if (side.near_nullspace != nullptr)
+    near_nullspace_.emplace(copy_of(given.runtime, given.rows, side.near_nullspace->view()));
+  if (side.nullspace != nullptr)
+    nullspace_.emplace(copy_of(given.runtime, given.rows, side.nullspace->view()));
+  if (const auto& fields = side.discretisation.fields)
+    fields_.emplace(fields->begin(), fields->end());
+}
+
+template <class T>
+std::optional<Stop> DeferredPartition<T>::try_on(std::unique_ptr<OrderedSystem<T>>& ordered,
+                                                 Options& options,
+                                                 const SetUpLimits& limits) const {
+  HostCommunicator& comm = given_.runtime.comm();
+  const Stopwatch clock;
+  const double earlier = ordered->fallback->setup_seconds.value_or(0);
+  std::unique_ptr<Repartition<T>> chosen;
+  const Watched watched =
+      run_watched(comm, limits, [&] { chosen = choose_partition(*ordered->problem, options); });
+  if (chosen && !watched.stop) {
+    std::unique_ptr<OrderedSystem<T>> next;
+    comm.collectively([&] { next = renumbered(std::move(chosen), options); });
+    next->fallback->keeps_preconditioner = ordered->fallback->keeps_preconditioner;
+    ordered = std::move(next);
+    options.set("partition", "graph");
+  }
+  ordered->fallback->setup_seconds = earlier + comm.max(clock.seconds());
+  return watched.stop;
+}
+
+template <class T>
+std::unique_ptr<OrderedSystem<T>> DeferredPartition<T>::renumbered(
+    std::unique_ptr<Repartition<T>> repartition, const Options& options) const {
+  const SideData<T> side{.near_nullspace = near_nullspace_ ? &*near_nullspace_ : nullptr,
+                         .nullspace = nullspace_ ? &*nullspace_ : nullptr,
+                         .discretisation = {.fields = fields_}};
+  auto problem = std::make_unique<Problem<T>>(repartition->matrix);
+  return std::make_unique<OrderedSystem<T>>(given_, std::move(repartition), std::move(problem),
+                                            nullptr, side, options);
+}
+
+#define STRAKE_INSTANTIATE(T) template class DeferredPartition<T>;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

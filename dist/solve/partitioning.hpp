@@ -1,19 +1,34 @@
-// Decides whether the solver works on a copy of the matrix with a smaller halo.
+// Decides whether the solver works on a copy of the matrix with a smaller halo, and makes that
+// copy.
 #pragma once
 
-#include <strake/options.hpp>
-
-#include "dist/matrix/repartition.hpp"
-#include "dist/problem/problem.hpp"
+#include "dist/solve/ordered_system.hpp"
 
 namespace strake::detail {
 
-/// Collective, and quick. Whether to call choose_partition.
+/// A graph partition that has yet to be tried. It can take long, so it waits for a set-up that can
+/// be stopped, and keeps the side data that it will have to renumber. All calls are collective.
 template <class T>
-bool tries_graph_partition(Problem<T>& problem, const Options& options);
+class DeferredPartition {
+ public:
+  /// It is quick. The problem is that of the given rows.
+  static bool is_wanted(Problem<T>& problem, const SideData<T>& side, const Options& options);
 
-/// Collective. That copy, or null to solve on the rows as they are distributed.
-template <class T>
-std::unique_ptr<Repartition<T>> choose_partition(Problem<T>& problem, const Options& options);
+  DeferredPartition(const DistMatrix<T>& given, const SideData<T>& side);
+
+  /// It must come before any other set-up. If the partition is chosen, it replaces `ordered` and
+  /// sets the option partition. After a stop or a failure, both are as they were.
+  std::optional<Stop> try_on(std::unique_ptr<OrderedSystem<T>>& ordered, Options& options,
+                             const SetUpLimits& limits) const;
+
+ private:
+  [[nodiscard]] std::unique_ptr<OrderedSystem<T>> renumbered(
+      std::unique_ptr<Repartition<T>> repartition, const Options& options) const;
+
+  const DistMatrix<T>& given_;
+  std::optional<DistVectors<T>> near_nullspace_;
+  std::optional<DistVectors<T>> nullspace_;
+  std::optional<std::vector<std::int32_t>> fields_;
+};
 
 }  // namespace strake::detail
