@@ -93,7 +93,7 @@ def test_one_ranks_monitor_cannot_close_or_enter_the_solver():
 
 def test_ctrl_c_on_one_rank_ends_the_set_up_on_all():
     def identity(r):
-        """The set-up probes it, and it lasts until a look for a stop is due."""
+        """The set-up tests its symmetry, and it lasts until a look is due."""
         if IS_LAST:
             signal.raise_signal(signal.SIGINT)
         time.sleep(0.125)
@@ -103,7 +103,7 @@ def test_ctrl_c_on_one_rank_ends_the_set_up_on_all():
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            strake.Solver(A[OWN], comm=comm, preconditioner=identity)
+            strake.Solver((A + A.T)[OWN], comm=comm, preconditioner=identity)
     finally:
         signal.signal(signal.SIGINT, usual)
     np.testing.assert_allclose(strake.solve(A[OWN], B, comm=comm), EXACT[OWN])
