@@ -98,7 +98,7 @@ BlockCyclic<T>::BlockCyclic(const ProcessGrid& grid, Partition slices, Index col
 
 template <class T>
 template <class Call>
-int BlockCyclic<T>::run(double expected_seconds, Call call) const {
+int BlockCyclic<T>::run(double expected_seconds, const Call& call) const {
   const cpu::BlasThreads threads(grid_.runtime.host());
   run_long_call(comm_, {kLibrary, expected_seconds, true},
                 [blocks = blocks_, call] { call(*blocks); });

@@ -94,7 +94,7 @@ class BlockCyclic {
 
   /// Runs call(blocks), which must own all else that it touches. Returns ScaLAPACK's `info`.
   template <class Call>
-  int run(double expected_seconds, Call call) const;
+  int run(double expected_seconds, const Call& call) const;
   /// Both call visit(other rank, place) for the values of a panel, in an order on which sender and
   /// receiver agree. The first gives places in the panel, and the second places in this rank's
   /// blocks.
