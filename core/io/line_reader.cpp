@@ -5,11 +5,15 @@
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+}  // namespace
 
 LineReader::LineReader(std::string path)
     : file_(std::move(path)), buffer_(std::make_unique_for_overwrite<Bytes>()) {
   refill();
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (std::string_view(buffer_->data(), filled_).starts_with(kByteOrderMark)) {
     cursor_ = kByteOrderMark.size();
   }
@@ -49,14 +53,22 @@ std::optional<std::string_view> LineReader::peek_rest() {
 }
 
 void LineReader::restrict_to(Count begin, Count end, std::optional<Count> lines_before) {
-  // The byte before `begin` belongs to a line that starts earlier, so that line is dropped.
-  buffer_offset_ = std::max<Count>(begin - 1, 0);
+  // The byte before `begin` belongs to a line that starts earlier, so that line is dropped. A
+  // byte-order mark belongs to no line.
+  const bool may_follow_mark = begin == std::ssize(kByteOrderMark);
+  buffer_offset_ = may_follow_mark ? 0 : std::max<Count>(begin - 1, 0);
   cursor_ = filled_ = 0;
   end_ = end;
   knows_line_numbers_ = false;
   file_.seek(buffer_offset_);
+  bool starts_line = begin == 0;
+  if (may_follow_mark) {
+    refill();
+    starts_line = buffered().starts_with(kByteOrderMark);
+    cursor_ = std::min(filled_, kByteOrderMark.size() - (starts_line ? 0 : 1));
+  }
   std::string_view partial;
-  if (begin > 0) next(partial);
+  if (!starts_line) next(partial);
   knows_line_numbers_ = lines_before.has_value();
   line_number_ = lines_before.value_or(0);
   unterminated_line_ = 0;

@@ -87,22 +87,13 @@ class Cursor {
   bool is_past_end_;
 };
 
-Count columns_offset(const Header& header) {
-  return header.data_offset + header.rows * header.petsc.index_bytes;
-}
-
-Count values_offset(const Header& header) {
-  if (header.layout == Layout::petsc_dense) return header.data_offset;
-  return columns_offset(header) + header.records * header.petsc.index_bytes;
-}
-
 /// Returns the header for values of this width, if the file would then end, or another object
 /// start, right after them.
 std::optional<Header> try_scalar_width(const std::string& path, Header header, int bytes) {
   header.petsc.scalar_bytes = bytes;
   header.field = bytes == 16 ? Field::complex : Field::real;
   const int index_bytes = header.petsc.index_bytes;
-  Cursor after(path, values_offset(header) + header.records * bytes - 1);
+  Cursor after(path, petsc_values_offset(header) + header.records * bytes - 1);
   if (!after.has(1)) return {};
   after.whole(1);
   if (!after.has(1)) return header;
@@ -135,7 +126,7 @@ std::vector<std::uint64_t> sample_values(const std::string& path, const Header& 
   constexpr Count kRuns = 64;
   constexpr Count kRunLength = 512;
   std::vector<std::uint64_t> sample;
-  Cursor values(path, values_offset(header));
+  Cursor values(path, petsc_values_offset(header));
   const auto take = [&](Count offset, Count count) {
     const Count step = std::max(ceil_div(count, kRuns), kRunLength);
     for (Count first = 0; first < count; first += step) {
@@ -146,7 +137,7 @@ std::vector<std::uint64_t> sample_values(const std::string& path, const Header& 
       }
     }
   };
-  take(values_offset(header), header.records);
+  take(petsc_values_offset(header), header.records);
   take(header.petsc.vector_offset, std::min(header.petsc.vector_rows, header.rows));
   return sample;
 }
@@ -161,8 +152,8 @@ class PetscReader final : public PieceReader<T> {
       : PieceReader<T>(given, entries_before),
         is_sparse_(given.layout == Layout::petsc_sparse),
         lengths_(path, given.data_offset + first_row * given.petsc.index_bytes),
-        columns_(path, columns_offset(given) + entries_before * given.petsc.index_bytes),
-        values_(path, values_offset(given) + entries_before * given.petsc.scalar_bytes),
+        columns_(path, petsc_columns_offset(given) + entries_before * given.petsc.index_bytes),
+        values_(path, petsc_values_offset(given) + entries_before * given.petsc.scalar_bytes),
         row_(first_row - 1),
         end_row_(given.records == 0 && !is_sparse_ ? first_row : end_row),
         row_end_(entries_before) {}
@@ -214,6 +205,15 @@ class PetscReader final : public PieceReader<T> {
 };
 
 }  // namespace
+
+Count petsc_columns_offset(const Header& header) {
+  return header.data_offset + header.rows * header.petsc.index_bytes;
+}
+
+Count petsc_values_offset(const Header& header) {
+  if (header.layout == Layout::petsc_dense) return header.data_offset;
+  return petsc_columns_offset(header) + header.records * header.petsc.index_bytes;
+}
 
 bool starts_as_petsc(std::string_view bytes) {
   const auto has_class = [&](int width) {

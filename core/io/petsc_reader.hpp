@@ -16,6 +16,10 @@ constexpr Count kPetscVectorClass = 1211214;
 /// This value in place of the number of entries marks a dense matrix, stored row by row.
 constexpr Count kPetscDenseMark = -1;
 
+/// The bytes at which the column indices and the values start.
+Count petsc_columns_offset(const Header& header);
+Count petsc_values_offset(const Header& header);
+
 bool starts_as_petsc(std::string_view bytes);
 /// Eight-byte values are taken as real doubles until choose_petsc_scalar decides otherwise.
 Header read_petsc_header(const std::string& path);

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "core/formats/threaded_assembly.hpp"
+#include "core/io/petsc_arrays.hpp"
+#include "dist/io/seekable.hpp"
 #include "dist/matrix/global_rows.hpp"
 #include "dist/matrix/routing.hpp"
 #include "dist/matrix/value_range.hpp"
@@ -43,6 +46,32 @@ std::vector<Index> row_lengths(const EntryPieces<T>& pieces, Count first_row, Co
   return lengths;
 }
 
+/// Each rank sends its rows of a PETSc file straight to its device. Returns nothing, on all ranks,
+/// if the rows need sorting or have a fault.
+template <class T>
+std::optional<DistMatrix<T>> read_arrays(const Source& source, Uploader& uploader,
+                                         std::string& partition) {
+  HostCommunicator& comm = source.runtime()->comm();
+  const int rank = comm.rank();
+  const Header& header = source.header();
+  PetscArrays file(uploader, source.name(), header);
+  Partition rows = Partition::even(header.rows, comm.size());
+  // Lengths that cannot be read count as -1, and so do all if they disagree with the header.
+  const auto select_own_rows = [&] {
+    const Count own = file.select_rows(rows.first(rank), rows.end(rank)).value_or(-1);
+    return comm.any(own < 0 || own > header.records) || comm.sum(own) != header.records ? -1 : own;
+  };
+  Count entries = select_own_rows();
+  if (entries >= 0 && wants_equal_entries(comm, partition, entries)) {
+    rows = balance_entries(comm, rows, file.row_lengths());
+    entries = select_own_rows();
+  }
+  if (entries < 0) return {};
+  auto own = file.read_rows<T>(Partition::from_sizes(comm.gather_all(entries)).first(rank));
+  if (comm.any(!own) || !own) return {};
+  return DistMatrix<T>(*source.runtime(), rows, header.columns, std::move(*own));
+}
+
 template <class T>
 DistMatrix<T> read(Source& source, std::string& partition) {
   Runtime& runtime = *source.runtime();
@@ -50,6 +79,10 @@ DistMatrix<T> read(Source& source, std::string& partition) {
   const int rank = comm.rank();
   const Header& header = source.header();
   source.require_matrix();
+  Uploader uploader(runtime.device(), threads_of(runtime.host()));
+  if (header.layout == Layout::petsc_sparse && is_seekable_petsc(source)) {
+    if (auto matrix = read_arrays<T>(source, uploader, partition)) return std::move(*matrix);
+  }
 
   Partition rows = Partition::even(header.rows, comm.size());
   EntryPieces<T> pieces = source.read_entries<T>(rows, false);
@@ -63,7 +96,7 @@ DistMatrix<T> read(Source& source, std::string& partition) {
     });
   }
   return {runtime, rows, header.columns,
-          assemble_rows(runtime.device(), std::move(pieces), rows.first(rank),
+          assemble_rows(uploader, std::move(pieces), rows.first(rank),
                         to_index(rows.size(rank), "rows"), header.keeps_non_finite)};
 }
 

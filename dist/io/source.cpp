@@ -2,13 +2,45 @@
 
 #include <filesystem>
 #include <limits>
+#include <numeric>
 #include <utility>
 
+#include "core/host_threads.hpp"
+#include "core/io/text_parts.hpp"
 #include "core/io/whole_file.hpp"
 #include "dist/matrix/routing.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
+namespace {
+
+template <class T>
+void require_scalar_fits(const Source& source) {
+  if (source.header().field == Field::complex && !kIsComplex<T>)
+    fail(ErrorCode::invalid_argument, "{} is complex, and cannot be read as real", source.name());
+}
+
+/// Collective. Adds the tallies of the ranks before this one to the lines of the header.
+LineTally tally_before(HostCommunicator& comm, const Header& header, LineTally own) {
+  const std::vector<LineTally> tallies = comm.gather_all(own);
+  return std::accumulate(tallies.begin(), tallies.begin() + comm.rank(),
+                         LineTally{header.last_line, 0});
+}
+
+/// Collective. Throws if the file ended early, and warns if it may have. This rank has read up to
+/// `end`.
+void require_proper_end(const Source& source, LineTally end, Count unterminated_line) {
+  HostCommunicator& comm = source.runtime()->comm();
+  const Count records = comm.max(end.records);
+  check_complete(source.name(), source.header(), records, comm.max(end.lines));
+  const Count line = comm.max(unterminated_line);
+  if (line == 0 || records == 0) return;
+  source.warn(fmt::format(
+      "{}, line {}: the file ends without a newline, so its last number may be cut short",
+      source.name(), line));
+}
+
+}  // namespace
 
 Source::Source(std::shared_ptr<Runtime> runtime, std::string name, const std::string& scalar,
                std::function<void(const std::string&)> on_warning)
@@ -66,22 +98,13 @@ Count Source::claim_byte_range(LineReader& reader) {
 
   // Each rank first counts its lines, since error messages need line numbers, and the position of
   // an array's entry follows from the number of entries before it.
-  struct Tally {
-    Count lines = 0;
-    Count records = 0;
-  };
-  Tally mine;
+  LineTally mine;
   if (rank + 1 < comm.size()) {
     reader.restrict_to(begin, end, std::nullopt);
     mine.records = count_records(reader);
     mine.lines = reader.line_number();
   }
-  const std::vector<Tally> tallies = comm.gather_all(mine);
-  Tally before{header_.last_line, 0};
-  for (int r = 0; r < rank; ++r) {
-    before.lines += tallies[r].lines;
-    before.records += tallies[r].records;
-  }
+  const LineTally before = tally_before(comm, header_, mine);
   reader.restrict_to(begin, end, before.lines);
   return before.records;
 }
@@ -102,9 +125,7 @@ std::unique_ptr<PieceReader<T>> Source::open_rows_of_petsc() {
 
 template <class T>
 std::unique_ptr<PieceReader<T>> Source::open_pieces() {
-  if (header_.field == Field::complex && !kIsComplex<T>) {
-    fail(ErrorCode::invalid_argument, "{} is complex, and cannot be read as real", name_);
-  }
+  require_scalar_fits<T>(*this);
   if (runtime_->comm().size() == 1 || seekable_size_ < 0 || header_.is_boeing() ||
       header_.as_stored) {
     return reader_ ? open_whole_file<T>(*reader_, header_) : nullptr;
@@ -117,28 +138,57 @@ std::unique_ptr<PieceReader<T>> Source::open_pieces() {
 
 template <class T>
 void Source::require_complete(const PieceReader<T>* pieces) {
-  HostCommunicator& comm = runtime_->comm();
-  const Count records = comm.max(pieces ? pieces->records() : 0);
-  check_complete(name_, header_, records, comm.max(reader_ ? reader_->line_number() : 0));
-  const Count line = comm.max(pieces ? pieces->unterminated_line() : 0);
-  if (line == 0 || records == 0) return;
-  warn(fmt::format(
-      "{}, line {}: the file ends without a newline, so its last number may be cut short", name_,
-      line));
+  require_proper_end(*this, {reader_ ? reader_->line_number() : 0, pieces ? pieces->records() : 0},
+                     pieces ? pieces->unterminated_line() : 0);
 }
 
 template <class T>
 EntryPieces<T> Source::read_entries(const Partition& rows, bool transposed) {
-  const auto parser = open_pieces<T>();
-  EntryPieces<T> pieces = route_entries<T>(runtime_->comm(), rows, [&] {
-    std::vector<Entry<T>> piece = parser ? parser->next_piece() : std::vector<Entry<T>>();
+  HostCommunicator& comm = runtime_->comm();
+  const auto oriented = [&](std::vector<Entry<T>> piece) {
     if (transposed) {
       for (Entry<T>& entry : piece) std::swap(entry.row, entry.column);
     }
     return piece;
+  };
+  const auto route = [&](const auto& next_piece) {
+    if (comm.size() > 1)
+      return route_entries<T>(comm, rows, [&] { return oriented(next_piece()); });
+    EntryPieces<T> pieces;
+    for (auto piece = next_piece(); !piece.empty(); piece = next_piece())
+      pieces.push_back(oriented(std::move(piece)));
+    return pieces;
+  };
+  const int rank = comm.rank();
+  const int threads = threads_of(runtime_->host());
+  const bool is_seekable_text =
+      seekable_size_ >= 0 && !header_.is_petsc() && !header_.is_boeing() && !header_.as_stored;
+  const Partition bytes =
+      Partition::even(is_seekable_text ? seekable_size_ - header_.data_offset : 0, comm.size());
+  const int parts = TextParts::parts_for(bytes.size(rank), threads);
+  // One rank has the file open already, so it can read even one that has since been removed.
+  std::error_code removed;
+  const bool has_parts =
+      comm.size() > 1 || (parts > 1 && static_cast<Count>(std::filesystem::file_size(
+                                           name_, removed)) == seekable_size_);
+  if (!is_seekable_text || !has_parts) {
+    const auto parser = open_pieces<T>();
+    EntryPieces<T> pieces =
+        route([&] { return parser ? parser->next_piece() : std::vector<Entry<T>>(); });
+    require_complete(parser.get());
+    return pieces;
+  }
+
+  require_scalar_fits<T>(*this);
+  TextParts text(name_, header_.data_offset + bytes.first(rank),
+                 header_.data_offset + bytes.end(rank), parts, threads);
+  require_same_file(text.file());
+  ParsedText<T> parsed = text.parse<T>(header_, tally_before(comm, header_, text.count()));
+  require_proper_end(*this, parsed.end, parsed.unterminated_line);
+  std::size_t next = 0;
+  return route([&] {
+    return next < parsed.pieces.size() ? std::move(parsed.pieces[next++]) : std::vector<Entry<T>>();
   });
-  require_complete(parser.get());
-  return pieces;
 }
 
 template <class T>

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/io/petsc_arrays.hpp"
 #include "core/io/petsc_reader.hpp"
 #include "core/io/vector_encoder.hpp"
+#include "dist/io/seekable.hpp"
 #include "dist/io/shared_file.hpp"
 
 namespace strake::detail {
@@ -130,6 +132,13 @@ DistVectors<T> read_unrounded(Source& source, const Partition& rows) {
     source.warn(fmt::format(
         "{} is read as real, as the matrix is; if it holds complex singles, give --scalar complex",
         source.name()));
+  }
+  if (header.layout == Layout::petsc_dense && header.columns == 1 && is_seekable_petsc(source)) {
+    Runtime& runtime = *source.runtime();
+    DistVectors<T> vector(runtime, rows, 1);
+    Uploader uploader(runtime.device(), threads_of(runtime.host()));
+    PetscArrays file(uploader, source.name(), header);
+    if (!runtime.comm().any(!file.read_values(vector.first_row(), vector.values))) return vector;
   }
   const EntryPieces<T> pieces = source.read_entries<T>(rows, transposed);
   return from_entries(source, rows, transposed ? 1 : header.columns, pieces);
