@@ -1,69 +1,79 @@
 #include "core/io/text_parts.hpp"
 
 #include <iterator>
-#include <numeric>
 
 #include "core/host_threads.hpp"
 #include "core/io/market_reader.hpp"
 
 namespace strake::detail {
 
-TextParts::TextParts(const std::string& path, Count begin, Count end, int parts, int threads)
-    : threads_(threads), readers_(parts), tallies_(parts) {
-  const Count length = ceil_div(end - begin, parts);
-  for (int part = 0; part <= parts; ++part) starts_.push_back(std::min(begin + part * length, end));
-  in_parallel(threads_, parts, [&](Count part, int /*thread*/) {
-    readers_[part] = std::make_unique<LineReader>(path);
-  });
-}
-
-int TextParts::parts_for(Count bytes, int threads) {
+int count_text_parts(Count bytes, int threads) {
   // A reader's buffer takes twice this, so smaller parts would mostly read each other's bytes.
   constexpr Count kLeastBytes = LineReader::kLongestLine;
   return static_cast<int>(std::clamp<Count>(bytes / kLeastBytes, 1, threads));
 }
 
-LineTally TextParts::count() {
-  const bool ends_file = starts_.back() == file().seekable_size();
-  in_parallel(threads_, std::ssize(readers_) - (ends_file ? 1 : 0),
-              [&](Count part, int /*thread*/) {
-                LineReader& reader = *readers_[part];
-                try {
-                  reader.restrict_to(starts_[part], starts_[part + 1], std::nullopt);
-                  tallies_[part].records = count_records(reader);
-                  tallies_[part].lines = reader.line_number();
-                } catch (const Error& error) {
-                  // parse() meets an overlong line again, when it can name the line and any earlier
-                  // fault.
-                  if (error.code() != ErrorCode::invalid_input) throw;
-                }
-              });
-  return std::accumulate(tallies_.begin(), tallies_.end(), LineTally{});
+template <class T>
+TextParts<T>::TextParts(const std::string& path, const Header& header, Count begin, Count end,
+                        int parts, int threads)
+    : header_(header), threads_(threads), parts_(parts) {
+  const Count length = ceil_div(end - begin, parts);
+  in_parallel(threads_, parts, [&](Count p, int /*thread*/) {
+    parts_[p].begin = std::min(begin + p * length, end);
+    parts_[p].end = std::min(begin + (p + 1) * length, end);
+    parts_[p].reader = std::make_unique<LineReader>(path);
+  });
 }
 
 template <class T>
-ParsedText<T> TextParts::parse(const Header& header, LineTally before) {
-  std::vector<LineTally> befores(tallies_.size());
-  std::exclusive_scan(tallies_.begin(), tallies_.end(), befores.begin(), before);
-  std::vector<ParsedText<T>> parts(readers_.size());
-  in_parallel(threads_, std::ssize(parts), [&](Count part, int /*thread*/) {
-    LineReader& reader = *readers_[part];
-    reader.restrict_to(starts_[part], starts_[part + 1], befores[part].lines);
-    const auto parser = open_market<T>(reader, header, befores[part].records);
-    for (auto piece = parser->next_piece(); !piece.empty(); piece = parser->next_piece())
-      parts[part].pieces.push_back(std::move(piece));
-    parts[part].end = {reader.line_number(), parser->records()};
-    parts[part].unterminated_line = parser->unterminated_line();
+void TextParts<T>::parse(Part& part, LineTally before) const {
+  LineReader& reader = *part.reader;
+  part.pieces.clear();
+  reader.restrict_to(part.begin, part.end, before.lines);
+  const auto parser = open_market<T>(reader, header_, before.records);
+  for (auto piece = parser->next_piece(); !piece.empty(); piece = parser->next_piece())
+    part.pieces.push_back(std::move(piece));
+  part.tally = {reader.line_number() - before.lines, parser->records() - before.records};
+  part.is_parsed = true;
+}
+
+template <class T>
+LineTally TextParts<T>::survey() {
+  in_parallel(threads_, std::ssize(parts_), [&](Count p, int /*thread*/) {
+    Part& part = parts_[p];
+    try {
+      if (header_.layout == Layout::coordinate) return parse(part, {});
+      part.reader->restrict_to(part.begin, part.end, std::nullopt);
+      const Count records = count_records(*part.reader);
+      part.tally = {part.reader->line_number(), records};
+    } catch (const Error& error) {
+      // The second pass meets the fault again, when it can name the line.
+      if (error.code() != ErrorCode::invalid_input) throw;
+    }
   });
-  ParsedText<T> whole{{}, parts.back().end, 0};
-  for (ParsedText<T>& part : parts) {
+  LineTally all;
+  for (const Part& part : parts_) all = all + part.tally;
+  return all;
+}
+
+template <class T>
+ParsedText<T> TextParts<T>::finish(LineTally before) {
+  std::vector<LineTally> starts{before};
+  for (const Part& part : parts_) starts.push_back(starts.back() + part.tally);
+  in_parallel(threads_, std::ssize(parts_), [&](Count p, int /*thread*/) {
+    if (!parts_[p].is_parsed || starts[p + 1].records > header_.records)
+      parse(parts_[p], starts[p]);
+  });
+  ParsedText<T> whole{{}, starts.back(), 0};
+  for (Part& part : parts_) {
     std::ranges::move(part.pieces, std::back_inserter(whole.pieces));
-    whole.unterminated_line = std::max(whole.unterminated_line, part.unterminated_line);
+    // Only the last line of the file can lack its newline.
+    if (part.reader->unterminated_line() > 0) whole.unterminated_line = whole.end.lines;
   }
   return whole;
 }
 
-#define STRAKE_INSTANTIATE(T) template ParsedText<T> TextParts::parse(const Header&, LineTally);
+#define STRAKE_INSTANTIATE(T) template class TextParts<T>;
 STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

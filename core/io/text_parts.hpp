@@ -1,6 +1,8 @@
-// Parses a Matrix Market file or a plain list on several threads. Messages need line numbers, and
-// the position of an array's entry follows from the number of entries before it. So the threads
-// first count the lines of their parts, and then parse them just as one reader would.
+// Parses a Matrix Market file or a plain list on several threads, with the results and the messages
+// of one reader. A message needs its line's number, and the position of an array's entry follows
+// from the number of entries before it. So a first pass tallies each part's lines, and a second
+// parses them. Coordinates need no position, so the first pass parses them already, and the second
+// returns only to a part with a fault.
 #pragma once
 
 #include <memory>
@@ -26,29 +28,38 @@ struct ParsedText {
   Count unterminated_line = 0;
 };
 
+/// The number of parts that repays the threads' buffers.
+int count_text_parts(Count bytes, int threads);
+
 /// The lines that start in the bytes [begin, end) of a seekable file, in equal parts.
+template <class T>
 class TextParts {
  public:
-  TextParts(const std::string& path, Count begin, Count end, int parts, int threads);
+  TextParts(const std::string& path, const Header& header, Count begin, Count end, int parts,
+            int threads);
 
-  /// The number of parts that repays the threads' buffers.
-  static int parts_for(Count bytes, int threads);
+  [[nodiscard]] const InputFile& file() const { return parts_.front().reader->file(); }
 
-  [[nodiscard]] const InputFile& file() const { return readers_.front()->file(); }
-
-  /// Returns the tally of the range. If the range ends the file, nothing depends on its last part,
-  /// which is then left out.
-  LineTally count();
-
-  /// Call it after count(). `before` tallies the file up to the range. It throws the first fault.
-  template <class T>
-  ParsedText<T> parse(const Header& header, LineTally before);
+  /// The first pass. It returns the tally of the range, which is right if the range has no fault.
+  LineTally survey();
+  /// The second pass. `before` tallies the file up to the range. It throws the first fault.
+  ParsedText<T> finish(LineTally before);
 
  private:
+  struct Part {
+    Count begin = 0;
+    Count end = 0;
+    std::unique_ptr<LineReader> reader;
+    LineTally tally;
+    bool is_parsed = false;
+    EntryPieces<T> pieces;
+  };
+
+  void parse(Part& part, LineTally before) const;
+
+  Header header_;
   int threads_;
-  std::vector<Count> starts_;  ///< Each part's first byte, and the end.
-  std::vector<std::unique_ptr<LineReader>> readers_;
-  std::vector<LineTally> tallies_;
+  std::vector<Part> parts_;
 };
 
 }  // namespace strake::detail

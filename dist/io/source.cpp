@@ -165,7 +165,7 @@ EntryPieces<T> Source::read_entries(const Partition& rows, bool transposed) {
       seekable_size_ >= 0 && !header_.is_petsc() && !header_.is_boeing() && !header_.as_stored;
   const Partition bytes =
       Partition::even(is_seekable_text ? seekable_size_ - header_.data_offset : 0, comm.size());
-  const int parts = TextParts::parts_for(bytes.size(rank), threads);
+  const int parts = count_text_parts(bytes.size(rank), threads);
   // One rank has the file open already, so it can read even one that has since been removed.
   std::error_code removed;
   const bool has_parts =
@@ -180,10 +180,10 @@ EntryPieces<T> Source::read_entries(const Partition& rows, bool transposed) {
   }
 
   require_scalar_fits<T>(*this);
-  TextParts text(name_, header_.data_offset + bytes.first(rank),
-                 header_.data_offset + bytes.end(rank), parts, threads);
+  TextParts<T> text(name_, header_, header_.data_offset + bytes.first(rank),
+                    header_.data_offset + bytes.end(rank), parts, threads);
   require_same_file(text.file());
-  ParsedText<T> parsed = text.parse<T>(header_, tally_before(comm, header_, text.count()));
+  ParsedText<T> parsed = text.finish(tally_before(comm, header_, text.survey()));
   require_proper_end(*this, parsed.end, parsed.unterminated_line);
   std::size_t next = 0;
   return route([&] {

@@ -57,6 +57,14 @@ TEST(PetscFiles, AreReadWithEveryIndexAndScalarWidth) {
   EXPECT_EQ(read(petsc_pattern<Count>() + big_endian<double>({1, 0, 2, 0, 3, -4})), a);
 }
 
+TEST(PetscFiles, MayHaveUnsortedRowsAndDuplicates) {
+  const auto with_columns = [](Index first, Index second) {
+    return big_endian<Index>({1211216, 2, 3, 3, 1, 2, 0, first, second}) + petsc_values();
+  };
+  EXPECT_EQ(read(with_columns(2, 1)), from_dense({{1, 0, 0}, {0, 3, 2}}));
+  EXPECT_EQ(read(with_columns(1, 1)), from_dense({{1, 0, 0}, {0, 5, 0}}));
+}
+
 TEST(PetscFiles, AreDetectedAsComplexSinglesFromTheirValues) {
   const std::string singles = big_endian<float>({1.5, 0.25, -7, 3, 10, -5});
   Reference a = from_dense({{1, 0, 1}, {0, 1, 0}});
