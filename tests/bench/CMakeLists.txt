@@ -1,6 +1,6 @@
 add_executable(strake-bench
   axpy.cpp formats.cpp main.cpp matrices.cpp plans.cpp read.cpp refresh.cpp scale.cpp
-  side_data.cpp solve.cpp spmv.cpp table.cpp timing.cpp traffic.cpp trsm.cpp trtri.cpp)
+  side_data.cpp solve.cpp spmv.cpp sweep.cpp table.cpp timing.cpp traffic.cpp trsm.cpp trtri.cpp)
 target_link_libraries(strake-bench PRIVATE strake_dist CLI11::CLI11 nlohmann_json::nlohmann_json)
 set(peers BLAS LAPACK)
 

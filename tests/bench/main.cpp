@@ -6,6 +6,7 @@
 #include "core/formats/format.hpp"
 #include "core/generators/problem.hpp"
 #include "core/io/numbers.hpp"
+#include "tests/bench/sweep.hpp"
 #include "tests/bench/table.hpp"
 
 namespace strake::bench {
@@ -14,7 +15,7 @@ namespace {
 struct Routine {
   std::string name;
   Row (*on_size)(const Session&, char, Count);
-  Row (*on_matrix)(const Session&, char, const std::string&);
+  Row (*on_matrix)(const Session&, char, const std::string&);  ///< The sweep has neither.
   std::vector<std::string> usual;  ///< These sizes or inputs are the default.
   std::vector<std::string> usual_formats{"auto"};
 };
@@ -39,6 +40,7 @@ std::vector<Routine> routines() {
        {"jacobi", "block-jacobi", "chebyshev", "fsai", "ic", "ilu", "ilut", "amg"}},
       {"cg", nullptr, bench_cg, {"poisson7:32", "poisson7:64"}},
       {"solve", nullptr, bench_solve, {"poisson7:64", "convdiff3d:64"}},
+      {"sweep", nullptr, nullptr, {"hetero3d:32"}},
       {"auto", nullptr, bench_auto, {"poisson7:32", "elasticity3d:8"}},
       {"scale", nullptr, bench_scale, {"poisson7:32"}},
       {"refresh", nullptr, bench_refresh, {"poisson7:64", "cloud3d:32"}},
@@ -193,6 +195,11 @@ bool run_routine(const Routine& routine, const Settings& settings, bool json) {
   for (const char type : settings.types) {
     if (routine.on_size != nullptr) {
       for (const Count size : sizes) add_row([&] { return routine.on_size(session, type, size); });
+    } else if (routine.on_matrix == nullptr) {
+      for (const std::string& input : expand_inputs(session.context, words, sizes)) {
+        session.runtime().comm().collectively(
+            [&] { bench_sweep(session, type, input, [&](const Row& row) { table.add(row); }); });
+      }
     } else {
       for (const std::string& input : expand_inputs(session.context, words, sizes)) {
         for (const std::string& format : formats_for(routine, settings)) {
@@ -210,8 +217,8 @@ int run(int argc, char** argv, bool is_first, bool json) {
   std::string name;
   Settings settings;
   app.add_option("ROUTINE", name,
-                 "axpy, spmv, convert, check, trsm, trtri, precond, cg, solve, auto, refresh, "
-                 "scale or read")
+                 "axpy, spmv, convert, check, trsm, trtri, precond, cg, solve, sweep, auto, "
+                 "refresh, scale or read")
       ->required();
   declare_flags(app, settings);
   try {

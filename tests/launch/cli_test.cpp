@@ -255,6 +255,7 @@ TEST_F(CommandLine, BenchChecksEveryRoutine) {
       {"scale poisson7:14 --transport mpi", 1},
       {"cg poisson7:6", 1},
       {"solve convdiff3d:6 hetero3d:4 --type dc", 4},
+      {"sweep poisson7:6", 4},
       {"read 1e5", 1}};
   for (const int ranks : {1, 2}) {
     for (const auto& [arguments, rows] : runs) {
