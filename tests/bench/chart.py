@@ -1,6 +1,7 @@
 """Draws docs/peers.svg: python chart.py SOLVE.json SPMV.json > peers.svg.
 
 The files are from `strake-bench solve` and `strake-bench spmv`, on the eight problems.
+hypre's times are from peers.json, which says how they were measured.
 """
 
 import json
@@ -9,17 +10,6 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-# These are hypre's best times for set-up plus solve, as in docs/performance.md.
-HYPRE_SECONDS = {
-    "poisson7:256": 0.334,
-    "poisson27:160": 0.133,
-    "laplace2d:4096": 0.316,
-    "hetero3d:200": 0.191,
-    "aniso3d:200": 0.177,
-    "cloud3d:160": 0.117,
-    "convdiff3d:200": 0.283,
-    "elasticity3d:80": 0.270,
-}
 UNIT, LINE, TOP = 80, 26, 40
 
 
@@ -48,18 +38,23 @@ def checked_rows(path: str) -> dict[str, Any]:
 
 def main(solve_path: str, spmv_path: str) -> None:
     solves, products = checked_rows(solve_path), checked_rows(spmv_path)
-    names = list(HYPRE_SECONDS)
+    peers = json.loads(Path(__file__).with_name("peers.json").read_text())
+    hypre = peers["generators"]["hypre"]["problems"]
+    names = [name for name in hypre if name in solves and name in products]
     parts = [
         text(120, TOP + LINE * i + 14, name, "end") for i, name in enumerate(names)
     ]
-    speed_ups = [HYPRE_SECONDS[name] / solves[name]["seconds"] for name in names]
+    speed_ups = [
+        hypre[name]["total_ms"] / 1e3 / solves[name]["seconds"] for name in names
+    ]
     parts += panel(130, "Set-up plus solve: speed-up over hypre", speed_ups)
     ratios = [products[name]["ratio"] for name in names]
     parts += panel(500, "Product: speed-up over cuSPARSE", ratios)
+    height = TOP + LINE * (len(names) + 1) + 1
     print(
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 740 275"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 740 {height}"'
         ' font-family="sans-serif" font-size="13">',
-        '<rect width="740" height="275" fill="white"/>',
+        f'<rect width="740" height="{height}" fill="white"/>',
         *parts,
         "</svg>",
         sep="\n",
