@@ -4,6 +4,7 @@
 
 #include "core/host_threads.hpp"
 #include "core/io/market_reader.hpp"
+#include "core/io/plain_coordinates.hpp"
 
 namespace strake::detail {
 
@@ -41,11 +42,16 @@ template <class T>
 LineTally TextParts<T>::survey() {
   in_parallel(threads_, std::ssize(parts_), [&](Count p, int /*thread*/) {
     Part& part = parts_[p];
+    LineReader& reader = *part.reader;
     try {
-      if (header_.layout == Layout::coordinate) return parse(part, {});
-      part.reader->restrict_to(part.begin, part.end, std::nullopt);
-      const Count records = count_records(*part.reader);
-      part.tally = {part.reader->line_number(), records};
+      reader.restrict_to(part.begin, part.end, std::nullopt);
+      const bool has_coordinates = header_.layout == Layout::coordinate;
+      const std::optional<Count> records =
+          has_coordinates ? parse_plain_coordinates(reader, header_, part.pieces)
+                          : count_records(reader);
+      if (!records) return parse(part, {});
+      part.tally = {reader.line_number(), *records};
+      part.is_parsed = has_coordinates;
     } catch (const Error& error) {
       // The second pass meets the fault again, when it can name the line.
       if (error.code() != ErrorCode::invalid_input) throw;

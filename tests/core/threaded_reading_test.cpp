@@ -96,6 +96,17 @@ TEST(TextParts, GiveTheEntriesOrTheFirstFaultAsOneReaderDoes) {
   const std::string overlong = "%" + std::string(LineReader::kLongestLine, 'x') + "\n";
   const std::vector<std::pair<std::string, std::string>> cases{
       {sparse + "1 1 1\n\n% note\n2 1 2.5\r\n3 3 1D2\n3 2 4.125", "(1 -3 4.125) 8 4 8"},
+      {sparse + " 1\t1  -.5e1 \n02 1 +2\n3.0 3 1e-999\n3 2 4 % note\n", "(1 -3 4) 6 4 0"},
+      {sparse + "1 1 1\n2 1-2\n", "line 4: the column index '1-2'"},
+      {sparse + "1 1 1\n2 4 2\n", "line 4: the column index 4 is outside"},
+      {sparse + "1 1 1\n0 1 2\n", "line 4: the row index 0 is outside"},
+      {sparse + "1 1 1\n2 1\n", "line 4: the line ends before its value"},
+      {sparse + "1 1 1\n2 1 2 0\n", "line 4: the line has more fields"},
+      {sparse + "1 1 1\n2 1 inf\n", "line 4: the value in row 2, column 1 is NaN"},
+      {"%%MatrixMarket matrix coordinate pattern skew-symmetric\n3 3 2\n2 1\n3 1\n", "(0 -3 -1)"},
+      {"%%MatrixMarket matrix coordinate real skew-symmetric\n3 3 1\n2 2 1\n",
+       "line 3: the header"},
+      {"%%MatrixMarket vector coordinate real general\n3 2\n3 7\n1 8\n", "(2 0 7)(0 0 8)"},
       {sparse + "1 1 1\n2 2 2\n\n\n", "(1 1 2) 6 2 0"},
       {sparse + "1 1 1\n2 x 2\n4 1 3\n3 3 nan\n", "line 4: the column index 'x'"},
       {sparse + "1 1 1\n2 1 2\n3 1 3\n3 2 4\n3 3 x\n3 3 6\n", "line 7: the header promises 4"},
