@@ -23,7 +23,8 @@ class PlainLine {
     const char* stop = at_ + std::min<Count>(end_ - at_, 18);  // More digits could overflow.
     for (index = 0; at_ != stop && *at_ >= '0' && *at_ <= '9'; ++at_)
       index = 10 * index + (*at_ - '0');
-    return --index >= 0 && index < size && end_field();
+    --index;
+    return index >= 0 && index < size && end_field();
   }
 
   bool take_real(double limit, double& number) {
