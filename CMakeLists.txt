@@ -100,6 +100,13 @@ if(STRAKE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+if(STRAKE_SANITIZE AND STRAKE_TESTS)
+  # This build spends a third of its time in these headers. The others go without, since clang-tidy
+  # cannot read GCC's precompiled headers, and ccache cannot share them between trees.
+  target_precompile_headers(strake_core PRIVATE kernels/drivers.hpp kernels/fail.hpp)
+  target_precompile_headers(strake_dist PRIVATE dist/preconditioners/node.hpp)
+  target_precompile_headers(strake-tests PRIVATE tests/support/solving.hpp)
+endif()
 if(SKBUILD)
   install(FILES $<TARGET_FILE:strake_library> DESTINATION strake RENAME libstrake.so)
 elseif(STRAKE_INSTALL)
