@@ -47,7 +47,7 @@ class Buffer {
   /// Waits for the device.
   [[nodiscard]] std::vector<T> to_host(Count first, Count count) const {
     std::vector<T> values(static_cast<std::size_t>(count));
-    if (count > 0) device().transfer(values.data(), data() + first, bytes_for(count));
+    if (count > 0) device().download(values.data(), data() + first, bytes_for(count));
     return values;
   }
   [[nodiscard]] std::vector<T> to_host() const { return to_host(0, size()); }
@@ -70,6 +70,22 @@ class Buffer {
   [[nodiscard]] Device& device() const { return *memory_.get_deleter().device; }
 
   std::unique_ptr<T, Release> memory_{nullptr, Release{nullptr, 0, Placement::pooled}};
+};
+
+/// Counts memory that Strake's pool does not hold in the device's use, for as long as it lives.
+class ForeignBytes {
+ public:
+  ForeignBytes(Device& device, std::size_t bytes)
+      : device_(device), bytes_(static_cast<std::ptrdiff_t>(bytes)) {
+    device_.note_foreign_bytes(bytes_);
+  }
+  ForeignBytes(const ForeignBytes&) = delete;
+  ForeignBytes& operator=(const ForeignBytes&) = delete;
+  ~ForeignBytes() { device_.note_foreign_bytes(-bytes_); }
+
+ private:
+  Device& device_;
+  std::ptrdiff_t bytes_;
 };
 
 }  // namespace strake::detail

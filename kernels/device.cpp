@@ -28,6 +28,11 @@ void* Device::allocate(std::size_t bytes, Placement placement) {
   return memory;
 }
 
+void Device::note_foreign_bytes(std::ptrdiff_t bytes) noexcept {
+  counters_.live_bytes += static_cast<std::size_t>(bytes);
+  counters_.peak_bytes = std::max(counters_.peak_bytes, counters_.live_bytes);
+}
+
 std::size_t Device::available_bytes() const {
   return std::min(budget_ - std::min(counters_.live_bytes, budget_), free_bytes());
 }

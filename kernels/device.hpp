@@ -49,6 +49,8 @@ class Device {
   /// Throws out_of_memory if the budget or the hardware is exhausted. Prefer Buffer to these two.
   void* allocate(std::size_t bytes, Placement placement);
   void release(void* memory, std::size_t bytes, Placement placement) noexcept;
+  /// Counts memory that another library takes on this device, or gives back if `bytes` is negative.
+  void note_foreign_bytes(std::ptrdiff_t bytes) noexcept;
   void set_budget(std::size_t bytes) { budget_ = bytes; }
   /// The bytes that can still be allocated, within both the budget and the hardware.
   [[nodiscard]] std::size_t available_bytes() const;
@@ -63,6 +65,10 @@ class Device {
   virtual void fill_bytes(void* memory, int byte, std::size_t bytes) = 0;
   /// Copies to or from any host memory, after all earlier work, and waits.
   void transfer(void* to, const void* from, std::size_t bytes);
+  /// The same from the device to the host, which is quicker for a few values.
+  virtual void download(void* to, const void* from, std::size_t bytes) {
+    transfer(to, from, bytes);
+  }
   void wait(Stream stream = Stream::main);
   /// During a wait, `watchdog` is called repeatedly with the seconds elapsed. It may throw.
   void set_watchdog(std::function<void(double)> watchdog) { watchdog_ = std::move(watchdog); }

@@ -108,7 +108,7 @@ Sums<K::kSums> reduce_to_host(Device& device, Count n, const K& kernel) {
   Buffer<double> totals(device, K::kSums);
   reduce(device, n, kernel, totals.data());
   Sums<K::kSums> sums{};
-  device.transfer(sums.data(), totals.data(), sizeof(sums));
+  device.download(sums.data(), totals.data(), sizeof(sums));
   return sums;
 }
 

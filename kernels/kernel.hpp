@@ -26,6 +26,8 @@ struct GroupShape {
     const Count wanted = ceil_div(items, std::max<Count>(rows, 1) * per_lane);
     return {static_cast<int>(std::bit_ceil<unsigned>(std::min<Count>(wanted, kWarpSize)))};
   }
+  /// Enough lanes for so many items to keep a large GPU busy.
+  static GroupShape filling_gpu(Count items) { return sharing(Count{1} << 18, items, 1); }
 };
 
 /// The running totals of a reduction. A complex total takes two adjacent elements.
@@ -60,6 +62,11 @@ template <class K>
 concept LoadsAhead = requires(const K kernel) {
   kernel.load(0);
 };
+/// All groups of a warp take the same branches around their shuffles and barriers, by any_in_warp()
+/// and most_in_warp(). Otherwise a GPU may run them one after the other. Spare groups in the last
+/// warp repeat the last item.
+template <class K>
+concept RunsInLockstep = K::kIsInLockstep;
 
 /// Lets a kernel read its scalars from device memory. Returns false if the stop flag is set or the
 /// kernel has nothing to do.

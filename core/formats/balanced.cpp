@@ -25,7 +25,23 @@ LongRows rows_longer_than(Device& device, const Offsets<>& rows, Index length) {
   return {static_cast<Count>(sums[0]), static_cast<Count>(sums[1])};
 }
 
-RowSchedule::RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_row)
+bool has_scattered_columns(Device& device, const CsrPattern& csr) {
+  constexpr Index kSampledRows = 1024;
+  const Index samples = std::min(csr.rows - 1, kSampledRows);
+  if (samples < 1) return false;
+  const auto [sampled, near] =
+      reduce_to_host(device, samples, CountNearColumns{csr, (csr.rows - 1) / samples});
+  // On a mesh in any sensible order, most of the columns are near.
+  return 8 * near < sampled;
+}
+
+bool suits_tiles(Device& device, const CsrPattern& csr, Index entries) {
+  constexpr Index kFewestEntries = 1 << 21;
+  return device.backend() == Backend::cuda && entries >= kFewestEntries &&
+         has_scattered_columns(device, csr);
+}
+
+RowSchedule::RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_row, Tiling tiling)
     : schedule_{.lanes_per_row = std::max(lanes_per_row, 1),
                 .long_row = kOutlierLength,
                 .chunk_count = 0,
@@ -34,18 +50,45 @@ RowSchedule::RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_ro
                 .chunk_sums = nullptr} {
   if (rows.lines == 0) return;
   if (device.backend() == Backend::cuda && lanes_per_row == 0) {
-    const LongRows outliers = rows_longer_than(device, rows, kOutlierLength);
-    schedule_.lanes_per_row = GroupShape::sharing(rows.entries - outliers.entries,
-                                                  rows.lines - outliers.rows, kUsualEntriesPerLane)
-                                  .lanes;
-    schedule_.long_row = kMostEntriesPerLane * schedule_.lanes_per_row;
+    const bool may_have_long_rows = choose_lanes(device, rows);
+    if (tiling == Tiling::on && schedule_.long_row <= RowTile::kMostEntries)
+      make_tiles(device, rows);
+    if (!may_have_long_rows) return;
   } else if (lanes_per_row == 1) {
     // Column-major slots suit one thread for each row. So if the rows are many, those up to four
     // times the mean length are kept whole.
     const Count alike = std::min<Count>(4 * ceil_div(rows.entries, rows.lines), rows.lines);
     schedule_.long_row = std::max(kOutlierLength, static_cast<Index>(alike));
   }
+  make_chunks(device, rows);
+}
 
+bool RowSchedule::choose_lanes(Device& device, const Offsets<>& rows) {
+  const auto share_without = [&](LongRows outliers) {
+    schedule_.lanes_per_row = GroupShape::sharing(rows.entries - outliers.entries,
+                                                  rows.lines - outliers.rows, kUsualEntriesPerLane)
+                                  .lanes;
+    schedule_.long_row = kMostEntriesPerLane * schedule_.lanes_per_row;
+  };
+  // Most matrices have no long row, and one count shows that.
+  share_without({0, 0});
+  if (rows_longer_than(device, rows, schedule_.long_row).rows == 0) return false;
+  share_without(rows_longer_than(device, rows, kOutlierLength));
+  return true;
+}
+
+void RowSchedule::make_tiles(Device& device, const Offsets<>& rows) {
+  const Count segments = ceil_div(rows.lines, JoinRowsIntoTiles::kSegmentRows);
+  Buffer<Index> offsets(device, segments + 1);
+  for_each(device, segments, JoinRowsIntoTiles{rows, schedule_.long_row, offsets.data(), nullptr});
+  schedule_.tile_count = counts_to_offsets(device, offsets);
+  tiles_ = {device, schedule_.tile_count};
+  for_each(device, segments,
+           JoinRowsIntoTiles{rows, schedule_.long_row, offsets.data(), tiles_.data()});
+  schedule_.tiles = tiles_.data();
+}
+
+void RowSchedule::make_chunks(Device& device, const Offsets<>& rows) {
   Buffer<Index> offsets(device, rows.lines + 1);
   for_each(device, rows.lines, CountChunks{rows.at, schedule_.long_row, offsets.data()});
   schedule_.chunk_count = counts_to_offsets(device, offsets);

@@ -4,12 +4,22 @@
 
 namespace strake::detail {
 
+/// Whether a GPU joins short rows into tiles, which keep all its lanes gathering from x.
+enum class Tiling { off, on };
+
+/// Whether adjacent rows seldom have columns near each other. It samples the rows.
+bool has_scattered_columns(Device& device, const CsrPattern& csr);
+
+/// Tiles pay on a GPU, for a large matrix whose product waits for its gathers from x.
+bool suits_tiles(Device& device, const CsrPattern& csr, Index entries);
+
 /// A load-balanced assignment of rows to threads, in which long rows are split into chunks. The
 /// offsets must start at 0.
 class RowSchedule {
  public:
   /// If `lanes_per_row` is 0, a GPU chooses it from the row lengths.
-  RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_row = 0);
+  RowSchedule(Device& device, const Offsets<>& rows, int lanes_per_row = 0,
+              Tiling tiling = Tiling::off);
 
   template <class Rows>
   [[nodiscard]] BalancedRows<Rows> over(const Rows& rows) const {
@@ -17,6 +27,12 @@ class RowSchedule {
   }
 
  private:
+  /// Returns false if it has found that no row is long.
+  bool choose_lanes(Device& device, const Offsets<>& rows);
+  void make_chunks(Device& device, const Offsets<>& rows);
+  void make_tiles(Device& device, const Offsets<>& rows);
+
+  Buffer<RowTile> tiles_;
   Buffer<Index> chunk_offsets_;
   Buffer<Chunk> chunks_;
   Buffer<std::byte> chunk_sums_;
@@ -27,7 +43,8 @@ class RowSchedule {
 template <class T>
 class BalancedCsr {
  public:
-  BalancedCsr(Device& device, const CsrView<T>& csr) : csr_(csr), schedule_(device, csr_.lines()) {}
+  BalancedCsr(Device& device, const CsrView<T>& csr, Tiling tiling = Tiling::off)
+      : csr_(csr), schedule_(device, csr_.lines(), 0, tiling) {}
 
   void set_values(Device& /*device*/, const CsrView<T>& csr) { csr_ = csr; }
 

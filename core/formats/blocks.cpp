@@ -40,6 +40,17 @@ Csr<Index> block_pattern(Device& device, const BlockGrid& grid, Index entries) {
   return blocks;
 }
 
+std::shared_ptr<const Csr<Index>> block_pattern(Device& device, const BlockGrid& grid,
+                                                Index entries, SharedPatterns* shared) {
+  if (shared != nullptr && shared->block_size == grid.shape.rows &&
+      shared->block_phase == grid.phase) {
+    if (auto known = shared->blocks.lock()) return known;
+  }
+  auto pattern = std::make_shared<const Csr<Index>>(block_pattern(device, grid, entries));
+  if (shared != nullptr) *shared = {shared->packed, pattern, grid.shape.rows, grid.phase};
+  return pattern;
+}
+
 std::optional<BlockGrid> find_blocks(Device& device, const CsrPattern& csr, Count first_row) {
   // Fill costs memory traffic that the saved indices must repay. The sample may have 10%, half of
   // what Storage accepts for the whole matrix.
@@ -72,16 +83,16 @@ int lanes_for_blocks(BlockShape shape, Index block_rows, Count blocks) {
 
 template <class T>
 BlockRows<T>::BlockRows(Device& device, const CsrView<T>& csr, Index columns, const BlockGrid& grid,
-                        Csr<Index> pattern)
+                        std::shared_ptr<const Csr<Index>> pattern)
     : pattern_(std::move(pattern)),
-      values_(device, pattern_.columns.size() * grid.shape.size()),
-      view_{pattern_.view().pattern(),
+      values_(device, pattern_->columns.size() * grid.shape.size()),
+      view_{pattern_->view().pattern(),
             values_.data(),
             grid.shape,
             grid.phase,
             csr.rows,
             columns,
-            lanes_for_blocks(grid.shape, pattern_.rows(), pattern_.columns.size())} {
+            lanes_for_blocks(grid.shape, pattern_->rows(), pattern_->columns.size())} {
   if (values_.size() > csr.entries) values_.zero();
   set_values(device, csr);
 }

@@ -3,13 +3,16 @@
 
 #include <optional>
 
-#include "core/formats/csr.hpp"
+#include "core/formats/shared_patterns.hpp"
 #include "kernels/formats/blocks.hpp"
 
 namespace strake::detail {
 
 /// The blocks that hold an entry, as compressed block rows without values.
 Csr<Index> block_pattern(Device& device, const BlockGrid& grid, Index entries);
+/// The same for square blocks, from `shared` if that is not null and has them.
+std::shared_ptr<const Csr<Index>> block_pattern(Device& device, const BlockGrid& grid,
+                                                Index entries, SharedPatterns* shared);
 
 /// Finds the largest square blocks that a sample of the rows nearly fills. The blocks are aligned
 /// to the global matrix, in which this pattern starts at row and column `first_row`.
@@ -23,14 +26,14 @@ class BlockRows {
  public:
   /// `pattern` must be the block_pattern of `grid`.
   BlockRows(Device& device, const CsrView<T>& csr, Index columns, const BlockGrid& grid,
-            Csr<Index> pattern);
+            std::shared_ptr<const Csr<Index>> pattern);
 
   void set_values(Device& device, const CsrView<T>& csr);
 
   [[nodiscard]] const BlockView<T>& view() const { return view_; }
 
  private:
-  Csr<Index> pattern_;
+  std::shared_ptr<const Csr<Index>> pattern_;
   Buffer<T> values_;
   BlockView<T> view_;
 };

@@ -24,24 +24,56 @@ SliceLayout lay_out_slices(Device& device, const CsrView<T>& csr) {
   return layout;
 }
 
-template <class T>
-PackedSlices<T>::PackedSlices(Device& device, const CsrView<T>& csr, SliceLayout layout)
+PackedPattern::PackedPattern(Device& device, const CsrPattern& csr, Index entries,
+                             SliceLayout layout)
     : rows_(csr.rows),
+      entries_(entries),
       slices_(std::move(layout.slices)),
       steps_(device, layout.steps),
-      words_(device, layout.words),
-      values_(device, csr.entries) {
+      words_(device, layout.words) {
   for_each_warp(device, slices_.size(),
-                PackPattern{csr.pattern(), layout.step_offsets.data(), layout.word_offsets.data(),
+                PackPattern{csr, layout.step_offsets.data(), layout.word_offsets.data(),
                             slices_.data(), steps_.data(), words_.data()});
+}
+
+/// On an H100, prefetching saves up to a fifth of the time for small slices, and costs as much for
+/// large ones. The distance hardly matters between 1.5 and 6 MB.
+Index PackedPattern::prefetch_distance(std::size_t value_bytes) const {
+  constexpr std::size_t kLargestSlice = 2048;
+  constexpr std::size_t kDistance = 3'000'000;
+  const std::size_t bytes = entries_ * value_bytes + words_.bytes();
+  const auto slices = static_cast<std::size_t>(slices_.size());
+  if (bytes < 8 * kDistance || bytes > kLargestSlice * slices) return 0;
+  return static_cast<Index>(kDistance * slices / bytes);
+}
+
+template <class T>
+PackedSlices<T>::PackedSlices(Device& device, const CsrView<T>& csr,
+                              std::shared_ptr<const PackedPattern> pattern)
+    : pattern_(std::move(pattern)), values_(device, csr.entries) {
   set_values(device, csr);
 }
 
 template <class T>
 void PackedSlices<T>::set_values(Device& device, const CsrView<T>& csr) {
+  const PackedView<T> packed = view();
   for_each_warp(
-      device, slices_.size(),
-      PackValues<T>{csr.pattern(), csr.values, slices_.data(), steps_.data(), values_.data()});
+      device, packed.slice_count,
+      PackValues<T>{csr.pattern(), csr.values, packed.slices, packed.steps, values_.data()});
+}
+
+HalfSlices::HalfSlices(Device& device, const CsrView<double>& csr,
+                       std::shared_ptr<const PackedPattern> pattern)
+    : pattern_(std::move(pattern)), values_(device, csr.entries), remainders_(device, csr.rows) {}
+
+bool HalfSlices::set_values(Device& device, const CsrView<double>& csr, const double* scales) {
+  Buffer<Index> has_lost_entries(device, 1);
+  has_lost_entries.zero();
+  const PackedView<Half> packed = view();
+  for_each_warp(
+      device, packed.slice_count,
+      PackHalves{csr, scales, packed, values_.data(), remainders_.data(), has_lost_entries.data()});
+  return has_lost_entries.to_host().front() == 0;
 }
 
 #define STRAKE_INSTANTIATE(T)                                      \

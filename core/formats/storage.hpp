@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -18,6 +19,13 @@ enum class StorageChoice {
   packed,
 };
 
+/// The packed pattern of a matrix, or null if it is not to be packed under that choice. `shared`
+/// may be null. What it holds saves work, but never changes the choice.
+template <class T>
+std::shared_ptr<const PackedPattern> pattern_if_packed(Device& device, const CsrView<T>& csr,
+                                                       StorageChoice choice,
+                                                       SharedPatterns* shared);
+
 /// A CSR matrix prepared for products, in the format that suits it: CSR, packed or block CSR. If
 /// reads_csr(), the original arrays must outlive it.
 template <class T>
@@ -27,10 +35,11 @@ class Storage {
   /// with its empty rows left out, stays CSR whatever `choice` is. `first_row` is the global index
   /// of its first row.
   Storage(Device& device, const CsrView<T>& csr, StorageChoice choice, Count first_row,
-          Index columns);
+          Index columns, SharedPatterns* shared = nullptr);
 
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool reads_csr() const { return stored_.index() == 0; }
+  [[nodiscard]] bool has_blocks() const { return std::holds_alternative<BlockRows<T>>(stored_); }
 
   /// Takes new values from a block with the same pattern.
   void set_values(const CsrView<T>& csr);
@@ -49,7 +58,7 @@ class Storage {
  private:
   using Chosen = std::variant<BalancedCsr<T>, PackedSlices<T>, BlockRows<T>>;
   static Chosen choose(Device& device, const CsrView<T>& csr, StorageChoice choice, Count first_row,
-                       Index columns);
+                       Index columns, SharedPatterns* shared);
 
   Device* device_;
   Chosen stored_;

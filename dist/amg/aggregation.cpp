@@ -6,11 +6,6 @@
 namespace strake::detail {
 namespace {
 
-/// The graph kernels do little for each entry, so a lane takes twice the usual number.
-GroupShape lanes_for_graph(const NodeLayout& layout) {
-  return GroupShape::sharing(layout.entries, layout.rows, 8);
-}
-
 /// Decides every node's state, which leaves the roots as a distance-2 maximal independent set.
 void select_roots(const NodePattern& pattern, const StrengthGraph& graph,
                   Buffer<MisState>& states) {
@@ -19,8 +14,8 @@ void select_roots(const NodePattern& pattern, const StrengthGraph& graph,
   const Halo& halo = pattern.columns;
   Buffer<MisState> highest(device, halo.size());
   highest.fill_bytes(1);  // Any undecided state will do as a start.
-  Buffer<Index> last_open_round(device, 1);
-  last_open_round.zero();
+  std::array<Buffer<Index>, 2> lists{{{device, graph.rows}, {device, graph.rows}}};
+  Buffer<Index> counts(device, 2);
   HaloExchange<MisState> exchange(halo, 1, 1, HaloDirections::forward);
   const auto fill_ghosts = [&](Buffer<MisState>& values) {
     exchange.start({values.data()});
@@ -29,21 +24,29 @@ void select_roots(const NodePattern& pattern, const StrengthGraph& graph,
   comm.check_errors();
 
   // A round too many changes nothing, and costs less than a wait for the device.
-  constexpr Index kRoundsPerCheck = 3;
-  const GroupShape shape = lanes_for_graph(pattern.layout);
+  constexpr int kRoundsPerCheck = 4;
   fill_ghosts(states);
-  Index round = 0;
-  do {
-    for (const Index check = round + kRoundsPerCheck; round < check;) {
-      for_each_group(device, graph.rows, shape,
-                     PropagateStates{graph, states.data(), highest.data()});
+  const Index* nodes = nullptr;
+  Index count = graph.rows;
+  for (int check = 0;; ++check) {
+    const GroupShape shape = lanes_for_graph(pattern.layout, count);
+    for (int round = 0; round < kRoundsPerCheck; ++round) {
+      for_each_group(device, count, shape,
+                     PropagateStates{graph, nodes, states.data(), highest.data()});
       fill_ghosts(highest);
-      for_each_group(
-          device, graph.rows, shape,
-          SelectRoots{graph, highest.data(), states.data(), ++round, last_open_round.data()});
+      for_each_group(device, count, shape,
+                     SelectRoots{graph, nodes, highest.data(), states.data()});
       fill_ghosts(states);
     }
-  } while (comm.any(last_open_round.to_host().front() == round));
+    Index* open = lists[check % 2].data();
+    counts.zero();
+    for_each(device, count,
+             ListOpenNodes{nodes, states.data(), highest.data(), open, counts.data()});
+    const std::vector<Index> found = counts.to_host();
+    if (!comm.any(found[1] > 0)) return;
+    nodes = open;
+    count = found[0];
+  }
 }
 
 /// Returns the global number of each root's aggregate, and −1 for any other node. `roots` gets the
@@ -97,23 +100,26 @@ Aggregates aggregate(const NodePattern& pattern, const ScaledLevel<W>& level, do
   const StrengthGraph graph{layout, found.strengths.data(), level.longest_row};
 
   Buffer<MisState> states(device, halo.size());
-  pattern.each_row(FindStrongConnections<W>{layout, level.values.data, level.adjoint_values.data(),
-                                            level.scales.data(), level.has_phases(), threshold,
-                                            level.longest_row, seeds, found.strengths.data(),
-                                            states.data()});
+  pattern.each_row(
+      FindStrongConnections<W>{layout, level.values.data, level.adjoint_values.data(),
+                               level.scales.data(), level.has_phases(), threshold,
+                               level.longest_row, seeds, found.strengths.data(), states.data()},
+      layout.width == 1 ? 8 : 4);
   select_roots(pattern, graph, states);
   Buffer<Count> aggregates = number_roots(pattern, graph, states, found.nodes);
 
   found.parents = {device, level.has_phases() ? layout.rows : 0};
   found.parents.fill_bytes(0xff);
   Buffer<Count> joined(device, halo.size());
-  for (const bool is_second_pass : {false, true}) {
-    for_each_group(device, layout.rows, lanes_for_graph(layout),
-                   JoinAggregates{graph, halo.numbering(), seeds, is_second_pass, aggregates.data(),
-                                  joined.data(), found.parents.data()});
+  const auto join = [&]<bool IsSecondPass>() {
+    for_each_group(device, layout.rows, lanes_for_graph(layout, layout.rows),
+                   JoinAggregates<IsSecondPass>{graph, halo.numbering(), seeds, aggregates.data(),
+                                                joined.data(), found.parents.data()});
     halo.fill(joined.data());
     std::swap(aggregates, joined);
-  }
+  };
+  join.template operator()<false>();
+  join.template operator()<true>();
 
   found.nodes = on_fewer_ranks(found.nodes, level.mode_count);
   const int rank = pattern.runtime().comm().rank();

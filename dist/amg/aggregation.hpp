@@ -28,6 +28,15 @@ struct Aggregates {
   bool are_all_weak = false;  ///< Whether the strengths have been zeroed to prevent fill.
 };
 
+/// The graph kernels do little for each entry, so a lane takes twice the usual number, unless
+/// the `nodes` to work on are too few to fill a GPU.
+inline GroupShape lanes_for_graph(const NodeLayout& layout, Index nodes) {
+  const auto taking = [&](Count entries) {
+    return GroupShape::sharing(layout.entries, layout.rows, entries).lanes;
+  };
+  return {std::clamp(GroupShape::filling_gpu(nodes).lanes, taking(8), taking(2))};
+}
+
 /// Collective. A connection is strong if it is above `threshold` times the strongest of its row.
 template <class W>
 Aggregates aggregate(const NodePattern& pattern, const ScaledLevel<W>& level, double threshold);

@@ -56,21 +56,27 @@ double Cycle<S>::set_level(std::size_t depth, const NodePattern& pattern,
   if (has_solver) set_solvers_matrix(stored, level);
   if (has_solver && is_last) return 1;
   const DiagonalScaling<W> scaling{.scales = &level.scales};
-  stored.matrix.set_values(level.values.data, scaling, scaling, stores_adjoint());
+  // Half precision keeps only the row sums, so the near-null vector must be the constant. A last
+  // level has no coarser one to stand for its smooth modes.
+  const bool may_halve = allows_half_ && level.is_hermitian && is_scalar(pattern, level) &&
+                         !level.has_phases() && !is_last;
+  stored.matrix.set_values(level.values.data, scaling, scaling, stores_adjoint(), may_halve);
   if (has_solver)
     return needs_radius && level.is_hermitian ? spectrum_of(stored.matrix.forward()).most : 1;
 
-  // Large aggregates leave more to the smoother. On blocks, a second step costs more time than the
-  // iterations that it saves.
+  const bool is_coarsened_scalar = !is_last && is_scalar(pattern, level);
   constexpr Count kLargeAggregate = 8;
   const LevelPosition position{
       .depth = depth,
       .is_last = is_last,
+      .is_scalar = is_scalar(pattern, level),
       .has_large_aggregates =
-          !is_last && is_scalar(pattern, level) &&
+          is_coarsened_scalar &&
           pattern.rows.total() >
               kLargeAggregate * transfers_[depth].restriction.pattern().rows.total(),
       .is_dominant = level.is_dominant};
+  if (is_coarsened_scalar)
+    transfers_[depth].weight = level.is_hermitian ? correction_weight(position) : 1;
   if (!level.is_hermitian) {
     stored.weights = jacobi_smoother(position);
     return 1;
@@ -170,10 +176,17 @@ double Cycle<S>::bytes_at(std::size_t depth) const {
   const Count steps = levels_[depth].solver ? 1 : std::ssize(levels_[depth].weights);
   const bool is_last = depth == transfers_.size();
   // Each product reads x and b, and writes x.
-  Count values =
-      (is_last ? std::max<Count>(steps - 1, 1) : 2 * steps) * (pattern.total_values() + 3 * rows);
+  const Count entries = pattern.total_values();
+  Count values = (is_last ? std::max<Count>(steps - 1, 1) : 2 * steps) *
+                 ((is_in_half(depth) ? (entries + rows) / 2 : entries) + 3 * rows);
   if (!is_last) values += 2 * transfers_[depth].prolongator.pattern().total_values() + 3 * rows;
   return static_cast<double>(values) * sizeof(S);
+}
+
+template <class S>
+bool Cycle<S>::is_in_half(std::size_t depth) const {
+  const LevelOperator<S>& matrix = levels_[depth].matrix;
+  return matrix.pattern().runtime().comm().any(matrix.is_in_half());
 }
 
 template <class S>
@@ -227,6 +240,7 @@ void Cycle<S>::correct(std::size_t depth, MultiVectorView<S> residual, Step step
   run_step(swaps ? &transfers.prolongator.adjoint() : &transfers.restriction.forward(),
            {.x = residual, .y = levels_[depth + 1].b});
   step.x = descend(depth + 1, nullptr, is_adjoint);
+  step.product_weight = transfers.weight;
   run_step(swaps ? &transfers.restriction.adjoint() : &transfers.prolongator.forward(), step);
 }
 

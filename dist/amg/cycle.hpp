@@ -1,7 +1,7 @@
 // The V-cycle, in the precision of S. On each level but the last, starting from x = 0:
 //
 //   x ← x + S·(b − A·x)             pre-smoothing
-//   x ← x + P·cycle(R·(b − A·x))    coarse correction
+//   x ← x + α·P·cycle(R·(b − A·x))  coarse correction
 //   x ← x + S·(b − A·x)             post-smoothing
 //
 // The adjoint of this map is the same cycle with Aᴴ and Sᴴ, which restricts by Pᴴ and prolongs by
@@ -25,8 +25,10 @@ class Cycle {
   using W = Wide<S>;
 
   /// An empty function selects the built-in part.
-  Cycle(Padding padding, MakeLevelSolver<S> smoother, MakeLevelSolver<S> coarse_solver)
+  Cycle(Padding padding, bool allows_half, MakeLevelSolver<S> smoother,
+        MakeLevelSolver<S> coarse_solver)
       : padding_(padding),
+        allows_half_(allows_half),
         make_smoother_(std::move(smoother)),
         make_coarse_solver_(std::move(coarse_solver)) {}
 
@@ -66,6 +68,8 @@ class Cycle {
   /// See Multigrid::cycle_from and Multigrid::level_bytes. The second is collective.
   void run_from(std::size_t depth) { descend(depth, nullptr, false); }
   [[nodiscard]] double bytes_at(std::size_t depth) const;
+  /// Collective. Whether any rank stores the level's matrix in half precision.
+  [[nodiscard]] bool is_in_half(std::size_t depth) const;
 
  private:
   struct Level {
@@ -89,6 +93,7 @@ class Cycle {
 
     LevelOperator<S> restriction;
     LevelOperator<S> prolongator;
+    double weight = 1;  ///< Of the coarse correction.
   };
   /// The caller's vectors. Those of one precision are set, and the others are null.
   struct CallerVectors {
@@ -130,6 +135,7 @@ class Cycle {
   ScaledProduct<S>* matrix_at(std::size_t depth, bool is_adjoint);
 
   Padding padding_;
+  bool allows_half_;
   MakeLevelSolver<S> make_smoother_;
   MakeLevelSolver<S> make_coarse_solver_;
   bool is_hermitian_ = true;

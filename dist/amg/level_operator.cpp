@@ -15,6 +15,19 @@ MaybeOwned<V> over_columns(const NodePattern& pattern, const Buffer<V>* own) {
                         : MaybeOwned<V>();
 }
 
+StorageChoice storage_for(Device& device, const NodeLayout& layout, Index columns) {
+  if (device.backend() == Backend::cpu) return StorageChoice::no_blocks;
+  // A GPU multiplies so few rows in the time of a launch, so packing them would not pay. A packed
+  // row has one lane, so long ones must be more to keep it busy.
+  constexpr Count kFewRows = 1 << 15;
+  constexpr Count kLongRow = 24;
+  const Count length = layout.mean_length();
+  const bool are_few = layout.rows < kFewRows * std::max(length, kLongRow) / kLongRow;
+  // The long rows of a restriction have runs of adjacent columns, which suit several lanes each.
+  const bool is_long_restriction = columns > 2 * Count{layout.rows} && length > kLongRow;
+  return are_few || is_long_restriction ? StorageChoice::csr : StorageChoice::no_blocks;
+}
+
 }  // namespace
 
 template <class S>
@@ -26,13 +39,13 @@ ScaledProduct<S>::ScaledProduct(const NodePattern& pattern)
 
 template <class S>
 void ScaledProduct<S>::set_values(const W* values, DiagonalScaling<W> rows,
-                                  DiagonalScaling<W> columns) {
+                                  DiagonalScaling<W> columns, bool may_halve) {
   const MaybeOwned<double> column_scales = over_columns(pattern_, columns.scales);
   const MaybeOwned<W> column_factors = over_columns(pattern_, columns.factors);
   const LevelScaling<W> left{data_or_null(rows.scales), data_or_null(rows.factors),
                              rows.is_inverse};
   const LevelScaling<W> right{column_scales.data, column_factors.data, columns.is_inverse};
-  set_local_values(parts_.local_values(values).data, left, right);
+  set_local_values(parts_.local_values(values).data, left, right, may_halve);
 
   const NodeLayout& ghost = parts_.ghost();
   if (ghost.entries == 0) return;
@@ -48,9 +61,11 @@ void ScaledProduct<S>::set_values(const W* values, DiagonalScaling<W> rows,
 
 template <class S>
 void ScaledProduct<S>::set_local_values(const W* values, LevelScaling<W> rows,
-                                        LevelScaling<W> columns) {
+                                        LevelScaling<W> columns, bool may_halve) {
   Device& device = pattern_.device();
   const NodeLayout& layout = parts_.local();
+  if (!storage_ && store_in_half(values, may_halve ? rows.scales : nullptr)) return;
+  half_.reset();
   if (local_values_.size() == 0) local_values_ = {device, layout.value_count()};
   S* stored = local_values_.data();
   const auto store = [&](const auto& kernel) {
@@ -65,13 +80,33 @@ void ScaledProduct<S>::set_local_values(const W* values, LevelScaling<W> rows,
   if (storage_) {
     storage_->set_values(csr);
   } else {
-    // A GPU multiplies so few rows in the time of a launch, so packing them would not pay.
-    constexpr Index kFewRows = 1 << 15;
-    const bool is_small = device.backend() == Backend::cuda && layout.rows < kFewRows;
-    storage_.emplace(device, csr, is_small ? StorageChoice::csr : StorageChoice::no_blocks, 0,
-                     own_columns());
+    storage_.emplace(device, csr, storage_for(device, layout, own_columns()), 0, own_columns(),
+                     pattern_.local_patterns);
   }
   if (!storage_->reads_csr()) local_values_ = {};
+}
+
+template <class S>
+bool ScaledProduct<S>::store_in_half([[maybe_unused]] const W* values,
+                                     [[maybe_unused]] const double* scales) {
+  if constexpr (std::is_same_v<S, float>) {
+    // A smaller matrix stays in the cache, where half precision gains nothing.
+    constexpr Index kFewestEntries = 1 << 20;
+    const NodeLayout& layout = parts_.local();
+    if (scales == nullptr || layout.entries < kFewestEntries) return false;
+    const CsrView<W> csr{layout.rows,    layout.entries, layout.offsets,
+                         layout.columns, values,         nullptr};
+    Device& device = pattern_.device();
+    if (!half_) {
+      auto slices = pattern_if_packed(device, csr, storage_for(device, layout, own_columns()),
+                                      pattern_.local_patterns);
+      if (!slices) return false;
+      half_.emplace(device, csr, std::move(slices));
+    }
+    return half_->set_values(device, csr, scales);
+  } else {
+    return false;
+  }
 }
 
 template <class S>
@@ -89,8 +124,8 @@ BlockView<S> ScaledProduct<S>::blocks() const {
 
 template <class S>
 void LevelOperator<S>::set_values(const W* values, DiagonalScaling<W> rows,
-                                  DiagonalScaling<W> columns, bool with_adjoint) {
-  forward_.set_values(values, rows, columns);
+                                  DiagonalScaling<W> columns, bool with_adjoint, bool may_halve) {
+  forward_.set_values(values, rows, columns, may_halve);
   if (!with_adjoint) return;
   if (!adjoint_) {
     adjoint_ = std::make_unique<Adjoint>(pattern());

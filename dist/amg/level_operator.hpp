@@ -33,8 +33,12 @@ class ScaledProduct {
 
   [[nodiscard]] const NodePattern& pattern() const { return pattern_; }
 
-  /// The first call also chooses the storage.
-  void set_values(const W* values, DiagonalScaling<W> rows, DiagonalScaling<W> columns);
+  /// The first call also chooses the storage. With `may_halve`, which is for a Hermitian level
+  /// under its scales, that is in half precision for as long as it is safe and pays.
+  void set_values(const W* values, DiagonalScaling<W> rows, DiagonalScaling<W> columns,
+                  bool may_halve = false);
+  /// Local.
+  [[nodiscard]] bool is_in_half() const { return half_.has_value(); }
   void reserve(int columns) { halo_.reserve(columns); }
 
   /// Runs the row kernel make(j) for each column j of x: first on the local block, while the halo
@@ -43,6 +47,9 @@ class ScaledProduct {
   void each_row(MultiVectorView<const S> x, Make make) {
     const auto multiply_local = [&] {
       if (pattern_.layout.rows == 0) return;
+      if constexpr (std::is_same_v<S, float>) {
+        if (half_) return for_each_row(pattern_.device(), half_->view(), x.columns, make);
+      }
       storage_ ? storage_->each_row(x.columns, make)
                : for_each_row(pattern_.device(), blocks(), x.columns, make);
     };
@@ -51,14 +58,19 @@ class ScaledProduct {
   }
 
  private:
-  void set_local_values(const W* values, LevelScaling<W> rows, LevelScaling<W> columns);
+  void set_local_values(const W* values, LevelScaling<W> rows, LevelScaling<W> columns,
+                        bool may_halve);
+  /// Returns whether half_ has the values. `scales` is null if it must not.
+  bool store_in_half(const W* values, const double* scales);
   [[nodiscard]] Index own_columns() const { return pattern_.columns.own() * pattern_.layout.width; }
   [[nodiscard]] BlockView<S> blocks() const;
 
   const NodePattern& pattern_;
   SplitPattern parts_;
-  Buffer<S> local_values_;             ///< Empty if the storage has its own copy.
-  std::optional<Storage<S>> storage_;  ///< Empty if the entries are blocks.
+  Buffer<S> local_values_;  ///< Empty if the storage has its own copy.
+  // At most one of these two is set, and neither if the entries are blocks.
+  std::optional<Storage<S>> storage_;
+  std::optional<HalfSlices> half_;
   Csr<S> halo_block_;
   HaloProduct<S> halo_;
 };
@@ -72,12 +84,13 @@ class LevelOperator {
   explicit LevelOperator(const NodePattern& pattern) : forward_(pattern) {}
 
   [[nodiscard]] const NodePattern& pattern() const { return forward_.pattern(); }
+  [[nodiscard]] bool is_in_half() const { return forward_.is_in_half(); }
   ScaledProduct<S>& forward() { return forward_; }
   /// The last set_values() must have been with the adjoint.
   ScaledProduct<S>& adjoint() { return adjoint_->product; }
 
   void set_values(const W* values, DiagonalScaling<W> rows, DiagonalScaling<W> columns,
-                  bool with_adjoint);
+                  bool with_adjoint, bool may_halve = false);
   void reserve(int columns);
 
  private:

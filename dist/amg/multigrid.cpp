@@ -30,7 +30,6 @@ class VCycleMultigrid final : public Multigrid<T> {
                                               : settings_.node_size) {
     if (near_nullspace != nullptr || mode_count_ > 1) modes_ = arrange_modes(near_nullspace);
     set_up();
-    describe_levels();
   }
 
   void reserve(int columns) override {
@@ -122,7 +121,9 @@ class VCycleMultigrid final : public Multigrid<T> {
   template <class S>
   void fill(std::unique_ptr<Cycle<S>>& cycle, const MakeLevelSolver<S>& smoother,
             const MakeLevelSolver<S>& coarse_solver) {
-    if (!cycle) cycle = std::make_unique<Cycle<S>>(finest_.padding(), smoother, coarse_solver);
+    const bool allows_half = settings_.precision == CyclePrecision::automatic;
+    if (!cycle)
+      cycle = std::make_unique<Cycle<S>>(finest_.padding(), allows_half, smoother, coarse_solver);
     if (includes_adjoint_) cycle->include_adjoint();
     UnscaledLevel<W> finest{.values = finest_.values(Remainders::dropped),
                             .is_hermitian = is_hermitian_,
@@ -136,6 +137,11 @@ class VCycleMultigrid final : public Multigrid<T> {
     description_.seconds = matrix_.runtime.comm().broadcast(description_.seconds);
     description_.precision = kIsSingle<S> ? "single" : "double";
     description_.coarsest = hierarchy_.coarsest();
+    if (description_.levels.empty()) describe_levels();
+    for (std::size_t depth = 0; depth < description_.levels.size(); ++depth) {
+      description_.levels[depth].precision =
+          cycle->is_in_half(depth) ? "half" : description_.precision;
+    }
   }
 
   void describe_levels() {

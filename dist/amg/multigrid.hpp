@@ -14,7 +14,7 @@ namespace strake::detail {
 
 /// The precision in which the cycle is stored. A matrix in single precision ignores it.
 enum class CyclePrecision {
-  automatic,  ///< Single, unless the set-up finds that rounding would harm the cycle.
+  automatic,  ///< Single, with large matrices in half, unless rounding would harm the cycle.
   single,
   wide,
 };

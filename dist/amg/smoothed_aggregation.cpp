@@ -106,9 +106,10 @@ class AggregateCoarsening final : public Coarsening<W> {
     Buffer<W> weights = pattern.value_storage<W>();
     if (!level.modes) {
       const Buffer<W> phases = level.has_phases() ? relative_phases(values) : Buffer<W>();
-      pattern.each_row(SmoothScalarProlongator<W>{terms, values, phases.data(), damping,
-                                                  pattern.layout, weights.data()},
-                       1);
+      for_each_group(fine_.device(), fine_.layout.rows,
+                     lanes_for_graph(fine_.layout, fine_.layout.rows),
+                     SmoothScalarProlongator<W>{terms, values, phases.data(), damping,
+                                                pattern.layout, weights.data()});
       return weights;
     }
     const NodeLayout& layout = fine_.layout;
@@ -130,6 +131,20 @@ class AggregateCoarsening final : public Coarsening<W> {
   std::unique_ptr<GalerkinProduct> galerkin_;
 };
 
+ListedColumns truncated_pattern(const NodePattern& fine, const Aggregates& aggregates) {
+  Device& device = fine.device();
+  const Index rows = fine.layout.rows;
+  Buffer<ChosenAggregates> chosen(device, rows);
+  ListedColumns listed{{device, rows + 1}, {}};
+  for_each_group(device, rows, lanes_for_graph(fine.layout, rows),
+                 ChooseAggregates{terms_of(fine, aggregates), aggregates.numbering, chosen.data(),
+                                  listed.offsets.data()});
+  listed.columns = {device, counts_to_offsets(device, listed.offsets)};
+  for_each(device, rows,
+           ListChosenAggregates{chosen.data(), listed.offsets.data(), listed.columns.data()});
+  return listed;
+}
+
 /// Finds the pattern of P and of the products. Returns null if they would be too large.
 std::unique_ptr<GalerkinProduct> plan_products(const NodePattern& fine,
                                                const Aggregates& aggregates, int mode_count) {
@@ -142,7 +157,10 @@ std::unique_ptr<GalerkinProduct> plan_products(const NodePattern& fine,
 
   const Numbering& numbering = aggregates.numbering;
   std::optional<ListedColumns> listed =
-      distinct_columns(runtime, terms_of(fine, aggregates), layout.rows, numbering.size(), budget);
+      layout.height == 1 && mode_count == 1
+          ? truncated_pattern(fine, aggregates)
+          : distinct_columns(runtime, terms_of(fine, aggregates),
+                             {layout.rows, layout.mean_length(), 1}, numbering.size(), budget);
   if (!listed) return nullptr;
   // P's halo keeps every aggregate that occurs on this rank, so that both share one numbering.
   Halo halo(runtime, aggregates.nodes,

@@ -44,7 +44,13 @@ Interval spectrum_of(ScaledProduct<S>& matrix) {
 }
 
 std::vector<double> chebyshev_smoother(Interval spectrum, LevelPosition position) {
-  int steps = position.depth == 1 || position.has_large_aggregates ? 2 : 1;
+  // On the finest level of blocks, a second step costs more time than the iterations that it saves.
+  int steps = position.depth == 1 || position.is_scalar ? 2 : 1;
+  // Badly shaped elements have large entries of both signs. Those shorten each step, and leave few
+  // strong connections.
+  if (position.depth == 0 && position.is_scalar && !position.is_dominant &&
+      !position.has_large_aggregates)
+    steps = 3;
   if (position.is_last || position.depth > 1) steps = kCoarseSteps;
   // The interval starts at this share of its end, and the coarser levels handle what lies below.
   // A wider interval is damped less, so it grows only with the number of steps.
@@ -61,6 +67,14 @@ std::vector<double> jacobi_smoother(LevelPosition position) {
   // Stabilised convection has entries of both signs, whose l1 norm leaves each step shorter.
   if (position.depth == 0) return std::vector(position.is_dominant ? 1 : 2, 1.4);
   return std::vector(position.depth == 1 ? 3 : kCoarseSteps, 1.2);
+}
+
+/// Interpolation from large aggregates overstates the energy of a smooth error, so the correction
+/// falls short, and more so with each level of a V-cycle. Any positive weight keeps the cycle
+/// definite. On the finest level a weight above 1 gains nothing.
+double correction_weight(LevelPosition position) {
+  constexpr double kOverCorrection = 1.15;
+  return position.depth > 0 && position.has_large_aggregates ? kOverCorrection : 1;
 }
 
 #define STRAKE_INSTANTIATE(S) template Interval spectrum_of(ScaledProduct<S>&);

@@ -21,6 +21,7 @@ Interval spectrum_of(ScaledProduct<S>& matrix);
 struct LevelPosition {
   std::size_t depth;  ///< The finest level has the depth 0.
   bool is_last;       ///< No coarser level will correct what the smoother leaves.
+  bool is_scalar;
   bool has_large_aggregates;
   bool is_dominant;  ///< See ScaledLevel.
 };
@@ -29,5 +30,7 @@ struct LevelPosition {
 std::vector<double> chebyshev_smoother(Interval spectrum, LevelPosition position);
 /// The weights for any other level, whose eigenvalues are only known to lie in a disc.
 std::vector<double> jacobi_smoother(LevelPosition position);
+/// The weight of the coarse correction on a Hermitian scalar level.
+double correction_weight(LevelPosition position);
 
 }  // namespace strake::detail

@@ -18,7 +18,10 @@ Json json_of(const Report::Multigrid& multigrid) {
   if (multigrid.levels.empty()) return nullptr;
   Json levels;
   for (const auto& level : multigrid.levels)
-    levels.push_back({{"rows", level.rows}, {"nnz", level.nnz}, {"ranks", level.ranks}});
+    levels.push_back({{"rows", level.rows},
+                      {"nnz", level.nnz},
+                      {"ranks", level.ranks},
+                      {"precision", level.precision}});
   return {{"levels", levels},
           {"operator_complexity", multigrid.operator_complexity},
           {"precision", multigrid.precision},

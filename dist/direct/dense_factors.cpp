@@ -83,7 +83,8 @@ class FactorsOnOneDevice final : public DenseFactors<T> {
         call_{device_.backend() == Backend::cpu ? "LAPACK" : "cuSOLVER",
               least_dense_seconds(runtime_, a.local_rows())},
         work_(std::make_shared<Workspace<T>>(device_, call_.expected_seconds >= kWorthStopping,
-                                             a.split.local.rows())) {}
+                                             a.split.local.rows())),
+        held_(device_, work_->separate ? work_->values.bytes() : 0) {}
 
   [[nodiscard]] std::string place() const override {
     return fmt::format("{} on {}", call_.library, device_.description());
@@ -121,6 +122,7 @@ class FactorsOnOneDevice final : public DenseFactors<T> {
   Device& device_;
   LongCall call_;
   std::shared_ptr<Workspace<T>> work_;
+  ForeignBytes held_;
   Factorisation kind_ = Factorisation::lu;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/shared_patterns.hpp"
 #include "core/formats/split.hpp"
 #include "dist/matrix/halo.hpp"
 #include "dist/matrix/partition.hpp"
@@ -40,8 +41,9 @@ struct DistMatrix {
   /// What rounding to single precision took from each block's values. Empty if it took nothing.
   Buffer<T> local_remainders;
   Buffer<T> halo_remainders;
-  Halo halo;           ///< Its ghosts are the columns of the halo block.
-  Count revision = 0;  ///< Counts the times that it has had new values.
+  Halo halo;                              ///< Its ghosts are the columns of the halo block.
+  Count revision = 0;                     ///< Counts the times that it has had new values.
+  mutable SharedPatterns local_patterns;  ///< Of the local block.
 };
 
 }  // namespace strake::detail

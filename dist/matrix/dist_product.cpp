@@ -1,6 +1,7 @@
 #include "dist/matrix/dist_product.hpp"
 
 #include "kernels/sparse/products.hpp"
+#include "kernels/vector/reductions.hpp"
 
 namespace strake::detail {
 namespace {
@@ -29,8 +30,12 @@ DistProduct<T>::DistProduct(const DistMatrix<T>& matrix, StorageChoice choice)
 
 template <class T>
 Storage<T> DistProduct<T>::stored(StorageChoice choice) const {
-  return {device_, matrix_.split.local.view(), choice, matrix_.first_row(),
-          static_cast<Index>(matrix_.local_columns())};
+  return {device_,
+          matrix_.split.local.view(),
+          choice,
+          matrix_.first_row(),
+          static_cast<Index>(matrix_.local_columns()),
+          &matrix_.local_patterns};
 }
 
 template <class T>
@@ -78,6 +83,11 @@ void DistProduct<T>::apply(MultiVectorView<const T> x, MultiVectorView<T> y) {
 template <class T>
 void DistProduct<T>::apply_and_dot(MultiVectorView<const T> x, MultiVectorView<T> y,
                                    MultiVectorView<const T> w, double* dots) {
+  // A GPU multiplies blocks so much faster without a sum that a second pass is cheaper.
+  if (device_.backend() == Backend::cuda && local_.has_blocks() && x.columns == 1) {
+    apply(x, y);
+    return reduce(device_, matrix_.local_rows(), Dot<T>{w[0], y[0]}, dots);
+  }
   each_row(x, [&](Count j) { return ProductDot<T>{x[j], y[j], w[j], dots + j * kParts<T>}; });
 }
 

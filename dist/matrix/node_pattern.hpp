@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "core/formats/shared_patterns.hpp"
 #include "dist/matrix/halo.hpp"
 #include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
@@ -45,6 +46,8 @@ struct NodePattern {
   /// These hold the layout's arrays. They are empty if the layout points into a DistMatrix.
   Buffer<Index> offset_storage;
   Buffer<Index> column_storage;
+  /// Not null if the entries in own columns have the pattern of a DistMatrix's local block.
+  SharedPatterns* local_patterns = nullptr;
 
   static NodePattern owning(Partition row_nodes, Halo halo, Buffer<Index> offsets,
                             Buffer<Index> indices, int height = 1, int width = 1) {

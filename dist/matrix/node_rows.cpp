@@ -50,12 +50,24 @@ NodePattern NodeRows<T>::find_pattern() {
   Halo halo = number_ghosts();
   ScalarRows scalars = scalar_rows(Remainders::dropped);
   if (node_size_ == 1) {
-    return {nodes, std::move(halo), NodeLayout{scalars.view.pattern(), scalars.view.entries},
-            std::move(scalars.storage.offsets), std::move(scalars.storage.columns)};
+    return {nodes,
+            std::move(halo),
+            NodeLayout{scalars.view.pattern(), scalars.view.entries},
+            std::move(scalars.storage.offsets),
+            std::move(scalars.storage.columns),
+            &matrix_.local_patterns};
   }
-  Csr<Index> blocks = block_pattern(matrix_.runtime.device(),
-                                    {scalars.view.pattern(), {node_size_, node_size_, false}, 0},
-                                    scalars.view.entries);
+  Device& device = matrix_.runtime.device();
+  const BlockGrid grid{scalars.view.pattern(), {node_size_, node_size_, false}, 0};
+  if (matrix_.split.halo.entries() == 0 && padding_.padded_rows == rows) {
+    local_blocks_ = block_pattern(device, grid, scalars.view.entries, &matrix_.local_patterns);
+    const NodeLayout layout{local_blocks_->view().pattern(),
+                            static_cast<Index>(local_blocks_->columns.size()), node_size_,
+                            node_size_};
+    to_index(layout.value_count(), "entries of a derived matrix");
+    return {nodes, std::move(halo), layout, {}, {}};
+  }
+  Csr<Index> blocks = block_pattern(device, grid, scalars.view.entries);
   return NodePattern::owning(nodes, std::move(halo), std::move(blocks.offsets),
                              std::move(blocks.columns), node_size_, node_size_);
 }

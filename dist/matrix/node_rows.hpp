@@ -36,6 +36,7 @@ class NodeRows {
   int node_size_;
   Padding padding_{};
   Buffer<Index> ghost_columns_;  ///< The joined number of each column of the halo block.
+  std::shared_ptr<const Csr<Index>> local_blocks_;  ///< Set if the pattern is the local block's.
   NodePattern pattern_;
 };
 

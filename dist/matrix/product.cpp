@@ -6,8 +6,33 @@
 #include "dist/matrix/sorted_product.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/sparse/product_values.hpp"
+#include "kernels/sparse/scalar_product_values.hpp"
 
 namespace strake::detail {
+namespace {
+
+template <class W>
+void multiply_scalars(Device& device, const NodeLayout& left, const W* left_values,
+                      const NodeLayout& right, JoinedValues<W> right_values,
+                      const NodeLayout& product, W* values) {
+  using Kernel = MultiplyScalars<W>;
+  // A window holds half as much again as the mean row. On the CPU a larger one costs nothing.
+  const Count wanted =
+      device.backend() == Backend::cpu
+          ? Kernel::kLargestWindow
+          : std::clamp<Count>(3 * product.mean_length() / 2, 4, Kernel::kLargestWindow);
+  const auto capacity = static_cast<Index>(std::bit_ceil<unsigned>(wanted));
+  const int bytes = Kernel::scratch_bytes(capacity);
+  // Most right rows get a lane for each value. Where the rows are few, nearly all do.
+  const int spread = GroupShape::filling_gpu(product.rows).lanes == kWarpSize ? 2 : 1;
+  const int lanes =
+      std::max(GroupShape::sharing(Count{4} * spread * right.entries, right.rows, 5).lanes,
+               GroupShape::sharing(bytes, 1, GroupShape::kMostScratchPerLane).lanes);
+  for_each_group(device, product.rows, {lanes, bytes},
+                 Kernel{left, left_values, right, right_values, product, capacity, values});
+}
+
+}  // namespace
 
 std::optional<SparseProduct> SparseProduct::plan(const NodePattern& left, const NodePattern& right,
                                                  Count most_values, const Index* wanted) {
@@ -21,8 +46,10 @@ std::optional<SparseProduct> SparseProduct::plan(const NodePattern& left, const 
       SortedProduct::if_faster(left.device(), left.layout, rows.layout(), wanted);
   std::optional<ListedColumns> listed =
       sorted ? sorted->columns(runtime, numbering.size(), most_entries)
-             : distinct_columns(runtime, ProductTerms{left.layout, rows.layout(), wanted},
-                                left.layout.rows, numbering.size(), most_entries);
+             : distinct_columns(
+                   runtime, ProductTerms{left.layout, rows.layout(), wanted},
+                   {left.layout.rows, left.layout.mean_length(), rows.layout().mean_length()},
+                   numbering.size(), most_entries);
   if (!listed) return {};
   Halo halo = halo_of_used_ghosts(runtime, right.columns.owners(), numbering, listed->columns);
   rows.renumber(halo.numbering());
@@ -50,6 +77,12 @@ Buffer<W> SparseProduct::values(const W* left, const W* right) const {
     sorted->multiply(left, right_values.all, product, pattern_.columns.size(), values.data());
     return values;
   }
+  if (product.entries == 0) return values;
+  if (left_.block_size() * product.width == 1) {
+    multiply_scalars(pattern_.device(), left_, left, right_.layout(), right_values.all, product,
+                     values.data());
+    return values;
+  }
 
   // Each value of a right row gets a lane, and a window holds twice the mean row of the product.
   const auto entry_bytes = static_cast<int>(product.block_size() * sizeof(W) + sizeof(Index));
@@ -57,20 +90,12 @@ Buffer<W> SparseProduct::values(const W* left, const W* right) const {
   const ScratchGroups groups =
       groups_holding<W>(2 * product.mean_length(), entry_bytes, fixed_bytes,
                         lanes_for_rows(right_.layout(), 1).lanes);
-  // A CPU thread has a warp's scratch memory to itself.
-  using Scalars = MultiplyScalars<W>;
-  const bool has_hints =
-      pattern_.device().backend() == Backend::cpu &&
-      groups.shape.scratch_bytes + Scalars::kHints * sizeof(typename Scalars::Hint) <=
-          GroupShape::kMostScratchPerLane * kWarpSize;
   const auto multiply = [&]<class Kernel>() {
-    for_each_group(pattern_.device(), product.entries > 0 ? product.rows : 0, groups.shape,
+    for_each_group(pattern_.device(), product.rows, groups.shape,
                    Kernel{left_, left, right_.layout(), right_values.all, product, groups.capacity,
-                          values.data(), has_hints});
+                          values.data()});
   };
-  if (left_.block_size() * product.width == 1) {
-    multiply.template operator()<MultiplyScalars<W>>();
-  } else if (left_.has_solids() && product.has_solids()) {
+  if (left_.has_solids() && product.has_solids()) {
     multiply.template operator()<MultiplySolids<W>>();
   } else {
     multiply.template operator()<MultiplyBlocks<W>>();

@@ -183,9 +183,14 @@ Result Attempt<T>::refine(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x
   // A cycle of older values may miss more, by an amount that is not known.
   constexpr double kStaleMargin = 100;
   fit_driver(b.columns);
-  typename OuterLoop<T>::Trust trust{cycle_trust_, [this](const T* iterate, Count iterations) {
-                                       return is_singular(iterate, iterations);
-                                     }};
+  // The search for a null vector costs several solves, so the columns share one that finds none.
+  Count searched = -1;
+  const auto is_singular_for = [&](const T* iterate, Count iterations) {
+    if (b.columns > 1 && iterations <= 2 * searched) return system_->is_known_singular;
+    searched = iterations;
+    return is_singular(iterate, iterations);
+  };
+  typename OuterLoop<T>::Trust trust{cycle_trust_, is_singular_for};
   if (trust.cycle && is_stale_) trust.cycle->margin *= kStaleMargin;
   return outer_loop_->solve(b, x, request, trust);
 }

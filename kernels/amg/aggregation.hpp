@@ -31,6 +31,62 @@ struct StrengthGraph : CsrPattern {
       if (read_only(strengths + entry) > 0) visit(entry, column);
     }
   }
+
+  /// The largest of `least` and the values at a row's strong connections.
+  template <class V, class Group>
+  STRAKE_HD V highest(Index row, Group group, const V* values, V least) const {
+    // A GPU's lane loads several entries before it waits for any.
+    constexpr int kAhead = Group::kIsOnGpu ? 4 : 1;
+    const Index begin = offsets[row];
+    const Index end = offsets[row + 1] - begin > longest_row ? begin : offsets[row + 1];
+    for (Index first = begin + group.lane(); first < end; first += kAhead * group.lanes()) {
+      std::array<V, kAhead> found;
+      for (int a = 0; a < kAhead; ++a) {
+        const Index entry = std::min(first + a * group.lanes(), end - 1);
+        const V value = read_only(values + read_only(columns + entry));
+        found[a] = read_only(strengths + entry) > 0 ? value : V{};
+      }
+      for (const V value : found) least = std::max(least, value);
+    }
+    return group.max(least);
+  }
+
+  /// Calls visit(label, total) on all lanes for each label that a row's strong connections lead to,
+  /// in ascending order, with the sum of their strengths. Negative labels are left out.
+  template <class Label, class Group, class Visit>
+  STRAKE_HD void each_label(Index row, Group group, const Label* labels, Visit visit) const {
+    // The row is searched once for each label, so a lane holds on to its first connections.
+    constexpr int kHeld = Group::kIsOnGpu ? 8 : 64;
+    constexpr Label kNone = std::numeric_limits<Label>::max();
+    const Index begin = offsets[row] + group.lane();
+    const Index end = offsets[row + 1] - offsets[row] > longest_row ? 0 : offsets[row + 1];
+    const int count = Group::kIsOnGpu ? kHeld : std::max(std::min(end - begin, int{kHeld}), 0);
+    struct Link {
+      Label label;
+      Index strength;
+    };
+    const auto link_at = [&](Index entry) -> Link {
+      if (entry >= end) return {-1, 0};
+      const Label label = read_only(labels + read_only(columns + entry));
+      const Index strength = read_only(strengths + entry);
+      return {strength > 0 ? label : -1, strength};
+    };
+    std::array<Link, kHeld> held;
+    for (int k = 0; k < count; ++k) held[k] = link_at(begin + k * group.lanes());
+    for (Label label = -1; label != kNone;) {
+      Label next = kNone;
+      Index total = 0;
+      const auto take = [&](Link link) {
+        total += link.label == label ? link.strength : 0;
+        next = std::min(next, link.label > label ? link.label : Label{kNone});
+      };
+      for (int k = 0; k < count; ++k) take(held[k]);
+      for (Index entry = begin + kHeld * group.lanes(); entry < end; entry += group.lanes())
+        take(link_at(entry));
+      if (label >= 0) visit(label, group.sum(total));
+      label = -group.max(-next);
+    }
+  }
 };
 
 /// A node's state in the search for the independent set. An undecided node holds its priority,
@@ -137,20 +193,35 @@ struct FindStrongConnections {
   }
 };
 
+/// Lists the nodes on which a round still has work, in any order. counts[0] gets their number, and
+/// counts[1] becomes 1 if any is undecided.
+struct ListOpenNodes {
+  const Index* nodes;  ///< The candidates. Null stands for all nodes, here and below.
+  const MisState* states;
+  const MisState* nearby;
+  Index* open;
+  Index* counts;
+
+  STRAKE_HD void operator()(Count i) const {
+    const Index node = nodes != nullptr ? nodes[i] : static_cast<Index>(i);
+    const bool is_open = is_undecided(states[node]);
+    if (is_open) atomic_max(counts + 1, 1);
+    if (is_open || is_undecided(nearby[node])) open[atomic_add(counts, 1)] = node;
+  }
+};
+
 /// Finds the highest state within distance 1. `nearby` must start as undecided states.
 struct PropagateStates {
   StrengthGraph graph;
+  const Index* nodes;
   const MisState* states;
   MisState* nearby;
 
   template <class Group>
-  STRAKE_HD void operator()(Index node, Group group) const {
+  STRAKE_HD void operator()(Index i, Group group) const {
+    const Index node = nodes != nullptr ? nodes[i] : i;
     if (!is_undecided(nearby[node])) return;  // A decided maximum is final.
-    MisState highest = states[node];
-    graph.each_neighbour(node, group, [&](Index /*entry*/, Index other) {
-      highest = std::max(highest, read_only(states + other));
-    });
-    highest = group.max(highest);
+    const MisState highest = graph.highest(node, group, states, states[node]);
     if (group.lane() == 0) nearby[node] = highest;
   }
 };
@@ -159,26 +230,19 @@ struct PropagateStates {
 /// excluded if there is a root within that distance.
 struct SelectRoots {
   StrengthGraph graph;
+  const Index* nodes;
   const MisState* nearby;
   MisState* states;
-  Index round;
-  Index* last_open_round;  ///< The last round that left a node undecided.
 
   template <class Group>
-  STRAKE_HD void operator()(Index node, Group group) const {
+  STRAKE_HD void operator()(Index i, Group group) const {
+    const Index node = nodes != nullptr ? nodes[i] : i;
     const MisState own = states[node];
     if (!is_undecided(own)) return;
     MisState highest = nearby[node];
-    graph.each_neighbour(node, group, [&](Index /*entry*/, Index other) {
-      highest = std::max(highest, read_only(nearby + other));
-    });
-    highest = group.max(highest);
-    if (group.lane() != 0) return;
-    if (highest == own || highest == kRoot) {
+    if (highest != kRoot) highest = graph.highest(node, group, nearby, highest);
+    if (group.lane() == 0 && (highest == own || highest == kRoot))
       states[node] = highest == own ? kRoot : kExcluded;
-    } else {
-      atomic_max(last_open_round, round);
-    }
   }
 };
 
@@ -208,42 +272,55 @@ struct NumberRoots {
   }
 };
 
-/// A node with no aggregate joins the one to which it is most strongly connected.
+/// A node with no aggregate joins the one to which it is most strongly connected. With
+/// `SumsStrengths`, all its connections to one aggregate count together.
+template <bool SumsStrengths>
 struct JoinAggregates {
   StrengthGraph graph;
   Numbering nodes;
   NodeSeeds seeds;
-  bool sums_strengths;  ///< Whether all its connections to one aggregate count together.
   const Count* aggregates;
   Count* joined;
   Index* parents;  ///< Gets the entry through which each node joined. It may be null.
 
-  [[nodiscard]] STRAKE_HD Index strength_towards(Index node, Count aggregate) const {
-    Index total = 0;
-    for (Index entry = graph.offsets[node]; entry < graph.offsets[node + 1]; ++entry)
-      total += aggregates[graph.columns[entry]] == aggregate ? graph.strengths[entry] : 0;
-    return total;
+  /// Orders by the strength, and breaks ties by a hash.
+  [[nodiscard]] STRAKE_HD std::uint64_t merit(Index node, std::uint64_t strength,
+                                              Count rival) const {
+    constexpr unsigned kHashBits = 16;
+    return strength << kHashBits | splitmix64(rival + seeds[node]) >> (64 - kHashBits);
+  }
+
+  template <class Group>
+  [[nodiscard]] STRAKE_HD Count strongest_in_sum(Index node, Group group) const {
+    Count chosen = -1;
+    std::uint64_t best = 0;
+    graph.each_label(node, group, aggregates, [&](Count aggregate, Index strength) {
+      const std::uint64_t own = merit(node, strength, aggregate);
+      if (own > best) chosen = aggregate;
+      best = std::max(best, own);
+    });
+    return chosen;
   }
 
   template <class Group>
   STRAKE_HD void operator()(Index node, Group group) const {
     const Count own = aggregates[node];
-    // A key holds the strength, then a hash that breaks ties, then the entry's place in the row.
+    const Count chosen = own < 0 && SumsStrengths ? strongest_in_sum(node, group) : own;
+    if (own >= 0 || (SumsStrengths && parents == nullptr)) {
+      if (group.lane() == 0) joined[node] = chosen;
+      return;
+    }
+    // A key holds the merit, and then the entry's place in the row.
     constexpr unsigned kEntryBits = 24;
-    constexpr unsigned kHashBits = 16;
     const Index begin = graph.offsets[node];
     std::uint64_t best = 0;
-    if (own < 0) {
-      graph.each_neighbour(node, group, [&](Index entry, Index other) {
-        const Count aggregate = aggregates[other];
-        if (aggregate < 0) return;
-        const std::uint64_t strength =
-            sums_strengths ? strength_towards(node, aggregate) : graph.strengths[entry];
-        const Count rival = parents != nullptr ? nodes.global(other) : aggregate;
-        const std::uint64_t hash = splitmix64(rival + seeds[node]) >> (64 - kHashBits);
-        best = std::max(best, (strength << kHashBits | hash) << kEntryBits | (entry - begin));
-      });
-    }
+    graph.each_neighbour(node, group, [&](Index entry, Index other) {
+      const Count aggregate = aggregates[other];
+      if (aggregate < 0 || (SumsStrengths && aggregate != chosen)) return;
+      const Count rival = parents != nullptr ? nodes.global(other) : aggregate;
+      best = std::max(best,
+                      merit(node, graph.strengths[entry], rival) << kEntryBits | (entry - begin));
+    });
     best = group.max(best);
     if (group.lane() != 0) return;
     const auto entry = begin + static_cast<Index>(best % (1U << kEntryBits));

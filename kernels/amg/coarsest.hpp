@@ -48,6 +48,10 @@ struct EliminateDensely {
   PivotPlaces* places_after;
   Index* null_pivots;
 
+  /// A step is bound by latency, so a GPU's lane loads its share of the default order at once.
+  template <class Group>
+  static constexpr int kAhead = Group::kIsOnGpu ? 8 : 1;
+
   struct Pivot {
     Index row;
     Index column;
@@ -57,21 +61,28 @@ struct EliminateDensely {
   /// A key that orders entries by magnitude, and prefers the earlier of two equal ones. It is 0 for
   /// an entry that is zero up to rounding, or whose row or column already has a pivot.
   [[nodiscard]] STRAKE_HD std::uint64_t merit(Index row, Index column, double bias = 1) const {
-    const double size = magnitude(before[row * order + column]);
-    if (places_before[row].column >= 0 || places_before[column].row >= 0 ||
-        !(size > noise[row] * noise[column]))
-      return 0;
+    // With no branch before the loads, those of several calls are in flight together.
+    const double size = magnitude(read_only(before + row * order + column));
+    const Index taken =
+        std::max(read_only(&places_before[row].column), read_only(&places_before[column].row));
+    const double least = read_only(noise + row) * read_only(noise + column);
     const auto rounded = static_cast<float>(bias * size);
     std::uint32_t bits = 0;
     memcpy(&bits, &rounded, sizeof(bits));
-    return std::uint64_t{bits} << 32U | ~static_cast<std::uint32_t>(row * order + column);
+    const std::uint64_t key =
+        std::uint64_t{bits} << 32U | ~static_cast<std::uint32_t>(row * order + column);
+    return taken < 0 && size > least ? key : 0;
   }
 
   /// The largest of value(i) for i in [0, count).
   template <class Group, class Value>
   static STRAKE_HD std::uint64_t best_of(Index count, Group group, Value value) {
     std::uint64_t best = 0;
-    for (Index i = group.lane(); i < count; i += group.lanes()) best = std::max(best, value(i));
+    for (Index first = group.lane(); first < count; first += kAhead<Group> * group.lanes()) {
+      STRAKE_UNROLL
+      for (int a = 0; a < kAhead<Group>; ++a)
+        best = std::max(best, value(std::min(first + a * group.lanes(), count - 1)));
+    }
     return group.max(best);
   }
 
@@ -115,8 +126,16 @@ struct EliminateDensely {
       const W factor = (row == at.row ? W(1) : -old[at.column]) / pivot;
       const double kept = row == at.row ? 0 : 1;
       W* next = after + row * order;
-      for (Index column = group.lane(); column < order; column += group.lanes())
-        next[column] = kept * read_only(old + column) + factor * read_only(pivot_row + column);
+      for (Index first = group.lane(); first < order; first += kAhead<Group> * group.lanes()) {
+        std::array<W, kAhead<Group>> sums;
+        for (int a = 0; a < kAhead<Group>; ++a) {
+          const Index column = std::min(first + a * group.lanes(), order - 1);
+          sums[a] = kept * read_only(old + column) + factor * read_only(pivot_row + column);
+        }
+        for (int a = 0; a < kAhead<Group>; ++a) {
+          if (first + a * group.lanes() < order) next[first + a * group.lanes()] = sums[a];
+        }
+      }
       if (group.lane() != at.column % group.lanes()) continue;
       next[at.column] = factor;
       places_after[row] = {row == at.row ? at.column : places_before[row].column,

@@ -165,6 +165,7 @@ struct Combine {
   using Scalar = S;
   using Sum = S;
   static constexpr int kSums = 0;
+  static constexpr bool kNamesInputs = true;
   const S* x;
   Real<S> product_weight;
   const S* b;  ///< Null stands for zero, here and in `old`.
@@ -173,6 +174,11 @@ struct Combine {
   S* y;
 
   static STRAKE_HD Sum term(S a, S operand) { return a * operand; }
+  template <class Visit>
+  STRAKE_HD void each_input(Visit visit) const {
+    visit(b);
+    visit(old);
+  }
   [[nodiscard]] STRAKE_HD S load(Index row) const {
     return (old != nullptr ? old[row] : S{}) + b_weight * (b != nullptr ? b[row] : S{});
   }
@@ -200,6 +206,11 @@ template <class S, bool Adds>
 struct WriteOutput : Combine<S> {
   CycleOutput<S> out;
 
+  template <class Visit>
+  STRAKE_HD void each_input(Visit visit) const {
+    Combine<S>::each_input(visit);
+    visit(out.factors);
+  }
   STRAKE_HD void operator()(Index row, S sum, Sums<0>& /*none*/) const {
     if (!out.padding.is_real(row)) return;
     const Index i = row - out.padding.before;

@@ -5,10 +5,11 @@
 #pragma once
 
 #include "kernels/amg/aggregation.hpp"
+#include "kernels/sparse/product_pattern.hpp"
 
 namespace strake::detail {
 
-/// The columns of a row of P, for DistinctColumns.
+/// The columns of a row of P, as ProductTerms gives those of a product.
 struct AggregateTerms {
   StrengthGraph graph;
   const Index* aggregates;  ///< That of each own node and ghost. It is negative for none.
@@ -19,15 +20,86 @@ struct AggregateTerms {
     return read_only(graph.strengths + entry) > 0 ? read_only(aggregates + other) : own;
   }
 
-  template <class Group, class Visit>
-  STRAKE_HD void each_column(Index node, Group group, Visit visit) const {
-    const Index own = aggregates[node];
-    if (own < 0) return;
-    if (group.lane() == 0) visit(own);
-    const Index end = graph.offsets[node + 1];
-    for (Index entry = graph.offsets[node] + group.lane(); entry < end; entry += group.lanes()) {
-      const Index aggregate = target(own, entry);
-      if (aggregate != own) visit(aggregate);
+  /// The diagonal entry is weak, so it gives the row's own aggregate.
+  [[nodiscard]] STRAKE_HD Run entries_of(Index node) const {
+    return aggregates[node] < 0 ? Run{} : Run{graph.offsets[node], graph.offsets[node + 1]};
+  }
+  [[nodiscard]] STRAKE_HD Run terms_of(Index node, Index entry) const {
+    const Index other =
+        read_only(graph.strengths + entry) > 0 ? read_only(graph.columns + entry) : node;
+    return {other, other + 1};
+  }
+  [[nodiscard]] STRAKE_HD Index column_of(Index term) const { return read_only(aggregates + term); }
+};
+
+/// The most entries in a row of a scalar P. On meshes, more save hardly an iteration, and three
+/// cost up to a tenth more.
+constexpr int kLongestScalarRow = 4;
+
+/// The columns of a row of a scalar P in ascending order, padded with kNone.
+struct alignas(sizeof(Index) * kLongestScalarRow) ChosenAggregates {
+  static constexpr Index kNone = std::numeric_limits<Index>::max();
+  std::array<Index, kLongestScalarRow> columns;
+};
+
+/// Inserts a key into an ascending array, whose last key drops out.
+template <class Key, std::size_t N>
+STRAKE_HD void insert_ascending(std::array<Key, N>& keys, Key key) {
+  for (Key& held : keys) {
+    const Key larger = std::max(held, key);
+    held = std::min(held, key);
+    key = larger;
+  }
+}
+
+/// Chooses a node's own aggregate, and those others to which it is most strongly connected.
+struct ChooseAggregates {
+  AggregateTerms terms;
+  Numbering numbering;  ///< Of the aggregates.
+  ChosenAggregates* chosen;
+  Index* counts;
+
+  template <class Group>
+  STRAKE_HD void operator()(Index node, Group group) const {
+    constexpr Index kNone = ChosenAggregates::kNone;
+    const Index own = terms.aggregates[node];
+    // A key holds the weakness, then a hash that breaks ties alike on any partition, then the
+    // column.
+    constexpr std::uint32_t kStrongest = 0xffff;
+    std::array<std::uint64_t, kLongestScalarRow - 1> best;
+    for (std::uint64_t& key : best) key = ~std::uint64_t{0} << 32U | kNone;
+    if (own >= 0) {
+      terms.graph.each_label(node, group, terms.aggregates, [&](Index other, Index strength) {
+        if (other == own) return;
+        constexpr std::uint32_t kGoldenRatio = 0x9e3779b1U;
+        const auto pair =
+            static_cast<std::uint32_t>(numbering.global(own) + numbering.global(other));
+        const std::uint64_t weakness =
+            kStrongest - std::min<std::uint32_t>(strength, std::uint32_t{kStrongest});
+        insert_ascending(best, (weakness << 16U | pair * kGoldenRatio >> 16U) << 32U | other);
+      });
+    }
+    if (group.lane() != 0) return;
+    ChosenAggregates row{{own >= 0 ? own : kNone, kNone, kNone, kNone}};
+    Index count = own >= 0 ? 1 : 0;
+    for (const std::uint64_t key : best) {
+      insert_ascending(row.columns, static_cast<Index>(key));
+      count += static_cast<Index>(key) != kNone ? 1 : 0;
+    }
+    chosen[node] = row;
+    counts[node] = count;
+  }
+};
+
+struct ListChosenAggregates {
+  const ChosenAggregates* chosen;
+  const Index* offsets;
+  Index* columns;
+
+  STRAKE_HD void operator()(Count node) const {
+    Index* out = columns + offsets[node];
+    for (const Index column : read_only(chosen + node).columns) {
+      if (column != ChosenAggregates::kNone) *out++ = column;
     }
   }
 };
@@ -48,7 +120,9 @@ struct FollowPhases {
 };
 
 /// For a scalar level, whose near-null vector is `phases`, or ones if that is null. D holds the l1
-/// norm of each row after its weak connections have been added to the diagonal.
+/// norm of each row after its weak connections have been added to the diagonal. Connections to an
+/// aggregate that is not in the row of P are shared among those others that are, so that P still
+/// reproduces the near-null vector.
 template <class W>
 struct SmoothScalarProlongator {
   AggregateTerms terms;
@@ -58,37 +132,73 @@ struct SmoothScalarProlongator {
   CsrPattern prolongator;
   W* weights;
 
-  [[nodiscard]] STRAKE_HD W weight(Index row, Index aggregate) const {
+  struct RowSums {
+    std::array<W, kLongestScalarRow> towards;  ///< The strong connections to each column.
+    W left_out;  ///< The other strong ones. With phases, their magnitudes are summed.
+    W weak;
+    W diagonal;
+    double strong_size;
+  };
+
+  template <class Group>
+  [[nodiscard]] STRAKE_HD RowSums sum_row(Index row, const ChosenAggregates& chosen,
+                                          Group group) const {
     const StrengthGraph& graph = terms.graph;
-    W diagonal{};
-    W lumped{};
-    W sum{};
-    double size = 0;
+    RowSums sums{};
     const Index end = graph.offsets[row + 1];
-    for (Index entry = graph.offsets[row]; entry < end; ++entry) {
+    for (Index entry = graph.offsets[row] + group.lane(); entry < end; entry += group.lanes()) {
       const Index column = read_only(graph.columns + entry);
+      const Index aggregate = read_only(terms.aggregates + column);
       const W value = read_only(values + entry);
       if (column == row) {
-        diagonal = value;
+        sums.diagonal = value;
       } else if (read_only(graph.strengths + entry) == 0) {
-        lumped += phases != nullptr ? W(-magnitude(value)) : value;
+        sums.weak += phases != nullptr ? W(-magnitude(value)) : value;
       } else {
-        size += magnitude(value);
-        if (read_only(terms.aggregates + column) == aggregate)
-          sum += phases != nullptr ? value * phases[column] : value;
+        sums.strong_size += magnitude(value);
+        const W term = phases != nullptr ? value * phases[column] : value;
+        bool is_left_out = aggregate >= 0;
+        for (int k = 0; k < kLongestScalarRow; ++k) {
+          sums.towards[k] += chosen.columns[k] == aggregate ? term : W{};
+          is_left_out = is_left_out && chosen.columns[k] != aggregate;
+        }
+        if (is_left_out) sums.left_out += phases != nullptr ? W(magnitude(value)) : value;
       }
     }
-    lumped += diagonal;
-    const double step = damping / std::max(size + magnitude(lumped), magnitude(diagonal));
-    if (terms.aggregates[row] != aggregate) return -step * sum;
-    return (W(1) - step * lumped) * (phases != nullptr ? phases[row] : W(1)) - step * sum;
+    for (W& sum : sums.towards) sum = group.sum(sum);
+    return {sums.towards, group.sum(sums.left_out), group.sum(sums.weak), group.sum(sums.diagonal),
+            group.sum(sums.strong_size)};
   }
 
   template <class Group>
   STRAKE_HD void operator()(Index row, Group group) const {
-    for (Index entry = prolongator.offsets[row] + group.lane();
-         entry < prolongator.offsets[row + 1]; entry += group.lanes())
-      weights[entry] = weight(row, prolongator.columns[entry]);
+    const Index first = prolongator.offsets[row];
+    const Index length = prolongator.offsets[row + 1] - first;
+    if (length == 0) return;
+    const Index own = terms.aggregates[row];
+    ChosenAggregates chosen;
+    for (int k = 0; k < kLongestScalarRow; ++k)
+      chosen.columns[k] = k < length ? prolongator.columns[first + k] : ChosenAggregates::kNone;
+    const RowSums sums = sum_row(row, chosen, group);
+    if (group.lane() != 0) return;
+
+    double kept = 0;
+    for (int k = 0; k < kLongestScalarRow; ++k)
+      kept += chosen.columns[k] != own ? magnitude(sums.towards[k]) : 0;
+    const W share = kept > 0 ? sums.left_out / kept : W{};
+    const W lumped = sums.weak + sums.diagonal;
+    const double step =
+        damping / std::max(sums.strong_size + magnitude(lumped), magnitude(sums.diagonal));
+    const W tentative = (W(1) - step * lumped) * (phases != nullptr ? phases[row] : W(1));
+    for (int k = 0; k < kLongestScalarRow; ++k) {
+      const W sum = sums.towards[k];
+      if (chosen.columns[k] == own) {
+        weights[first + k] =
+            tentative - step * (kept > 0 || phases != nullptr ? sum : sum + sums.left_out);
+      } else if (k < length) {
+        weights[first + k] = -step * (sum + share * (phases != nullptr ? sum : W(magnitude(sum))));
+      }
+    }
   }
 };
 

@@ -154,6 +154,9 @@ template <class W>
 struct RelaxTowardsNull {
   /// Any value below 1 keeps v positive, and a value near 1 converges fastest.
   static constexpr double kDamping = 0.95;
+  /// A row whose other entries sum to a positive number would take its v to zero, and the scaled
+  /// level's inverse to overflow. So its diagonal term is not lowered below this share of the row.
+  static constexpr double kLeastDiagonal = 1.0 / 32;
   CsrPattern matrix;
   const W* values;
   bool is_phase_scaled;
@@ -164,6 +167,7 @@ struct RelaxTowardsNull {
   STRAKE_HD void operator()(Index row, Group group) const {
     double sum = 0;
     double size = 0;
+    double own = 0;
     for (Index entry = matrix.offsets[row] + group.lane(); entry < matrix.offsets[row + 1];
          entry += group.lanes()) {
       const Index column = matrix.columns[entry];
@@ -171,10 +175,14 @@ struct RelaxTowardsNull {
           signed_coupling(values[entry], is_phase_scaled && column != row) * v[column];
       sum += term;
       size += std::fabs(term);
+      own += column == row ? std::fabs(term) : 0;
     }
     sum = group.sum(sum);
     size = group.sum(size);
-    if (group.lane() == 0) next[row] = v[row] * (size > 0 ? 1 - kDamping * sum / size : 1);
+    own = group.sum(own);
+    if (group.lane() != 0) return;
+    const double least = kLeastDiagonal * size < own ? kLeastDiagonal * size / own : 1;
+    next[row] = v[row] * (size > 0 ? std::max(1 - kDamping * sum / size, least) : 1);
   }
 };
 

@@ -10,6 +10,7 @@ namespace strake::detail::cpu {
 
 /// The CPU's group always has one lane, whatever the shape asks for.
 struct Group {
+  static constexpr bool kIsOnGpu = false;
   void* scratch;
 
   static int lane() { return 0; }
@@ -30,10 +31,15 @@ struct Group {
   static V from(int /*lane*/, V value) {
     return value;
   }
+  /// The sum over the earlier lanes.
+  static Index sum_before(Index /*value*/) { return 0; }
+
+  // Reductions over all groups of a warp, for a kernel that RunsInLockstep.
+  static bool any_in_warp(bool value) { return value; }
+  static Index most_in_warp(Index value) { return value; }
 
   // Atomic within the group, on its scratch memory. Each returns the value that was there before.
   static Index peek(const Index* place) { return *place; }
-  static Index increment(Index* count) { return (*count)++; }
   static Index replace(Index* place, Index expected, Index value) {
     const Index before = *place;
     if (before == expected) *place = value;
@@ -43,8 +49,9 @@ struct Group {
 
 template <class K>
 [[gnu::flatten]] STRAKE_VECTORISED void run_groups(const K kernel, Count begin, Count end) {
+  // A kernel may read a stale hint from it, which must not be uninitialised memory.
   alignas(16) std::array<std::byte, std::size_t{GroupShape::kMostScratchPerLane} * kWarpSize>
-      scratch;
+      scratch{};
   for (Count i = begin; i < end; ++i) kernel(static_cast<Index>(i), Group{scratch.data()});
 }
 

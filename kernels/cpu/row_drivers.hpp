@@ -120,7 +120,7 @@ template <SliceKind Kind, class T, class K>
     const auto add = [&](int lane, Index at) {
       const Index column =
           packed_column<Kind>(matrix.words, step.base, first_row + lane, indices + at);
-      row_sums[lane] += K::term(values[at], kernel.x[column]);
+      row_sums[lane] += K::term(factor_of(load_value(values + at)), kernel.x[column]);
     };
     if (step.lanes == ~0U) {
 #pragma omp simd
@@ -150,6 +150,11 @@ STRAKE_VECTORISED void run_slices(const PackedView<T> matrix, const K kernel, Co
       sum_slice<SliceKind::wide>(matrix, slice, first_row, kernel, row_sums);
     }
     const int rows = std::min(kWarpSize, matrix.rows - first_row);
+    if constexpr (std::is_same_v<T, Half>) {
+#pragma omp simd
+      for (int lane = 0; lane < rows; ++lane)
+        row_sums[lane] = with_remainder(matrix, kernel, first_row + lane, row_sums[lane]);
+    }
     for (int lane = 0; lane < rows; ++lane) kernel(first_row + lane, row_sums[lane], sums);
   }
   totals = sums;

@@ -8,6 +8,7 @@
 #include "kernels/sparse/product_sorting.hpp"
 #include "kernels/sparse/product_values.hpp"
 #include "kernels/sparse/rearranging.hpp"
+#include "kernels/sparse/scalar_product_values.hpp"
 #include "kernels/sparse/transposing.hpp"
 
 namespace strake::detail::cuda {

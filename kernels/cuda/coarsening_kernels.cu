@@ -7,13 +7,17 @@
 namespace strake::detail::cuda {
 
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH_GROUP, FindStrongConnections)
+STRAKE_FOR_EACH(ListOpenNodes)
 STRAKE_FOR_EACH_GROUP(PropagateStates)
 STRAKE_FOR_EACH_GROUP(SelectRoots)
 STRAKE_FOR_EACH(MarkFreeNodes)
 STRAKE_FOR_EACH(MarkRoots)
 STRAKE_FOR_EACH(NumberRoots)
-STRAKE_FOR_EACH_GROUP(JoinAggregates)
+STRAKE_FOR_EACH_GROUP(JoinAggregates<false>)
+STRAKE_FOR_EACH_GROUP(JoinAggregates<true>)
 
+STRAKE_FOR_EACH_GROUP(ChooseAggregates)
+STRAKE_FOR_EACH(ListChosenAggregates)
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH, FollowPhases)
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH_GROUP, SmoothScalarProlongator)
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH_GROUP, SmoothBlockProlongator)

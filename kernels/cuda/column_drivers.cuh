@@ -13,7 +13,7 @@ __global__ void __launch_bounds__(kBlock)
   constexpr int kElements = elements_per_thread<K>();
   const unsigned column = blockIdx.x % all.count;
   K kernel = all.columns[column];
-  if (!begin_kernel(kernel, all.stop_flags[column])) return;
+  if (!begin_block(kernel, all.stop_flags[column])) return;
   run_elements<kElements>(kernel, Count{blockIdx.x / all.count} * kBlock * kElements + threadIdx.x,
                           n);
 }
@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(kBlock)
                           double* out) {
   constexpr int kElements = elements_per_thread<K>();
   K kernel = all.columns[blockIdx.y];
-  if (!begin_kernel(kernel, all.stop_flags[blockIdx.y])) return;
+  if (!begin_block(kernel, all.stop_flags[blockIdx.y])) return;
   Sums<K::kSums> sums{};
   for (Count i = first_element<kElements>(); i < n; i += thread_count() * kElements)
     run_elements<kElements>(kernel, i, n, sums);

@@ -98,12 +98,17 @@ CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda), ordinal_(ordinal) {
   const cudaDeviceProp properties = properties_of(ordinal);
   name_ = properties.name;
   multiprocessors_ = properties.multiProcessorCount;
-  if (probe_kernel_image() != cudaSuccess) {
+  cudaFuncAttributes image{};
+  if (probe_kernel_image(image) != cudaSuccess) {
     cudaGetLastError();
     fail(ErrorCode::unavailable,
          "this build has no code for the {}; configure it with -DCMAKE_CUDA_ARCHITECTURES={}{}",
          name_, properties.major, properties.minor);
   }
+  // Code for an older architecture lacks the wait, even where a newer GPU runs it. Graphs record
+  // such launches from CUDA 12.3.
+  const auto [runtime, driver] = runtime_and_driver_versions();
+  launches_early_ = image.ptxVersion >= 90 && std::min(runtime, driver) >= 12030;
 
   int lowest = 0;
   int highest = 0;
@@ -127,6 +132,8 @@ CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda), ordinal_(ordinal) {
   check(cudaMemsetAsync(memory, 0, kScratchBytes, stream()), "clearing scratch memory");
   scratch_.partials = static_cast<double*>(memory);
   scratch_.arrivals = reinterpret_cast<unsigned*>(scratch_.partials + ReductionScratch::kPartials);
+  check(cudaMallocHost(&memory, kPinnedPage), "allocating scratch memory");
+  download_page_.reset(memory);
 }
 
 CudaDevice::~CudaDevice() { cudaStreamSynchronize(stream()); }
@@ -135,6 +142,20 @@ void CudaDevice::make_current() {
   check(cudaSetDevice(ordinal_), "selecting the GPU");
   // Clear any error that the caller has ignored, or it would be blamed on our next launch.
   cudaGetLastError();
+}
+
+void CudaDevice::launch(const void* kernel, dim3 grid, dim3 block, int shared_bytes,
+                        void** arguments) {
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t configuration{.gridDim = grid,
+                                         .blockDim = block,
+                                         .dynamicSmemBytes = static_cast<std::size_t>(shared_bytes),
+                                         .stream = stream(),
+                                         .attrs = &early,
+                                         .numAttrs = launches_early_ ? 1U : 0U};
+  check(cudaLaunchKernelExC(&configuration, kernel, arguments), "launching a kernel");
 }
 
 std::size_t CudaDevice::peak_reserved_bytes() const {
@@ -161,6 +182,13 @@ bool CudaDevice::host_can_reach(const void* memory) const {
 
 void CudaDevice::copy(void* to, const void* from, std::size_t bytes, Stream on) {
   if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream(on)), "copying");
+}
+
+void CudaDevice::download(void* to, const void* from, std::size_t bytes) {
+  if (bytes > kPinnedPage) return transfer(to, from, bytes);
+  copy(download_page_.get(), from, bytes, Stream::main);
+  wait();
+  std::memcpy(to, download_page_.get(), bytes);
 }
 
 void CudaDevice::fill_bytes(void* memory, int byte, std::size_t bytes) {

@@ -62,6 +62,8 @@ class CudaDevice final : public Device {
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
   [[nodiscard]] ReductionScratch scratch() const { return scratch_; }
   VendorHandles& handles() { return handles_; }
+  /// Enqueues a kernel on the main stream. It must begin with await_predecessor().
+  void launch(const void* kernel, dim3 grid, dim3 block, int shared_bytes, void** arguments);
   /// The most memory that the pool has ever reserved on the GPU, including fragmentation.
   [[nodiscard]] std::size_t peak_reserved_bytes() const;
 
@@ -70,6 +72,7 @@ class CudaDevice final : public Device {
   [[nodiscard]] bool can_reach(const void* memory) const override;
   [[nodiscard]] bool host_can_reach(const void* memory) const override;
   void copy(void* to, const void* from, std::size_t bytes, Stream on) override;
+  void download(void* to, const void* from, std::size_t bytes) override;
   void fill_bytes(void* memory, int byte, std::size_t bytes) override;
   void order(Stream leader, Stream follower) override;
   void follow(void* callers_stream) override;
@@ -86,17 +89,19 @@ class CudaDevice final : public Device {
   int ordinal_;
   std::string name_;
   int multiprocessors_ = 0;
+  bool launches_early_ = false;  ///< Whether it uses programmatic dependent launch.
   std::array<Owned<cudaStream_t, cudaStreamDestroy>, 2> streams_;
   Owned<cudaEvent_t, cudaEventDestroy> event_;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
   Owned<void*, cudaFree> scratch_memory_;
   ReductionScratch scratch_{};
+  Owned<void*, cudaFreeHost> download_page_;
   /// Kept for reuse, since pinning a page takes a millisecond.
   std::vector<Owned<void*, cudaFreeHost>> idle_pinned_pages_;
   VendorHandles handles_;
 };
 
-/// Succeeds if this build holds code that the current GPU can run.
-cudaError_t probe_kernel_image();
+/// Succeeds if this build holds code that the current GPU can run, and describes that code.
+cudaError_t probe_kernel_image(cudaFuncAttributes& attributes);
 
 }  // namespace strake::detail::cuda

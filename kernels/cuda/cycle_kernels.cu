@@ -18,6 +18,12 @@ STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, EnterCycle)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_ROW_OF_BLOCK, Combine)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_ROW_OF_BLOCK, LeaveCycle)
 
+#define STRAKE_IN_HALF(K)                                                 \
+  template void for_each_row(Device&, const PackedView<Half>&, const K&); \
+  template void for_each_row(Device&, const PackedView<Half>&, const MultiColumnKernel<K>&);
+STRAKE_IN_HALF(Combine<float>)
+STRAKE_IN_HALF(LeaveCycle<float>)
+
 // A halo block is always CSR.
 #define STRAKE_ON_HALO_BLOCK(S)                                                       \
   template void for_each_row(Device&, const BalancedView<S>&, const AddToOutput<S>&); \

@@ -42,7 +42,7 @@ __device__ __forceinline__ void run_elements(const K& kernel, Count first, Count
 
 template <class K>
 __global__ void __launch_bounds__(kBlock) each_kernel(const int* stop_flag, Count n, K kernel) {
-  if (!begin_kernel(kernel, stop_flag)) return;
+  if (!begin_block(kernel, stop_flag)) return;
   if constexpr (LoadsAhead<K>) {
     constexpr int kElements = elements_per_thread<K>();
     run_elements<kElements>(kernel, first_element<kElements>(), n);
@@ -59,7 +59,7 @@ void for_each(Device& device, Count n, const K& kernel) {
 template <class K>
 __global__ void __launch_bounds__(kBlock)
     reduce_kernel(const int* stop_flag, Count n, K kernel, ReductionScratch scratch, double* out) {
-  if (!begin_kernel(kernel, stop_flag, blockIdx.y)) return;
+  if (!begin_block(kernel, stop_flag, blockIdx.y)) return;
   Sums<K::kSums> sums{};
   if constexpr (LoadsAhead<K>) {
     constexpr int kElements = elements_per_thread<K>();
@@ -122,7 +122,7 @@ struct Warp {
 template <class K>
 __global__ void __launch_bounds__(kBlock) warp_kernel(const int* stop_flag, Count n, K kernel) {
   const Count warp = thread_id() / kWarpSize;
-  if (begin_kernel(kernel, stop_flag) && warp < n) kernel(warp, Warp{});
+  if (begin_block(kernel, stop_flag) && warp < n) kernel(warp, Warp{});
 }
 
 template <class K>

@@ -69,7 +69,7 @@ template <class I, class K>
 __global__ void __launch_bounds__(kBlock)
     entry_kernel(const int* stop_flag, Offsets<I> offsets, K kernel) {
   const Count tile = thread_id() / kWarpSize * kTile;
-  if (!begin_kernel(kernel, stop_flag) || tile >= offsets.entries) return;
+  if (!begin_block(kernel, stop_flag) || tile >= offsets.entries) return;
   const auto first = static_cast<Index>(tile);
   const Index last = ::min(first + kTile, offsets.entries) - 1;
   const Index own = first + lane_id();

@@ -24,10 +24,34 @@ __device__ __forceinline__ int lane_id() { return threadIdx.x % kWarpSize; }
 __device__ __forceinline__ Count thread_id() { return Count{blockIdx.x} * kBlock + threadIdx.x; }
 __device__ __forceinline__ Count thread_count() { return Count{gridDim.x} * kBlock; }
 
+/// With programmatic dependent launch, a kernel's blocks are placed while its predecessor still
+/// runs, which hides the latency of the launch. So every kernel must call this before it touches
+/// memory. It waits until the predecessor has ended, and then lets the successor be placed.
+__device__ __forceinline__ void await_predecessor() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+/// Returns false if the block has nothing to do; see begin_kernel().
+template <class K>
+__device__ __forceinline__ bool begin_block(K& kernel, const int* stop_flag, int group = 0) {
+  await_predecessor();
+  return begin_kernel(kernel, stop_flag, group);
+}
+
+template <class... Parameters>
+void launch_with_scratch(Device& device, void (*kernel)(Parameters...), dim3 grid, int shared_bytes,
+                         std::type_identity_t<Parameters>... arguments) {
+  void* addresses[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+  CudaDevice::from(device).launch(reinterpret_cast<const void*>(kernel), grid, kBlock, shared_bytes,
+                                  addresses);
+}
+
 template <auto Kernel, class... Args>
 void launch(Device& device, dim3 grid, const Args&... args) {
-  Kernel<<<grid, kBlock, 0, CudaDevice::from(device).stream()>>>(device.stop_flag(), args...);
-  check(cudaGetLastError(), "launching a kernel");
+  launch_with_scratch(device, Kernel, grid, 0, device.stop_flag(), args...);
 }
 
 inline unsigned blocks_for(Count threads) {

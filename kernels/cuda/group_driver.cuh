@@ -7,14 +7,15 @@
 namespace strake::detail::cuda {
 
 /// The interface of cpu::Group, for adjacent lanes of a warp. The scratch is in shared memory.
-template <int Lanes>
+template <int Lanes, bool InLockstep>
 struct Group {
+  static constexpr bool kIsOnGpu = true;
   void* scratch;
 
   __device__ static int lane() { return threadIdx.x % Lanes; }
   __device__ static constexpr int lanes() { return Lanes; }
   __device__ static void sync() {
-    if constexpr (Lanes > 1) __syncwarp(members());
+    if constexpr (Lanes > 1 || InLockstep) __syncwarp(members());
   }
 
   template <class V>
@@ -43,26 +44,48 @@ struct Group {
     return value;
   }
 
+  __device__ static Index sum_before(Index value) {
+    Index total = value;
+#pragma unroll
+    for (int distance = 1; distance < Lanes; distance *= 2) {
+      const Index other = __shfl_up_sync(members(), total, distance, Lanes);
+      if (lane() >= distance) total += other;
+    }
+    return total - value;
+  }
+
+  __device__ static bool any_in_warp(bool value) requires InLockstep {
+    return __any_sync(kAllLanes, value) != 0;
+  }
+  __device__ static Index most_in_warp(Index value) requires InLockstep {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(kAllLanes, value);
+#else
+    return Group<kWarpSize, true>::max(value);
+#endif
+  }
+
   __device__ static Index peek(const Index* place) {
     return *static_cast<const volatile Index*>(place);
   }
-  __device__ static Index increment(Index* count) { return atomicAdd(count, 1); }
   __device__ static Index replace(Index* place, Index expected, Index value) {
     return atomicCAS(place, expected, value);
   }
 
  private:
   __device__ static unsigned members() {
-    return kAllLanes >> (kWarpSize - Lanes) << (lane_id() & -Lanes);
+    return InLockstep ? kAllLanes : kAllLanes >> (kWarpSize - Lanes) << (lane_id() & -Lanes);
   }
 };
 
 template <int Lanes, class K>
 __global__ void __launch_bounds__(kBlock) group_kernel(Index n, int scratch_bytes, K kernel) {
   extern __shared__ uint4 shared[];
+  await_predecessor();
   const Count i = thread_id() / Lanes;
   void* scratch = reinterpret_cast<char*>(shared) + threadIdx.x / Lanes * scratch_bytes;
-  if (i < n) kernel(static_cast<Index>(i), Group<Lanes>{scratch});
+  if ((RunsInLockstep<K> ? i - lane_id() / Lanes : i) >= n) return;
+  kernel(static_cast<Index>(i < n ? i : n - 1), Group<Lanes, RunsInLockstep<K>>{scratch});
 }
 
 template <int Lanes, class K>
@@ -70,9 +93,8 @@ void launch_groups(Device& device, Index n, GroupShape shape, const K& kernel) {
   if constexpr (Lanes < kWarpSize) {
     if (shape.lanes > Lanes) return launch_groups<2 * Lanes>(device, n, shape, kernel);
   }
-  group_kernel<Lanes><<<blocks_for(Count{n} * Lanes), kBlock, kBlock / Lanes * shape.scratch_bytes,
-                        CudaDevice::from(device).stream()>>>(n, shape.scratch_bytes, kernel);
-  check(cudaGetLastError(), "launching a kernel");
+  launch_with_scratch(device, group_kernel<Lanes, K>, blocks_for(Count{n} * Lanes),
+                      kBlock / Lanes * shape.scratch_bytes, n, shape.scratch_bytes, kernel);
 }
 
 template <class K>

@@ -11,7 +11,7 @@ namespace strake::detail::cuda {
 template <class K>
 __global__ void __launch_bounds__(kBlock)
     maxima_kernel(const int* stop_flag, Count n, K kernel, double* out) {
-  if (!begin_kernel(kernel, stop_flag)) return;
+  if (!begin_block(kernel, stop_flag)) return;
   Maxima<K::kMaxima> most{};
 #pragma unroll 4
   for (Count i = thread_id(); i < n; i += thread_count()) kernel(i, most);

@@ -54,7 +54,7 @@ void launch_in_order(Device& device, const Levels& levels, int threads_each, con
 template <class K>
 __global__ void __launch_bounds__(kBlock)
     ordered_kernel(const int* stop_flag, unsigned* counter, unsigned tiles, Index n, K kernel) {
-  if (!begin_kernel(kernel, stop_flag)) return;
+  if (!begin_block(kernel, stop_flag)) return;
   over_tiles<false>(counter, tiles, [&](Count first) {
     const Count i = first + threadIdx.x;
     bool is_done = i >= n;
@@ -141,7 +141,7 @@ template <>
 __global__ void __launch_bounds__(kBlock, kMostResidentBlocks)
     ordered_kernel(const int* stop_flag, unsigned* counter, unsigned tiles, Index n,
                    FindLevels kernel) {
-  if (!begin_kernel(kernel, stop_flag)) return;
+  if (!begin_block(kernel, stop_flag)) return;
   over_tiles<false>(counter, tiles, [&](Count first) {
     find_levels(kernel, static_cast<Index>(first + threadIdx.x), n);
   });
@@ -156,7 +156,7 @@ template <class K>
 __global__ void __launch_bounds__(kBlock)
     ordered_warp_kernel(const int* stop_flag, unsigned* counter, unsigned tiles, Index n,
                         K kernel) {
-  if (!begin_kernel(kernel, stop_flag)) return;
+  if (!begin_block(kernel, stop_flag)) return;
   over_tiles<true>(counter, tiles, [&](Count first) {
     const Count i = (first + threadIdx.x) / kWarpSize;
     if (i < n) kernel(static_cast<Index>(i), Warp{});
@@ -249,7 +249,7 @@ template <class K>
 __global__ void __launch_bounds__(kBlock, sizeof(K::alpha) > 8 ? 2 : 4)
     substitution_kernel(const int* stop_flag, unsigned* counter, unsigned tiles, Index n,
                         K kernel) {
-  if (!begin_kernel(kernel, stop_flag)) return;
+  if (!begin_block(kernel, stop_flag)) return;
   over_tiles<true>(counter, tiles,
                    [&](Count first) { substitute_row(kernel, first + threadIdx.x, n); });
 }

@@ -31,7 +31,7 @@ __device__ __forceinline__ typename K::Sum sum_slice(const PackedView<T>& matrix
   typename K::Sum sum{};
 #pragma unroll 1
   for (int first = 0; first < slice.steps; first += kAhead) {
-    T values[kAhead]{};
+    decltype(load_value(matrix.values)) values[kAhead]{};
     Operand<K> operands[kAhead]{};
 #pragma unroll
     for (int a = 0; a < kAhead; ++a) {
@@ -39,13 +39,13 @@ __device__ __forceinline__ typename K::Sum sum_slice(const PackedView<T>& matrix
       const std::uint32_t mine = entry + count_bits(step.lanes & (own_bit - 1));
       entry += count_bits(step.lanes);
       if ((step.lanes & own_bit) != 0) {
-        values[a] = read_only<kValueReuse>(matrix.values + mine);
+        values[a] = load_value<kValueReuse>(matrix.values + mine);
         operands[a] =
             operand_of(kernel, packed_column<Kind>(matrix.words, step.base, row, mine + to_index));
       }
     }
 #pragma unroll
-    for (int a = 0; a < kAhead; ++a) sum += K::term(values[a], operands[a]);
+    for (int a = 0; a < kAhead; ++a) sum += K::term(factor_of(values[a]), operands[a]);
   }
   return sum;
 }
@@ -63,8 +63,45 @@ __device__ __forceinline__ void run_slice(const PackedView<T>& matrix, Index s, 
   } else {
     sum = sum_slice<SliceKind::wide>(matrix, slice, row, kernel);
   }
-  if (row < matrix.rows) kernel(row, sum, sums);
+  if (row < matrix.rows) kernel(row, with_remainder(matrix, kernel, row, sum), sums);
 }
+
+/// Asks for a range in the L2 cache, but for a part of 16 bytes at its end.
+template <class V>
+__device__ __forceinline__ void prefetch([[maybe_unused]] const V* begin,
+                                         [[maybe_unused]] const V* end) {
+#if __CUDA_ARCH__ >= 900
+  const std::size_t first = reinterpret_cast<std::size_t>(begin) & ~std::size_t{15};
+  const auto bytes = static_cast<unsigned>(reinterpret_cast<std::size_t>(end) - first) & ~15U;
+  if (bytes > 0)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
+#endif
+}
+
+/// A warp with short rows waits for memory five times in a row: for its slice, its steps, twice for
+/// values, and for the kernel's vectors. So one thread prefetches all of that for a later block.
+template <class T, class K>
+__device__ __forceinline__ void prefetch_block(const PackedView<T>& matrix, Index own,
+                                               const K& kernel) {
+  const Index s = own + matrix.prefetch_distance;
+  if (s == own || s + kWarpsPerBlock >= matrix.slice_count) return;
+  const Slice first = read_only(matrix.slices + s);
+  const Slice end = read_only(matrix.slices + s + kWarpsPerBlock);
+  const auto prefetch_rows = [&](const auto* vector) {
+    if (vector != nullptr) prefetch(vector + s * kWarpSize, vector + s * kWarpSize + kBlock);
+  };
+  kernel.each_input(prefetch_rows);
+  prefetch_rows(matrix.remainders);
+  if (const Index later = s + matrix.prefetch_distance; later + kWarpsPerBlock < matrix.slice_count)
+    prefetch(matrix.slices + later, matrix.slices + later + kWarpsPerBlock);
+  prefetch(matrix.values + first.first_value, matrix.values + end.first_value);
+  prefetch(matrix.steps + first.first_step, matrix.steps + end.first_step);
+  prefetch(matrix.words + first.first_word, matrix.words + end.first_word);
+}
+
+/// A row kernel may name the vectors that it reads at its own row.
+template <class K>
+concept NamesInputs = K::kNamesInputs;
 
 /// The resident blocks to ask for. The product is bound by memory latency unless nearly all warps
 /// are resident, yet one spilled register costs a third of its speed. So these are the most blocks
@@ -78,7 +115,10 @@ constexpr int kPackedBlocks = kIsMultiColumn<K> ? 2
 template <class T, class K>
 __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostResidentBlocks))
     packed_kernel(const int* stop_flag, PackedView<T> matrix, K kernel, ReductionScratch scratch) {
-  if (!begin_kernel(kernel, stop_flag)) return;
+  if (!begin_block(kernel, stop_flag)) return;
+  if constexpr (NamesInputs<K>) {
+    if (threadIdx.x == 0) prefetch_block(matrix, blockIdx.x * kWarpsPerBlock, kernel);
+  }
   Sums<K::kSums> sums{};
   for (Index s = blockIdx.x * kWarpsPerBlock + threadIdx.x / kWarpSize; s < matrix.slice_count;
        s += gridDim.x * kWarpsPerBlock) {
@@ -107,6 +147,7 @@ __global__ void __launch_bounds__(kBlock, kIsComplex<T> ? 3 : 4)
     packed_columns_kernel(const int* stop_flag, PackedView<T> matrix,
                           const __grid_constant__ MultiColumnKernel<K> all, int warps,
                           ReductionScratch scratch) {
+  await_predecessor();
   if (stop_flag != nullptr && *stop_flag != 0) return;
   using Share = MultiColumnKernel<K, kWarpsForColumns>;
   // The shuffle tells the compiler that `warp` is uniform across the warp, which saves registers.

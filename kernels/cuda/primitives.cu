@@ -29,8 +29,7 @@ struct CountUp {
 
 }  // namespace
 
-cudaError_t probe_kernel_image() {
-  cudaFuncAttributes attributes{};
+cudaError_t probe_kernel_image(cudaFuncAttributes& attributes) {
   return cudaFuncGetAttributes(&attributes, empty_kernel);
 }
 

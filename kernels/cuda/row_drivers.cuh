@@ -3,6 +3,7 @@
 
 #include "kernels/cuda/drivers.hpp"
 #include "kernels/cuda/packed_driver.cuh"
+#include "kernels/cuda/tile_driver.cuh"
 
 namespace strake::detail::cuda {
 
@@ -43,7 +44,7 @@ template <class Rows, class K>
 __global__ void __launch_bounds__(kBlock)
     chunk_kernel(const int* stop_flag, BalancedRows<Rows> matrix, K kernel) {
   const Count c = thread_id() / kWarpSize;
-  if (!begin_kernel(kernel, stop_flag) || c >= matrix.chunk_count) return;
+  if (!begin_block(kernel, stop_flag) || c >= matrix.chunk_count) return;
   const Chunk chunk = matrix.chunks[c];
   const auto sum = sum_lanes(
       sum_entries(matrix.csr, kernel, chunk.row, chunk.begin + lane_id(), chunk.end, kWarpSize),
@@ -55,7 +56,7 @@ template <class Rows, class K>
 __global__ void __launch_bounds__(kBlock)
     csr_kernel(const int* stop_flag, BalancedRows<Rows> matrix, K kernel,
                ReductionScratch scratch) {
-  if (!begin_kernel(kernel, stop_flag)) return;
+  if (!begin_block(kernel, stop_flag)) return;
   const auto* chunk_sums = static_cast<const typename K::Sum*>(matrix.chunk_sums);
   const int lanes = matrix.lanes_per_row;
   const int shift = __ffs(lanes) - 1;
@@ -84,6 +85,9 @@ __global__ void __launch_bounds__(kBlock)
 
 template <class Rows, class K>
 void run_rows(Device& device, const BalancedRows<Rows>& matrix, const K& kernel) {
+  if constexpr (kFitsTiles<K> && requires { run_tiles(device, matrix, kernel); }) {
+    if (matrix.tile_count > 0) return run_tiles(device, matrix, kernel);
+  }
   if (matrix.chunk_count > 0) {
     launch<chunk_kernel<Rows, K>>(device, blocks_for(Count{matrix.chunk_count} * kWarpSize), matrix,
                                   kernel);
@@ -178,7 +182,7 @@ __device__ __forceinline__ typename K::Sum sum_solid_blocks(const BlockView<T>& 
 template <bool IsSolid, class T, class K>
 __global__ void __launch_bounds__(kBlock, std::min(kPackedBlocks<K>, kMostResidentBlocks))
     block_kernel(const int* stop_flag, BlockView<T> matrix, K kernel, ReductionScratch scratch) {
-  if (!begin_kernel(kernel, stop_flag)) return;
+  if (!begin_block(kernel, stop_flag)) return;
   const int height = IsSolid ? kElasticityBlockSize : matrix.shape.rows;
   const int lanes = matrix.lanes_per_row;
   const int per_warp = kWarpSize / (height * lanes);

@@ -1,4 +1,4 @@
-// Kernels that cut long rows into the chunks of a BalancedView.
+// Kernels that cut long rows into the chunks of a BalancedView, and join short ones into its tiles.
 #pragma once
 
 #include <algorithm>
@@ -51,6 +51,62 @@ struct FillChunks {
       chunks[first + c] = {static_cast<Index>(row), begin + static_cast<Index>(length * c / count),
                            begin + static_cast<Index>(length * (c + 1) / count)};
     }
+  }
+};
+
+/// Counts the first few entries of every `stride`-th row, and those of them that would share a
+/// cache line of x with an entry of the next row. The first such entry is taken for the diagonal,
+/// and is not counted.
+struct CountNearColumns {
+  static constexpr int kSums = 2;
+  CsrPattern csr;
+  Index stride;
+
+  STRAKE_HD void operator()(Count sample, Sums<kSums>& sums) const {
+    constexpr Index kMostEntries = 8;
+    constexpr Index kLine = 16;
+    const Index* offsets = csr.offsets + sample * stride;
+    const Index length = std::min(offsets[1] - offsets[0], Index{kMostEntries});
+    Index near = 0;
+    for (Index k = offsets[0]; k < offsets[0] + length; ++k) {
+      const Index column = csr.columns[k];
+      const Index next = first_at_least(csr.columns, offsets[1], offsets[2], column - kLine);
+      near += next < offsets[2] && csr.columns[next] - kLine <= column ? 1 : 0;
+    }
+    sums[0] += std::max(length - 1, Index{0});
+    sums[1] += std::max(near - 1, Index{0});
+  }
+};
+
+/// Fills each tile as far as it can. That is sequential, so it starts afresh with each segment of
+/// rows. If `tiles` is null, it only counts each segment's tiles.
+struct JoinRowsIntoTiles {
+  static constexpr Index kSegmentRows = 256;
+  Offsets<> rows;
+  Index long_row;  ///< At most a tile's entries.
+  Index* tile_offsets;
+  RowTile* tiles;
+
+  STRAKE_HD void operator()(Count segment) const {
+    const auto first = static_cast<Index>(segment * kSegmentRows);
+    const Index last = first + std::min(Index{kSegmentRows}, rows.lines - first);
+    Index count = tiles != nullptr ? tile_offsets[segment] : 0;
+    RowTile tile{first, 0, read_only(rows.at + first), 0};
+    const auto close = [&] {
+      if (tile.rows == 0) return;
+      if (tiles != nullptr) tiles[count] = tile;
+      ++count;
+      tile = {tile.first_row + tile.rows, 0, tile.first_entry + tile.entries, 0};
+    };
+    for (Index row = first; row < last; ++row) {
+      const Index length = read_only(rows.at + row + 1) - tile.first_entry - tile.entries;
+      if (length > long_row || tile.entries + length > RowTile::kMostEntries) close();
+      ++tile.rows;
+      tile.entries += length;
+      if (length > long_row) close();
+    }
+    close();
+    if (tiles == nullptr) tile_offsets[segment] = count;
   }
 };
 

@@ -1,7 +1,7 @@
 // Kernels that process several columns of a multivector at once, so the matrix is read only once.
 #pragma once
 
-#include "kernels/kernel.hpp"
+#include "kernels/sparse/views.hpp"
 
 namespace strake::detail {
 
@@ -86,6 +86,19 @@ STRAKE_HD auto operand_of(const K& kernel, I column) {
     return operands;
   } else {
     return read_only(kernel.x + column);
+  }
+}
+
+/// Completes the sum of a row of a packed matrix.
+template <class T, class K>
+STRAKE_HD typename K::Sum with_remainder([[maybe_unused]] const PackedView<T>& matrix,
+                                         [[maybe_unused]] const K& kernel,
+                                         [[maybe_unused]] Index row, typename K::Sum sum) {
+  if constexpr (std::is_same_v<T, Half>) {
+    sum += K::term(factor_of(load_value(matrix.remainders + row)), operand_of(kernel, row));
+    return K::term(1 / Half::kScale, sum);
+  } else {
+    return sum;
   }
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "kernels/atomic.hpp"
 #include "kernels/sparse/views.hpp"
 
 namespace strake::detail {
@@ -174,6 +175,62 @@ struct PackValues {
         values[slice.first_value + to] = csr_values[from];
       });
     }
+  }
+};
+
+/// Packs diag(scales)·A·diag(scales) in half precision. Each row's remainder makes up for its
+/// rounding on the vector 1 / scales, in which a zero scale stands for a zero.
+struct PackHalves {
+  /// Rounding alone stays below this where the row's terms on that vector have an l1 norm of 1.
+  static constexpr float kLargestRemainder = 0x1p-10F;
+  CsrView<double> csr;
+  const double* scales;
+  PackedView<Half> packed;
+  Half* values;
+  Half* remainders;
+  Index* has_lost_entries;  ///< Becomes 1 if a remainder is larger, as after an underflow.
+
+  template <SliceKind Kind, class Warp>
+  STRAKE_HD void pack(Count s, Slice slice, Warp warp) const {
+    const auto first_row = static_cast<Index>(s * kWarpSize);
+    typename Warp::template PerLane<Index> at{};
+    typename Warp::template PerLane<double> lost{};
+    typename Warp::template PerLane<double> own_scale{};
+    warp.each([&](int lane) {
+      at[lane] = csr.pattern().row_start(first_row + lane);
+      if (first_row + lane < csr.rows) own_scale[lane] = scales[first_row + lane];
+    });
+    Index taken = 0;
+    for (Index k = 0; k < slice.steps; ++k) {
+      const Step step = read_only(packed.steps + slice.first_step + k);
+      warp.each([&](int lane) {
+        if (!has_lane(step.lanes, lane)) return;
+        const Index place = taken + lanes_before(step.lanes, lane);
+        const double given = read_only(csr.values + at[lane]++);
+        const double scale =
+            read_only(scales + packed_column<Kind>(packed.words, step.base, first_row + lane,
+                                                   first_index<Kind>(slice) + place));
+        const double value = own_scale[lane] * given * scale;
+        const Half rounded = Half::of(static_cast<float>(value));
+        values[slice.first_value + place] = rounded;
+        if (scale > 0) lost[lane] += (value - rounded.value()) / scale;
+      });
+      taken += count_bits(step.lanes);
+    }
+    warp.each([&](int lane) {
+      if (first_row + lane >= csr.rows) return;
+      const auto remainder = static_cast<float>(lost[lane] * own_scale[lane]);
+      remainders[first_row + lane] = Half::of(remainder);
+      if (!(std::fabs(remainder) <= kLargestRemainder)) atomic_max(has_lost_entries, 1);
+    });
+  }
+
+  template <class Warp>
+  STRAKE_HD void operator()(Count s, Warp warp) const {
+    const Slice slice = packed.slices[s];
+    if (slice.kind == SliceKind::diagonal) return pack<SliceKind::diagonal>(s, slice, warp);
+    if (slice.kind == SliceKind::narrow) return pack<SliceKind::narrow>(s, slice, warp);
+    pack<SliceKind::wide>(s, slice, warp);
   }
 };
 

@@ -1,8 +1,8 @@
-// The values of a product of two sparse matrices. A group of lanes sums one row in its scratch
+// The values of a product of two matrices of nodes. A group of lanes sums one row in its scratch
 // memory, and takes a row that does not fit there in several windows of columns.
 #pragma once
 
-#include "kernels/sparse/product_pattern.hpp"
+#include "kernels/sparse/nodes.hpp"
 
 namespace strake::detail {
 
@@ -18,13 +18,9 @@ struct MultiplyValues {
   NodeLayout product;
   Index capacity;  ///< The entries in a window.
   W* values;
-  bool has_hints;  ///< Whether the scratch memory holds a table of kHints after the window.
 
-  /// On the CPU, a direct-mapped table saves most binary searches. It takes a third of the scratch.
-  static constexpr int kHints = 1024;
   /// Enough for 16 real or 8 complex blocks of a solid.
   static constexpr int kMostStaged = 16 / kParts<W> * kElasticityBlockSize * kElasticityBlockSize;
-  using Hint = std::uint16_t;
 
   /// The number of left values that are staged at the start of the scratch memory.
   static STRAKE_HD int staged_values(const NodeLayout& layout) {
@@ -38,20 +34,13 @@ struct MultiplyValues {
     W* sums;
     Index* columns;
     Index length;
-    Hint* hints;  ///< Where a column of each hash is. Null unless the window has the whole row.
 
     /// The column's slot, or −1 if it is outside the window.
     [[nodiscard]] STRAKE_HD Index find(Index column) const {
-#ifndef __CUDA_ARCH__
-      if (hints != nullptr && columns[hint(column)] == column) return hint(column);
-#endif
       Index slot = 0;
       for (Index span = length; span > 1; span -= span / 2)
         slot += columns[slot + span / 2] <= column ? span / 2 : 0;
       return columns[slot] == column ? slot : -1;
-    }
-    [[nodiscard]] STRAKE_HD Hint& hint(Index column) const {
-      return hints[hash_column(column) % kHints];
     }
   };
 
@@ -62,21 +51,16 @@ struct MultiplyValues {
     const Index end = product.offsets[row + 1];
     W* sums = static_cast<W*>(group.scratch) + staged_values(left);
     auto* columns = reinterpret_cast<Index*>(sums + capacity * height * width);
-    auto* hints = has_hints && product.length(row) <= capacity
-                      ? reinterpret_cast<Hint*>(columns + capacity)
-                      : nullptr;
     for (Index first = product.offsets[row]; first < end; first += capacity) {
-      const Window window{sums, columns, std::min(capacity, end - first), hints};
+      const Window window{sums, columns, std::min(capacity, end - first)};
       const Index line = window.length * width;
-      for (Index k = group.lane(); k < window.length; k += group.lanes()) {
+      for (Index k = group.lane(); k < window.length; k += group.lanes())
         columns[k] = product.columns[first + k];
-        if (hints != nullptr) window.hint(columns[k]) = static_cast<Hint>(k);
-      }
       for (Index k = group.lane(); k < line * height; k += group.lanes()) sums[k] = W{};
       group.sync();
       add_terms(row, group, window);
       for (int r = 0; r < height; ++r) {
-        W* out = values + (Size == 1 ? first : product.place(row, first, r, 0));
+        W* out = values + product.place(row, first, r, 0);
         for (Index k = group.lane(); k < line; k += group.lanes()) out[k] = sums[r * line + k];
       }
       group.sync();
@@ -85,38 +69,10 @@ struct MultiplyValues {
 
   template <class Group>
   STRAKE_HD void add_terms(Index row, Group group, Window window) const {
-    if constexpr (Size == 1) {
-      add_scalars(row, group, window);
-    } else if (Size == kElasticityBlockSize || left.width == kElasticityBlockSize) {
+    if (Size == kElasticityBlockSize || left.width == kElasticityBlockSize) {
       add_solid_blocks(row, group, window);
     } else {
       add_blocks(row, group, window);
-    }
-  }
-
-  template <class Group>
-  STRAKE_HD void add_scalars(Index row, Group group, Window window) const {
-    struct Factor {
-      W value;
-      Index begin;
-      Index end;
-    };
-    const Index end = left.offsets[row + 1];
-    for (Index first = left.offsets[row]; first < end; first += group.lanes()) {
-      // The lanes look up one right row each, so that those waits overlap.
-      const Index entry = std::min(first + group.lane(), end - 1);
-      const Index inner = read_only(left.columns + entry);
-      const Factor own{read_only(left_values + entry), read_only(right.offsets + inner),
-                       read_only(right.offsets + inner + 1)};
-      for (int turn = 0; turn < group.lanes() && first + turn < end; ++turn) {
-        const Factor factor = group.from(turn, own);
-        for (Index term = factor.begin + group.lane(); term < factor.end; term += group.lanes()) {
-          const W value = right_values[term];
-          const Index slot = window.find(read_only(right.columns + term));
-          if (slot >= 0) window.sums[slot] += factor.value * value;
-        }
-        group.sync();
-      }
     }
   }
 
@@ -217,8 +173,6 @@ struct MultiplyValues {
   }
 };
 
-template <class W>
-using MultiplyScalars = MultiplyValues<W, 1>;
 template <class W>
 using MultiplySolids = MultiplyValues<W, kElasticityBlockSize>;
 template <class W>

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kernels/half.hpp"
 #include "kernels/kernel.hpp"
 
 namespace strake::detail {
@@ -76,6 +77,15 @@ struct Chunk {
   Index end;
 };
 
+/// Consecutive rows for one warp: either one long row, or short ones with few entries in all.
+struct alignas(16) RowTile {
+  static constexpr Index kMostEntries = 256;
+  Index first_row;
+  Index rows;
+  Index first_entry;
+  Index entries;
+};
+
 /// The load balancing of a CSR product. Long rows are cut into chunks, which are summed first and
 /// in parallel, so no thread's work depends on the longest row.
 struct Schedule {
@@ -84,7 +94,9 @@ struct Schedule {
   Index chunk_count;
   const Index* chunk_offsets;  ///< Each row's chunks; read for long rows only.
   const Chunk* chunks;
-  void* chunk_sums;  ///< Has kMostSumBytes for each chunk.
+  void* chunk_sums;      ///< Has kMostSumBytes for each chunk.
+  Index tile_count = 0;  ///< If there are tiles, they cover all rows.
+  const RowTile* tiles = nullptr;
 };
 
 /// `Rows` is a CsrView, or a SlotRows.
@@ -160,7 +172,31 @@ struct PackedView {
   const Step* steps;
   const Index* words;
   const T* values;
+  /// A GPU prefetches the arrays of the slices this far ahead, unless it is 0.
+  Index prefetch_distance = 0;
+  /// Only for Half: a further term on each row's diagonal. The matrix is then square.
+  const T* remainders = nullptr;
 };
+
+/// A stored value as a lane holds it, and then as it multiplies by it. Half::kScale stays in a
+/// row's sum until with_remainder(). A Half gets a whole register, or packing two would wait for
+/// both.
+template <Reuse Expected = Reuse::likely, class T>
+STRAKE_HD auto load_value(const T* value) {
+  if constexpr (std::is_same_v<T, Half>) {
+    return std::uint32_t{read_only<Expected>(&value->bits)};
+  } else {
+    return read_only<Expected>(value);
+  }
+}
+template <class Held>
+STRAKE_HD auto factor_of(Held held) {
+  if constexpr (std::is_same_v<Held, std::uint32_t>) {
+    return Half::scaled_value(held);
+  } else {
+    return held;
+  }
+}
 
 /// Where a slice's indices start, counted in indices of its own kind.
 template <SliceKind Kind>

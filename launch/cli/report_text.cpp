@@ -20,14 +20,15 @@ std::string text_of_multigrid(const Json& report) {
   const std::string coarsest = word(multigrid, "coarsest");
   std::string text = fmt::format(
       "multigrid   complexity {:.2f}, {} precision, last level by {}, peak memory {:.1f} MiB\n"
-      "            level{:>13}{:>14}  ranks\n",
+      "            level{:>13}{:>14}  ranks  precision\n",
       real(multigrid, "operator_complexity"), word(multigrid, "precision"),
       coarsest == "dense" ? "its inverse" : "the " + coarsest,
       real(report, "peak_device_bytes") / 0x1p20, "rows", "entries");
   int depth = 0;
   for (const Json& level : multigrid.at("levels")) {
-    text += fmt::format("{:17}{:13}{:14}{:7}\n", ++depth, whole(level, "rows"), whole(level, "nnz"),
-                        whole(level, "ranks"));
+    text +=
+        fmt::format("{:17}{:13}{:14}{:7}  {}\n", ++depth, whole(level, "rows"), whole(level, "nnz"),
+                    whole(level, "ranks"), level.at("precision").get<std::string>());
   }
   const char* lead = "its set-up  ";
   for (const auto& [phase, spent] : multigrid.at("seconds").items())

@@ -184,6 +184,15 @@ TEST_F(Cudss, KeepsFactorsOnTheHostIfTheyOutgrowTheGpu) {
   EXPECT_CONTAINS(solved.report.factorised_by, "factors in host memory");
 }
 
+TEST_F(Cudss, CountsItsFactorsInThePeakOfMemory) {
+  const Reference a = grid_laplacian({24, 24, 24});
+  const std::size_t before = device().counters().live_bytes;
+  device().reset_peak();
+  const Report report = expect_solved(a, alone());
+  EXPECT_GT(report.peak_device_bytes, 8 * report.fill * static_cast<double>(a.entries()));
+  EXPECT_EQ(device().counters().live_bytes, before);
+}
+
 /// Such graphs leave empty nodes in the separator tree.
 TEST_F(Cudss, TakesGraphsThatAreDisconnectedOrHaveDenseRows) {
   Reference pieces = tridiagonal(30'000, -1, 4, -2);

@@ -1,20 +1,13 @@
 #include <set>
 
 #include "core/formats/storage.hpp"
+#include "kernels/primitives.hpp"
+#include "kernels/sparse/chunking.hpp"
 #include "kernels/sparse/products.hpp"
-#include "tests/support/convert.hpp"
+#include "tests/support/csr.hpp"
 
 namespace strake::test {
 namespace {
-
-template <class T>
-Csr<T> to_csr(const Reference& a) {
-  const Rows<T, Index> rows(a, 0, a.size());
-  return {Buffer<Index>::from_host(device(), rows.offsets),
-          Buffer<Index>::from_host(device(), rows.columns),
-          Buffer<T>::from_host(device(), rows.values),
-          {}};
-}
 
 constexpr std::array kStorages{StorageChoice::csr, StorageChoice::packed};
 
@@ -54,8 +47,30 @@ std::vector<Reference> shapes(Random& random) {
           arrow(random, 6000)};
 }
 
+/// CSR in tiles, however small the matrix is. The CPU ignores them.
 template <class T>
-void expect_products(const Reference& a, const Storage<T>& storage, Random& random) {
+struct Tiled {
+  CsrView<T> csr;
+  RowSchedule schedule{device(), csr.lines(), 0, Tiling::on};
+
+  template <class K>
+  void each_row(const K& kernel) const {
+    for_each_row(device(), schedule.over(csr), kernel);
+  }
+};
+
+/// Half of the rows have one entry, and a few have thousands. One in seven is empty.
+Reference power_law_rows(Random& random, Count n) {
+  Reference a(n, n);
+  for (Count i = 0; i < n; ++i) {
+    const Count length = i % 7 == 0 ? 0 : n / (1 + random.below(n));
+    for (Count k = 0; k < length; ++k) a.at(i, random.below(n)) = random.value();
+  }
+  return a;
+}
+
+template <template <class> class Stored, class T>
+void expect_products(const Reference& a, const Stored<T>& storage, Random& random) {
   const Column x = random.column(a.cols);
   const Column b = random.column(a.size());
   const Column product = a.times(x);
@@ -101,6 +116,17 @@ TYPED_TEST(KernelProduct, MatchesTheReferenceInEveryFormat) {
       SCOPED_TRACE(fmt::format("{} x {} as {}", a.size(), a.cols, storage.name()));
       expect_products(a, storage, random);
     }
+  }
+}
+
+TYPED_TEST(KernelProduct, MatchesTheReferenceInTiles) {
+  Random random(9, kIsComplex<TypeParam>);
+  std::vector<Reference> matrices = shapes(random);
+  matrices.push_back(power_law_rows(random, 3000));
+  for (const Reference& a : matrices) {
+    SCOPED_TRACE(fmt::format("{} x {}", a.size(), a.cols));
+    const auto csr = to_csr<TypeParam>(a);
+    expect_products(a, Tiled<TypeParam>{csr.view()}, random);
   }
 }
 
@@ -179,7 +205,9 @@ TEST(KernelStorage, TakesNewValuesOnThePackedPattern) {
   const Reference first = random.sparse(200, 200, 9, 40);
   const Reference second = with_new_values(random, first);
   const auto csr = to_csr<double>(first);
-  PackedSlices<double> packed(device(), csr.view(), lay_out_slices(device(), csr.view()));
+  PackedSlices<double> packed(
+      device(), csr.view(),
+      pattern_if_packed(device(), csr.view(), StorageChoice::packed, nullptr));
   packed.set_values(device(), to_csr<double>(second).view());
   const Column x = random.column(200);
   Buffer<double> y(device(), 200);
@@ -213,6 +241,62 @@ TEST(KernelStorage, IsChosenFromTheRowLengths) {
   EXPECT_EQ(choice(laplace2d(64)), "packed");
   EXPECT_EQ(choice(uneven), "csr");
   EXPECT_EQ(choice(arrow(random, 1000)), "csr");
+}
+
+TEST(KernelStorage, TilesCoverEachRowOnceAndKeepLongRowsApart) {
+  constexpr Index kLongRow = 64;
+  Random random(10, false);
+  const auto csr = to_csr<double>(power_law_rows(random, 3000));
+  const Count segments = ceil_div(csr.rows(), JoinRowsIntoTiles::kSegmentRows);
+  Buffer<Index> starts(device(), segments + 1);
+  JoinRowsIntoTiles join{csr.view().lines(), kLongRow, starts.data(), nullptr};
+  for_each(device(), segments, join);
+  Buffer<RowTile> tiles(device(), counts_to_offsets(device(), starts));
+  join.tiles = tiles.data();
+  for_each(device(), segments, join);
+
+  const std::vector<Index> offsets = csr.offsets.to_host();
+  Index row = 0;
+  for (const RowTile& tile : tiles.to_host()) {
+    ASSERT_EQ(tile.first_row, row);
+    EXPECT_EQ(tile.first_entry, offsets[row]);
+    EXPECT_EQ(tile.entries, offsets[row + tile.rows] - offsets[row]);
+    EXPECT_TRUE(tile.rows == 1 || tile.entries <= RowTile::kMostEntries);
+    for (; row < tile.first_row + tile.rows; ++row)
+      EXPECT_TRUE(tile.rows == 1 || offsets[row + 1] - offsets[row] <= kLongRow) << row;
+  }
+  EXPECT_EQ(row, csr.rows());
+  EXPECT_LT(tiles.size(), csr.rows() / 10);
+}
+
+TEST(KernelStorage, TellsScatteredColumnsFromThoseOfAMesh) {
+  Random random(11, false);
+  const auto is_scattered = [](const Reference& a) {
+    return has_scattered_columns(device(), to_csr<double>(a).view().pattern());
+  };
+  constexpr Count kRows = 20'000;
+  Reference scattered(kRows, kRows);
+  for (Count i = 0; i < kRows; ++i) {
+    scattered.at(i, i) = 1;
+    for (int k = 0; k < 3; ++k) scattered.at(i, random.below(kRows)) = 1;
+  }
+  EXPECT_TRUE(is_scattered(scattered));
+  EXPECT_FALSE(is_scattered(laplace2d(100)));
+  EXPECT_FALSE(is_scattered(laplace2d(1)));
+}
+
+TEST(KernelStorage, SharesAPatternOnlyWhileItIsInUse) {
+  const auto csr = to_csr<double>(laplace2d(64));
+  SharedPatterns shared;
+  {
+    const Storage<double> first(device(), csr.view(), StorageChoice::automatic, 0, csr.rows(),
+                                &shared);
+    const auto held = shared.packed.lock();
+    ASSERT_NE(held, nullptr);
+    EXPECT_EQ(pattern_if_packed(device(), csr.view(), StorageChoice::no_blocks, &shared), held);
+    EXPECT_EQ(pattern_if_packed(device(), csr.view(), StorageChoice::csr, &shared), nullptr);
+  }
+  EXPECT_TRUE(shared.packed.expired());
 }
 
 TEST(KernelStorage, SplitsADenseRowIntoShortChunks) {

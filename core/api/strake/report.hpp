@@ -74,7 +74,8 @@ struct Report {
     struct Level {
       std::int64_t rows = 0;
       std::int64_t nnz = 0;
-      int ranks = 0;  ///< The ranks that have rows of it.
+      int ranks = 0;               ///< The ranks that have rows of it.
+      std::string precision = {};  ///< Of its matrix: "half", "single" or "double".
     };
     /// The first rank's, in the latest set-up.
     struct Seconds {

@@ -190,6 +190,7 @@ class CudssFactors final : public WholeFactors<T> {
 
   void analyse(cudssMatrixType_t kind) {
     kind_ = kind;
+    held_.reset();
     const auto run = [&](std::optional<std::size_t> device_bytes) {
       run_phase(kAnalysisSecondsPerEntry * static_cast<double>(problem_.matrix.entries),
                 [solver = solver_, kind, dissection = dissection_, device_bytes] {
@@ -204,7 +205,10 @@ class CudssFactors final : public WholeFactors<T> {
     const std::size_t vectors = kVectors * problem_.space.size() * sizeof(T);
     const std::size_t on_device = std::max(device().available_bytes(), vectors) - vectors;
     is_hybrid_ = runtime_.comm().any(needed.device > on_device);
-    if (!is_hybrid_) return;
+    if (!is_hybrid_) {
+      held_.emplace(device(), needed.device);
+      return;
+    }
     const std::size_t on_host = runtime_.host().available_bytes();
     if (needed.least_device_if_hybrid > on_device || needed.host_if_hybrid > on_host) {
       const auto gib = [](std::size_t bytes) { return static_cast<double>(bytes) / 0x1p30; };
@@ -215,6 +219,7 @@ class CudssFactors final : public WholeFactors<T> {
            gib(needed.host_if_hybrid), gib(on_host));
     }
     run(on_device);
+    held_.emplace(device(), needed.least_device_if_hybrid);
   }
 
   void analyse_again(cudssMatrixType_t kind) {
@@ -306,6 +311,7 @@ class CudssFactors final : public WholeFactors<T> {
   std::size_t regularisation_ = 0;
   cudssMatrixType_t kind_ = CUDSS_MTYPE_GENERAL;
   bool is_hybrid_ = false;
+  std::optional<ForeignBytes> held_;  ///< By cuDSS's own estimate.
   Count entries_ = 0;
   std::optional<double> analysis_seconds_;
   bool needs_adjoint_ = false;
