@@ -2,9 +2,11 @@
 
 #include "core/vector_space.hpp"
 #include "dist/amg/hierarchy.hpp"
+#include "dist/amg/rotations.hpp"
 #include "dist/amg/smoothed_aggregation.hpp"
 #include "dist/matrix/node_rows.hpp"
 #include "kernels/amg/near_nullspace.hpp"
+#include "kernels/coupled/rigid_body.hpp"
 
 namespace strake::detail {
 namespace {
@@ -28,7 +30,7 @@ class VCycleMultigrid final : public Multigrid<T> {
                    settings_.coarse_rows > 0 ? settings_.coarse_rows : kDefaultCoarseRows),
         mode_count_(near_nullspace != nullptr ? static_cast<int>(near_nullspace->columns)
                                               : settings_.node_size) {
-    if (near_nullspace != nullptr || mode_count_ > 1) modes_ = arrange_modes(near_nullspace);
+    choose_modes(near_nullspace);
     set_up();
   }
 
@@ -91,20 +93,36 @@ class VCycleMultigrid final : public Multigrid<T> {
     return is_wide_ ? use(*wide_) : use(*single_);
   }
 
-  /// The near-null vectors as the finest level wants them: by row, and zero in fixed rows.
-  [[nodiscard]] Buffer<W> arrange_modes(const DistVectors<T>* given) const {
+  /// Sets the near-null vectors as the finest level wants them: by row, and zero in fixed rows.
+  void choose_modes(const DistVectors<T>* given) {
+    description_.near_nullspace = given != nullptr ? "given" : "constants";
+    if (given == nullptr && mode_count_ == 1) return;
     Device& device = matrix_.runtime.device();
     const Padding padding = finest_.padding();
-    Buffer<W> modes(device, Count{padding.padded_rows} * mode_count_);
-    for_each(device, modes.size(),
-             ArrangeModes<T>{padding, mode_count_,
-                             given != nullptr ? given->values.data() : nullptr, modes.data()});
-    if (fixed_) {
-      for_each(device, std::ssize(*fixed_) * mode_count_,
-               ZeroFixedModes<W>{fixed_->data(), mode_count_,
-                                 modes.data() + Count{padding.before} * mode_count_});
+    if (given == nullptr) find_rotations();
+    if (!modes_) {
+      modes_.emplace(device, Count{padding.padded_rows} * mode_count_);
+      for_each(device, modes_->size(),
+               ArrangeModes<T>{padding, mode_count_,
+                               given != nullptr ? given->values.data() : nullptr, modes_->data()});
     }
-    return modes;
+    if (!fixed_) return;
+    for_each(device, std::ssize(*fixed_) * mode_count_,
+             ZeroFixedModes<W>{fixed_->data(), mode_count_,
+                               modes_->data() + Count{padding.before} * mode_count_});
+  }
+
+  void find_rotations() {
+    if constexpr (!kIsComplex<T>) {
+      if (!is_hermitian_) return;
+      PhaseTimer timer(matrix_.runtime.device(), description_.seconds);
+      modes_ = find_rigid_body_modes(finest_.pattern(), finest_.values(Remainders::dropped).data,
+                                     finest_.padding());
+      timer.charge(&PhaseTimer::Seconds::scaling);
+      if (!modes_) return;
+      mode_count_ = rigid_body_mode_count(settings_.node_size);
+      description_.near_nullspace = "found";
+    }
   }
 
   void set_up() {
@@ -121,7 +139,7 @@ class VCycleMultigrid final : public Multigrid<T> {
   template <class S>
   void fill(std::unique_ptr<Cycle<S>>& cycle, const MakeLevelSolver<S>& smoother,
             const MakeLevelSolver<S>& coarse_solver) {
-    const bool allows_half = settings_.precision == CyclePrecision::automatic;
+    const bool allows_half = !kIsSingle<T> && settings_.precision == CyclePrecision::automatic;
     if (!cycle)
       cycle = std::make_unique<Cycle<S>>(finest_.padding(), allows_half, smoother, coarse_solver);
     if (includes_adjoint_) cycle->include_adjoint();

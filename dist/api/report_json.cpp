@@ -26,6 +26,7 @@ Json json_of(const Report::Multigrid& multigrid) {
           {"operator_complexity", multigrid.operator_complexity},
           {"precision", multigrid.precision},
           {"coarsest", multigrid.coarsest},
+          {"near_nullspace", multigrid.near_nullspace},
           {"seconds", json_of(multigrid.seconds)}};
 }
 

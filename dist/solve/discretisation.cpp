@@ -184,7 +184,7 @@ std::optional<DistVectors<T>> rigid_body_modes(Problem<T>& problem,
   Buffer<Count> nodes = space.vector<Count>();
   space.each(FindNodes{layout, matrix.first_row(), nodes.data()});
   DistVectors<double> places = gather_rows(coordinates, matrix.rows, nodes);
-  DistVectors<T> modes(matrix.runtime, matrix.rows, axes * (axes + 1) / 2);
+  DistVectors<T> modes(matrix.runtime, matrix.rows, rigid_body_mode_count(axes));
   Buffer<double> ones = space.vector<double>();
   space.communicator().check_errors();
 

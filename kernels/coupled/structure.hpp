@@ -1,6 +1,7 @@
 // Kernels that find the structure of a coupled system. dist/problem/structure.hpp describes it.
 #pragma once
 
+#include "kernels/coupled/rigid_body.hpp"
 #include "kernels/random.hpp"
 #include "kernels/sparse/fixed_unknowns.hpp"
 
@@ -244,8 +245,7 @@ struct FindNodes {
   STRAKE_HD void operator()(Count i) const { nodes[i] = layout.node(first_row + i); }
 };
 
-/// Writes the translations along each axis, and then the rotations in each plane of two axes. The
-/// places are each row's node's, measured from the centre of the body.
+/// The places are each row's node's, measured from the centre of the body.
 template <class T>
 struct FillRigidBodyModes {
   ComponentLayout layout;
@@ -259,12 +259,8 @@ struct FillRigidBodyModes {
     const int own = layout.component(first_row + i);
     const int axes = layout.size;
     const auto along = [&](int axis) { return places[axis * rows + i] / radius; };
-    for (int axis = 0; axis < axes; ++axis) modes[axis * rows + i] = T(axis == own ? 1 : 0);
-    for (int axis = 0; axis < axes * (axes - 1) / 2; ++axis) {
-      const int next = (axis + 1) % axes;
-      const double value = own == axis ? -along(next) : own == next ? along(axis) : 0;
-      modes[(axes + axis) * rows + i] = from_parts<T>(value, 0);
-    }
+    for (int mode = 0; mode < rigid_body_mode_count(axes); ++mode)
+      modes[mode * rows + i] = from_parts<T>(rigid_body_mode(axes, mode, own, along), 0);
   }
 };
 

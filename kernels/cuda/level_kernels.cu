@@ -1,5 +1,6 @@
 // The table of kernels that scale and invert the levels of multigrid on the GPU.
 #include "kernels/amg/coarsest.hpp"
+#include "kernels/amg/coordinates.hpp"
 #include "kernels/amg/near_nullspace.hpp"
 #include "kernels/amg/scaling.hpp"
 #include "kernels/cuda/drivers.cuh"
@@ -8,6 +9,14 @@
 namespace strake::detail::cuda {
 
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, ArrangeModes)
+STRAKE_FOR_EACH_GROUP(TakeTraces<2>)
+STRAKE_FOR_EACH_GROUP(TakeTraces<3>)
+STRAKE_REDUCE(CountNodeTraits)
+STRAKE_FOR_EACH_GROUP(MultiplyRotationEnergy<2>)
+STRAKE_FOR_EACH_GROUP(MultiplyRotationEnergy<3>)
+STRAKE_REDUCE(SumLaplacianEnergy<2>)
+STRAKE_REDUCE(SumLaplacianEnergy<3>)
+STRAKE_FOR_EACH(ArrangeRigidBodyModes)
 
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH_GROUP, MeasureRows)
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH, MeasureDiagonals)

@@ -30,6 +30,8 @@ std::string text_of_multigrid(const Json& report) {
         fmt::format("{:17}{:13}{:14}{:7}  {}\n", ++depth, whole(level, "rows"), whole(level, "nnz"),
                     whole(level, "ranks"), level.at("precision").get<std::string>());
   }
+  if (word(multigrid, "near_nullspace") == "found")
+    text += "            with the rigid-body modes, found from the matrix\n";
   const char* lead = "its set-up  ";
   for (const auto& [phase, spent] : multigrid.at("seconds").items())
     text += fmt::format("{}{} {:.4f}", std::exchange(lead, ", "), phase, spent.get<double>());

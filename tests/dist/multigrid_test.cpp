@@ -216,10 +216,12 @@ TEST(Multigrid, FindsTheSizeOfBlocksThatAreNotFullLong) {
 TEST(Multigrid, RigidBodyModesHalveTheIterationsAtAnyBlockSizeLong) {
   const ElasticBody body = without_stored_zeros();
   const Reference& a = body.stiffness;
-  const Report translations = converged_report(a);
+  const Partition rows = Partition::even(a.size(), comm().size());
+  ElasticBody unturned = body;
+  unturned.rigid_modes.resize(3);
+  const Report translations = solve_elastic(unturned, rows, amg()).report;
   for (const int block_size : {1, 3}) {
-    const Solved solved = solve_elastic(body, Partition::even(a.size(), comm().size()),
-                                        amg().set("block_size", block_size));
+    const Solved solved = solve_elastic(body, rows, amg().set("block_size", block_size));
     expect_converged(a, a.row_sums(), solved);
     EXPECT_LT(2 * solved.report.iterations, translations.iterations) << block_size;
   }

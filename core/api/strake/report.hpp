@@ -91,6 +91,8 @@ struct Report {
     double operator_complexity = 0;  ///< All levels' entries over the finest's.
     std::string precision;           ///< Of the cycle: "single" or "double".
     std::string coarsest;  ///< How the last level is solved: "dense", "smoother" or "solver".
+    /// "constants", "given", or "found" for a solid's rigid-body modes from its matrix.
+    std::string near_nullspace;
     Seconds seconds;
   };
   Multigrid multigrid;
