@@ -5,13 +5,16 @@
 namespace strake::detail {
 namespace {
 
-/// A product then moves over half a vector between ranks. With few rows on each, latency rules, and
-/// a smaller halo would not help.
+/// A product then moves over half a vector between ranks, and takes about as long for that as for
+/// its entries. With less, the partition would cost several solves and save a fraction of one. With
+/// few rows on each rank, latency rules, and a smaller halo would not help.
 template <class T>
 bool has_large_halo(const DistMatrix<T>& matrix) {
   constexpr Count kFewestRowsPerRank = 4096;
   const Count rows = matrix.rows.total();
-  return rows >= kFewestRowsPerRank * matrix.rows.ranks() && 2 * total_halo(matrix) > rows;
+  constexpr Count kEntriesPerGhost = 16;
+  return rows >= kFewestRowsPerRank * matrix.rows.ranks() &&
+         total_halo(matrix) > std::max(rows / 2, matrix.entries / kEntriesPerGhost);
 }
 
 /// The renumbered copy, or null to solve on the rows as they are distributed.

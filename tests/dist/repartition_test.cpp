@@ -33,6 +33,20 @@ TEST_F(GraphPartition, GivesAShuffledGridASmallHaloLong) {
   EXPECT_TRUE(solve(matrix, b, by_graph).x == solved.x);
 }
 
+/// Each row has one ghost, in the far half, among many entries of its own rank.
+TEST_F(GraphPartition, IsNotWorthItForAHaloThatIsSmallBesideTheEntriesLong) {
+  constexpr Count kRows = 4 * 4096;
+  Reference a(kRows, kRows);
+  for (Count i = 0; i < kRows; ++i) {
+    for (Count j = std::max<Count>(i - 10, 0); j < i; ++j) a.at(i, j) = a.at(j, i) = -1;
+    a.at(i, (i + kRows / 2) % kRows) = -1;
+    a.at(i, i) = 30;
+  }
+  const Report report = converged_report(a, Options());
+  EXPECT_GE(report.halo, comm().size() > 1 ? kRows : 0);
+  EXPECT_NE(report.options.get("partition"), "graph");
+}
+
 TEST_F(GraphPartition, KeepsTheCallersOrderingOfGuessesAndSolutions) {
   const Reference a = random.dominant(90, false);
   const auto matrix = distribute<float>(a, random_partition(random, 90));
