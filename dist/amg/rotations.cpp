@@ -60,6 +60,7 @@ class CoordinateSearch {
         device_(pattern.device()),
         laplacian_(device_, pattern.layout.entries),
         weights_(device_, pattern.layout.rows),
+        ones_(device_, pattern.layout.rows),
         exchange_(pattern.columns, Axes, 1, HaloDirections::forward),
         nodes_(device_, pattern.runtime().communicator(), pattern.layout.rows),
         unknowns_(device_, pattern.runtime().communicator(), pattern.scalar_rows()) {}
@@ -89,7 +90,7 @@ class CoordinateSearch {
     const auto [connected, held, mixing] = nodes_.totals(CountNodeTraits{traits.data()});
     // Rotations matter where a body can bend. One with more supports than this, counted in faces of
     // a cube with as many nodes, is too stiff for them to repay the larger coarse levels.
-    constexpr double kMostHeldFaces = 2.0;
+    constexpr double kMostHeldFaces = 0.9;
     return 2 * mixing > connected && held <= kMostHeldFaces * std::pow(connected, 1 - 1.0 / Axes);
   }
 
@@ -97,6 +98,9 @@ class CoordinateSearch {
   Buffer<double> smooth_random_vector(LaplacianCycle& cycle) {
     Buffer<double> x = unknowns_.vector<double>();
     Buffer<double> load = unknowns_.vector<double>();
+    nodes_.communicator().check_errors();
+    nodes_.each(Fill<double>{1, ones_.data()});
+    total_weight_ = nodes_.dot(weights_.data(), ones_.data());
     const Count first = pattern_.columns.numbering().first;
     for (int axis = 0; axis < Axes; ++axis)
       nodes_.each(FillRandom<double>{std::uint64_t{1} + axis, first, along(x, axis)});
@@ -115,10 +119,10 @@ class CoordinateSearch {
   /// Supports leave G slightly regular, so further steps would at last remove x itself.
   bool iterate(LaplacianCycle& cycle, Buffer<double>& x) {
     // The misfit is ‖G·x‖ in the norm of L⁻¹ over ‖x‖ in that of L. It is about 0.5 for any x.
-    constexpr double kSmallMisfit = 0.03;
+    constexpr double kSmallMisfit = 0.02;
     constexpr double kUsefulMisfit = 0.07;
     constexpr double kLeastProgress = 0.9;
-    constexpr int kMostSteps = 24;
+    constexpr int kMostSteps = 16;
     const auto vector = [&] { return unknowns_.vector<double>(); };
     Buffer<double> r = vector();
     Buffer<double> z = vector();
@@ -140,6 +144,9 @@ class CoordinateSearch {
     double last_misfit = kInfinity;
     for (int step = 0;; ++step) {
       const double misfit = std::sqrt(dot(r, z) / laplacian_energy(x));
+      // In a nearly incompressible solid, every gradient is nearly null for G and hides x. One step
+      // then removes nearly all of the misfit, where it otherwise leaves about half.
+      if (step == 1 && 4 * misfit < last_misfit) return false;
       const bool is_last = misfit > kLeastProgress * last_misfit || step == kMostSteps;
       if (misfit < (is_last ? kUsefulMisfit : kSmallMisfit)) return true;
       if (step == kMostSteps || !std::isfinite(misfit)) return false;
@@ -159,20 +166,21 @@ class CoordinateSearch {
     }
   }
 
-  /// Removes the weighted mean of each component.
-  void centre(Buffer<double>& x) {
-    Buffer<double> ones = nodes_.vector<double>();
-    nodes_.communicator().check_errors();
-    nodes_.each(Fill<double>{1, ones.data()});
-    const double total = nodes_.dot(weights_.data(), ones.data());
+  /// Subtracts a multiple of `shift` from each component of x, so that it is orthogonal to
+  /// `normal`.
+  void project(Buffer<double>& x, const Buffer<double>& normal, const Buffer<double>& shift) {
     for (int axis = 0; axis < Axes; ++axis) {
-      const double mean = nodes_.dot(weights_.data(), along(x, axis)) / total;
-      nodes_.each(Axpy<double>{-mean, ones.data(), along(x, axis)});
+      const double share = nodes_.dot(normal.data(), along(x, axis)) / total_weight_;
+      nodes_.each(Axpy<double>{-share, shift.data(), along(x, axis)});
     }
   }
+  /// Removes the weighted mean of each component.
+  void centre(Buffer<double>& x) { project(x, weights_, ones_); }
 
+  /// y = G·x. Supports leave a net force in that, which is removed because L is singular.
   void multiply(const Buffer<double>& x, Buffer<double>& y) {
     each_node(MultiplyRotationEnergy<Axes>{pattern_.layout, stiffness_, with_ghosts(x), y.data()});
+    project(y, ones_, weights_);
   }
   double laplacian_energy(const Buffer<double>& x) {
     return nodes_.totals(
@@ -196,6 +204,8 @@ class CoordinateSearch {
   Device& device_;
   Buffer<double> laplacian_;
   Buffer<double> weights_;
+  Buffer<double> ones_;
+  double total_weight_ = 0;
   HaloExchange<double> exchange_;
   VectorSpace nodes_;
   VectorSpace unknowns_;

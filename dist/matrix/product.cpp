@@ -84,16 +84,20 @@ Buffer<W> SparseProduct::values(const W* left, const W* right) const {
     return values;
   }
 
-  // Each value of a right row gets a lane, and a window holds twice the mean row of the product.
-  const auto entry_bytes = static_cast<int>(product.block_size() * sizeof(W) + sizeof(Index));
   const auto fixed_bytes = static_cast<int>(MultiplyBlocks<W>::staged_values(left_) * sizeof(W));
+  // Coarse levels have too few rows of nodes to fill a GPU, so each scalar row gets a group there.
+  const int sharing =
+      pattern_.device().backend() == Backend::cuda && fixed_bytes == 0 ? product.height : 1;
+  // Each value of a right row gets a lane, and a window holds twice the mean row of the product.
+  const auto entry_bytes =
+      static_cast<int>(product.block_size() / sharing * sizeof(W) + sizeof(Index));
   const ScratchGroups groups =
       groups_holding<W>(2 * product.mean_length(), entry_bytes, fixed_bytes,
                         lanes_for_rows(right_.layout(), 1).lanes);
   const auto multiply = [&]<class Kernel>() {
-    for_each_group(pattern_.device(), product.rows, groups.shape,
+    for_each_group(pattern_.device(), product.rows * sharing, groups.shape,
                    Kernel{left_, left, right_.layout(), right_values.all, product, groups.capacity,
-                          values.data()});
+                          sharing, values.data()});
   };
   if (left_.has_solids() && product.has_solids()) {
     multiply.template operator()<MultiplySolids<W>>();

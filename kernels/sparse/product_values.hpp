@@ -17,6 +17,8 @@ struct MultiplyValues {
   JoinedValues<W> right_values;
   NodeLayout product;
   Index capacity;  ///< The entries in a window.
+  /// The groups that share a row of nodes, by its scalar rows. It is 1 if values are staged.
+  int groups_per_row;
   W* values;
 
   /// Enough for 16 real or 8 complex blocks of a solid.
@@ -45,8 +47,11 @@ struct MultiplyValues {
   };
 
   template <class Group>
-  STRAKE_HD void operator()(Index row, Group group) const {
-    const int height = Size > 0 ? Size : product.height;
+  STRAKE_HD void operator()(Index i, Group group) const {
+    const int sharing = Size > 0 ? 1 : groups_per_row;
+    const Index row = i / sharing;
+    const int height = Size > 0 ? Size : product.height / sharing;
+    const int first_line = i % sharing * height;
     const int width = Size > 0 ? Size : product.width;
     const Index end = product.offsets[row + 1];
     W* sums = static_cast<W*>(group.scratch) + staged_values(left);
@@ -58,21 +63,16 @@ struct MultiplyValues {
         columns[k] = product.columns[first + k];
       for (Index k = group.lane(); k < line * height; k += group.lanes()) sums[k] = W{};
       group.sync();
-      add_terms(row, group, window);
+      if (staged_values(left) > 0) {
+        add_solid_blocks(row, group, window);
+      } else {
+        add_blocks(row, first_line, height, group, window);
+      }
       for (int r = 0; r < height; ++r) {
-        W* out = values + product.place(row, first, r, 0);
+        W* out = values + product.place(row, first, first_line + r, 0);
         for (Index k = group.lane(); k < line; k += group.lanes()) out[k] = sums[r * line + k];
       }
       group.sync();
-    }
-  }
-
-  template <class Group>
-  STRAKE_HD void add_terms(Index row, Group group, Window window) const {
-    if (Size == kElasticityBlockSize || left.width == kElasticityBlockSize) {
-      add_solid_blocks(row, group, window);
-    } else {
-      add_blocks(row, group, window);
     }
   }
 
@@ -144,15 +144,14 @@ struct MultiplyValues {
   }
 
   template <class Group>
-  STRAKE_HD void add_blocks(Index row, Group group, Window window) const {
-    const int height = left.height;
+  STRAKE_HD void add_blocks(Index row, int first_line, int height, Group group,
+                            Window window) const {
     const int depth = left.width;
     const int width = right.width;
     const Index first = left.offsets[row];
     const Index length = left.offsets[row + 1] - first;
-    const Index line = window.length * width;
     for (Index entry = 0; entry < length; ++entry) {
-      const W* block = left_values + (first * height + entry) * depth;
+      const W* block = left_values + left.place(row, first + entry, first_line, 0);
       const Index inner = read_only(left.columns + first + entry);
       const Index begin = read_only(right.offsets + inner);
       const Index right_line = (read_only(right.offsets + inner + 1) - begin) * width;
@@ -165,7 +164,7 @@ struct MultiplyValues {
             sum += read_only(block + r * length * depth + m) *
                    read_only(right_row + m * right_line + k);
           }
-          window.sums[r * line + slot * width + k % width] += sum;
+          window.sums[(r * window.length + slot) * width + k % width] += sum;
         }
       }
       group.sync();

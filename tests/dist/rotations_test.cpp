@@ -104,6 +104,28 @@ TEST(Rotations, AreNotSoughtWhereTheAxesAreIndependent) {
   EXPECT_EQ(converged_report(a, amg().set("block_size", 2)).multigrid.near_nullspace, "constants");
 }
 
+/// A penalty on each triangle's change of area makes the truss nearly incompressible.
+TEST(Rotations, AreGivenUpInANearlyIncompressibleSolidLong) {
+  constexpr Count kHeight = 10;
+  Random random(6, false);
+  ElasticBody body = truss(random, 120, kHeight);
+  const Column& turn = body.rigid_modes[2];
+  for (Count joint = 0; joint + kHeight < body.stiffness.size() / 2; ++joint) {
+    if (joint % kHeight + 1 == kHeight) continue;
+    const std::array corners{joint, joint + kHeight, joint + kHeight + 1};
+    // The area's derivative at a corner is the opposite side, turned by a right angle.
+    const auto slope = [&](int k) {
+      return turn[2 * corners[(k / 2 + 1) % 3] + k % 2] -
+             turn[2 * corners[(k / 2 + 2) % 3] + k % 2];
+    };
+    for (int k = 0; k < 36; ++k) {
+      body.stiffness.at(2 * corners[k / 12] + k / 6 % 2, 2 * corners[k % 6 / 2] + k % 2) +=
+          300.0L * slope(k / 6) * slope(k % 6);
+    }
+  }
+  EXPECT_EQ(converged_report(body.stiffness).multigrid.near_nullspace, "constants");
+}
+
 TEST(Rotations, AreNotSoughtInABodyOnAnElasticBed) {
   Random random(5, false);
   Reference a = truss(random, 120, 10).stiffness;
