@@ -114,6 +114,22 @@ struct EliminateDensely {
     return {first_without(&PivotPlaces::column), first_without(&PivotPlaces::row), true};
   }
 
+  /// next = kept·old + factor·pivot_row. A lane loads a few columns before it stores any.
+  template <class Group>
+  STRAKE_HD void combine_rows(double kept, const W* old, W factor, const W* pivot_row, W* next,
+                              Group group) const {
+    for (Index first = group.lane(); first < order; first += kAhead<Group> * group.lanes()) {
+      std::array<W, kAhead<Group>> sums;
+      for (int a = 0; a < kAhead<Group>; ++a) {
+        const Index column = std::min(first + a * group.lanes(), order - 1);
+        sums[a] = kept * read_only(old + column) + factor * read_only(pivot_row + column);
+      }
+      for (int a = 0; a < kAhead<Group>; ++a) {
+        if (first + a * group.lanes() < order) next[first + a * group.lanes()] = sums[a];
+      }
+    }
+  }
+
   template <class Group>
   STRAKE_HD void operator()(Index part, Group group) const {
     const Pivot at = choose_pivot(group);
@@ -126,16 +142,7 @@ struct EliminateDensely {
       const W factor = (row == at.row ? W(1) : -old[at.column]) / pivot;
       const double kept = row == at.row ? 0 : 1;
       W* next = after + row * order;
-      for (Index first = group.lane(); first < order; first += kAhead<Group> * group.lanes()) {
-        std::array<W, kAhead<Group>> sums;
-        for (int a = 0; a < kAhead<Group>; ++a) {
-          const Index column = std::min(first + a * group.lanes(), order - 1);
-          sums[a] = kept * read_only(old + column) + factor * read_only(pivot_row + column);
-        }
-        for (int a = 0; a < kAhead<Group>; ++a) {
-          if (first + a * group.lanes() < order) next[first + a * group.lanes()] = sums[a];
-        }
-      }
+      combine_rows(kept, old, factor, pivot_row, next, group);
       if (group.lane() != at.column % group.lanes()) continue;
       next[at.column] = factor;
       places_after[row] = {row == at.row ? at.column : places_before[row].column,

@@ -56,12 +56,13 @@ struct TakeTraces {
          entry += group.lanes()) {
       const bool is_own = layout.columns[entry] == node;
       double trace = 0;
+      const double counted = is_own ? 0 : 1;
       for (int r = 0; r < Axes; ++r) {
         const double* row = stiffness + layout.place(node, entry, r, 0);
         for (int c = 0; c < Axes; ++c) {
           forces[r] += row[c];
-          size += is_own ? 0 : std::abs(row[c]);
-          mixed_size += is_own || c == r ? 0 : std::abs(row[c]);
+          size += counted * std::abs(row[c]);
+          mixed_size += c == r ? 0 : counted * std::abs(row[c]);
         }
         trace += row[r];
       }

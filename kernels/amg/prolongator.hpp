@@ -140,6 +140,18 @@ struct SmoothScalarProlongator {
     double strong_size;
   };
 
+  STRAKE_HD void add_strong(W value, Index column, Index aggregate, const ChosenAggregates& chosen,
+                            RowSums& sums) const {
+    sums.strong_size += magnitude(value);
+    const W term = phases != nullptr ? value * phases[column] : value;
+    bool is_left_out = aggregate >= 0;
+    for (int k = 0; k < kLongestScalarRow; ++k) {
+      sums.towards[k] += chosen.columns[k] == aggregate ? term : W{};
+      is_left_out = is_left_out && chosen.columns[k] != aggregate;
+    }
+    if (is_left_out) sums.left_out += phases != nullptr ? W(magnitude(value)) : value;
+  }
+
   template <class Group>
   [[nodiscard]] STRAKE_HD RowSums sum_row(Index row, const ChosenAggregates& chosen,
                                           Group group) const {
@@ -155,14 +167,7 @@ struct SmoothScalarProlongator {
       } else if (read_only(graph.strengths + entry) == 0) {
         sums.weak += phases != nullptr ? W(-magnitude(value)) : value;
       } else {
-        sums.strong_size += magnitude(value);
-        const W term = phases != nullptr ? value * phases[column] : value;
-        bool is_left_out = aggregate >= 0;
-        for (int k = 0; k < kLongestScalarRow; ++k) {
-          sums.towards[k] += chosen.columns[k] == aggregate ? term : W{};
-          is_left_out = is_left_out && chosen.columns[k] != aggregate;
-        }
-        if (is_left_out) sums.left_out += phases != nullptr ? W(magnitude(value)) : value;
+        add_strong(value, column, aggregate, chosen, sums);
       }
     }
     for (W& sum : sums.towards) sum = group.sum(sum);

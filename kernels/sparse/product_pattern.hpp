@@ -206,37 +206,42 @@ struct DistinctColumns {
     return found;
   }
 
-  /// A lane loads a few terms at once, and then looks up its next entry while it visits them.
   template <class Group, class Visit>
   STRAKE_HD void each_column(Index row, Run entries, Group group, Visit visit) const {
-    if constexpr (!Group::kIsOnGpu) {
+    if constexpr (Group::kIsOnGpu) {
+      each_column_in_lanes(row, entries, group, visit);
+    } else {
       for (Index entry = entries.begin; entry < entries.end; ++entry) {
         const Run run = terms.terms_of(row, entry);
         for (Index term = run.begin; term < run.end; ++term) visit(terms.column_of(term));
       }
-    } else {
-      const int sharing = std::min(lanes_per_entry, group.lanes());
-      const int shift = count_bits(sharing - 1);
-      Index entry = entries.begin + (group.lane() >> shift);
-      const auto own_terms = [&] {
-        const Run run = entry < entries.end ? terms.terms_of(row, entry) : Run{};
-        return Run{run.begin + (group.lane() & (sharing - 1)), run.end};
-      };
-      for (Run run = own_terms(); group.any_in_warp(entry < entries.end);) {
-        std::array<Index, kTermsAtOnce> found;
-        for (Index& column : found) {
-          column = run.begin < run.end ? terms.column_of(run.begin) : -1;
-          run.begin += sharing;
-        }
-        if (run.begin >= run.end && entry < entries.end) {
-          entry += group.lanes() >> shift;
-          run = own_terms();
-        }
-        STRAKE_UNROLL
-        for (const Index column : found) {
-          visit(column);
-          group.sync();
-        }
+    }
+  }
+
+  /// A lane loads a few terms at once, and then looks up its next entry while it visits them.
+  template <class Group, class Visit>
+  STRAKE_HD void each_column_in_lanes(Index row, Run entries, Group group, Visit visit) const {
+    const int sharing = std::min(lanes_per_entry, group.lanes());
+    const int shift = count_bits(sharing - 1);
+    Index entry = entries.begin + (group.lane() >> shift);
+    const auto own_terms = [&] {
+      const Run run = entry < entries.end ? terms.terms_of(row, entry) : Run{};
+      return Run{run.begin + (group.lane() & (sharing - 1)), run.end};
+    };
+    for (Run run = own_terms(); group.any_in_warp(entry < entries.end);) {
+      std::array<Index, kTermsAtOnce> found;
+      for (Index& column : found) {
+        column = run.begin < run.end ? terms.column_of(run.begin) : -1;
+        run.begin += sharing;
+      }
+      if (run.begin >= run.end && entry < entries.end) {
+        entry += group.lanes() >> shift;
+        run = own_terms();
+      }
+      STRAKE_UNROLL
+      for (const Index column : found) {
+        visit(column);
+        group.sync();
       }
     }
   }

@@ -35,7 +35,7 @@ TEST_F(GraphPartition, GivesAShuffledGridASmallHaloLong) {
 
 /// Each row has one ghost, in the far half, among many entries of its own rank.
 TEST_F(GraphPartition, IsNotWorthItForAHaloThatIsSmallBesideTheEntriesLong) {
-  constexpr Count kRows = 4 * 4096;
+  constexpr Count kRows = 1 << 14;
   Reference a(kRows, kRows);
   for (Count i = 0; i < kRows; ++i) {
     for (Count j = std::max<Count>(i - 10, 0); j < i; ++j) a.at(i, j) = a.at(j, i) = -1;

@@ -39,8 +39,9 @@ class ScaledInHalf {
     }
     a_ = rescaled(exact_scales, a_, exact_scales);
     const auto csr = to_csr<double>(given);
-    packed_.emplace(device(), csr.view(),
-                    pattern_if_packed(device(), csr.view(), StorageChoice::packed, nullptr));
+    packed_ = std::make_unique<HalfSlices>(
+        device(), csr.view(),
+        pattern_if_packed(device(), csr.view(), StorageChoice::packed, nullptr));
     is_safe = packed_->set_values(device(), csr.view(),
                                   Buffer<double>::from_host(device(), scales).data());
   }
@@ -65,7 +66,7 @@ class ScaledInHalf {
  private:
   Reference a_;
   Column roots_;
-  std::optional<HalfSlices> packed_;
+  std::unique_ptr<HalfSlices> packed_;
 };
 
 TEST(KernelStorage, InHalfIsAsExactAsSingleOnTheNearNullVectorLong) {
