@@ -96,9 +96,10 @@ class Hierarchy<W>::Pass {
     constexpr double kMostAmplification = 1e8;
     const CountSensitiveRows<W> count{level_.scales.data(), level_.masses.data(), inverse, order,
                                       kMostAmplification};
-    if (pattern_->runtime().comm().any(
-            reduce_to_host(pattern_->device(), pattern_->scalar_rows(), count)[0] > 0))
-      findings_.suits_single = false;
+    auto sums = reduce_to_host(pattern_->device(), pattern_->scalar_rows(), count);
+    pattern_->runtime().comm().sum_each(sums);
+    if (sums[0] > 0) findings_.suits_single = false;
+    findings_.null_rows += static_cast<Count>(sums[1]);
   }
 
   Hierarchy& hierarchy_;

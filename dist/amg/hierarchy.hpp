@@ -15,6 +15,9 @@ namespace strake::detail {
 struct HierarchyFindings {
   bool suits_single = true;  ///< Whether rounding the cycle to single precision is harmless.
   Count nullity = 0;         ///< That of the coarsest level, and so of the matrix.
+  /// Zero rows of the coarse levels, which the nullity leaves out. A part of the matrix that is
+  /// joined to no other ends as one.
+  Count null_rows = 0;
 };
 
 /// The patterns of all levels. The first values decide them, and later values reuse them.

@@ -30,11 +30,16 @@ class LaplacianCycle {
         hierarchy_(pattern_, make_smoothed_aggregation<double>(kThreshold), kDefaultCoarseRows),
         cycle_({0, blocks.layout.rows, blocks.layout.rows}, false, {}, {}) {
     PhaseTimer::Seconds seconds;
-    hierarchy_.fill(
+    findings_ = hierarchy_.fill(
         cycle_,
         {.values = MaybeOwned<double>(laplacian), .is_finest = true, .is_phase_scaled = false},
         seconds);
     cycle_.reserve(axes_);
+  }
+
+  /// Each body that is not joined to the others gives L a null vector.
+  [[nodiscard]] bool has_several_bodies() const {
+    return findings_.nullity + findings_.null_rows > 1;
   }
 
   void apply(const Buffer<double>& r, Buffer<double>& z) {
@@ -49,6 +54,7 @@ class LaplacianCycle {
   int axes_;
   Hierarchy<double> hierarchy_;
   Cycle<float> cycle_;
+  HierarchyFindings findings_;
 };
 
 template <int Axes>
@@ -68,6 +74,8 @@ class CoordinateSearch {
   std::optional<Buffer<double>> rigid_body_modes(Padding padding) {
     if (!take_laplacian()) return {};
     LaplacianCycle cycle(pattern_, laplacian_.data());
+    // The misfit is one sum, so a small body could get any x, which is worse than no rotations.
+    if (cycle.has_several_bodies()) return {};
     Buffer<double> x = smooth_random_vector(cycle);
     if (!iterate(cycle, x)) return {};
     centre(x);

@@ -319,10 +319,10 @@ struct ChooseScales {
 };
 
 /// Counts the rows in which the correction amplifies a relative error of the finest level's entries
-/// more than `limit` times.
+/// more than `limit` times. It then counts those that are zero up to rounding.
 template <class W>
 struct CountSensitiveRows {
-  static constexpr int kSums = 1;
+  static constexpr int kSums = 2;
   const double* scales;
   const double* masses;
   const W* inverse;  ///< Dense rows of `order` values. It is null if the level is not inverted.
@@ -330,6 +330,7 @@ struct CountSensitiveRows {
   double limit;
 
   STRAKE_HD void operator()(Count row, Sums<kSums>& sums) const {
+    sums[1] += scales[row] == 0 ? 1 : 0;
     const double response = inverse != nullptr ? magnitude(inverse[row * order + row]) : 1;
     sums[0] += masses[row] * scales[row] * scales[row] * response > limit ? 1 : 0;
   }

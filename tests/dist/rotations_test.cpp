@@ -126,6 +126,22 @@ TEST(Rotations, AreGivenUpInANearlyIncompressibleSolidLong) {
   EXPECT_EQ(converged_report(body.stiffness).multigrid.near_nullspace, "constants");
 }
 
+/// The smaller pieces shrink to one node above the coarsest level, and the larger ones on it.
+TEST(Rotations, AreGivenUpBesideFloatingPiecesLong) {
+  for (const Count cubes : {1, 4}) {
+    Reference a = cantilever({40, 5, 5}).stiffness;
+    const Reference piece = elastic_block({cubes, cubes, cubes}, false).stiffness;
+    for (Count k = 0; k < 2 * piece.size(); ++k) {
+      const Count first = a.size() - k % piece.size();
+      a.rows.emplace_back();
+      for (const auto& [j, value] : piece.rows[k % piece.size()]) a.rows.back()[first + j] = value;
+    }
+    a.cols = a.size();
+    const Report report = report_with(a, Partition::even(a.size(), comm().size()), {});
+    EXPECT_EQ(report.multigrid.near_nullspace, "constants") << cubes;
+  }
+}
+
 TEST(Rotations, AreNotSoughtInABodyOnAnElasticBed) {
   Random random(5, false);
   Reference a = truss(random, 120, 10).stiffness;
