@@ -7,9 +7,9 @@
 namespace strake::test {
 namespace {
 
-using Rows = std::vector<std::int64_t>;
+using RowList = std::vector<std::int64_t>;
 
-Reference principal_submatrix(const Reference& a, const Rows& rows) {
+Reference principal_submatrix(const Reference& a, const RowList& rows) {
   Reference part(std::ssize(rows), std::ssize(rows));
   for (std::int64_t i = 0; i < part.size(); ++i) {
     for (std::int64_t j = 0; j < part.size(); ++j) {
@@ -19,13 +19,13 @@ Reference principal_submatrix(const Reference& a, const Rows& rows) {
   return part;
 }
 
-Column elements_of(const Column& b, const Rows& rows) {
+Column elements_of(const Column& b, const RowList& rows) {
   Column part;
   for (const std::int64_t row : rows) part.push_back(b[row]);
   return part;
 }
 
-Rows with_neighbours(const Reference& a, std::int64_t first, std::int64_t end, int layers) {
+RowList with_neighbours(const Reference& a, std::int64_t first, std::int64_t end, int layers) {
   std::set<std::int64_t> rows;
   for (std::int64_t row = first; row < end; ++row) rows.insert(row);
   for (int layer = 0; layer < layers; ++layer) {
@@ -36,7 +36,7 @@ Rows with_neighbours(const Reference& a, std::int64_t first, std::int64_t end, i
   return {rows.begin(), rows.end()};
 }
 
-Rows by_colour(const Reference& a, Rows rows) {
+RowList by_colour(const Reference& a, RowList rows) {
   std::map<std::int64_t, int> colours;
   for (const std::int64_t row : rows) {
     std::set<int> taken;
@@ -105,11 +105,11 @@ Column solve_triangle(const Reference& factors, bool is_upper, std::optional<int
 
 }  // namespace
 
-Column naive_incomplete(const Reference& a, const Rows& starts, const IncompleteRecipe& recipe,
+Column naive_incomplete(const Reference& a, const RowList& starts, const IncompleteRecipe& recipe,
                         const Column& b) {
   Column z(b.size());
   for (std::size_t rank = 0; rank + 1 < starts.size(); ++rank) {
-    Rows rows = with_neighbours(a, starts[rank], starts[rank + 1], recipe.overlap);
+    RowList rows = with_neighbours(a, starts[rank], starts[rank + 1], recipe.overlap);
     if (recipe.is_multicolour) rows = by_colour(a, rows);
     const Reference factors = incomplete_lu(principal_submatrix(a, rows), recipe.fill_level);
     const Column x =
@@ -123,13 +123,13 @@ Column naive_incomplete(const Reference& a, const Rows& starts, const Incomplete
   return z;
 }
 
-Column naive_block_jacobi(const Reference& a, const Rows& starts, std::int64_t size,
+Column naive_block_jacobi(const Reference& a, const RowList& starts, std::int64_t size,
                           const Column& b) {
   std::set<std::int64_t> cuts(starts.begin(), starts.end());
   for (std::int64_t row = 0; row < a.size(); row += size) cuts.insert(row);
   Column z;
   for (auto cut = cuts.begin(); *cut < a.size(); ++cut) {
-    const Rows rows = with_neighbours(a, *cut, *std::next(cut), 0);
+    const RowList rows = with_neighbours(a, *cut, *std::next(cut), 0);
     const Column x = principal_submatrix(a, rows).solve(elements_of(b, rows));
     z.insert(z.end(), x.begin(), x.end());
   }
@@ -139,7 +139,7 @@ Column naive_block_jacobi(const Reference& a, const Rows& starts, std::int64_t s
 Column naive_fsai(const Reference& a, std::size_t longest, const Column& b) {
   Column z(b.size());
   for (std::int64_t i = 0; i < a.size(); ++i) {
-    Rows rows;
+    RowList rows;
     for (auto entry = a.rows[i].begin(); entry->first < i; ++entry)
       rows.insert(rows.begin(), entry->first);
     std::stable_sort(rows.begin(), rows.end(), [&](auto j, auto k) {
