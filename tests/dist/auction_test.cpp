@@ -153,15 +153,16 @@ TEST(IlutOnRanks, ASmallHardSystemIsNotCutUnlessAnOverlapIsNamed) {
 // A band whose rows are swapped in pairs. Its inverse decays over more than one layer.
 TEST(IlutOnRanks, ALargeSystemIsMatchedInPlaceAndOverlapsWidelyLong) {
   if (comm().size() == 1) GTEST_SKIP() << "it needs several ranks";
-  constexpr Count kRows = 1 << 16;
+  // Just too many entries to move onto one rank.
+  const Count rows = Count{1 << 16} * std::max(16 / comm().size(), 1);
   constexpr Count kReach = 17;
-  const Partition owners = Partition::even(kRows, comm().size());
+  const Partition owners = Partition::even(rows, comm().size());
   Rows<double> own(Reference(0, 0), 0, 0);
-  Column b(kRows);
-  for (Count i = 0; i < kRows; ++i) {
+  Column b(rows);
+  for (Count i = 0; i < rows; ++i) {
     const bool is_own = owners.owner(i) == comm().rank();
     const Count centre = i ^ 1;
-    for (Count j = std::max<Count>(centre - kReach, 0); j <= centre + kReach && j < kRows; ++j) {
+    for (Count j = std::max<Count>(centre - kReach, 0); j <= centre + kReach && j < rows; ++j) {
       const double value = j == centre ? 2.125 * kReach : -1;
       b[i] += value;
       if (!is_own) continue;
@@ -170,10 +171,10 @@ TEST(IlutOnRanks, ALargeSystemIsMatchedInPlaceAndOverlapsWidelyLong) {
     }
     if (is_own) own.offsets.push_back(std::ssize(own.columns));
   }
-  const Matrix<double> matrix(context(), kRows, own.offsets, own.columns, own.values);
+  const Matrix<double> matrix(context(), rows, own.offsets, own.columns, own.values);
   const Solved solved =
       solve(matrix, b, residual_only(options_for("gmres", "ilut"), b).set("ordering", "natural"));
-  EXPECT_LE(largest_error(solved.x, Column(kRows, 1)), 1e-5);
+  EXPECT_LE(largest_error(solved.x, Column(rows, 1)), 1e-5);
   EXPECT_LE(solved.report.iterations, 3);
   ASSERT_EQ(outline(solved.report.plan), "gmres(scaling(ilut))");
   EXPECT_EQ(solved.report.plan.parts[0].details, "rows matched by an auction on all ranks");

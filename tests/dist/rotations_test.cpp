@@ -129,14 +129,8 @@ TEST(Rotations, AreGivenUpInANearlyIncompressibleSolidLong) {
 /// The smaller pieces shrink to one node above the coarsest level, and the larger ones on it.
 TEST(Rotations, AreGivenUpBesideFloatingPiecesLong) {
   for (const Count cubes : {1, 4}) {
-    Reference a = cantilever({40, 5, 5}).stiffness;
     const Reference piece = elastic_block({cubes, cubes, cubes}, false).stiffness;
-    for (Count k = 0; k < 2 * piece.size(); ++k) {
-      const Count first = a.size() - k % piece.size();
-      a.rows.emplace_back();
-      for (const auto& [j, value] : piece.rows[k % piece.size()]) a.rows.back()[first + j] = value;
-    }
-    a.cols = a.size();
+    const Reference a = side_by_side({cantilever({40, 5, 5}).stiffness, piece, piece});
     const Report report = report_with(a, Partition::even(a.size(), comm().size()), {});
     EXPECT_EQ(report.multigrid.near_nullspace, "constants") << cubes;
   }

@@ -163,8 +163,15 @@ TEST_F(Tree, ASparseFactorisationIsACoarseSolverAndAPreconditioner) {
   EXPECT_LE(whole.report.iterations, 2);
 }
 
+/// Each rank has a beam of its own, so the iterations depend on the subdomains' solvers alone.
 TEST_F(Tree, MultigridInsideSchwarzGetsTheNearNullVectorsLong) {
-  const ElasticBody body = cantilever({16, 3, 3});
+  ElasticBody body = cantilever({16, 3, 3});
+  body.stiffness = side_by_side(std::vector(comm().size(), body.stiffness));
+  for (Column& mode : body.rigid_modes) {
+    const Column own = mode;
+    for (int rank = 1; rank < comm().size(); ++rank)
+      mode.insert(mode.end(), own.begin(), own.end());
+  }
   const auto stiffness = distribute<double>(body.stiffness);
   const Column load = body.stiffness.times(random.column(body.stiffness.size()));
   const Options options =
@@ -173,7 +180,8 @@ TEST_F(Tree, MultigridInsideSchwarzGetsTheNearNullVectorsLong) {
   Solver<double> with(stiffness, options, distribute(stiffness, body.rigid_modes));
   const Solved solved = solve_with(with, stiffness, load);
   expect_converged(body.stiffness, load, solved);
-  EXPECT_LT(solved.report.iterations, solve_with(without, stiffness, load).report.iterations);
+  EXPECT_LT(3 * solved.report.iterations,
+            2 * solve_with(without, stiffness, load).report.iterations);
 }
 
 TEST_F(Tree, AZeroPivotInASubdomainNamesTheRowOfTheWholeMatrix) {

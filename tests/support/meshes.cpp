@@ -164,6 +164,18 @@ ElasticBody elastic_block(std::array<Count, 3> cubes, bool is_clamped) {
   return body;
 }
 
+Reference side_by_side(const std::vector<Reference>& parts) {
+  Reference a(0, 0);
+  for (const Reference& part : parts) {
+    for (const auto& row : part.rows) {
+      a.rows.emplace_back();
+      for (const auto& [column, value] : row) a.rows.back()[a.cols + column] = value;
+    }
+    a.cols += part.cols;
+  }
+  return a;
+}
+
 Reference shuffled(Random& random, const Reference& a) {
   std::vector<Count> places(a.size());
   std::iota(places.begin(), places.end(), 0);

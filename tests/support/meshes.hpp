@@ -32,6 +32,8 @@ inline ElasticBody cantilever(std::array<std::int64_t, 3> cubes) {
   return elastic_block(cubes, true);
 }
 
+/// The block diagonal matrix of these square matrices.
+Reference side_by_side(const std::vector<Reference>& parts);
 /// P·A·Pᵀ for a random permutation P.
 Reference shuffled(Random& random, const Reference& a);
 /// diag(left) · A · diag(right)ᴴ
