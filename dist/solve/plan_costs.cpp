@@ -108,14 +108,18 @@ double PlanCosts<T>::set_up(const Plan& plan) const {
 }
 
 /// A plan that suits its matrix takes about a quarter of its least budget, and multigrid on a
-/// dominant one an eighth. Plain multigrid counts half, since it soon shows if it is too slow and
-/// the factors' estimate is rough. Incomplete factors take more as the mesh is refined, and fail
-/// too often to be worth a narrow gain.
+/// dominant one an eighth. Plain multigrid counts half of that, since it soon shows if it is too
+/// slow and the factors' estimate is rough. On a solid it counts twice, for the 40 to 55 iterations
+/// that it takes there. Incomplete factors take more as the mesh is refined, and fail too often to
+/// be worth a narrow gain.
 template <class T>
 double PlanCosts<T>::expected(const Plan& plan, Count columns) const {
   const auto rows = static_cast<double>(problem_.matrix.rows.total());
   double share = plan.work > 1 && is_dominant_ ? 0.125 : 0.25;
-  if (plan.options.get("precond") == "amg") share /= 2;
+  if (plan.options.get("precond") == "amg") {
+    const bool is_solid = !is_dominant_ && unknowns_at_a_node(problem_) > 1;
+    share *= is_solid ? 2 : 0.5;
+  }
   if (is_incomplete(plan)) share = std::max(1.0, std::cbrt(rows / 5000));
   return share * static_cast<double>(plan.least_budget) * iteration(plan, columns);
 }

@@ -61,6 +61,22 @@ TEST_F(PlanCosts, ManyRightHandSidesAreFactorisedLong) {
   }
 }
 
+TEST_F(PlanCosts, ASmallSolidWithAFewLoadsIsFactorisedAtOnceLong) {
+  if (device().backend() != Backend::cpu) GTEST_SKIP() << "a GPU iterates on them all as on one";
+  constexpr int kLoads = 6;
+  const Reference a = cantilever({12, 8, 8}).stiffness;
+  const auto matrix = distribute<double>(a);
+  const Column x = random.column(a.size());
+  auto many = Vectors<double>::zeros(matrix, kLoads);
+  const Report report =
+      Solver<double>(matrix).solve(distribute(matrix, std::vector(kLoads, a.times(x))), many);
+  expect_right(x, {report, gather(many, kLoads - 1)});
+  // More ranks speed up the iterations more than the factors, so multigrid may win there.
+  if (comm().size() == 1) {
+    EXPECT_EQ(report.attempts.front().method, "direct");
+  }
+}
+
 TEST_F(PlanCosts, APlanThatIsTooSlowForSomeColumnsIsNotTriedOnTheRestLong) {
   Reference a = laplace2d(40);
   for (Count i = 0; i < a.size(); ++i) a.at(i, i) -= Exact{0.25, 0x1p-12};
