@@ -56,15 +56,15 @@ double Cycle<S>::set_level(std::size_t depth, const NodePattern& pattern,
   if (has_solver) set_solvers_matrix(stored, level);
   if (has_solver && is_last) return 1;
   const DiagonalScaling<W> scaling{.scales = &level.scales};
+  const bool is_coarsened_scalar = !is_last && is_scalar(pattern, level);
   // Half precision keeps only the row sums, so the near-null vector must be the constant. A last
   // level has no coarser one to stand for its smooth modes.
-  const bool may_halve = allows_half_ && level.is_hermitian && is_scalar(pattern, level) &&
-                         !level.has_phases() && !is_last;
+  const bool may_halve =
+      allows_half_ && is_coarsened_scalar && level.is_hermitian && !level.has_phases();
   stored.matrix.set_values(level.values.data, scaling, scaling, stores_adjoint(), may_halve);
   if (has_solver)
     return needs_radius && level.is_hermitian ? spectrum_of(stored.matrix.forward()).most : 1;
 
-  const bool is_coarsened_scalar = !is_last && is_scalar(pattern, level);
   constexpr Count kLargeAggregate = 8;
   const LevelPosition position{
       .depth = depth,

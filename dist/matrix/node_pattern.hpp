@@ -49,13 +49,19 @@ struct NodePattern {
   /// Not null if the entries in own columns have the pattern of a DistMatrix's local block.
   SharedPatterns* local_patterns = nullptr;
 
+  /// The layout of these arrays. Throws if its values are too many to index.
+  static NodeLayout layout_of(const Buffer<Index>& offsets, const Buffer<Index>& indices,
+                              int height, int width) {
+    const NodeLayout made{{static_cast<Index>(offsets.size() - 1), offsets.data(), indices.data()},
+                          static_cast<Index>(indices.size()),
+                          height,
+                          width};
+    to_index(made.value_count(), "entries of a derived matrix");
+    return made;
+  }
   static NodePattern owning(Partition row_nodes, Halo halo, Buffer<Index> offsets,
                             Buffer<Index> indices, int height = 1, int width = 1) {
-    const NodeLayout owned{{static_cast<Index>(offsets.size() - 1), offsets.data(), indices.data()},
-                           static_cast<Index>(indices.size()),
-                           height,
-                           width};
-    to_index(owned.value_count(), "entries of a derived matrix");
+    const NodeLayout owned = layout_of(offsets, indices, height, width);
     return {std::move(row_nodes), std::move(halo), owned, std::move(offsets), std::move(indices)};
   }
 

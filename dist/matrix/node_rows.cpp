@@ -61,10 +61,8 @@ NodePattern NodeRows<T>::find_pattern() {
   const BlockGrid grid{scalars.view.pattern(), {node_size_, node_size_, false}, 0};
   if (matrix_.split.halo.entries() == 0 && padding_.padded_rows == rows) {
     local_blocks_ = block_pattern(device, grid, scalars.view.entries, &matrix_.local_patterns);
-    const NodeLayout layout{local_blocks_->view().pattern(),
-                            static_cast<Index>(local_blocks_->columns.size()), node_size_,
-                            node_size_};
-    to_index(layout.value_count(), "entries of a derived matrix");
+    const NodeLayout layout = NodePattern::layout_of(local_blocks_->offsets, local_blocks_->columns,
+                                                     node_size_, node_size_);
     return {nodes, std::move(halo), layout, {}, {}};
   }
   Csr<Index> blocks = block_pattern(device, grid, scalars.view.entries);
