@@ -45,7 +45,7 @@ class VectorSpace {
     static_assert(K::kSums <= kMostTotals);
     sum_into(totals_.data(), kernel);
     Sums<K::kSums> sums{};
-    device_.transfer(sums.data(), totals_.data(), sizeof(sums));
+    device_.download(sums.data(), totals_.data(), sizeof(sums));
     return sums;
   }
 

@@ -43,9 +43,15 @@ Driver<T>::Driver(VectorSpace& space, SystemOperator<T>& matrix, Preconditioner<
       all_halted_(space.device(), 1),
       totals_(space.device(), Count{settings.width} * KrylovWorkspace<T>::kMostTotals),
       residual_(space.device(), space.size(), settings.width),
-      rhs_(space.device(), space.size(), settings.width),
       correction_(space.device(), unknowns_.size(), settings.width),
       gradient_(space.device(), least_squares != nullptr ? unknowns_.size() : 0) {
+  // Least squares also scale a residual to measure it, and must then still have the original.
+  if (kIsSingle<T> || least_squares != nullptr) {
+    own_rhs_ = {space.device(), space.size(), settings.width};
+    rhs_ = own_rhs_;
+  } else if constexpr (!kIsSingle<T>) {
+    rhs_ = residual_;
+  }
   if (settings.weights) {
     weighted_matrix_ = std::make_unique<WeightedMatrix<T>>(space, matrix, *settings.weights);
     weighted_preconditioner_ =
@@ -93,7 +99,9 @@ void Driver<T>::run(Call& call, const std::vector<Column*>& columns) {
   Device& device = space_.device();
   Control* controls = host_controls_.data();
   std::fill_n(controls, width(), Control::idle());
-  if (std::ssize(columns) < width()) rhs_.zero();
+  for (int c = 0; c < width(); ++c) {
+    if (std::ranges::count(columns, c, &Column::place) == 0) space_.each(Fill<T>{T{}, rhs_[c]});
+  }
   for (const Column* column : columns) {
     const int c = column->place;
     controls[c] = column->stopping.next_run();
@@ -142,21 +150,21 @@ void Driver<T>::offer_iterate(const Call& call, const std::vector<Column*>& colu
   // saving instead only if the method reduces the error at every step.
   if (is_last ? !method_->always_descends() : !space_.communicator().any(saver.is_due())) return;
   MultiVector<T> iterate(space_.device(), unknowns_.size(), x.columns);
+  Buffer<Wide<T>> residual = space_.vector<Wide<T>>();
   space_.communicator().check_errors();
   iterate.zero();
   for (const Column& column : call.columns)
     unknowns_.each(Copy<T>{column.d, iterate[column.index]});
   for (const Column* column : columns) {
     T* latest = iterate[column->index];
-    Wide<T>* residual = residual_[column->place];  // It is free until check().
     unknowns_.each(Copy<T>{correction_[column->place], latest});
     if (weighted_matrix_) weighted_matrix_->restore_units(latest);
     unknowns_.each(ApplyCorrection<T>{column->stopping.scale(), column->d, latest});
-    matrix_->residual(column->r, latest, residual);
+    matrix_->residual(column->r, latest, residual.data());
     // The residual of such a method may rise while its error falls. This loose bound only rejects
     // an iterate that has diverged.
     constexpr double kMostRise = 1e6;
-    const double rise = space_.norm(residual) / column->stopping.residual();
+    const double rise = space_.norm(residual.data()) / column->stopping.residual();
     const bool descends = method_->always_descends() && halt_of(column) != Halt::indefinite;
     if (!(rise < (descends ? kMostRise : 1))) unknowns_.each(Copy<T>{column->d, latest});
   }
@@ -265,7 +273,7 @@ template <class T>
 void Driver<T>::precondition(std::span<const Correction<T>> corrections) {
   const auto count = static_cast<int>(corrections.size());
   std::array<double, kMaxRightHandSides> scales{};
-  if (count < width()) rhs_.zero();
+  for (int c = count; c < width(); ++c) space_.each(Fill<T>{T{}, rhs_[c]});
   for (int c = 0; c < count; ++c) {
     scales[c] = scale_to_one(start_from(c, corrections[c].r).residual);
     space_.each(ScaleResidual<T>{scales[c], residual_[c], rhs_[c]});

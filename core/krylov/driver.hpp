@@ -77,6 +77,8 @@ class Driver {
          const LeastSquares<T>* least_squares = nullptr);
 
   [[nodiscard]] int width() const { return static_cast<int>(rhs_.columns); }
+  /// A vector of the rows that holds nothing between calls.
+  Wide<T>* spare_vector() { return residual_[0]; }
 
   /// Collective. Solves up to width() equations together, each from d = 0, and leaves in each d
   /// the iterate with the least residual.
@@ -142,7 +144,9 @@ class Driver {
   Buffer<int> all_halted_;
   Buffer<double> totals_;
   MultiVector<Wide<T>> residual_;
-  MultiVector<T> rhs_;
+  /// The scaled residuals. They overwrite residual_ where they can, and are otherwise in own_rhs_.
+  MultiVectorView<T> rhs_{nullptr};
+  MultiVector<T> own_rhs_;
   MultiVector<T> correction_;
   Buffer<T> gradient_;
   std::unique_ptr<Method> method_;

@@ -44,7 +44,12 @@ bool Cycle<S>::set_scaling(const NodePattern& pattern, const ScaledLevel<W>& fin
     fits = !comm.any(reduce_to_host(device, rows, kernel)[0] > 0) && fits;
   };
   store(finest.left, left_factors_);
-  store(finest.right, right_factors_);
+  if (finest.left || finest.right) {
+    store(finest.right, right_factors_);
+  } else {
+    right_factors_ = {};
+    gain_ *= gain_;
+  }
   return fits;
 }
 
@@ -194,7 +199,7 @@ void Cycle<S>::run(CallerVectors vectors, bool is_adjoint) {
   if (is_adjoint && !includes_adjoint_)
     fail(ErrorCode::internal, "the adjoint of multigrid was applied before it was prepared");
   const S* input_factors = left_factors_.data();
-  vectors.output_factors = right_factors_.data();
+  vectors.output_factors = right_factors_.size() > 0 ? right_factors_.data() : input_factors;
   if (transposes(is_adjoint)) std::swap(input_factors, vectors.output_factors);
   Level& finest = levels_.front();
   for (Count j = 0; j < finest.b.columns; ++j) {

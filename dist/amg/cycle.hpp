@@ -142,7 +142,7 @@ class Cycle {
   bool includes_adjoint_ = false;
   // The preconditioner is gain · diag(right_factors) · cycle · diag(left_factors)ᴴ.
   Buffer<S> left_factors_;
-  Buffer<S> right_factors_;
+  Buffer<S> right_factors_;  ///< Empty if they equal the left ones.
   double gain_ = 1;
   std::deque<Level> levels_;
   std::deque<TransferOperators> transfers_;

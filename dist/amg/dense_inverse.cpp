@@ -14,16 +14,13 @@ NodePattern full_pattern(const NodePattern& level) {
   for (Count node = 0; node < nodes; ++node) {
     if (own.is_foreign(node)) ghosts.push_back(node);
   }
-  std::vector<Index> offsets{0};
-  std::vector<Index> columns;
-  for (Index row = 0; row < own.own; ++row) {
-    for (Index column = 0; column < nodes; ++column) columns.push_back(column);
-    offsets.push_back(offsets.back() + nodes);
-  }
+  Buffer<Index> offsets(device, own.own + 1);
+  Buffer<Index> columns(device, own.own * nodes);
+  for_each(device, columns.size() + 1,
+           ListFullRows{std::max(nodes, 1), own.own * nodes, offsets.data(), columns.data()});
   Halo halo(level.runtime(), level.rows, Buffer<Count>::from_host(device, ghosts));
-  return NodePattern::owning(level.rows, std::move(halo), Buffer<Index>::from_host(device, offsets),
-                             Buffer<Index>::from_host(device, columns), level.layout.height,
-                             level.layout.width);
+  return NodePattern::owning(level.rows, std::move(halo), std::move(offsets), std::move(columns),
+                             level.layout.height, level.layout.width);
 }
 
 }  // namespace

@@ -11,13 +11,13 @@ class Hierarchy<W>::Pass {
  public:
   using Seconds = PhaseTimer::Seconds;
 
-  Pass(Hierarchy& hierarchy, Cycle<S>& cycle, Seconds& seconds)
+  Pass(Hierarchy& hierarchy, Cycle<S>& cycle)
       : hierarchy_(hierarchy),
         cycle_(cycle),
-        timer_(hierarchy.finest_.device(), seconds),
+        timer_(hierarchy.finest_.device()),
         pattern_(&hierarchy.finest_) {}
 
-  HierarchyFindings run(UnscaledLevel<W> finest) {
+  HierarchyFindings run(UnscaledLevel<W> finest, Seconds& seconds) {
     if (hierarchy_.is_planned_) finest.is_phase_scaled = hierarchy_.is_phase_scaled_;
     level_ = scale_level(*pattern_, std::move(finest));
     hierarchy_.is_phase_scaled_ = level_.has_phases();
@@ -26,6 +26,7 @@ class Hierarchy<W>::Pass {
     timer_.charge(&Seconds::storage);
     while (const Coarsening<W>* coarsening = next_coarsening()) descend(*coarsening);
     store_coarsest();
+    timer_.add_to(seconds);
     return findings_;
   }
 
@@ -115,7 +116,7 @@ template <class W>
 template <class S>
 HierarchyFindings Hierarchy<W>::fill(Cycle<S>& cycle, UnscaledLevel<W> finest,
                                      PhaseTimer::Seconds& seconds) {
-  const HierarchyFindings findings = Pass<S>(*this, cycle, seconds).run(std::move(finest));
+  const HierarchyFindings findings = Pass<S>(*this, cycle).run(std::move(finest), seconds);
   is_planned_ = true;
   return findings;
 }

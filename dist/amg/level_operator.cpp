@@ -64,6 +64,10 @@ void ScaledProduct<S>::set_local_values(const W* values, LevelScaling<W> rows,
                                         LevelScaling<W> columns, bool may_halve) {
   Device& device = pattern_.device();
   const NodeLayout& layout = parts_.local();
+  // A GPU gives a row of blocks one warp at most, which leaves it idle if they are few and long.
+  constexpr Index kFewBlockRows = 2048;
+  if (layout.block_size() > 1 && layout.rows < kFewBlockRows && device.backend() == Backend::cuda)
+    return set_expanded_values(values, rows, columns);
   if (!storage_ && store_in_half(values, may_halve ? rows.scales : nullptr)) return;
   half_.reset();
   if (local_values_.size() == 0) local_values_ = {device, layout.value_count()};
@@ -84,6 +88,17 @@ void ScaledProduct<S>::set_local_values(const W* values, LevelScaling<W> rows,
                      pattern_.local_patterns);
   }
   if (!storage_->reads_csr()) local_values_ = {};
+}
+
+template <class S>
+void ScaledProduct<S>::set_expanded_values(const W* values, LevelScaling<W> rows,
+                                           LevelScaling<W> columns) {
+  Device& device = pattern_.device();
+  if (!storage_) expanded_ = parts_.local_block<S>();
+  const CsrView<S> csr = expanded_.view();
+  for_each_entry(device, csr.lines(),
+                 StoreScalars<S>{csr.columns, values, rows, columns, expanded_.values.data()});
+  if (!storage_) storage_.emplace(device, csr, StorageChoice::csr, 0, own_columns());
 }
 
 template <class S>

@@ -60,6 +60,7 @@ class ScaledProduct {
  private:
   void set_local_values(const W* values, LevelScaling<W> rows, LevelScaling<W> columns,
                         bool may_halve);
+  void set_expanded_values(const W* values, LevelScaling<W> rows, LevelScaling<W> columns);
   /// Returns whether half_ has the values. `scales` is null if it must not.
   bool store_in_half(const W* values, const double* scales);
   [[nodiscard]] Index own_columns() const { return pattern_.columns.own() * pattern_.layout.width; }
@@ -68,7 +69,8 @@ class ScaledProduct {
   const NodePattern& pattern_;
   SplitPattern parts_;
   Buffer<S> local_values_;  ///< Empty if the storage has its own copy.
-  // At most one of these two is set, and neither if the entries are blocks.
+  Csr<S> expanded_;         ///< The scalar pattern of a level with few rows of blocks.
+  // At most one of these two is set, and neither if the entries stay blocks.
   std::optional<Storage<S>> storage_;
   std::optional<HalfSlices> half_;
   Csr<S> halo_block_;

@@ -115,14 +115,20 @@ class VCycleMultigrid final : public Multigrid<T> {
   void find_rotations() {
     if constexpr (!kIsComplex<T>) {
       if (!is_hermitian_) return;
-      PhaseTimer timer(matrix_.runtime.device(), description_.seconds);
-      modes_ = find_rigid_body_modes(finest_.pattern(), finest_.values(Remainders::dropped).data,
-                                     finest_.padding());
+      PhaseTimer timer(matrix_.runtime.device());
+      first_values_ = finest_.values(Remainders::dropped);
+      modes_ = find_rigid_body_modes(finest_.pattern(), first_values_->data, finest_.padding());
       timer.charge(&PhaseTimer::Seconds::scaling);
+      timer.add_to(description_.seconds);
       if (!modes_) return;
       mode_count_ = rigid_body_mode_count(settings_.node_size);
       description_.near_nullspace = "found";
     }
+  }
+
+  MaybeOwned<W> take_values() {
+    std::optional<MaybeOwned<W>> kept = std::exchange(first_values_, {});
+    return kept ? std::move(*kept) : finest_.values(Remainders::dropped);
   }
 
   void set_up() {
@@ -143,7 +149,7 @@ class VCycleMultigrid final : public Multigrid<T> {
     if (!cycle)
       cycle = std::make_unique<Cycle<S>>(finest_.padding(), allows_half, smoother, coarse_solver);
     if (includes_adjoint_) cycle->include_adjoint();
-    UnscaledLevel<W> finest{.values = finest_.values(Remainders::dropped),
+    UnscaledLevel<W> finest{.values = take_values(),
                             .is_hermitian = is_hermitian_,
                             .is_finest = true,
                             .mode_count = mode_count_,
@@ -183,6 +189,7 @@ class VCycleMultigrid final : public Multigrid<T> {
   Hierarchy<W> hierarchy_;
   int mode_count_;
   std::optional<Buffer<W>> modes_;
+  std::optional<MaybeOwned<W>> first_values_;  ///< From the search for rotations to the set-up.
   std::unique_ptr<Cycle<Single<T>>> single_;
   std::unique_ptr<Cycle<T>> wide_;
   HierarchyFindings findings_;

@@ -2,10 +2,9 @@
 
 #include <strake/report.hpp>
 
-#include <utility>
+#include <vector>
 
-#include "kernels/device.hpp"
-#include "kernels/stopwatch.hpp"
+#include "kernels/device_clock.hpp"
 
 namespace strake::detail {
 
@@ -14,18 +13,23 @@ class PhaseTimer {
  public:
   using Seconds = Report::Multigrid::Seconds;
 
-  PhaseTimer(Device& device, Seconds& seconds) : device_(device), seconds_(seconds) {}
+  explicit PhaseTimer(Device& device) : clock_(device) {}
 
-  /// Waits for the device, and adds the time since the last call to one phase.
+  /// Gives one phase the work that has been enqueued since the last call.
   void charge(double Seconds::*phase) {
-    device_.wait();
-    seconds_.*phase += std::exchange(clock_, {}).seconds();
+    clock_.end_stretch();
+    phases_.push_back(phase);
+  }
+
+  /// Waits for the device.
+  void add_to(Seconds& seconds) const {
+    const std::vector<double> stretches = clock_.seconds();
+    for (std::size_t k = 0; k < phases_.size(); ++k) seconds.*phases_[k] += stretches[k];
   }
 
  private:
-  Device& device_;
-  Seconds& seconds_;
-  Stopwatch clock_;
+  DeviceClock clock_;
+  std::vector<double Seconds::*> phases_;
 };
 
 }  // namespace strake::detail

@@ -151,7 +151,7 @@ class CoordinateSearch {
     double last_rho = kInfinity;
     double last_misfit = kInfinity;
     for (int step = 0;; ++step) {
-      const double misfit = std::sqrt(dot(r, z) / laplacian_energy(x));
+      const double misfit = std::sqrt(dot(r, z) / laplacian_energy(x, work));
       // In a nearly incompressible solid, every gradient is nearly null for G and hides x. One step
       // then removes nearly all of the misfit, where it otherwise leaves about half.
       if (step == 1 && 4 * misfit < last_misfit) return false;
@@ -190,9 +190,10 @@ class CoordinateSearch {
     each_node(MultiplyRotationEnergy<Axes>{pattern_.layout, stiffness_, with_ghosts(x), y.data()});
     project(y, ones_, weights_);
   }
-  double laplacian_energy(const Buffer<double>& x) {
-    return nodes_.totals(
-        SumLaplacianEnergy<Axes>{pattern_.layout, laplacian_.data(), with_ghosts(x)})[0];
+  double laplacian_energy(const Buffer<double>& x, Buffer<double>& work) {
+    each_node(
+        FindLaplacianEnergy<Axes>{pattern_.layout, laplacian_.data(), with_ghosts(x), work.data()});
+    return nodes_.dot(work.data(), ones_.data());
   }
   NodeVectors<Axes> with_ghosts(const Buffer<double>& x) {
     exchange_.start({x.data(), Axes, nodes_.size()});

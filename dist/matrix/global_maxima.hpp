@@ -19,7 +19,7 @@ class GlobalMaxima {
     find_maxima(runtime_.device(), n, kernel, maxima_.data());
     // Nonnegative doubles have the same order as their bits, read as integers.
     std::array<Count, K::kMaxima> bits{};
-    runtime_.device().transfer(bits.data(), maxima_.data(), sizeof(bits));
+    runtime_.device().download(bits.data(), maxima_.data(), sizeof(bits));
     runtime_.comm().max_each(bits);
     return std::bit_cast<Maxima<K::kMaxima>>(bits);
   }

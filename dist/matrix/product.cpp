@@ -32,6 +32,26 @@ void multiply_scalars(Device& device, const NodeLayout& left, const W* left_valu
                  Kernel{left, left_values, right, right_values, product, capacity, values});
 }
 
+/// Chooses how the kernel's groups share the rows, and runs it.
+template <class W, class Kernel>
+void multiply_blocks(Device& device, Kernel kernel) {
+  const NodeLayout& product = kernel.product;
+  // Coarse levels have too few rows of nodes to fill a GPU, so several groups share each there.
+  constexpr Count kGroupsToFillGpu = 1 << 14;
+  constexpr Count kFewestEntries = 4;
+  if (device.backend() == Backend::cuda) {
+    kernel.groups_per_row = static_cast<int>(std::min(
+        ceil_div(kGroupsToFillGpu, product.rows), ceil_div(product.mean_length(), kFewestEntries)));
+  }
+  // Each value of a right row gets a lane, and a window holds twice the mean share of a row.
+  const ScratchGroups groups = groups_holding<W>(
+      2 * ceil_div(product.mean_length(), kernel.groups_per_row),
+      static_cast<int>(product.block_size() * sizeof(W) + sizeof(Index)),
+      static_cast<int>(Kernel::kStaged * sizeof(W)), lanes_for_rows(kernel.right, 1).lanes);
+  kernel.capacity = groups.capacity;
+  for_each_group(device, product.rows * kernel.groups_per_row, groups.shape, kernel);
+}
+
 }  // namespace
 
 std::optional<SparseProduct> SparseProduct::plan(const NodePattern& left, const NodePattern& right,
@@ -84,25 +104,21 @@ Buffer<W> SparseProduct::values(const W* left, const W* right) const {
     return values;
   }
 
-  const auto fixed_bytes = static_cast<int>(MultiplyBlocks<W>::staged_values(left_) * sizeof(W));
-  // Coarse levels have too few rows of nodes to fill a GPU, so each scalar row gets a group there.
-  const int sharing =
-      pattern_.device().backend() == Backend::cuda && fixed_bytes == 0 ? product.height : 1;
-  // Each value of a right row gets a lane, and a window holds twice the mean row of the product.
-  const auto entry_bytes =
-      static_cast<int>(product.block_size() / sharing * sizeof(W) + sizeof(Index));
-  const ScratchGroups groups =
-      groups_holding<W>(2 * product.mean_length(), entry_bytes, fixed_bytes,
-                        lanes_for_rows(right_.layout(), 1).lanes);
+  const NodeLayout& rows = right_.layout();
   const auto multiply = [&]<class Kernel>() {
-    for_each_group(pattern_.device(), product.rows * sharing, groups.shape,
-                   Kernel{left_, left, right_.layout(), right_values.all, product, groups.capacity,
-                          sharing, values.data()});
+    if (Kernel::kHasSizes && !Kernel::suits(left_, rows)) return false;
+    multiply_blocks<W>(pattern_.device(),
+                       Kernel{left_, left, rows, right_values.all, product, 0, 1, values.data()});
+    return true;
   };
-  if (left_.has_solids() && product.has_solids()) {
-    multiply.template operator()<MultiplySolids<W>>();
+  const auto multiply_by_first = [&]<class... Kernels>() {
+    (multiply.template operator()<Kernels>() || ...);
+  };
+  if constexpr (kIsComplex<W>) {
+    multiply_by_first.template operator()<MultiplySolids<W>, MultiplyBlocks<W>>();
   } else {
-    multiply.template operator()<MultiplyBlocks<W>>();
+    multiply_by_first.template operator()<MultiplySolids<W>, MultiplySolidByModes,
+                                          RestrictSolidToModes, MultiplyModes, MultiplyBlocks<W>>();
   }
   return values;
 }

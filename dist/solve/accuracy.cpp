@@ -16,14 +16,16 @@ RelativeSize FieldMaxima::relative_to(const FieldMaxima& x) const {
 }
 
 template <class T>
-Accuracy<T>::Accuracy(System<T>& system, FixedUnknowns<T>* fixed, const double* weights)
+Accuracy<T>::Accuracy(System<T>& system, FixedUnknowns<T>* fixed, const double* weights,
+                      Wide<T>* spare)
     : system_(system),
       fixed_(fixed),
       weights_(weights),
       labels_(system.field_labels()),
       maxima_(system.matrix.runtime),
       totals_(system.space.device(), SumRowNorms<Wide<T>>::kSums),
-      products_(system.space.template vector<Wide<T>>()) {}
+      own_spare_(system.space.device(), spare != nullptr ? 0 : system.space.size()),
+      products_(spare != nullptr ? spare : own_spare_.data()) {}
 
 template <class T>
 const T* Accuracy<T>::diagonal_of(Inspection<T>& inspection) const {
@@ -37,7 +39,7 @@ NormsOfRows Accuracy<T>::total(const K& kernel) {
   using Norms = SumRowNorms<Wide<T>>;
   system_.space.sum_into(totals_.data(), kernel);
   Sums<K::kSums> sums{};
-  system_.space.device().transfer(sums.data(), totals_.data(), sizeof(sums));
+  system_.space.device().download(sums.data(), totals_.data(), sizeof(sums));
   return {SeveralNorms::norm(sums, Norms::kPlain), SeveralNorms::norm(sums, Norms::kScaled),
           SeveralNorms::norm(sums, Norms::kWeighted)};
 }
@@ -86,12 +88,12 @@ Residuals Accuracy<T>::measure(const Wide<T>* b, const NormsOfRows& rhs, const T
                                const FieldMaxima& largest, Wide<T>* r) {
   using Bound = BoundError<T>;
   system_.solved().residual(b, x, r);
-  system_.solved().apply_magnitudes(x, products_.data());
+  system_.solved().apply_magnitudes(x, products_);
   const auto found =
-      maxima_(system_.space.size(), Bound{r, b, products_.data(), system_.sizes().values.data(),
+      maxima_(system_.space.size(), Bound{r, b, products_, system_.sizes().values.data(),
                                           diagonal_of(system_.given()), x, largest.overall()});
   const NormsOfRows norms = settle(x, r);
-  const NormsOfRows products = norms_of(products_.data());
+  const NormsOfRows products = norms_of(products_);
 
   Residuals residuals{.plain = ratio(norms.plain, rhs.plain),
                       .scaled = ratio(norms.scaled, rhs.scaled),
@@ -115,8 +117,8 @@ Residuals Accuracy<T>::measure(const Wide<T>* b, const NormsOfRows& rhs, const T
 
 template <class T>
 double Accuracy<T>::residual_norm(const Wide<T>* b, const T* x) {
-  system_.solved().residual(b, x, products_.data());
-  return system_.space.norm(products_.data());
+  system_.solved().residual(b, x, products_);
+  return system_.space.norm(products_);
 }
 
 template <class T>
@@ -134,8 +136,8 @@ void Accuracy<T>::describe(MultiVectorView<const Wide<T>> b, MultiVectorView<con
 
 template <class T>
 double Accuracy<T>::scaled_floor(const T* d) {
-  system_.solved().apply_magnitudes(d, products_.data());
-  return kEpsilon<T> / 2 * norms_of(products_.data()).scaled;
+  system_.solved().apply_magnitudes(d, products_);
+  return kEpsilon<T> / 2 * norms_of(products_).scaled;
 }
 
 #define STRAKE_INSTANTIATE(T) template class Accuracy<T>;

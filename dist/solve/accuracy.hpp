@@ -27,7 +27,9 @@ template <class T>
 class Accuracy {
  public:
   /// The system and the rest must outlive it. `fixed` and `weights` are the driver's, or null.
-  Accuracy(System<T>& system, FixedUnknowns<T>* fixed, const double* weights);
+  /// `spare` is a vector that any call may overwrite. Without one it allocates its own.
+  Accuracy(System<T>& system, FixedUnknowns<T>* fixed, const double* weights,
+           Wide<T>* spare = nullptr);
 
   NormsOfRows norms_of(const Wide<T>* v) { return norms_of(v, system_.sizes().values.data()); }
   /// With other sizes than the rows' own.
@@ -61,7 +63,8 @@ class Accuracy {
   const Mark* labels_;
   GlobalMaxima maxima_;
   Buffer<double> totals_;
-  Buffer<Wide<T>> products_;
+  Buffer<Wide<T>> own_spare_;
+  Wide<T>* products_;
 };
 
 }  // namespace strake::detail

@@ -40,7 +40,7 @@ OuterLoop<T>::OuterLoop(System<T>& system, Driver<T>& driver, const PlanFacts<T>
     : system_(system),
       driver_(driver),
       facts_(facts),
-      accuracy_(system, facts.fixed, facts.weights.value_or(nullptr)),
+      accuracy_(system, facts.fixed, facts.weights.value_or(nullptr), driver.spare_vector()),
       residuals_(system.space.device(), system.space.size(), driver.width()),
       corrections_(system.space.device(), system.matrix.local_columns(), driver.width()) {
   system.space.communicator().check_errors();

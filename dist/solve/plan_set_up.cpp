@@ -11,7 +11,7 @@ PlanSetUp<T>::PlanSetUp(System<T>& system, const PreconditionerSource<T>& source
   const Requirements requirements = requirements_of(options_.get("method"));
   resolve_options(source.problem.remaining(), options_, requirements);
   times_.has_symbolic_phase = kind_of(options_).has(kSymbolicPhase);
-  system.problem.store_as(storage());
+  if (!stores_last()) system.problem.store_as(storage());
   if (is_least_squares(options_.get("method"))) return;
 
   const Stopwatch clock;
@@ -26,6 +26,13 @@ template <class T>
 StorageChoice PlanSetUp<T>::storage() const {
   return kind_of(options_).has(kStrong) ? StorageChoice::for_few_products
                                         : StorageChoice::automatic;
+}
+
+/// Multigrid's set-up has a high peak of memory and makes no product with the system, so the copy
+/// for fast products is made after it.
+template <class T>
+bool PlanSetUp<T>::stores_last() const {
+  return options_.get("precond") == "amg" && !is_least_squares(options_.get("method"));
 }
 
 template <class T>
@@ -58,6 +65,7 @@ void PlanSetUp<T>::update() {
   if (!root_) return;
   const Stopwatch clock;
   result_ = root_->update();
+  if (stores_last()) system_.problem.store_as(storage());
   if (times_.has_symbolic_phase) system_.space.device().wait();
   times_.numeric = clock.seconds() - result_.analysis_seconds.value_or(0);
   times_.symbolic = new_analysis_seconds_ ? new_analysis_seconds_ : result_.analysis_seconds;

@@ -54,6 +54,7 @@ class PlanSetUp {
   Evidence evidence;
 
  private:
+  [[nodiscard]] bool stores_last() const;
   void build_tree();
   void gather_evidence();
   [[nodiscard]] double fill() const;

@@ -5,6 +5,20 @@
 
 namespace strake::detail {
 
+/// The pattern of a matrix with every entry. It runs over the entries, and one more.
+struct ListFullRows {
+  Index length;
+  Index entries;
+  Index* offsets;
+  Index* columns;
+
+  STRAKE_HD void operator()(Count i) const {
+    const auto entry = static_cast<Index>(i);
+    if (entry % length == 0) offsets[entry / length] = entry;
+    if (entry < entries) columns[entry] = entry % length;
+  }
+};
+
 /// Copies the scaled level into `dense`, whose rows and columns have their global numbers.
 template <class W>
 struct ScatterDensely {

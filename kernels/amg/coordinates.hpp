@@ -126,21 +126,26 @@ struct MultiplyRotationEnergy {
   }
 };
 
-/// xᵀ·L·x, summed over the components.
+/// Each node's share of xᵀ·L·x, summed over the components.
 template <int Axes>
-struct SumLaplacianEnergy {
-  static constexpr int kSums = 1;
+struct FindLaplacianEnergy {
   CsrPattern pattern;
   const double* laplacian;
   NodeVectors<Axes> x;
+  double* energies;
 
-  STRAKE_HD void operator()(Count node, Sums<kSums>& sums) const {
-    const std::array<double, Axes> here = x.at(static_cast<Index>(node));
-    for (Index entry = pattern.offsets[node]; entry < pattern.offsets[node + 1]; ++entry) {
+  template <class Group>
+  STRAKE_HD void operator()(Index node, Group group) const {
+    const std::array<double, Axes> here = x.at(node);
+    double sum = 0;
+    for (Index entry = pattern.offsets[node] + group.lane(); entry < pattern.offsets[node + 1];
+         entry += group.lanes()) {
       const std::array<double, Axes> there = x.at(pattern.columns[entry]);
       for (int axis = 0; axis < Axes; ++axis)
-        sums[0] -= 0.5 * laplacian[entry] * (there[axis] - here[axis]) * (there[axis] - here[axis]);
+        sum -= 0.5 * laplacian[entry] * (there[axis] - here[axis]) * (there[axis] - here[axis]);
     }
+    sum = group.sum(sum);
+    if (group.lane() == 0) energies[node] = sum;
   }
 };
 

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "kernels/cuda/gpus.hpp"
+#include "kernels/cuda/small_transfers.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/stopwatch.hpp"
 
@@ -186,13 +187,15 @@ void CudaDevice::copy(void* to, const void* from, std::size_t bytes, Stream on) 
 
 void CudaDevice::download(void* to, const void* from, std::size_t bytes) {
   if (bytes > kPinnedPage) return transfer(to, from, bytes);
-  copy(download_page_.get(), from, bytes, Stream::main);
+  if (!copy_by_kernel(*this, download_page_.get(), from, bytes))
+    copy(download_page_.get(), from, bytes, Stream::main);
   wait();
   std::memcpy(to, download_page_.get(), bytes);
 }
 
 void CudaDevice::fill_bytes(void* memory, int byte, std::size_t bytes) {
-  if (bytes > 0) check(cudaMemsetAsync(memory, byte, bytes, stream()), "filling memory");
+  if (bytes == 0 || fill_by_kernel(*this, memory, byte, bytes)) return;
+  check(cudaMemsetAsync(memory, byte, bytes, stream()), "filling memory");
 }
 
 void CudaDevice::order(cudaStream_t leader, cudaStream_t follower) {
