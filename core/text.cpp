@@ -19,16 +19,18 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-std::string excerpt(std::string_view text) {
-  std::string quoted = "'";
-  for (const char letter : text.substr(0, kExcerptLength)) {
-    if (letter >= ' ' && letter <= '~') {
-      quoted += letter;
-    } else {
-      quoted += fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
-    }
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    shown += code < ' ' || code >= 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
   }
-  return quoted + (text.size() > kExcerptLength ? "...'" : "'");
+  return shown;
+}
+
+std::string excerpt(std::string_view text) {
+  return fmt::format("'{}{}'", printable(text.substr(0, kExcerptLength)),
+                     text.size() > kExcerptLength ? "..." : "");
 }
 
 std::vector<std::string_view> split_at(std::string_view text, char separator) {

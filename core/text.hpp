@@ -9,6 +9,10 @@ namespace strake::detail {
 
 std::string lower_case(std::string_view text);
 
+/// Writes bytes that are not printable ASCII as \xNN, so that a file's text cannot act on a
+/// terminal.
+std::string printable(std::string_view text);
+
 /// Quotes text for an error message. It is truncated, and bytes that are not printable ASCII are
 /// written as \xNN.
 std::string excerpt(std::string_view text);

@@ -17,6 +17,7 @@ function(strake_find name header)
   endif()
 endfunction()
 
+strake_find(MATIO matio.h matio)
 strake_find(MUMPS dmumps_c.h smumps dmumps cmumps zmumps mumps_common)
 strake_find(SCOTCH ptscotch.h ptscotch scotch ptscotcherr)
 

@@ -9,6 +9,10 @@ if(STRAKE_HAS_FORTRAN)
   target_link_libraries(strake_fortran PUBLIC strake::strake MPI::MPI_Fortran)
 endif()
 
+if(STRAKE_HAS_PETSC)
+  add_subdirectory(petsc)
+endif()
+
 if(NOT STRAKE_PROGRAM)
   return()
 endif()

@@ -35,7 +35,7 @@ finds_everything() {
   has_tools cmake mpiexec || return 1
   trial=$(mktemp -d)
   cmake -S "$root" -B "$trial" -DSTRAKE_CUDA=OFF >/dev/null 2>&1 &&
-    ! grep -qE '^(SCALAPACK|MUMPS|SCOTCH)_.*-NOTFOUND|^HTTPLIB_FOUND:INTERNAL=$' "$trial/CMakeCache.txt" || status=1
+    ! grep -qE '^(SCALAPACK|MATIO|MUMPS|SCOTCH)_.*-NOTFOUND|^HTTPLIB_FOUND:INTERNAL=$' "$trial/CMakeCache.txt" || status=1
   rm -rf "$trial"
   return "$status"
 }
@@ -59,7 +59,7 @@ install_and_build() {
   finds_everything || install_packages g++ cmake make ccache pkg-config libopenmpi-dev openmpi-bin \
     libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libpng-dev libgtest-dev libopenblas-dev \
     libscalapack-openmpi-dev libmumps-dev libptscotch-dev libsuitesparse-dev libcpp-httplib-dev \
-    gfortran
+    libarchive-dev libmatio-dev gfortran
   cmake -S "$root" -B "$build" --preset "$preset"
   if fetch_cudss; then cmake -S "$root" -B "$build" --preset "$preset"; fi
   cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"

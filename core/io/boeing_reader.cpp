@@ -93,7 +93,7 @@ class BoeingReader final : public PieceReader<T> {
  public:
   using PieceReader<T>::header;
 
-  BoeingReader(const std::string& path, const Header& given)
+  BoeingReader(const FileName& path, const Header& given)
       : PieceReader<T>(given, 0),
         is_sparse_(given.layout == Layout::boeing_sparse),
         pointers_(path, given.last_line, given.boeing.pointers, is_sparse_ ? given.columns + 1 : 0,
@@ -191,7 +191,7 @@ Header read_boeing_header(LineReader& reader) {
   return header;
 }
 
-Header boeing_vectors(const std::string& path, const Header& matrix) {
+Header boeing_vectors(const FileName& path, const Header& matrix) {
   Header header = matrix;
   header.columns = matrix.boeing.vector_count;
   if (header.columns == 0 || header.rows > kLargestSize / header.columns) {
@@ -207,12 +207,12 @@ Header boeing_vectors(const std::string& path, const Header& matrix) {
 }
 
 template <class T>
-std::unique_ptr<PieceReader<T>> open_boeing(const std::string& path, const Header& header) {
+std::unique_ptr<PieceReader<T>> open_boeing(const FileName& path, const Header& header) {
   return std::make_unique<BoeingReader<T>>(path, header);
 }
 
 #define STRAKE_INSTANTIATE(T) \
-  template std::unique_ptr<PieceReader<T>> open_boeing(const std::string&, const Header&);
+  template std::unique_ptr<PieceReader<T>> open_boeing(const FileName&, const Header&);
 STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

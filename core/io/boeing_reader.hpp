@@ -11,9 +11,9 @@ namespace strake::detail {
 bool starts_as_boeing(std::string_view text);
 Header read_boeing_header(LineReader& reader);
 /// The header of the right-hand sides. Throws if the file has none in full storage.
-Header boeing_vectors(const std::string& path, const Header& matrix);
+Header boeing_vectors(const FileName& path, const Header& matrix);
 
 template <class T>
-std::unique_ptr<PieceReader<T>> open_boeing(const std::string& path, const Header& header);
+std::unique_ptr<PieceReader<T>> open_boeing(const FileName& path, const Header& header);
 
 }  // namespace strake::detail

@@ -8,18 +8,21 @@
 
 namespace strake::detail {
 
-/// Splits a line into its blank-separated fields. A '%' or '#' starts a comment.
+/// Whether text that starts with '#' is what a spreadsheet leaves of a failed formula, as #DIV/0!
+/// is.
+bool is_failed_cell(std::string_view text);
+
+inline bool starts_comment(std::string_view text) {
+  return text.starts_with('%') || (text.starts_with('#') && !is_failed_cell(text));
+}
+
+/// Splits a line into its blank-separated fields, up to any comment.
 class Fields {
  public:
   Fields(const LineReader& reader, std::string_view line)
-      : reader_(reader), rest_(skip_blanks(line)) {
-    if (rest_.starts_with(',') || rest_.starts_with(';')) drop_row_of_empty_cells();
-  }
+      : reader_(reader), rest_(skip_blanks(line)) {}
 
-  [[nodiscard]] bool at_end() const {
-    return rest_.empty() || rest_.front() == '%' ||
-           (rest_.front() == '#' && !is_spreadsheet_error());
-  }
+  [[nodiscard]] bool at_end() const { return rest_.empty() || starts_comment(rest_); }
 
   /// Returns the next field, which is empty at the end of the line.
   std::string_view word();
@@ -30,7 +33,6 @@ class Fields {
     return take_plain(number) ? number : parse_whole_slow(what);
   }
 
-  /// Also accepts quotes around the field, and a comma or semicolon after it.
   double real(std::string_view what) {
     double number = 0;
     return take_plain(number) ? number : parse_real_slow(what);
@@ -48,10 +50,6 @@ class Fields {
     return true;
   }
 
-  /// Whether the next field is a spreadsheet's error value, such as #N/A. Taking that for a comment
-  /// would hide the cells after it.
-  [[nodiscard]] bool is_spreadsheet_error() const;
-  void drop_row_of_empty_cells();
   Count parse_whole_slow(std::string_view what);
   double parse_real_slow(std::string_view what);
   std::string_view required_word(std::string_view what);

@@ -48,22 +48,21 @@ FileFormat choose(const std::string& path, const std::map<std::string, FileForma
 FileFormat format_for(Output output, const std::string& path) {
   using enum FileFormat;
   const std::string ending = extension_of(path);
+  const std::map<std::string, FileFormat> of_numbers{
+      {".mtx", matrix_market}, {".mm", matrix_market}, {".petsc", petsc}, {".npz", npz},
+      {".npy", npy},           {".csv", csv},          {".tsv", tsv}};
+  constexpr std::string_view kEndings =
+      ".mtx, .petsc, .npz, .npy, .csv or .tsv, with .gz if you like";
   switch (output) {
     case Output::matrix:
-      if (ending == ".petsc") return petsc;
-      if (ending == ".mtx" || ending.empty()) return matrix_market;
+      if (ending.empty()) return matrix_market;
+      if (const auto found = of_numbers.find(ending); found != of_numbers.end())
+        return found->second;
       fail(ErrorCode::invalid_argument,
-           "cannot tell what to write to {}: give a name that ends in .mtx, .mtx.gz or .petsc",
-           path);
+           "cannot tell what to write to {}: give a name that ends in {}", path, kEndings);
     case Output::vectors:
-      return choose(path,
-                    {{".mtx", matrix_market},
-                     {".mm", matrix_market},
-                     {".petsc", petsc},
-                     {".csv", csv},
-                     {".tsv", tsv}},
-                    matrix_market,
-                    "give a name that ends in .mtx, .petsc, .csv or .tsv, with .gz if you like");
+      return choose(path, of_numbers, matrix_market,
+                    fmt::format("give a name that ends in {}", kEndings));
     case Output::history:
       return choose(path, {{".csv", csv}, {".tsv", tsv}, {".svg", svg}}, csv,
                     "give the history a name that ends in .csv, .tsv or .svg");

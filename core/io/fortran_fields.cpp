@@ -35,7 +35,7 @@ std::optional<FortranFormat> FortranFormat::parse(std::string_view text) {
   return format.per_line > 0 && format.width > 0 ? std::optional(format) : std::nullopt;
 }
 
-FortranFields::FortranFields(const std::string& path, Count lines_before, FortranFormat format,
+FortranFields::FortranFields(const FileName& path, Count lines_before, FortranFormat format,
                              Count count, std::string_view what)
     : reader_(path), format_(format), count_(count), what_(what) {
   for (std::string_view line; count > 0 && reader_.line_number() < lines_before;) {

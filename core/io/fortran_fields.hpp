@@ -24,7 +24,7 @@ struct FortranFormat {
 /// them in messages.
 class FortranFields {
  public:
-  FortranFields(const std::string& path, Count lines_before, FortranFormat format, Count count,
+  FortranFields(const FileName& path, Count lines_before, FortranFormat format, Count count,
                 std::string_view what);
 
   double real();

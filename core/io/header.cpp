@@ -9,19 +9,15 @@
 namespace strake::detail {
 
 std::string count_mismatch(const Header& header, const std::string& found) {
-  if (header.layout == Layout::list) {
-    return fmt::format("the matrix has {} rows, but the list has {} lines of numbers",
-                       header.records, found);
-  }
   return fmt::format("the header promises {} entries, but the file has {}", header.records, found);
 }
 
-Header read_header(LineReader& reader) {
+std::optional<Header> read_header(LineReader& reader) {
   const bool is_petsc = starts_as_petsc(reader.buffered());
   if (!is_petsc && !starts_as_boeing(reader.buffered())) return read_market_header(reader);
-  const std::string& path = reader.file().path();
+  const FileName& path = reader.file().path();
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) {
+  if (!std::filesystem::is_regular_file(path.location, ignored)) {
     fail(ErrorCode::invalid_input,
          "{}: a {} file is read at three places at once, so it cannot be a pipe", path,
          is_petsc ? "PETSc" : "Harwell-Boeing");
@@ -29,7 +25,7 @@ Header read_header(LineReader& reader) {
   return is_petsc ? read_petsc_header(path) : read_boeing_header(reader);
 }
 
-Header header_of_vectors(const std::string& path, const Header& header) {
+Header header_of_vectors(const FileName& path, const Header& header) {
   if (header.is_boeing()) return boeing_vectors(path, header);
   return header.is_petsc() ? petsc_vectors(path, header) : header;
 }

@@ -10,27 +10,29 @@ namespace strake::detail {
 enum class Layout {
   coordinate,
   array,
-  list,
   petsc_sparse,
   petsc_dense,
   boeing_sparse,
-  boeing_dense
+  boeing_dense,
+  streamed_sparse,  ///< Any other format, whose entries come from OpenObject::next.
+  streamed_dense
 };
 enum class Field { real, complex, pattern };
 enum class Symmetry { general, symmetric, skew, hermitian };
 
 struct Header {
-  Layout layout = Layout::list;
+  Layout layout = Layout::streamed_dense;
   Field field = Field::real;
   Symmetry symmetry = Symmetry::general;
-  bool has_one_index = false;        ///< A Matrix Market "vector".
-  bool starts_with_integer = false;  ///< A list's first number has only digits.
-  bool has_more_objects = false;     ///< Something follows the first matrix or vector.
-  Count rows = 0;                    ///< Unknown for a list of several lines.
+  bool has_one_index = false;         ///< A Matrix Market "vector".
+  bool may_start_with_names = false;  ///< A table's first row may number its columns.
+  bool has_more_objects = false;      ///< Something follows the first matrix or vector.
+  Count rows = 0;
   Count columns = 0;
-  Count records = 0;  ///< The entries, or the lines of a list, that must follow.
+  Count records = 0;  ///< The entries that must follow. A stream promises none.
   Count last_line = 0;
   Count data_offset = 0;
+  Count empty_line = 0;  ///< The first line of a table that may be a row with no values; else 0.
 
   struct Petsc {
     int index_bytes = 0;
@@ -60,19 +62,27 @@ struct Header {
   [[nodiscard]] bool is_boeing() const {
     return layout == Layout::boeing_sparse || layout == Layout::boeing_dense;
   }
+  [[nodiscard]] bool is_market() const {
+    return layout == Layout::coordinate || layout == Layout::array;
+  }
+  [[nodiscard]] bool is_streamed() const {
+    return layout == Layout::streamed_sparse || layout == Layout::streamed_dense;
+  }
   [[nodiscard]] bool is_dense() const {
-    return layout == Layout::array || layout == Layout::petsc_dense;
+    return layout == Layout::array || layout == Layout::petsc_dense ||
+           layout == Layout::streamed_dense;
   }
 };
 
 /// The error message for a text file that has `found` records, unlike what its header says.
 std::string count_mismatch(const Header& header, const std::string& found);
 
-/// Detects the format from the file's first bytes, not from its name.
-Header read_header(LineReader& reader);
+/// That of Matrix Market, PETSc or Harwell-Boeing. For any other text it returns nothing, and
+/// leaves the reader at the first line that is no comment.
+std::optional<Header> read_header(LineReader& reader);
 
 /// The header of the right-hand sides that follow the matrix, or `header` itself if the file holds
 /// only vectors. Throws if a PETSc or Harwell-Boeing file has only a sparse matrix.
-Header header_of_vectors(const std::string& path, const Header& header);
+Header header_of_vectors(const FileName& path, const Header& header);
 
 }  // namespace strake::detail

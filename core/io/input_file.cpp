@@ -11,18 +11,18 @@
 
 namespace strake::detail {
 
-InputFile::InputFile(std::string path)
-    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe"), gzclose) {
+InputFile::InputFile(FileName path)
+    : path_(std::move(path)), file_(gzopen(path_.location.c_str(), "rbe"), gzclose) {
   if (!file_) fail(ErrorCode::invalid_input, "cannot open {}: {}", path_, std::strerror(errno));
   std::error_code ignored;
-  if (std::filesystem::is_directory(path_, ignored)) {
+  if (std::filesystem::is_directory(path_.location, ignored)) {
     fail(ErrorCode::invalid_input, "cannot read {}: it is a folder", path_);
   }
   // 128 KiB takes far fewer system calls than zlib's default of 8 KiB.
   constexpr unsigned kInflateBuffer = 1U << 17U;
   gzbuffer(file_.get(), kInflateBuffer);
-  if (std::filesystem::is_regular_file(path_, ignored) && gzdirect(file_.get()) != 0) {
-    seekable_size_ = static_cast<Count>(std::filesystem::file_size(path_, ignored));
+  if (std::filesystem::is_regular_file(path_.location, ignored) && gzdirect(file_.get()) != 0) {
+    seekable_size_ = static_cast<Count>(std::filesystem::file_size(path_.location, ignored));
   }
 }
 

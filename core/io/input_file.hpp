@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "core/io/file_name.hpp"
 #include "kernels/scalar.hpp"
 
 struct gzFile_s;
@@ -18,9 +19,9 @@ inline bool names_own_descriptor(const std::string& path) {
 /// The bytes of a file or a pipe, gzipped or not.
 class InputFile {
  public:
-  explicit InputFile(std::string path);
+  explicit InputFile(FileName path);
 
-  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const FileName& path() const { return path_; }
   /// The size of an uncompressed regular file, and otherwise −1.
   [[nodiscard]] Count seekable_size() const { return seekable_size_; }
 
@@ -29,7 +30,7 @@ class InputFile {
   void seek(Count offset);
 
  private:
-  std::string path_;
+  FileName path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   Count seekable_size_ = -1;
 };

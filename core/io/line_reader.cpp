@@ -11,8 +11,14 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 }  // namespace
 
-LineReader::LineReader(std::string path)
-    : file_(std::move(path)), buffer_(std::make_unique_for_overwrite<Bytes>()) {
+std::string unterminated_warning(const std::string& name, Count line) {
+  return fmt::format(
+      "{}, line {}: the file ends without a newline, so its last number may be cut short", name,
+      line);
+}
+
+LineReader::LineReader(FileName path)
+    : file_(std::move(path)), buffer_(std::make_unique_for_overwrite<Storage>()) {
   refill();
   if (std::string_view(buffer_->data(), filled_).starts_with(kByteOrderMark)) {
     cursor_ = kByteOrderMark.size();
@@ -46,10 +52,11 @@ void LineReader::put_back(std::string_view line) {
   --line_number_;
 }
 
-std::optional<std::string_view> LineReader::peek_rest() {
-  refill();
-  if (filled_ == buffer_->size()) return std::nullopt;
-  return std::string_view(buffer_->data(), filled_);
+std::string_view LineReader::next_bytes() {
+  if (cursor_ == filled_) refill();
+  const std::string_view bytes = buffered();
+  cursor_ = filled_;
+  return bytes;
 }
 
 void LineReader::restrict_to(Count begin, Count end, std::optional<Count> lines_before) {

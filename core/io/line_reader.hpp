@@ -19,6 +19,15 @@ inline std::string_view skip_blanks(std::string_view text) {
   return text;
 }
 
+inline std::string_view trimmed(std::string_view text) {
+  text = skip_blanks(text);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+/// The warning about a file whose last line has no newline.
+std::string unterminated_warning(const std::string& name, Count line);
+
 /// Reads a file, or a byte range of one, a line at a time in bounded memory.
 class LineReader {
  public:
@@ -26,7 +35,7 @@ class LineReader {
   /// of numbers needs.
   static constexpr std::size_t kLongestLine = std::size_t{1} << 20U;
 
-  explicit LineReader(std::string path);
+  explicit LineReader(FileName path);
 
   [[nodiscard]] const InputFile& file() const { return file_; }
   /// The byte at which the next line starts.
@@ -53,8 +62,8 @@ class LineReader {
 
   /// Undoes the last next().
   void put_back(std::string_view line);
-  /// The rest of the file, if it fits in the buffer. This invalidates the last line.
-  std::optional<std::string_view> peek_rest();
+  /// Gets the next bytes, whatever their lines, until the next call. They are empty at the end.
+  std::string_view next_bytes();
 
   /// Continues with the lines that start in the bytes [begin, end) of a seekable file. Without
   /// `lines_before`, lines are counted from `begin`, and messages give byte offsets instead.
@@ -64,7 +73,7 @@ class LineReader {
   [[noreturn]] void refuse(std::string_view why) const;
 
  private:
-  using Bytes = std::array<char, 2 * kLongestLine>;
+  using Storage = std::array<char, 2 * kLongestLine>;
 
   void take(std::string_view& line, std::size_t length, std::size_t terminator) {
     line = {buffer_->data() + cursor_, length};
@@ -77,7 +86,7 @@ class LineReader {
   [[noreturn]] void refuse_long(std::string_view line) const;
 
   InputFile file_;
-  std::unique_ptr<Bytes> buffer_;
+  std::unique_ptr<Storage> buffer_;
   Count buffer_offset_ = 0;
   std::size_t cursor_ = 0;
   std::size_t filled_ = 0;

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/io/fields.hpp"
-#include "core/io/list_reader.hpp"
 #include "core/io/market_reader.hpp"
 #include "core/text.hpp"
 
@@ -103,38 +102,24 @@ void read_sizes(LineReader& reader, Header& header) {
   }
 }
 
-void refuse_if_not_lines_of_text(const LineReader& reader, std::string_view line) {
-  if (line.find('\0') != std::string_view::npos) {
-    reader.refuse(
-        "the line has NUL bytes; only ASCII or UTF-8 text, PETSc binary, or their gzip is read");
-  }
-  if (!skip_blanks(line.substr(std::min(line.find('\r'), line.size()))).empty()) {
-    reader.refuse("bare CR line ends are not read; save the file with LF or CRLF");
-  }
-}
-
-Header read_banner_or_list(LineReader& reader) {
-  Header header;
-  std::string_view line;
-  while (reader.next(line)) {
-    refuse_if_not_lines_of_text(reader, line);
-    if (const auto words = after_banner_word(line)) {
-      header = parse_banner(reader, *words);
-      read_sizes(reader, header);
-      break;
-    }
-    if (!Fields(reader, line).at_end()) return read_list_header(reader, line);
-  }
-  return header;
-}
-
 }  // namespace
 
-Header read_market_header(LineReader& reader) {
-  Header header = read_banner_or_list(reader);
-  header.last_line = reader.line_number();
-  header.data_offset = reader.offset();
-  return header;
+std::optional<Header> read_market_header(LineReader& reader) {
+  for (std::string_view line; reader.next(line);) {
+    if (!skip_blanks(line.substr(std::min(line.find('\r'), line.size()))).empty())
+      reader.refuse("bare CR line ends are not read; save the file with LF or CRLF");
+    if (const auto words = after_banner_word(line)) {
+      Header header = parse_banner(reader, *words);
+      read_sizes(reader, header);
+      header.last_line = reader.line_number();
+      header.data_offset = reader.offset();
+      return header;
+    }
+    if (Fields(reader, line).at_end()) continue;
+    reader.put_back(line);
+    break;
+  }
+  return {};
 }
 
 std::string read_market_comments(LineReader& reader) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/io/fields.hpp"
-#include "core/io/list_reader.hpp"
 #include "core/text.hpp"
 #include "kernels/fail.hpp"
 
@@ -77,7 +76,6 @@ class MarketReader final : public PieceReader<T> {
 template <class T>
 std::unique_ptr<PieceReader<T>> open_market(LineReader& reader, const Header& header,
                                             Count records_before) {
-  if (header.layout == Layout::list) return open_list<T>(reader, header, records_before);
   return std::make_unique<MarketReader<T>>(reader, header, records_before);
 }
 
@@ -87,7 +85,7 @@ Count count_records(LineReader& reader) {
   return records;
 }
 
-void check_complete(const std::string& path, const Header& header, Count records, Count last_line) {
+void check_complete(const FileName& path, const Header& header, Count records, Count last_line) {
   if (records < header.records) {
     fail(ErrorCode::invalid_input, "{}, line {}: the file ends early: {}", path,
          std::max<Count>(last_line, 1), count_mismatch(header, std::to_string(records)));

@@ -1,4 +1,4 @@
-// Reads Matrix Market files and plain lists of numbers. A record is a line of data.
+// Reads Matrix Market files. A record is a line of data.
 #pragma once
 
 #include <memory>
@@ -7,8 +7,8 @@
 
 namespace strake::detail {
 
-/// Leaves the reader at the first line of data. A file without a banner is taken as a list.
-Header read_market_header(LineReader& reader);
+/// Leaves the reader at the first line of data. Returns nothing if there is no banner.
+std::optional<Header> read_market_header(LineReader& reader);
 
 /// The comments in the rest of the file, each as a line that starts with '%'.
 std::string read_market_comments(LineReader& reader);
@@ -22,6 +22,6 @@ std::unique_ptr<PieceReader<T>> open_market(LineReader& reader, const Header& he
 Count count_records(LineReader& reader);
 
 /// Throws if the file, which ended at `last_line`, had too few records.
-void check_complete(const std::string& path, const Header& header, Count records, Count last_line);
+void check_complete(const FileName& path, const Header& header, Count records, Count last_line);
 
 }  // namespace strake::detail

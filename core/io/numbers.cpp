@@ -1,8 +1,11 @@
 #include "core/io/numbers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <string>
+
+#include "core/io/line_reader.hpp"
 
 namespace strake::detail {
 namespace {
@@ -32,6 +35,35 @@ std::optional<double> parse_real(std::string_view text) {
   const bool is_tiny = wide == 0 && plain.find('-', 1) != std::string::npos;
   return std::copysign(is_tiny ? 0 : std::numeric_limits<double>::infinity(),
                        plain[0] == '-' ? -1 : 1);
+}
+
+std::optional<ParsedNumber> parse_complex(std::string_view text) {
+  if (double plain = 0; parse_all(text, plain) == std::errc{}) return ParsedNumber{plain};
+  if (const std::optional<double> real = parse_real(text)) return ParsedNumber{*real};
+  const auto both = [](std::string_view real,
+                       std::string_view imaginary) -> std::optional<ParsedNumber> {
+    const std::array parts{parse_real(trimmed(real)), parse_real(trimmed(imaginary))};
+    if (!parts[0] || !parts[1]) return {};
+    return ParsedNumber{*parts[0], *parts[1], true};
+  };
+  if (text.size() > 1 && text.front() == '(' && text.back() == ')') {
+    text = trimmed(text.substr(1, text.size() - 2));
+    if (const std::size_t comma = text.find(','); comma != std::string_view::npos)
+      return both(text.substr(0, comma), text.substr(comma + 1));
+  }
+  if (text.ends_with("im")) text.remove_suffix(1);
+  if (!text.ends_with('i') && !text.ends_with('j')) return {};
+  text.remove_suffix(1);
+  // The imaginary part starts at the first sign that neither leads nor belongs to an exponent.
+  std::size_t sign = text.find_first_of("+-", 1);
+  while (sign != std::string_view::npos &&
+         std::string_view("eEdD").find(text[sign - 1]) != std::string_view::npos)
+    sign = text.find_first_of("+-", sign + 1);
+  if (sign == std::string_view::npos) return both("0", text);
+  // Older NumPy writes "1+-2j", so the part may have a sign of its own.
+  std::optional<ParsedNumber> number = both(text.substr(0, sign), text.substr(sign + 1));
+  if (number && text[sign] == '-') number->imaginary = -number->imaginary;
+  return number;
 }
 
 std::optional<Count> parse_whole(std::string_view text) {

@@ -79,11 +79,19 @@ void OutputFile::probe(const std::string& path, Count bytes) {
   if (error == ENOSPC || error == EDQUOT || error == EFBIG) trial.refuse(error);
 }
 
-void OutputFile::write(std::string_view text) {
-  if (gzfwrite(text.data(), 1, text.size(), stream_) != text.size()) refuse(errno);
+void OutputFile::begin_member(const std::string& name, Count size) {
+  if (!zip_) zip_.emplace([this](std::string_view bytes) { write_bytes(bytes); });
+  zip_->begin_member(name, size);
+}
+
+void OutputFile::write(std::string_view text) { zip_ ? zip_->write(text) : write_bytes(text); }
+
+void OutputFile::write_bytes(std::string_view bytes) {
+  if (gzfwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) refuse(errno);
 }
 
 void OutputFile::commit() {
+  if (zip_) zip_->finish();
   if (gzclose(std::exchange(stream_, nullptr)) != Z_OK) refuse(errno);
   if (draft_.empty()) return;
   if (fsync(descriptor_) != 0 || rename(draft_.c_str(), target_.c_str()) != 0) refuse(errno);

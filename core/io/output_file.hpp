@@ -1,10 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "kernels/scalar.hpp"
+#include "core/io/zip_writer.hpp"
 
 struct gzFile_s;
 
@@ -23,6 +24,8 @@ class OutputFile {
   /// Throws early if writing `bytes` or more to `path` is sure to fail. It leaves no file behind.
   static void probe(const std::string& path, Count bytes);
 
+  /// Makes the file a zip file, in which the next `size` bytes are this member's.
+  void begin_member(const std::string& name, Count size);
   void write(std::string_view text);
   void commit();
   /// The temporary file's path, for other ranks to write into. It is empty if the output is
@@ -31,6 +34,7 @@ class OutputFile {
 
  private:
   [[noreturn]] void refuse(int error_number) const;
+  void write_bytes(std::string_view bytes);
   void discard() noexcept;
 
   std::string path_;
@@ -38,6 +42,7 @@ class OutputFile {
   std::filesystem::path draft_;  ///< The temporary file; empty when writing directly.
   int descriptor_ = -1;
   gzFile_s* stream_ = nullptr;
+  std::optional<ZipWriter> zip_;
 };
 
 }  // namespace strake::detail

@@ -24,7 +24,7 @@ Count whole_at(const char* bytes, int width) {
 /// Reads big-endian numbers from a byte offset onwards, through a 64 KiB buffer.
 class Cursor {
  public:
-  Cursor(const std::string& path, Count offset)
+  Cursor(const FileName& path, Count offset)
       : file_(path), buffer_(std::size_t{1} << 16U), offset_(offset) {
     is_past_end_ = file_.seekable_size() >= 0 && offset > file_.seekable_size();
     if (!is_past_end_) file_.seek(offset);
@@ -89,7 +89,7 @@ class Cursor {
 
 /// Returns the header for values of this width, if the file would then end, or another object
 /// start, right after them.
-std::optional<Header> try_scalar_width(const std::string& path, Header header, int bytes) {
+std::optional<Header> try_scalar_width(const FileName& path, Header header, int bytes) {
   header.petsc.scalar_bytes = bytes;
   header.field = bytes == 16 ? Field::complex : Field::real;
   const int index_bytes = header.petsc.index_bytes;
@@ -109,7 +109,7 @@ std::optional<Header> try_scalar_width(const std::string& path, Header header, i
 
 /// Infers the width of a value from the file's length. The narrowest is tried first, since floats
 /// followed by a vector can be exactly as long as doubles alone.
-Header with_scalar_width(const std::string& path, const Header& header) {
+Header with_scalar_width(const FileName& path, const Header& header) {
   for (const int bytes : {4, 8, 16}) {
     if (const auto fitting = try_scalar_width(path, header, header.records > 0 ? bytes : 8))
       return *fitting;
@@ -121,7 +121,7 @@ Header with_scalar_width(const std::string& path, const Header& header) {
 }
 
 /// Samples runs of eight-byte values from all over the first object and from the vector after it.
-std::vector<std::uint64_t> sample_values(const std::string& path, const Header& header) {
+std::vector<std::uint64_t> sample_values(const FileName& path, const Header& header) {
   // At most 256 KiB of each object is examined, however large it is.
   constexpr Count kRuns = 64;
   constexpr Count kRunLength = 512;
@@ -147,7 +147,7 @@ class PetscReader final : public PieceReader<T> {
  public:
   using PieceReader<T>::header;
 
-  PetscReader(const std::string& path, const Header& given, Count first_row, Count end_row,
+  PetscReader(const FileName& path, const Header& given, Count first_row, Count end_row,
               Count entries_before)
       : PieceReader<T>(given, entries_before),
         is_sparse_(given.layout == Layout::petsc_sparse),
@@ -223,7 +223,7 @@ bool starts_as_petsc(std::string_view bytes) {
   return has_class(4) || has_class(8);
 }
 
-Header read_petsc_header(const std::string& path) {
+Header read_petsc_header(const FileName& path) {
   Cursor top(path, 0);
   Header header;
   Count first_class = top.whole(4);
@@ -244,13 +244,20 @@ Header read_petsc_header(const std::string& path) {
   }
   if (header.rows == 0 && header.records > 0) top.refuse("the matrix has entries, but no rows");
   header.data_offset = top.offset();
+  // PETSc writes this for a count that does not fit, and then sums the rows' lengths.
+  if (width == 4 && header.layout == Layout::petsc_sparse && header.records == INT32_MAX) {
+    header.records = 0;
+    for (Count row = 0; row < header.rows; ++row)
+      header.records += top.size(width, "entries in a row");
+    if (header.records > kLargestSize) top.refuse("the sparse matrix is larger than any file");
+  }
   header = with_scalar_width(path, header);
   if (header.petsc.scalar_bytes == 8)
     header.petsc.guess = guess_scalar(sample_values(path, header));
   return header;
 }
 
-void require_petsc_scalar(const std::string& path, const Header& header) {
+void require_petsc_scalar(const FileName& path, const Header& header) {
   if (!header.is_petsc() || header.petsc.guess != ScalarGuess::ambiguous) return;
   fail(ErrorCode::invalid_input,
        "{}: a PETSc file does not name its scalar type, and these values may be real in double "
@@ -258,7 +265,7 @@ void require_petsc_scalar(const std::string& path, const Header& header) {
        path);
 }
 
-std::string choose_petsc_scalar(const std::string& path, Header& header, std::string_view scalar) {
+std::string choose_petsc_scalar(const FileName& path, Header& header, std::string_view scalar) {
   if (!header.is_petsc() || header.petsc.scalar_bytes != 8) return "";
   const ScalarGuess guess = header.petsc.guess;
   if (scalar != "auto") {
@@ -273,7 +280,7 @@ std::string choose_petsc_scalar(const std::string& path, Header& header, std::st
                      is_complex ? "real" : "complex");
 }
 
-Header petsc_vectors(const std::string& path, const Header& first) {
+Header petsc_vectors(const FileName& path, const Header& first) {
   if (first.petsc.vector_offset == 0) {
     // By default PETSc writes a dense block of columns as a sparse matrix with every entry.
     const bool is_block = first.columns < first.rows && first.records / first.rows == first.columns;
@@ -289,7 +296,7 @@ Header petsc_vectors(const std::string& path, const Header& first) {
   return header;
 }
 
-Count count_petsc_entries(const std::string& path, const Header& header, Count first_row,
+Count count_petsc_entries(const FileName& path, const Header& header, Count first_row,
                           Count end_row) {
   if (header.layout == Layout::petsc_dense) return (end_row - first_row) * header.columns;
   Cursor lengths(path, header.data_offset + first_row * header.petsc.index_bytes);
@@ -301,13 +308,13 @@ Count count_petsc_entries(const std::string& path, const Header& header, Count f
 }
 
 template <class T>
-std::unique_ptr<PieceReader<T>> open_petsc(const std::string& path, const Header& header,
+std::unique_ptr<PieceReader<T>> open_petsc(const FileName& path, const Header& header,
                                            Count first_row, Count end_row, Count entries_before) {
   return std::make_unique<PetscReader<T>>(path, header, first_row, end_row, entries_before);
 }
 
-#define STRAKE_INSTANTIATE(T)                                                                   \
-  template std::unique_ptr<PieceReader<T>> open_petsc(const std::string&, const Header&, Count, \
+#define STRAKE_INSTANTIATE(T)                                                                \
+  template std::unique_ptr<PieceReader<T>> open_petsc(const FileName&, const Header&, Count, \
                                                       Count, Count);
 STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 

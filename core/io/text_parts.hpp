@@ -1,4 +1,4 @@
-// Parses a Matrix Market file or a plain list on several threads, with the results and the messages
+// Parses a Matrix Market file on several threads, with the results and the messages
 // of one reader. A message needs its line's number, and the position of an array's entry follows
 // from the number of entries before it. So a first pass tallies each part's lines, and a second
 // parses them. Coordinates need no position, so the first pass parses them already, and the second

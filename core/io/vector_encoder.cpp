@@ -8,6 +8,8 @@
 #include "core/io/array_text.hpp"
 #include "core/io/big_endian.hpp"
 #include "core/io/numbers.hpp"
+#include "core/io/numpy_array.hpp"
+#include "core/io/output_file.hpp"
 #include "core/io/petsc_reader.hpp"
 
 namespace strake {
@@ -35,13 +37,27 @@ double take_number(std::string_view& text) {
 
 }  // namespace
 
+std::string cell_text(std::span<const double> parts) {
+  if (parts.size() == 1) return with_point(parts[0]);
+  return with_point(parts[0]) + (std::signbit(parts[1]) ? "" : "+") + with_point(parts[1]) + 'j';
+}
+
 VectorEncoder::VectorEncoder(const std::string& path, Count rows, Count columns, bool is_complex)
     : format_(format_for(Output::vectors, path)),
       rows_(rows),
       columns_(columns),
       parts_per_value_(is_complex ? 2 : 1) {}
 
+std::optional<std::pair<std::string, Count>> VectorEncoder::member() const {
+  if (format_ != FileFormat::npz) return {};
+  return std::pair("x.npy", fewest_bytes());
+}
+
 std::string VectorEncoder::header() const {
+  if (is_numpy()) {
+    return numpy_header(parts_per_value_ == 2 ? "<c16" : "<f8",
+                        columns_ == 1 ? std::vector{rows_} : std::vector{rows_, columns_});
+  }
   if (format_ == FileFormat::matrix_market)
     return array_header(parts_per_value_ == 2, rows_, columns_);
   if (format_ != FileFormat::petsc) return "";
@@ -51,6 +67,7 @@ std::string VectorEncoder::header() const {
 }
 
 std::string VectorEncoder::encode(std::span<const double> parts, Count position) const {
+  if (is_numpy()) return bytes_of(std::vector(parts.begin(), parts.end()));
   if (format_ == FileFormat::petsc) {
     std::vector<Count> bits(parts.size());
     std::ranges::transform(parts, bits.begin(),
@@ -69,12 +86,7 @@ std::string VectorEncoder::table_text(std::span<const double> parts, Count posit
   const char separator = format_ == FileFormat::csv ? ',' : '\t';
   std::string text;
   for (std::size_t i = 0; i < parts.size(); i += parts_per_value_) {
-    text += with_point(parts[i]);
-    if (parts_per_value_ == 2) {
-      if (!std::signbit(parts[i + 1])) text += '+';
-      text += with_point(parts[i + 1]);
-      text += 'j';
-    }
+    text += cell_text(parts.subspan(i, parts_per_value_));
     text += ++position % columns_ == 0 ? '\n' : separator;
   }
   return text;
@@ -111,7 +123,10 @@ void write_array(const std::string& path, std::string_view text) {
       by_row[(i % height * width + i / height) * per_value + part] = take_number(text);
   }
   const VectorEncoder encoder(path, height, width, is_complex);
-  write_file(path, encoder.header() + encoder.encode(by_row, 0));
+  OutputFile file(path);
+  if (const auto member = encoder.member()) file.begin_member(member->first, member->second);
+  file.write(encoder.header() + encoder.encode(by_row, 0));
+  file.commit();
 }
 
 }  // namespace strake

@@ -116,6 +116,7 @@ void Driver<T>::run(Call& call, const std::vector<Column*>& columns) {
   while (!running.empty()) {
     recorded_batch_ ? recorded_batch_() : enqueue_batch();
     device.wait();
+    if (call.observers.viewer) view_iterate(call, columns);
     for (const Column* column : running)
       call.show(column->stopping.progress(column->index, controls[column->place]));
     const std::optional<Status> why = reason_to_stop(call);
@@ -130,6 +131,38 @@ void Driver<T>::run(Call& call, const std::vector<Column*>& columns) {
   method_->conclude();
   if (!weighted_matrix_) return;
   for (const Column* column : columns) weighted_matrix_->restore_units(correction_[column->place]);
+}
+
+template <class T>
+MultiVector<T> Driver<T>::earlier_corrections(const Call& call) {
+  MultiVector<T> corrections(space_.device(), unknowns_.size(), call.observers.x.columns);
+  corrections.zero();
+  for (const Column& column : call.columns)
+    unknowns_.each(Copy<T>{column.d, corrections[column.index]});
+  return corrections;
+}
+
+template <class T>
+void Driver<T>::add_run(const Column& column, T* e) {
+  if (weighted_matrix_) weighted_matrix_->restore_units(e);
+  unknowns_.each(ApplyCorrection<T>{column.stopping.scale(), column.d, e});
+}
+
+template <class T>
+void Driver<T>::view_iterate(const Call& call, const std::vector<Column*>& columns) {
+  MultiVector<T> iterate = earlier_corrections(call);
+  MultiVector<T> kept(space_.device(), unknowns_.size(), width());
+  space_.communicator().check_errors();
+  for (int c = 0; c < width(); ++c) unknowns_.each(Copy<T>{correction_[c], kept[c]});
+  method_->preview();
+  for (const Column* column : columns) {
+    unknowns_.each(Copy<T>{correction_[column->place], iterate[column->index]});
+    add_run(*column, iterate[column->index]);
+  }
+  for (int c = 0; c < width(); ++c) unknowns_.each(Copy<T>{kept[c], correction_[c]});
+  const MultiVectorView<const T> x = call.observers.x;
+  for (Count j = 0; j < x.columns; ++j) unknowns_.each(ApplyCorrection<T>{1, x[j], iterate[j]});
+  call.observers.viewer(iterate);
 }
 
 template <class T>
@@ -149,17 +182,13 @@ void Driver<T>::offer_iterate(const Call& call, const std::vector<Column*>& colu
   // A solve that ends early returns the iterate with the least residual. Its last iterate is worth
   // saving instead only if the method reduces the error at every step.
   if (is_last ? !method_->always_descends() : !space_.communicator().any(saver.is_due())) return;
-  MultiVector<T> iterate(space_.device(), unknowns_.size(), x.columns);
+  MultiVector<T> iterate = earlier_corrections(call);
   Buffer<Wide<T>> residual = space_.vector<Wide<T>>();
   space_.communicator().check_errors();
-  iterate.zero();
-  for (const Column& column : call.columns)
-    unknowns_.each(Copy<T>{column.d, iterate[column.index]});
   for (const Column* column : columns) {
     T* latest = iterate[column->index];
     unknowns_.each(Copy<T>{correction_[column->place], latest});
-    if (weighted_matrix_) weighted_matrix_->restore_units(latest);
-    unknowns_.each(ApplyCorrection<T>{column->stopping.scale(), column->d, latest});
+    add_run(*column, latest);
     matrix_->residual(column->r, latest, residual.data());
     // The residual of such a method may rise while its error falls. This loose bound only rejects
     // an iterate that has diverged.

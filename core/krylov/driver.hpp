@@ -23,6 +23,10 @@ namespace strake::detail {
 /// Returns true to stop the solve.
 using Monitor = std::function<bool(const Progress&)>;
 
+/// Collective. Gets the best iterate so far, before each call of the monitor within a run.
+template <class T>
+using IterateViewer = std::function<void(MultiVectorView<const T> x)>;
+
 /// Receives copies of the iterate during a solve, as for a checkpoint. The solve is not affected.
 template <class T>
 class IterateSaver {
@@ -62,8 +66,9 @@ template <class T>
 struct Observers {
   Monitor monitor = {};
   IterateSaver<T>* saver = nullptr;
-  /// The solution being corrected. The saver receives it with the corrections added.
+  /// The solution being corrected. The saver and the viewer receive it with the corrections added.
   MultiVectorView<const T> x{nullptr};
+  IterateViewer<T> viewer = {};
 };
 
 /// A run is made of batches of steps, within which the device never waits for the host.
@@ -121,6 +126,11 @@ class Driver {
   void run(Call& call, const std::vector<Column*>& columns);
   /// Gives the saver the current iterate, if a copy is due.
   void offer_iterate(const Call& call, const std::vector<Column*>& columns, bool is_cut_short);
+  void view_iterate(const Call& call, const std::vector<Column*>& columns);
+  /// The corrections of the earlier runs, in the columns of the caller's system.
+  MultiVector<T> earlier_corrections(const Call& call);
+  /// Adds a run's scaled correction e, which it overwrites, to the column's earlier ones.
+  void add_run(const Column& column, T* e);
   /// Recomputes the residual after a run, and accepts the run's correction if that is smaller.
   void check(Column& column);
   void enqueue_batch();

@@ -30,6 +30,7 @@ class Gmres final : public Method {
         scalars_(work.template scalars<GmresScalars>()),
         hessenberg_storage_(work.template scalars<Wide<T>>(hessenberg_size())),
         projections_(work.template scalars<Wide<T>>(Count{groups_} * GmresProject<T>::kVectors)),
+        kept_rhs_(work.template scalars<Wide<T>>(capacity_)),
         basis_(work.template scalars<T>(stride_ * capacity_)),
         z_basis_(work.template scalars<T>(flexible_ ? stride_ * capacity_ : 0)),
         v_(work.vectors()),
@@ -57,6 +58,17 @@ class Gmres final : public Method {
                              combination_is_x ? work_.x[c] : v_[c]};
     });
     if (!combination_is_x) work_.precondition(v_, work_.x);
+  }
+
+  /// Back substitution overwrites the right-hand side of the least-squares problem.
+  void preview() override {
+    const auto copy = [&](Wide<T>* to, const Wide<T>* from) {
+      work_.space.device().copy(to, from, capacity_ * sizeof(Wide<T>), Stream::main);
+    };
+    const auto kept = [&](int c) { return kept_rhs_.data() + Count{c} * capacity_; };
+    work_.each_column([&](int c) { copy(kept(c), hessenberg(c).rhs); });
+    conclude();
+    work_.each_column([&](int c) { copy(hessenberg(c).rhs, kept(c)); });
   }
 
  private:
@@ -106,6 +118,7 @@ class Gmres final : public Method {
   Buffer<GmresScalars> scalars_;
   Buffer<Wide<T>> hessenberg_storage_;
   Buffer<Wide<T>> projections_;
+  Buffer<Wide<T>> kept_rhs_;
   Buffer<T> basis_;
   Buffer<T> z_basis_;
   MultiVector<T> v_;

@@ -46,6 +46,8 @@ class Lsqr final : public Method {
   }
 
   void conclude() override { advance(); }
+  /// The pending update would change the directions too, so x stays one step behind.
+  void preview() override {}
 
  private:
   void advance() {

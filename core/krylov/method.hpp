@@ -20,6 +20,8 @@ class Method {
   virtual void step() = 0;
   /// Ends a run, and leaves its best iterates in the workspace's x.
   virtual void conclude() = 0;
+  /// Leaves the same in x in the middle of a run, which goes on once x has been restored.
+  virtual void preview() { conclude(); }
   /// Whether every step reduces some norm of the error, even where the residual rises.
   [[nodiscard]] virtual bool always_descends() const { return false; }
 };

@@ -15,6 +15,11 @@ Input::Input(Input&& other) noexcept = default;
 Input& Input::operator=(Input&& other) noexcept = default;
 Input::~Input() = default;
 
+void Input::select(Role role) {
+  detail::Source& source = Access::state(*this);
+  source.runtime()->enter("choosing an object of an input", [&] { source.select(role); });
+}
+
 bool Input::is_complex() const {
   return Access::state(*this).header().field == detail::Field::complex;
 }

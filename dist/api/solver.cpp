@@ -132,7 +132,8 @@ struct SolverState {
     };
   }
 
-  Report solve(const DistVectors<N>& b, DistVectors<N>& x, const Options& overrides) {
+  Report solve(const DistVectors<N>& b, DistVectors<N>& x, const Options& overrides,
+               const ColumnsViewer<N>& viewer = {}) {
     const auto& loaded = Access::state(matrices.front());
     // A callback may replace the monitor or the path while they are in use.
     const Monitor latest_monitor = [this](const Progress& now) {
@@ -140,8 +141,9 @@ struct SolverState {
       progress = now;
       return running && (*running)(now);
     };
-    Report report = solver.solve(b, x, monitor ? latest_monitor : Monitor(),
-                                 std::string(checkpoint), overrides, latest_stop_check());
+    Report report =
+        solver.solve(b, x, monitor ? latest_monitor : Monitor(), std::string(checkpoint), overrides,
+                     latest_stop_check(), shows_iterates ? viewer : nullptr);
     if (report.options.get("partition") != "graph")
       report.options.set("partition", loaded.partition);
     report.seconds.read = report.reused_setup ? 0 : loaded.read_seconds;
@@ -170,6 +172,7 @@ struct SolverState {
   std::optional<DistVectors<N>> copy_of_b;
   std::optional<DistVectors<N>> copy_of_x;
   bool keeps_preconditioner = false;
+  bool shows_iterates = false;
   bool is_busy = false;
   bool is_orphaned = false;  ///< A callback has destroyed its Solver.
 };
@@ -193,6 +196,7 @@ auto while_busy(State& state, Body body) {
 template <class State, class Body>
 auto use(State& state, std::string call, Body body) {
   if (state.keeps_preconditioner) call += " with a kept preconditioner";
+  if (state.shows_iterates) call += " that shows its iterates";
   return while_busy(state, [&] {
     return state.inside.runtime.enter(call, [&] {
       state.solver.catch_up(state.keeps_preconditioner);
@@ -368,7 +372,8 @@ Report Solver<T>::solve(ReadView<T> b, DenseView<T> x, const Options& overrides)
     copy_in<T>(x, "x", iterate);
     state.check.require_finite(rhs, kRightHandSide);
     state.check.require_finite(iterate, kInitialGuess);
-    Report report = state.solve(rhs, iterate, overrides);
+    Report report =
+        state.solve(rhs, iterate, overrides, [&](auto& latest) { copy_out(latest, x, "x"); });
     copy_out(iterate, x, "x");
     return report;
   });
@@ -386,7 +391,8 @@ Report Solver<T>::solve_from_double(ReadView<DoubleOf<T>> b, DenseView<DoubleOf<
       copy_in_from_double<T>(b, "b", kRightHandSide, rhs);
       copy_in_from_double<T>(x, "x", kInitialGuess, iterate);
       iterate.unrounded = {};
-      Report report = state.solve(rhs, iterate, overrides);
+      Report report = state.solve(rhs, iterate, overrides,
+                                  [&](auto& latest) { copy_out_to_double<T>(latest, x, "x"); });
       copy_out_to_double<T>(iterate, x, "x");
       return report;
     });
@@ -432,6 +438,11 @@ void Solver<T>::keep_preconditioner(bool keep) {
 template <class T>
 void Solver<T>::set_monitor(std::function<bool(const Progress&)> monitor) {
   Access::state(*this).monitor = monitor ? std::make_shared<Monitor>(std::move(monitor)) : nullptr;
+}
+
+template <class T>
+void Solver<T>::show_iterates(bool show) {
+  Access::state(*this).shows_iterates = show;
 }
 
 template <class T>

@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <limits>
+#include <mutex>
 #include <numeric>
 #include <tuple>
 
@@ -31,6 +32,9 @@ void call(SMUMPS_STRUC_C& instance) { smumps_c(&instance); }
 void call(DMUMPS_STRUC_C& instance) { dmumps_c(&instance); }
 void call(CMUMPS_STRUC_C& instance) { cmumps_c(&instance); }
 void call(ZMUMPS_STRUC_C& instance) { zmumps_c(&instance); }
+
+/// MUMPS keeps state in Fortran modules, which all its instances share.
+std::mutex one_call_at_a_time;
 
 enum class Job { begin = -1, end = -2, analyse = 1, factorise = 2, solve = 3 };
 
@@ -302,6 +306,7 @@ class Mumps final : public WholeFactors<T> {
   [[nodiscard]] std::function<void()> work(Job job) const {
     return [shared = shared_, job] {
       shared->instance.job = static_cast<int>(job);
+      const std::scoped_lock lock(one_call_at_a_time);
       call(shared->instance);
     };
   }

@@ -56,11 +56,11 @@ FileHeader read_file_header(InputFile& file) {
   FileHeader header{};
   const std::size_t bytes = file.read(reinterpret_cast<char*>(&header), sizeof(header));
   if (header.magic != kMagic)
-    refuse(file.path(), bytes == 0 ? "is empty" : "is damaged, or is none of Strake's");
+    refuse(file.path().shown, bytes == 0 ? "is empty" : "is damaged, or is none of Strake's");
   if (bytes < sizeof(header) || header.own_checksum != header.hash())
-    refuse(file.path(), "is damaged in its header");
+    refuse(file.path().shown, "is damaged in its header");
   if (header.version != kVersion)
-    refuse(file.path(), fmt::format("has the format {}, of a later Strake", header.version));
+    refuse(file.path().shown, fmt::format("has the format {}, of a later Strake", header.version));
   return header;
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/formats/threaded_assembly.hpp"
+#include "core/io/compressed_rows.hpp"
 #include "core/io/petsc_arrays.hpp"
 #include "dist/io/seekable.hpp"
 #include "dist/matrix/global_rows.hpp"
@@ -85,6 +86,12 @@ DistMatrix<T> read(Source& source, std::string& partition) {
   }
 
   Partition rows = Partition::even(header.rows, comm.size());
+  if (const CompressedArrays* arrays = comm.size() == 1 ? source.compressed_rows() : nullptr) {
+    if (auto own = upload_rows<T>(uploader, *arrays, header)) {
+      wants_equal_entries(comm, partition, own->entries());
+      return {runtime, rows, header.columns, std::move(*own)};
+    }
+  }
   EntryPieces<T> pieces = source.read_entries<T>(rows, false);
   Count entries = 0;
   for (const auto& piece : pieces) entries += static_cast<Count>(piece.size());

@@ -17,6 +17,10 @@ class SharedFile {
 
   SharedFile(HostCommunicator& comm, const std::string& path);
 
+  /// See OutputFile. append_in_parallel must not be called afterwards.
+  void begin_member(const std::string& name, Count size) {
+    if (file_) file_->begin_member(name, size);
+  }
   /// Appends rank 0's `bytes`.
   void append(const std::string& bytes);
   /// Appends every rank's items. Rank 0 does the writing, and receives the others' in bounded

@@ -1,11 +1,12 @@
 #include "dist/io/source.hpp"
 
 #include <filesystem>
-#include <limits>
 #include <numeric>
 #include <utility>
 
 #include "core/host_threads.hpp"
+#include "core/io/contents.hpp"
+#include "core/io/object_choice.hpp"
 #include "core/io/text_parts.hpp"
 #include "core/io/whole_file.hpp"
 #include "dist/matrix/routing.hpp"
@@ -35,47 +36,71 @@ void require_proper_end(const Source& source, LineTally end, Count unterminated_
   check_complete(source.name(), source.header(), records, comm.max(end.lines));
   const Count line = comm.max(unterminated_line);
   if (line == 0 || records == 0) return;
-  source.warn(fmt::format(
-      "{}, line {}: the file ends without a newline, so its last number may be cut short",
-      source.name(), line));
+  source.warn(unterminated_warning(source.name(), line));
 }
 
 }  // namespace
 
-Source::Source(std::shared_ptr<Runtime> runtime, std::string name, const std::string& scalar,
+Source::Source(std::shared_ptr<Runtime> runtime, std::string name, std::string scalar,
                std::function<void(const std::string&)> on_warning)
-    : runtime_(std::move(runtime)), name_(std::move(name)), on_warning_(std::move(on_warning)) {
+    : runtime_(std::move(runtime)),
+      name_(std::move(name)),
+      on_warning_(std::move(on_warning)),
+      scalar_(std::move(scalar)) {
   HostCommunicator& comm = runtime_->comm();
   comm.require_same(name_, "the input");
-  std::error_code unreachable;
-  const bool is_missing = comm.rank() == 0 && std::filesystem::status(name_, unreachable).type() ==
-                                                  std::filesystem::file_type::not_found;
-  if (comm.any(is_missing)) {
+  comm.require_same(scalar_, "the scalar");
+  std::optional<InputName> input = comm.rank() == 0 ? find_input(name_) : InputName{};
+  // A file named poisson7 does not make poisson7:64 one of its objects.
+  if (input && !input->object.empty() && parse_problem(name_)) input.reset();
+  if (comm.any(!input) || !input) {
     problem_ = parse_problem(name_);
     if (problem_) return;
     fail(ErrorCode::invalid_input, "there is no file '{}'{}", name_, problem_advice(name_));
   }
-  if (comm.rank() == 0) {
-    LineReader& reader = reader_.emplace(name_);
-    header_ = read_header(reader);
-    if (!names_own_descriptor(name_)) seekable_size_ = reader.file().seekable_size();
-  }
-  header_ = comm.broadcast(header_);
-  seekable_size_ = comm.broadcast(seekable_size_);
-  comm.require_same(scalar, "the scalar");
-  if (const std::string warning = choose_petsc_scalar(name_, header_, scalar); !warning.empty())
-    warn(warning);
+  if (comm.rank() == 0) objects_ = contents_of(*input);
+  if (comm.any(std::ranges::any_of(objects_, &StoredObject::is_complex)))
+    header_.field = Field::complex;
+  const bool depends_on_role =
+      objects_.size() > 1 ||
+      std::ranges::count(objects_, StoredObject::Kind::table, &StoredObject::kind) > 0;
+  if (!comm.any(depends_on_role)) open(Role::vectors);
 }
 
-void Source::require_matrix() const {
-  if (header_.layout == Layout::list) {
-    fail(ErrorCode::invalid_input,
-         "{}, line 1: {}; a matrix starts with a banner like '%%MatrixMarket matrix coordinate "
-         "real general'",
-         name_,
-         header_.data_offset + header_.columns == 0 ? "the file is empty"
-                                                    : "there is no Matrix Market banner");
+void Source::open(Role role) {
+  HostCommunicator& comm = runtime_->comm();
+  Header header;
+  if (comm.rank() == 0) {
+    object_ = object_for(role, file_of(name_), objects_).open(role);
+    objects_.clear();
+    header = object_->header;
+    is_whole_file_ = object_->reader && object_->file.location == name_;
+    if (is_whole_file_ && !names_own_descriptor(name_))
+      seekable_size_ = object_->reader->file().seekable_size();
   }
+  header.must_fit_single = header_.must_fit_single;
+  header.keeps_non_finite = header_.keeps_non_finite;
+  header_ = comm.broadcast(header);
+  is_open_ = true;
+  is_whole_file_ = comm.broadcast(is_whole_file_);
+  seekable_size_ = comm.broadcast(seekable_size_);
+  for (const std::string& warning : {comm.broadcast(object_ ? object_->warning : std::string()),
+                                     choose_petsc_scalar(name_, header_, scalar_)}) {
+    if (!warning.empty()) warn(warning);
+  }
+}
+
+void Source::select(Role role) {
+  if (!is_open_ && !problem_) open(role);
+}
+
+void Source::skip_to_vectors() {
+  select(Role::vectors);
+  header_ = header_of_vectors(name_, header_);
+}
+
+void Source::require_matrix() {
+  select(Role::matrix);
   require_petsc_scalar(name_, header_);
   const int ranks = runtime_->comm().size();
   to_index(ceil_div(header_.rows, ranks), "rows of " + name_);
@@ -128,18 +153,19 @@ std::unique_ptr<PieceReader<T>> Source::open_pieces() {
   require_scalar_fits<T>(*this);
   if (runtime_->comm().size() == 1 || seekable_size_ < 0 || header_.is_boeing() ||
       header_.as_stored) {
-    return reader_ ? open_whole_file<T>(*reader_, header_) : nullptr;
+    return object_ ? open_whole_file<T>(*object_, header_) : nullptr;
   }
   if (header_.is_petsc()) return open_rows_of_petsc<T>();
-  LineReader& reader = reader_ ? *reader_ : reader_.emplace(name_);
-  const Count records_before = claim_byte_range(reader);
-  return open_market<T>(reader, header_, records_before);
+  if (!object_) object_ = OpenObject{name_, header_, std::make_shared<LineReader>(name_)};
+  const Count records_before = claim_byte_range(*reader());
+  return open_market<T>(*reader(), header_, records_before);
 }
 
 template <class T>
 void Source::require_complete(const PieceReader<T>* pieces) {
-  require_proper_end(*this, {reader_ ? reader_->line_number() : 0, pieces ? pieces->records() : 0},
-                     pieces ? pieces->unterminated_line() : 0);
+  require_proper_end(
+      *this, {reader() != nullptr ? reader()->line_number() : 0, pieces ? pieces->records() : 0},
+      pieces ? pieces->unterminated_line() : 0);
 }
 
 template <class T>
@@ -161,8 +187,7 @@ EntryPieces<T> Source::read_entries(const Partition& rows, bool transposed) {
   };
   const int rank = comm.rank();
   const int threads = threads_of(runtime_->host());
-  const bool is_seekable_text =
-      seekable_size_ >= 0 && !header_.is_petsc() && !header_.is_boeing() && !header_.as_stored;
+  const bool is_seekable_text = seekable_size_ >= 0 && header_.is_market() && !header_.as_stored;
   const Partition bytes =
       Partition::even(is_seekable_text ? seekable_size_ - header_.data_offset : 0, comm.size());
   const int parts = count_text_parts(bytes.size(rank), threads);
@@ -191,32 +216,9 @@ EntryPieces<T> Source::read_entries(const Partition& rows, bool transposed) {
   });
 }
 
-template <class T>
-EntryPieces<T> Source::read_entries_evenly() {
-  HostCommunicator& comm = runtime_->comm();
-  if (header_.layout != Layout::list || header_.rows > 0) {
-    to_index(ceil_div(header_.rows, comm.size()), "rows of " + name_);
-    return read_entries<T>(Partition::even(header_.rows, comm.size()), false);
-  }
-  // A list's length is known only at its end, and it may come from a pipe. So each rank keeps what
-  // it has parsed until the rows' owners are known.
-  expect_lines(std::numeric_limits<Count>::max());
-  const auto parser = open_pieces<T>();
-  EntryPieces<T> parsed;
-  while (parser && (parsed.empty() || !parsed.back().empty()))
-    parsed.push_back(parser->next_piece());
-  expect_lines(comm.max(parser ? parser->records() : 0));
-  require_complete(parser.get());
-  std::size_t next = 0;
-  return route_entries<T>(comm, Partition::even(header_.rows, comm.size()), [&] {
-    return next < parsed.size() ? std::move(parsed[next++]) : std::vector<Entry<T>>();
-  });
-}
-
 #define STRAKE_INSTANTIATE(T)                                     \
   template std::unique_ptr<PieceReader<T>> Source::open_pieces(); \
   template void Source::require_complete(const PieceReader<T>*);  \
-  template EntryPieces<T> Source::read_entries_evenly();          \
   template EntryPieces<T> Source::read_entries(const Partition&, bool);
 STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE)
 

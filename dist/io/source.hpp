@@ -7,6 +7,7 @@
 
 #include "core/generators/problem.hpp"
 #include "core/io/piece_reader.hpp"
+#include "core/io/stored_object.hpp"
 #include "dist/matrix/partition.hpp"
 #include "dist/runtime/runtime.hpp"
 
@@ -16,7 +17,7 @@ namespace strake::detail {
 class Source {
  public:
   /// This is collective. `scalar` is the value of that option, and `on_warning` may be empty.
-  Source(std::shared_ptr<Runtime> runtime, std::string name, const std::string& scalar,
+  Source(std::shared_ptr<Runtime> runtime, std::string name, std::string scalar,
          std::function<void(const std::string&)> on_warning);
 
   [[nodiscard]] const std::shared_ptr<Runtime>& runtime() const { return runtime_; }
@@ -28,8 +29,15 @@ class Source {
     if (on_warning_) on_warning_(warning);
   }
 
-  /// Sets the number of rows of a plain list, which has no header to give it.
-  void expect_lines(Count lines) { header_.rows = header_.records = lines; }
+  /// Collective. Opens the object for that role. Until then the header may say only whether any
+  /// object is complex. Later calls change nothing.
+  void select(Role role);
+  /// Whether the object is all of the named file, which other ranks may thus open too.
+  [[nodiscard]] bool is_whole_file() const { return is_whole_file_; }
+  /// The object's arrays if it has them in CSR. Only rank 0 has them.
+  [[nodiscard]] const CompressedArrays* compressed_rows() const {
+    return object_ && object_->rows ? &*object_->rows : nullptr;
+  }
 
   /// Rejects values that overflow single precision. They are still read as doubles.
   void limit_to_single_precision() { header_.must_fit_single = true; }
@@ -40,18 +48,14 @@ class Source {
   /// reads the whole file.
   void take_as_stored() { header_.as_stored = true; }
   /// Moves on to the right-hand sides that follow the matrix, if the file has any.
-  void skip_to_vectors() { header_ = header_of_vectors(name_, header_); }
+  void skip_to_vectors();
 
-  /// Throws if the file is a plain list of numbers, or its sizes exceed the limits.
-  void require_matrix() const;
+  /// Collective. Selects the matrix, and throws if its sizes exceed the limits.
+  void require_matrix();
 
   /// Returns the entries of this rank's rows, in file order. Call it collectively, and only once.
   template <class T>
   EntryPieces<T> read_entries(const Partition& rows, bool transposed);
-  /// The same for an even partition of however many rows the file has. The header then has their
-  /// number, even for a plain list.
-  template <class T>
-  EntryPieces<T> read_entries_evenly();
 
   /// Opens this rank's reader. Each rank parses its own part of an uncompressed Matrix Market or
   /// PETSc file. Rank 0 streams any other file, and the other ranks get null. Call it collectively,
@@ -64,6 +68,9 @@ class Source {
   void require_complete(const PieceReader<T>* pieces);
 
  private:
+  /// Collective. Opens an object on rank 0, and gives all ranks its header.
+  void open(Role role);
+  LineReader* reader() { return object_ ? object_->reader.get() : nullptr; }
   void require_same_file(const InputFile& file) const;
   /// Restricts the reader to this rank's bytes, and returns the number of records before them.
   Count claim_byte_range(LineReader& reader);
@@ -74,7 +81,11 @@ class Source {
   std::string name_;
   std::function<void(const std::string&)> on_warning_;
   std::optional<ModelProblem> problem_;
-  std::optional<LineReader> reader_;
+  std::string scalar_;
+  StoredObjects objects_;  ///< On rank 0, until one is open.
+  std::optional<OpenObject> object_;
+  bool is_open_ = false;
+  bool is_whole_file_ = false;
   Header header_;
   Count seekable_size_ = -1;
 };

@@ -17,8 +17,9 @@ void check_not_a_matrix(const Source& source) {
   // Up to this order the n² values take only megabytes, so a warning is enough.
   constexpr Count kLargestOrder = 1000;
   const Header& header = source.header();
-  if (header.layout != Layout::coordinate || header.rows < 2 || header.columns != header.rows)
-    return;
+  const bool is_sparse =
+      header.layout == Layout::coordinate || header.layout == Layout::streamed_sparse;
+  if (!is_sparse || header.rows < 2 || header.columns != header.rows) return;
   const std::string suspicion = fmt::format("{} holds a square sparse matrix", source.name());
   if (header.rows > kLargestOrder) {
     fail(ErrorCode::invalid_input,
@@ -26,34 +27,6 @@ void check_not_a_matrix(const Source& source) {
          suspicion, header.columns);
   }
   source.warn(fmt::format("{}, whose {} columns are taken as vectors", suspicion, header.columns));
-}
-
-/// Catches a first column of row numbers, which programs often add when they export a table. `host`
-/// holds this rank's rows in column-major order. This is collective.
-template <class T>
-void check_not_numbered(const Source& source, const Partition& rows, const std::vector<T>& host) {
-  const Header& header = source.header();
-  if (header.layout != Layout::list || header.rows < 2 || header.columns < 2) return;
-  HostCommunicator& comm = source.runtime()->comm();
-  const auto counts_from = [&](Count base) {
-    bool differs = false;
-    for (Count i = 0; i < rows.size(comm.rank()) && !differs; ++i)
-      differs = real_part(host[i]) != static_cast<double>(base + rows.first(comm.rank()) + i);
-    return !comm.any(differs);
-  };
-  const Count base = counts_from(0) ? 0 : 1;
-  if (base == 1 && !counts_from(1)) return;
-  const std::string suspicion =
-      fmt::format("{}: the first column counts from {} to {}, so it may be an index of the rows",
-                  source.name(), base, base + header.rows - 1);
-  // In a tiny table of integers, a column can look like row numbers by chance.
-  const bool has_fractions = comm.any(std::ranges::any_of(
-      host, [](T value) { return real_part(value) != std::floor(real_part(value)); }));
-  if (header.starts_with_integer && (header.rows > 3 || has_fractions)) {
-    fail(ErrorCode::invalid_input,
-         "{}; remove it or, if it is a vector, write its numbers with a decimal point", suspicion);
-  }
-  source.warn(suspicion + "; it is taken as a vector");
 }
 
 /// The real part of each value, followed by any imaginary part.
@@ -94,7 +67,6 @@ DistVectors<T> from_entries(const Source& source, const Partition& rows, Count c
       value = value == T{} ? entry.value : value + entry.value;  // Keeps the sign of a zero.
     }
   }
-  check_not_numbered(source, rows, host);
   vectors.assign(host, source.header().keeps_non_finite);
   return vectors;
 }
@@ -111,19 +83,27 @@ DistVectors<T> generate(const Source& source, const ModelProblem& problem, const
   return vectors;
 }
 
+std::string cause_of_wrong_length(const Header& header, Count needed) {
+  if (header.may_start_with_names && header.rows == needed + 1) {
+    return "; its first line may be a header that numbers the columns, as pandas writes one, so "
+           "remove it or name them";
+  }
+  if (header.empty_line == 0 || header.rows > needed) return "";
+  return fmt::format("; line {} is empty", header.empty_line);
+}
+
 template <class T>
 DistVectors<T> read_unrounded(Source& source, const Partition& rows) {
   if (const auto& problem = source.problem()) return generate<T>(source, *problem, rows);
   source.skip_to_vectors();
   const Header& header = source.header();
   const Count n = rows.total();
-  if (header.layout == Layout::list && header.rows == 0) source.expect_lines(n);
   const bool transposed = header.rows == 1 && header.columns == n && n != 1;
   if (header.rows != n && !transposed) {
-    fail(ErrorCode::invalid_input, "{} holds {} x {} values, but the matrix needs {} rows",
-         source.name(), header.rows, header.columns, n);
+    fail(ErrorCode::invalid_input, "{} holds {} x {} values, but the matrix needs {} rows{}",
+         source.name(), header.rows, header.columns, n, cause_of_wrong_length(header, n));
   }
-  if (header.columns == 0 && header.layout != Layout::list)
+  if (header.columns == 0 && n > 0)
     fail(ErrorCode::invalid_input, "{} holds no vector", source.name());
   check_not_a_matrix(source);
   // A build of PETSc has one scalar type, so a real system's vector is real too.
@@ -161,16 +141,18 @@ DistVectors<T> read_vectors(Source& source, const Partition& rows) {
 
 template <class T>
 DistVectors<T> read_whole_table(Source& source) {
-  const EntryPieces<T> pieces = source.read_entries_evenly<T>();
   const Header& header = source.header();
-  return from_entries(source, Partition::even(header.rows, source.runtime()->comm().size()),
-                      header.columns, pieces);
+  const int ranks = source.runtime()->comm().size();
+  to_index(ceil_div(header.rows, ranks), "rows of " + source.name());
+  const Partition rows = Partition::even(header.rows, ranks);
+  return from_entries(source, rows, header.columns, source.read_entries<T>(rows, false));
 }
 
 template <class T>
 void write_vectors(const DistVectors<T>& vectors, const std::string& path) {
   const VectorEncoder encoder(path, vectors.rows.total(), vectors.columns, kIsComplex<T>);
   SharedFile file(vectors.runtime.comm(), path);
+  if (const auto member = encoder.member()) file.begin_member(member->first, member->second);
   file.append(encoder.header());
   const Count rows = vectors.local_rows();
   if (encoder.is_by_row()) {

@@ -144,12 +144,6 @@ bool is_free(std::string_view library) {
   });
 }
 
-bool has_multithreaded_mpi() {
-  int level = MPI_THREAD_SINGLE;
-  check_mpi(MPI_Query_thread(&level));
-  return level == MPI_THREAD_MULTIPLE;
-}
-
 /// Looks for a stop, and returns the largest value of the ranks in the call. `peers` is null if
 /// this is the only one. Since the ranks meet at each look, a frozen one times out, and a stop
 /// reaches all of them in the same error check.
@@ -199,6 +193,12 @@ void run_with(HostCommunicator& comm, Device* device, const LongCall& call,
 }
 
 }  // namespace
+
+bool has_multithreaded_mpi() {
+  int level = MPI_THREAD_SINGLE;
+  check_mpi(MPI_Query_thread(&level));
+  return level == MPI_THREAD_MULTIPLE;
+}
 
 void run_long_call(Runtime& runtime, const LongCall& call, std::function<void()> body) {
   run_with(runtime.comm(), &runtime.device(), call, std::move(body));

@@ -23,6 +23,9 @@ struct LongCall {
   bool is_collective = false;
 };
 
+/// Local. Whether MPI, which must be running, has the level MPI_THREAD_MULTIPLE.
+bool has_multithreaded_mpi();
+
 /// Runs body(), with the runtime's GPU current, and throws what that throws. A collective call
 /// begins and ends with an error check.
 ///

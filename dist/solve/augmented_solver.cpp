@@ -29,6 +29,7 @@ void AugmentedSolver<T>::take_over(MultiVectorView<const Wide<T>> b, MultiVector
   request.limits.spent_iterations = report.iterations;
   request.limits.spent_seconds += clock.seconds();
   request.saver = nullptr;
+  request.viewer = {};
   if (const Monitor given = request.monitor) {
     request.monitor = [given, before = static_cast<int>(report.attempts.size())](Progress now) {
       now.attempt += before;

@@ -136,7 +136,8 @@ bool DistSolver<T>::is_transposed(const Options& overrides) const {
 template <class T>
 Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor,
                             const std::string& checkpoint, const Options& overrides,
-                            const std::function<bool()>& stop_check) {
+                            const std::function<bool()>& stop_check,
+                            const ColumnsViewer<T>& viewer) {
   if (&b == &x) fail(ErrorCode::invalid_argument, "b and x must not be the same vectors");
   const bool transposes = is_transposed(overrides);
   const bool has_rtol = std::ranges::count(overrides.names(), "rtol") > 0;
@@ -148,6 +149,7 @@ Report DistSolver<T>::solve(const DistVectors<T>& b, DistVectors<T>& x, const Mo
             .monitor = monitor,
             .checkpoint = checkpoint,
             .stop_check = stop_check,
+            .viewer = viewer,
             .earlier_seconds = has_own_limit ? 0 : fallback().setup_seconds.value_or(0)};
   require_alike(runtime_, transposes ? given_.columns : given_.rows,
                 transposes ? given_.rows : given_.columns, b, x, "the initial guess");
@@ -184,7 +186,14 @@ Report DistSolver<T>::solve_conjugated(const DistVectors<T>& b, DistVectors<T>& 
   DistVectors<T> iterate = copy_of(runtime_, x.rows, std::as_const(x).view());
   conjugate_all(device, iterate.values);
   runtime_.comm().check_errors();
-  Report report = solve_as_given(rhs, iterate, call);
+  Call conjugated = call;
+  if (call.viewer) {
+    conjugated.viewer = [&](DistVectors<T>& latest) {
+      conjugate_all(device, latest.values);
+      call.viewer(latest);
+    };
+  }
+  Report report = solve_as_given(rhs, iterate, conjugated);
   conjugate_all(device, iterate.values);
   device.copy(x.view().data, iterate.values.data(), iterate.values.bytes(), Stream::main);
   device.wait();
@@ -225,6 +234,13 @@ Report DistSolver<T>::solve_as_given(const DistVectors<T>& b, DistVectors<T>& x,
   const auto number = [&](const char* name) {
     return number_option(call.settings, name).value_or(0);
   };
+  const auto view = [&](MultiVectorView<const T> latest) {
+    DistVectors<T> given = repartition != nullptr ? DistVectors<T>(runtime_, x.rows, x.columns)
+                                                  : copy_of(runtime_, x.rows, latest);
+    runtime_.comm().check_errors();
+    if (repartition != nullptr) repartition->send_back(latest, given.view());
+    call.viewer(given);
+  };
   const SolveRequest<T> request{
       .tolerances = {number("rtol"), number("atol"), call.is_rtol_named, !is_resumed},
       .limits = {.max_iterations = static_cast<Count>(number("max_iterations")),
@@ -232,7 +248,8 @@ Report DistSolver<T>::solve_as_given(const DistVectors<T>& b, DistVectors<T>& x,
                  .spent_seconds = call.earlier_seconds + call.clock.seconds()},
       .monitor = call.monitor,
       .saver = saving.get(),
-      .stop_check = call.stop_check};
+      .stop_check = call.stop_check,
+      .viewer = call.viewer ? IterateViewer<T>(view) : nullptr};
   Report report;
   if (stop) {
     report = report_stop(*stop, system, rhs, x.view(), request);

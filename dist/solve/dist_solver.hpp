@@ -7,6 +7,10 @@
 
 namespace strake::detail {
 
+/// An IterateViewer for the caller's order of the rows. It gets a copy, which it may change.
+template <class T>
+using ColumnsViewer = std::function<void(DistVectors<T>& x)>;
+
 /// Turns a caller's solve into one that the plans can run: it renumbers the rows, chooses between A
 /// and Aᴴ, projects b, and keeps the checkpoint. The matrix must outlive it. Calls are collective.
 template <class T>
@@ -25,7 +29,7 @@ class DistSolver {
   /// Fills in all of the report but the seconds of reading. An empty `checkpoint` is none.
   Report solve(const DistVectors<T>& b, DistVectors<T>& x, const Monitor& monitor,
                const std::string& checkpoint = "", const Options& overrides = {},
-               const std::function<bool()>& stop_check = {});
+               const std::function<bool()>& stop_check = {}, const ColumnsViewer<T>& viewer = {});
   /// The bare solve with A, for another solver. b and x are in the order of the solver's rows, and
   /// the report has only what depends on the plans.
   Report solve_in_order(MultiVectorView<const Wide<T>> b, MultiVectorView<T> x,
@@ -47,6 +51,7 @@ class DistSolver {
     const Monitor& monitor;
     const std::string& checkpoint;
     const std::function<bool()>& stop_check;
+    ColumnsViewer<T> viewer;
     /// What counts against the time limit: the set-up before the call, and the call so far.
     double earlier_seconds;
     Stopwatch clock = {};

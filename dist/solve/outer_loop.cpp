@@ -218,7 +218,7 @@ bool OuterLoop<T>::refine(std::vector<Column>& columns, const SolveRequest<T>& r
   }
   if (open.empty()) return false;
   const std::vector<Outcome> outcomes =
-      driver_.solve(corrections, {request.monitor, request.saver, x});
+      driver_.solve(corrections, {request.monitor, request.saver, x, request.viewer});
   for (std::size_t c = 0; c < open.size(); ++c) take_correction(*open[c], outcomes[c]);
   return true;
 }

@@ -31,6 +31,7 @@ struct SolveRequest {
   Monitor monitor = {};
   IterateSaver<T>* saver = nullptr;
   std::function<bool()> stop_check = {};  ///< Asked during set-ups.
+  IterateViewer<T> viewer = {};
 };
 
 /// What the set-up knows of a cycle that may estimate the error.

@@ -23,10 +23,12 @@ struct Job {
   Context context;
   Ranks ranks;
 
-  [[nodiscard]] Input open(const std::string& name) const {
-    return {context, name, options, [this](const std::string& text) { printer.warning(text); }};
+  [[nodiscard]] Input open(const std::string& name, Role role) const {
+    Input input(context, name, options, [this](const std::string& text) { printer.warning(text); });
+    input.select(role);
+    return input;
   }
-  [[nodiscard]] Input open_matrix() const { return open(arguments.matrix); }
+  [[nodiscard]] Input open_matrix() const { return open(arguments.matrix, Role::matrix); }
 };
 
 /// For a failure that the other ranks may not know of, so that they cannot be waited for.

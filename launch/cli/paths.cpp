@@ -84,10 +84,10 @@ void check_against_inputs(const Target& target, const Arguments& arguments) {
   // Standard output is appended to, which would corrupt even a file that may be replaced.
   const auto except = is_standard_output(target.path) ? std::nullopt : target.may_replace;
   for (const std::string& input : inputs_of(arguments, except)) {
-    if (is_same_file(input, target.path))
+    if (is_same_file(file_of(input), target.path))
       refuse(fmt::format("the output {} is one of the inputs", target.path));
   }
-  if (except && is_existing_file(target.path) && is_same_file(*except, target.path) &&
+  if (except && is_existing_file(target.path) && is_same_file(file_of(*except), target.path) &&
       holds_several_objects(target.path)) {
     refuse(fmt::format(
         "the output {} is one of the inputs, and holds more than would be written back, such as a "

@@ -82,7 +82,7 @@ ExitStatus run_convert(const Job& job) {
   });
   std::vector<Input> uppers;
   for (const Step& step : asked.steps) {
-    if (step.name == "merge-upper") uppers.push_back(job.open(step.value));
+    if (step.name == "merge-upper") uppers.push_back(job.open(step.value, Role::matrix));
   }
   const bool any_is_complex = std::any_of(uppers.begin(), uppers.end(),
                                           [](const Input& upper) { return upper.is_complex(); });
@@ -101,7 +101,7 @@ ExitStatus run_convert(const Job& job) {
 
 ExitStatus run_diff(const Job& job) {
   Input first = job.open_matrix();
-  Input second = job.open(job.arguments.diff.other);
+  Input second = job.open(job.arguments.diff.other, Role::matrix);
   return with_matrix(job, std::move(first), second.is_complex(),
                      [&]<class T>(const Matrix<T>& matrix) {
                        const double norm = diff(matrix, Matrix<T>(std::move(second), job.options));

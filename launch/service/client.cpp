@@ -23,9 +23,10 @@ struct Part {
 };
 using Form = std::vector<Part>;
 
-Part upload(const std::string& field, const std::string& path) {
+Part upload(const std::string& field, const std::string& path, Role role = Role::vectors) {
   std::error_code ignored;
-  if (!fs::exists(path, ignored))
+  std::optional<std::string> text = text_in_place_of(path, role);
+  if (!text && !fs::exists(path, ignored))
     throw Error(ErrorCode::invalid_input, "there is no file '" + path + "'");
   if (fs::is_directory(path, ignored))
     throw Error(ErrorCode::invalid_input, "cannot read " + path + ": it is a folder");
@@ -34,7 +35,7 @@ Part upload(const std::string& field, const std::string& path) {
   std::string name = path.substr(0, 1000);  // It goes into a header, between quotes.
   std::ranges::replace_if(
       name, [](char c) { return c == '"' || c == ';' || c == '\\' || (c >= 0 && c < ' '); }, '?');
-  return {field, contents_of(path), name};
+  return {field, text ? std::move(*text) : contents_of(path), name};
 }
 
 class Connection {
@@ -84,11 +85,12 @@ class Connection {
 };
 
 /// A generator's name is passed on, and a file is uploaded.
-Part matrix_part(const std::string& field, const std::string& name) {
+Part matrix_part(const std::string& field, const std::string& name, Role role = Role::matrix) {
   std::error_code ignored;
-  const bool is_generator = !fs::exists(name, ignored) && name.find(':') != std::string::npos &&
+  const bool is_generator = !fs::exists(file_of(name), ignored) &&
+                            name.find(':') != std::string::npos &&
                             name.find('/') == std::string::npos;
-  return is_generator ? Part{field, name} : upload(field, name);
+  return is_generator ? Part{field, name} : upload(field, name, role);
 }
 
 /// Returns every field of the request except the matrix.
@@ -96,18 +98,20 @@ Form form_for(const Arguments& arguments) {
   const Arguments::Solve& solve = arguments.solve;
   const Options options =
       with_flags(arguments.config ? read_options(*arguments.config) : Options(), arguments);
-  Form form{{"options", options.to_json()},
-            {"solution", arguments.output ? "true" : "false"},
-            {"repeat", std::to_string(solve.repeat)},
-            names_rhs_file(solve.rhs) ? upload("rhs", solve.rhs) : Part{"rhs", solve.rhs}};
-  if (solve.x0) form.push_back(upload("x0", *solve.x0));
+  Form form{
+      {"options", options.to_json()},
+      {"solution", arguments.output ? "true" : "false"},
+      {"repeat", std::to_string(solve.repeat)},
+      names_rhs_file(solve.rhs) ? upload("rhs", solve.rhs, Role::rhs) : Part{"rhs", solve.rhs}};
+  if (solve.x0) form.push_back(upload("x0", *solve.x0, Role::guess));
   if (solve.near_nullspace) form.push_back(upload("near_nullspace", *solve.near_nullspace));
   if (solve.nullspace) form.push_back(upload("nullspace", *solve.nullspace));
   if (solve.precond_matrix) form.push_back(matrix_part("precond_matrix", *solve.precond_matrix));
   if (solve.fields) form.push_back(upload("fields", *solve.fields));
   if (solve.schur_matrix) form.push_back(matrix_part("schur_matrix", *solve.schur_matrix));
   if (solve.gradient) form.push_back(matrix_part("gradient", *solve.gradient));
-  if (solve.coordinates) form.push_back(matrix_part("coordinates", *solve.coordinates));
+  if (solve.coordinates)
+    form.push_back(matrix_part("coordinates", *solve.coordinates, Role::vectors));
   if (solve.checkpoint) form.push_back({"checkpoint", fs::absolute(*solve.checkpoint)});
   if (solve.history) form.push_back({"history", names_plot(*solve.history) ? "svg" : "csv"});
   return form;
@@ -117,7 +121,7 @@ Form form_for(const Arguments& arguments) {
 Json solve_with_matrix(Connection& server, Form form, const std::string& matrix) {
   std::error_code error;
   const std::string whole_path = fs::canonical(matrix, error);
-  if (!fs::exists(matrix, error) || fs::is_regular_file(whole_path, error)) {
+  if (!fs::exists(file_of(matrix), error) || fs::is_regular_file(whole_path, error)) {
     form.push_back({"matrix", whole_path.empty() ? matrix : whole_path});
     form.push_back({"stamp", stamp_of(matrix)});
     try {
@@ -127,7 +131,7 @@ Json solve_with_matrix(Connection& server, Form form, const std::string& matrix)
     }
     form.resize(form.size() - 2);
   }
-  form.push_back(upload("matrix", matrix));
+  form.push_back(upload("matrix", matrix, Role::matrix));
   return server.solve(form);
 }
 

@@ -71,7 +71,7 @@ class TypedSystem final : public HeldSystem {
     const int rounds = std::stoi(order.find("repeat").value_or("1"));
     for (int round = 1;; ++round) {
       const std::optional<std::string> guess = order.find("x0");
-      Vectors<T> x = guess ? vectors(order, *guess, along.x)
+      Vectors<T> x = guess ? vectors(order, *guess, Role::guess, along.x)
                            : Vectors<T>::zeros(matrix(), b.columns(), along.x);
       if (rounds > 1) drop_set_up();
       const Report report = run(order, circumstances, b, x, history);
@@ -89,7 +89,7 @@ class TypedSystem final : public HeldSystem {
   void set_values(const Order& order) override {
     const std::string path = order.find("values").value_or("");
     Matrix<T>& target = target_of(order);
-    if (!order.is_raw()) return target.set_values(system_.read_matrix(open(path)));
+    if (!order.is_raw()) return target.set_values(system_.read_matrix(open(path, Role::matrix)));
     const std::int64_t own = target.local_nnz();
     if (order.is_raw_double())
       return target.set_values_from_double(scattered<Double>(path, target.nnz(), own, false).first);
@@ -120,9 +120,11 @@ class TypedSystem final : public HeldSystem {
     return solver_ ? *solver_ : solver_.emplace(system_.make_solver(options_));
   }
 
-  Input open(const std::string& path) {
-    return {job_.context, path, options_,
-            [this](const std::string& warning) { request_warnings.insert(warning); }};
+  Input open(const std::string& path, Role role) {
+    Input input(job_.context, path, options_,
+                [this](const std::string& warning) { request_warnings.insert(warning); });
+    input.select(role);
+    return input;
   }
 
   Report run(const Order& order, const Circumstances& circumstances, const Vectors<T>& b,
@@ -179,8 +181,8 @@ class TypedSystem final : public HeldSystem {
     return {std::move(values), columns};
   }
 
-  Vectors<T> vectors(const Order& order, const std::string& path, Along along) {
-    if (!order.is_raw()) return Vectors<T>::read(matrix(), open(path), along);
+  Vectors<T> vectors(const Order& order, const std::string& path, Role role, Along along) {
+    if (!order.is_raw()) return Vectors<T>::read(matrix(), open(path, role), along);
     const std::int64_t own = local_length_along(along);
     if (order.is_raw_double()) {
       const auto [values, columns] = scattered<Double>(path, length_along(along), own, true);
@@ -192,7 +194,7 @@ class TypedSystem final : public HeldSystem {
 
   Vectors<T> right_hand_side(const Order& order, const Options& options) {
     const std::string rhs = order.find("rhs").value_or("ones");
-    return names_rhs_file(rhs) ? vectors(order, rhs, orientation_of(options).b)
+    return names_rhs_file(rhs) ? vectors(order, rhs, Role::rhs, orientation_of(options).b)
                                : generated_rhs(matrix(), rhs, options.get("op"));
   }
 
@@ -236,7 +238,7 @@ std::unique_ptr<HeldSystem> HeldSystem::load(const Job& job, const Order& order,
   const auto open = [&](const std::string& path, const std::string& name) {
     // A warning starts with its file's path, which for an upload means nothing to later requests.
     return Input(job.context, path, options, [&warnings, path, name](const std::string& warning) {
-      warnings.insert(name + warning.substr(path.size()));
+      warnings.insert(warning.starts_with(path) ? name + warning.substr(path.size()) : warning);
     });
   };
   const auto open_if_named = [&](const char* field) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <strake/files.hpp>
 #include <strake/options.hpp>
 
 #include <charconv>
@@ -221,7 +222,7 @@ void Request::check_file(const std::string& field) const {
 
 std::string Request::identity_of(const std::string& field) const {
   const std::string path = order_.find(field).value_or("");
-  if (body_.upload_at(path) == nullptr) return path + '\n' + stamp_of(path) + '\n';
+  if (body_.upload_at(path) == nullptr) return path + '\n' + stamp_of(file_of(path)) + '\n';
   const std::string bytes = contents_of(path);
   return fmt::format("{} bytes, {}\n", bytes.size(), std::hash<std::string>()(bytes));
 }

@@ -100,7 +100,9 @@ class PlanBench {
     const auto native = [](const std::vector<T>& v) { return copy_as<Native<T>, T>(v); };
     const double size =
         host_.distance_from_product(std::vector<Native<T>>(solution_.size()), native(rhs));
-    const double residual = host_.distance_from_product(native(solution_), native(rhs)) / size;
+    // A gradient takes the ones to b = 0.
+    const double residual =
+        host_.distance_from_product(native(solution_), native(rhs)) / (size > 0 ? size : 1);
     // An inconsistent least-squares problem keeps a residual, which must be the one reported.
     row.ok = row.ok && residual <= std::max(tolerance, 1.001 * report.residual);
     row.notes.emplace_back("residual_" + name, residual);

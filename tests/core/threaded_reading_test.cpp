@@ -67,8 +67,7 @@ TEST(ThreadedAssembly, SumsInTheOrderGivenWithAnyThreadsAndStaging) {
 /// Describes the entries and the end of a file, or its fault. With no parts, one reader reads it.
 std::string outcome(const std::string& path, int parts) {
   LineReader reader(path);
-  Header header = read_header(reader);
-  if (header.layout == Layout::list) header.rows = header.records = 3;
+  const Header header = read_header(reader).value_or(Header{});
   ParsedText<double> parsed;
   std::string text = message_of([&] {
     if (parts == 0) {
@@ -111,12 +110,7 @@ TEST(TextParts, GiveTheEntriesOrTheFirstFaultAsOneReaderDoes) {
       {sparse + "1 1 1\n2 x 2\n4 1 3\n3 3 nan\n", "line 4: the column index 'x'"},
       {sparse + "1 1 1\n2 1 2\n3 1 3\n3 2 4\n3 3 x\n3 3 6\n", "line 7: the header promises 4"},
       {sparse + "1 1 1\n" + overlong + "x\n", "line 4: the line is longer"},
-      {"%%MatrixMarket matrix array real symmetric\n3 3\n1\n2\n\n3\n4\n5\n6\n", "(2 2 6) 9 6 0"},
-      {"\xef\xbb\xbf"
-       "7 2\n3 4\n5 6\n",
-       "(0 0 7)"},
-      {"1\n22\n333\n", "(2 0 333) 3 3 0"},
-      {"# note\n1;2\n3;4\n5;\n", "line 4: the cell in column 2 is empty, unlike that in line 2"}};
+      {"%%MatrixMarket matrix array real symmetric\n3 3\n1\n2\n\n3\n4\n5\n6\n", "(2 2 6) 9 6 0"}};
   for (const auto& [text, expected] : cases) {
     const std::string path = write_file("parts", text);
     const std::string whole = outcome(path, 0);

@@ -51,6 +51,32 @@ TYPED_TEST(KernelCallbacks, AMatrixFreeSolveChoosesItsMethodBySymmetry) {
   }
 }
 
+TEST(Callbacks, AMonitorIsShownTheIterateThatItsResidualBelongsTo) {
+  const Free<double> free(laplace2d(6));
+  const Column b = Random(5, false).column(36);
+  const std::vector<double> own_b = free.own(b);
+  for (const char* method : {"cg", "minres", "bicgstab", "gmres", "fgmres"}) {
+    SCOPED_TRACE(method);
+    const Options options = residual_only(options_for(method, "none").set("batch", 1), b);
+    Solver<double> solver(distribute<double>(free.a), options);
+    const Solved unwatched = free.solve(solver, b);
+    std::vector<double> x(free.size());
+    Count calls = 0;
+    solver.show_iterates(true);
+    solver.set_stop_check([] { return false; });
+    solver.set_monitor([&](const Progress& now) {
+      ++calls;
+      EXPECT_NEAR(free.a.residual(b, gather(exact(x))), now.residual, 1e-12) << now.iteration;
+      return false;
+    });
+    const Report report = solver.solve({.data = own_b.data(), .rows = free.size()},
+                                       {.data = x.data(), .rows = free.size()});
+    EXPECT_GE(calls, report.iterations - 1);
+    EXPECT_EQ(report.iterations, unwatched.report.iterations);
+    EXPECT_EQ(gather(exact(x)), unwatched.x);
+  }
+}
+
 TEST(Callbacks, AnExactPreconditionerTakesOneStepWithEveryMethod) {
   const Free<double> free(tridiagonal(20, -1, 2, -1));
   const Callback<double> inverse{[&](const double* x, double* y) {

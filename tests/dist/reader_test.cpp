@@ -117,7 +117,7 @@ TEST(Reader, RefusesAnInvalidFileWithTheCauseAndTheLine) {
       {banner("coordinate real skew-symmetric") + "2 2 1\n2 2 5\n", "line 3: the header says skew"},
       {banner("coordinate complex general") + "1 1 0\n", "cannot be read as real"},
       {"%%MatrixMarket matrix coordinate real general\r1 1 0\r", "line 1: bare CR"},
-      {std::string("\xff\xfe%\0%\0", 6), "line 1: the line has NUL bytes"},
+      {std::string("\xff\xfe%\0%\0", 6), "is UTF-16 text; save it as UTF-8"},
       {"3 3 1\n1 1 1\n", "line 1: there is no Matrix Market banner"},
       {"", "the file is empty"},
   };

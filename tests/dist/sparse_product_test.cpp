@@ -100,7 +100,8 @@ INSTANTIATE_TEST_SUITE_P(Shapes, KernelSparseProduct,
                                          Shape{600, 90, {1, 1, 1}}, Shape{300, 6, {3, 2, 6}},
                                          Shape{12, 4, {16, 1, 16}}, Shape{200, 30, {3, 3, 3}},
                                          Shape{100, 2, {3, 3, 3}}, Shape{100, 9, {3, 3, 6}},
-                                         Shape{60, 9, {6, 3, 6}}, Shape{12, 4, {16, 3, 16}}));
+                                         Shape{60, 9, {6, 3, 6}}, Shape{60, 9, {6, 6, 6}},
+                                         Shape{12, 4, {16, 3, 16}}));
 
 TEST_P(KernelSparseProduct, MatchesTheNaiveOne) {
   const Reference expected = naive_product(a_, b_);

@@ -175,7 +175,7 @@ TEST(ToolboxErrors, NameTheCauseOnEveryRank) {
   EXPECT_CONTAINS(shared_error_of([&] { return slice(wide, 2, 0); }), "only a square matrix");
   EXPECT_CONTAINS(shared_error_of([&] { return slice(square, 2, 2); }), "outside 0 to 1");
   EXPECT_CONTAINS(shared_error_of([&] { square.write(scratch_path("a.rua")); }),
-                  "ends in .mtx, .mtx.gz or .petsc");
+                  "ends in .mtx, .petsc, .npz");
   EXPECT_CONTAINS(shared_error_of([&] { write_spy(square, scratch_path("a.mtx")); }),
                   "must end in .png");
 }

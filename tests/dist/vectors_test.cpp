@@ -16,7 +16,8 @@ TYPED_TEST(VectorFiles, ReadBackExactly) {
   columns[1][0] = Limits::max();
   columns[1][24] = Limits::denorm_min();
   const auto written = distribute(matrix, columns);
-  for (const char* name : {"x.mtx", "x.mtx.gz", "x.petsc", "x.petsc.gz"}) {
+  for (const char* name : {"x.mtx", "x.mtx.gz", "x.petsc", "x.petsc.gz", "x.npy", "x.npy.gz",
+                           "x.npz", "x.csv", "x.tsv"}) {
     const std::string path = scratch_path(name);
     written.write(path);
     EXPECT_EQ(Vectors<T>::read(matrix, Input(context(), path)).to_host(), written.to_host());
@@ -64,8 +65,8 @@ TEST_F(VectorText, IsWrittenAsCsvOrTsvThatReadsBack) {
 TEST_F(VectorText, IsNotWrittenUnderTheExtensionOfAnotherFormat) {
   const std::vector<Column> columns{{7, -2, 0}, {0.5, -4, 0x1p100}};
   EXPECT_CONTAINS(
-      shared_error_of([&] { distribute(matrix, columns).write(scratch_path("x.npy")); }),
-      "the format that .npy stands for");
+      shared_error_of([&] { distribute(matrix, columns).write(scratch_path("x.mat")); }),
+      "the format that .mat stands for");
 }
 
 TEST_F(VectorText, IsWrittenByRowsAcrossSeveralChunks) {
@@ -86,17 +87,18 @@ TEST_F(VectorText, IsRefusedWithThePositionOfAnEmptyCell) {
       {"\t7\n\t8\n9\t\n", "line 3: the cell in column 1 holds '9', but that in line 1 is empty"},
       {"7\t1\t\r\n8\t2\t\r\n9\t\t3\r\n", "line 3: the cell in column 2 is empty"},
       {"# b\n7\t1\n8\t2\n9\t\n", "line 4: the cell in column 2 is empty, unlike that in line 2"},
-      {"7;;1\n8;;2\n9;;3\n", "line 1: the cell in column 2 is empty"},
       {"7.5,\n8.5,\n,9.5\n", "line 3: the cell in column 1 is empty"},
-      {"7,\n8,\n,9\n", "line 3: the cell in column 1 is empty, or ',9' has a decimal comma"},
+      {"7,\n8,\n,9\n", "line 3: the cell in column 1 is empty"},
       {"7.5,1.5\n8.5,\"\"\n9.5,3.5\n", "line 2: the cell in column 2 is empty"},
-      {"7\n\"\"\n9\n", "line 2: the cell in column 1 is empty"}};
+      {"7\n\"\"\n9\n", "line 2 is empty"},
+      {"b\n7\n\n9\n", "line 3 is empty"}};
   for (const auto& [text, cause] : cases) EXPECT_CONTAINS(refusal(text), cause);
 }
 
 TEST_F(VectorText, IsReadDespiteEmptyPaddingColumns) {
-  for (const char* text : {"\t7\t1\n\t8\t2\n\t9\t3\n", "7\t1\t\n8\t2\n9 3\t\t\n",
-                           "7\t\t1\n8\t\t2\n9\t\t3\n", ";7;1\n;8;2\n;9 ; 3\n"}) {
+  for (const char* text :
+       {"\t7\t1\n\t8\t2\n\t9\t3\n", "7\t1\t\n8\t2\n9 3\t\t\n", "7\t\t1\n8\t\t2\n9\t\t3\n",
+        "7;;1\n8;;2\n9;;3\n", ";7;1\n;8;2\n;9 ; 3\n"}) {
     EXPECT_EQ(read(text), (std::vector<Column>{{7, 8, 9}, {1, 2, 3}})) << text;
   }
 }
@@ -104,16 +106,45 @@ TEST_F(VectorText, IsReadDespiteEmptyPaddingColumns) {
 TEST_F(VectorText, WarnsOfOrRefusesAFirstColumnOfRowNumbers) {
   EXPECT_CONTAINS(refusal("0 7.5\n1 8\n2 9\n"), "counts from 0 to 2, so it may be an index");
   EXPECT_CONTAINS(refusal("\"1\";7\n\"2\";8\n\"3\";9.5\n"), "counts from 1 to 3");
-  for (const char* text : {"1 7\n2 8\n3 9\n", "1.0 7\n2.0 8\n3.0 9\n"}) {
-    EXPECT_EQ(read(text), (std::vector<Column>{{1, 2, 3}, {7, 8, 9}}));
-    EXPECT_CONTAINS(warnings, "may be an index");
-  }
-  for (const char* text : {"1\n2\n3\n", "1 2 3\n", "1 7.5\n2 8\n4 9\n"}) {
+  EXPECT_EQ(read("1 7\n2 8\n3 9\n"), (std::vector<Column>{{1, 2, 3}, {7, 8, 9}}));
+  EXPECT_CONTAINS(warnings, "may be an index");
+  for (const char* text : {"1\n2\n3\n", "1 2 3\n", "1.0 7\n2.0 8\n3.0 9\n", "1 7.5\n2 8\n4 9\n"}) {
     EXPECT_EQ(read(text).front().front(), Exact(1));
     EXPECT_EQ(warnings, "") << text;
   }
   matrix = distribute<double>(tridiagonal(4, 0, 1, 0));
   EXPECT_CONTAINS(refusal("1 7\n2 8\n3 9\n4 0\n"), "counts from 1 to 4");
+}
+
+TEST_F(VectorText, IsReadWithoutItsHeaderAndItsIndex) {
+  for (const char* text :
+       {"b,c\n7.5,1\n8,2\n9,4\n", ",0,1\n0,7.5,1\n1,8,2\n2,9,4\n", ",b,c\n0,7.5,1\n1,8,2\n2,9,4\n",
+        "\"b\" \"c\"\n\"1\" 7.5 1\n\"2\" 8 2\n\"3\" 9 4\n",
+        "Index;b;c\r\n1;7,5;1\r\n2;8;2\r\n3;9;4\r\n",
+        "Load cases\nfirst load\tsecond load\n7.5\t1\n8\t2\n9\t4\n"}) {
+    EXPECT_EQ(read(text), (std::vector<Column>{{7.5, 8, 9}, {1, 2, 4}})) << text;
+  }
+}
+
+TEST_F(VectorText, IsRefusedWhereAHeaderOrAnIndexIsInDoubt) {
+  EXPECT_CONTAINS(refusal("0\n7.5\n8\n9\n"), "its first line may be a header");
+  EXPECT_CONTAINS(refusal(",b\n2,7.5\n0,8\n1,9\n"), "does not count the rows");
+  EXPECT_CONTAINS(refusal("7,5\n8,0\n9,25\n"), "or be decimal commas");
+}
+
+TEST(ComplexTable, IsReadAsEachLanguageWritesIt) {
+  const auto matrix = distribute<std::complex<double>>(tridiagonal(3, 0, 1, 0));
+  for (const char* text :
+       {" (1.0e+00+2.0e+00j)\n (0.0e+00-5.0e-01j)\n (3.0e+00+0.0e+00j)\n", "1+2i\n0-0.5i\n3\n",
+        "   1.0000 + 2.0000i\n   0.0000 - 0.5000i\n   3.0000 + 0.0000i\n", "1+2j,-0.5j,3\n",
+        "  (1.0000000,2.0000000)\n ( 0.0000000 , -0.5D0 )\n (3.,0.)\n"}) {
+    const Input input(context(), write_file("b.txt", text));
+    EXPECT_TRUE(input.is_complex()) << text;
+    EXPECT_EQ(gather(Vectors<std::complex<double>>::read(
+                  matrix, Input(context(), write_file("b.txt", text)))),
+              (Column{{1, 2}, {0, -0.5}, 3}))
+        << text;
+  }
 }
 
 TEST_F(VectorText, WarnsOfOrRefusesASquareSparseMatrix) {
@@ -146,17 +177,17 @@ TEST_F(VectorText, IsReadInEveryUsualForm) {
 }
 
 TEST_F(VectorText, IsRefusedWithTheCause) {
-  EXPECT_CONTAINS(refusal("1\n2\n"), "the matrix has 3 rows, but the list has 2 lines");
-  EXPECT_CONTAINS(refusal("1\n2\n3\n4\n"), "line 4: the matrix has 3 rows");
-  EXPECT_CONTAINS(refusal(""), "the list has 0 lines");
+  EXPECT_CONTAINS(refusal("1\n2\n"), "holds 2 x 1 values, but the matrix needs 3 rows");
+  EXPECT_CONTAINS(refusal("1\n2\n3\n4\n"), "holds 4 x 1 values");
+  EXPECT_CONTAINS(refusal(""), "holds 0 x 0 values");
   EXPECT_CONTAINS(refusal("1 2"), "holds 1 x 2 values, but the matrix needs 3 rows");
-  EXPECT_CONTAINS(refusal("1\n2 2\n3\n"), "line 2: the line has more fields than the first");
+  EXPECT_CONTAINS(refusal("1\n2 2\n3\n"), "line 2: the cell in column 2 holds '2'");
   EXPECT_CONTAINS(refusal("1\n2,5\n3\n"), "decimal comma");
   for (const char* text : {"1,5 2,5 3,5", "1\n2,000.5\n3\n", "1\n2.000,5\n3\n",
                            "1\n\"2,000.5\"\n3\n", "1\n\"2,5\"\n3\n"}) {
     EXPECT_CONTAINS(refusal(text), "decimal comma");
   }
-  EXPECT_CONTAINS(refusal("1;4\n;\n3;6\n"), "the list has 2 lines");
+  EXPECT_CONTAINS(refusal("1;4\n;\n3;6\n"), "needs 3 rows; line 2 is empty");
   EXPECT_CONTAINS(refusal("1;4\n;5\n3;6\n"), "line 2: the cell in column 1 is empty");
   EXPECT_CONTAINS(refusal("1\n#DIV/0!\n3\n"), "line 2: the value '#DIV/0!' is not a number");
   EXPECT_CONTAINS(refusal("1;#N/A;4\n2;#N/A;5\n3;#N/A;6\n"), "the value '#N/A' is not a number");

@@ -42,5 +42,10 @@ run_examples() {
   done
   expect '^converged, u over the exact one = 1$' "$1/example-heat"
   expect '^converged in [0-9]{1,2} iterations, stretch over the exact one = 1$' "$1/example-elasticity"
-  [[ ! -e $1/example-petsc-shell ]] || expect '^converged in' "$1/example-petsc-shell"
+}
+
+# Runs a part of the plug-in's tests with an installed copy, if the main build has the plug-in.
+try_petsc_plugin() {
+  [[ -e $build/bin/strake-petsc-tests ]] || return 0
+  expect PASSED "$build/bin/strake-petsc-tests" --gtest_filter='*Transposed' -dll_append "$1"
 }

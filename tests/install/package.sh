@@ -33,6 +33,7 @@ read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --
 cc -std=c99 -pedantic -Werror "$root/docs/examples/poisson.c" "${flags[@]}" \
   -Wl,-rpath,"$(dirname "$library")" -o poisson
 expect 'x\[0\] = 50' ./poisson
+try_petsc_plugin "$(dirname "$library")/libstrake_petsc.so"
 
 # shellcheck source=launch/install/completion.bash
 source tree/share/bash-completion/completions/strake

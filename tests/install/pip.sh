@@ -17,6 +17,7 @@ for source in ./repository/launch/python "git+file://$scratch/repository#subdire
   venv/bin/pip install -q "$source"
   venv/bin/python "$root/docs/examples/poisson.py" | grep -x 'converged, x\[0\] = 50'
   cmp "$root/LICENSE" venv/lib/python*/site-packages/strake-*.dist-info/licenses/LICENSE
+  try_petsc_plugin "$(venv/bin/python -c 'import strake; print(strake.petsc_plugin())')"
 done
 rm -rf repository
 

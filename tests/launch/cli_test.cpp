@@ -178,7 +178,7 @@ TEST_F(CommandLine, RefusesBadUsage) {
   expect_error("solve a.mtx --rhs rowsums", 2, "ones|row-sums|random");
   expect_error("solve a.mtx --config typo.json", 2, "typo.json: there is no option 'metod'", 2);
   expect_error("solve a.mtx --config /dev/zero", 2, "longer than the limit");
-  expect_error("solve /dev/zero", 2, "longer than the limit");
+  expect_error("solve /dev/zero", 2, "binary data in no format");
   expect_error("solve a.mtx --device cpu --transport nccl", 2, "needs the device cuda");
   expect_error("solve a.mtx -o ./a.mtx", 2, "one of the inputs", 2);
 }

@@ -110,3 +110,19 @@ def test_a_gradient_and_coordinates_may_lie_on_the_gpu():
     with strake.Solver(sparse.csr_matrix(whole), **parts) as solver:
         expect_solution(whole, solver.solve(cp.ones(40)).get())
         assert solver.report.precond == "ams"
+
+
+@pytest.mark.parametrize("name", ["cg", "bicgstab", "gmres", "minres", "lsqr"])
+@pytest.mark.parametrize("is_operator", [False, True])
+def test_scipys_iterations_take_cupys_matrices(name, is_operator):
+    matrix = sparse.csr_matrix(A + A.T)
+    given = linalg.aslinearoperator(matrix) if is_operator else matrix
+    x = getattr(strake.linalg, name)(given, cp.ones(500))[0]
+    assert isinstance(x, cp.ndarray)
+    np.testing.assert_allclose((matrix @ x).get(), 1, 1e-3)
+
+
+def test_scipys_direct_solvers_take_cupys_matrices():
+    matrix, b = sparse.csc_matrix(A), cp.ones(500)
+    np.testing.assert_allclose(strake.linalg.spsolve(matrix, b).get(), EXACT, 1e-10)
+    np.testing.assert_allclose(strake.linalg.splu(matrix).solve(b).get(), EXACT, 1e-10)

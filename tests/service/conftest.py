@@ -9,8 +9,8 @@ from jobs import DEVICE, ranks_of, start
 
 
 @pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def each_in_own_folder(in_own_folder):
+    pass
 
 
 @contextlib.contextmanager

@@ -1,4 +1,5 @@
 #include "dist/api/c/handles.hpp"
+#include "dist/runtime/long_call.hpp"
 
 namespace strake::detail {
 namespace {
@@ -67,6 +68,14 @@ using namespace strake::detail;
 
 const char* strake_version() { return STRAKE_VERSION; }
 const char* strake_message() { return last_message.data(); }
+
+strake_status strake_allows_threads(int* allows) {
+  return locally([&] {
+    require_mpi();
+    required(allows, "the place for the answer") =
+        is_mpi_running() && has_multithreaded_mpi() ? 1 : 0;
+  });
+}
 
 strake_status strake_options_create(strake_options** options) {
   return locally([&] {

@@ -209,6 +209,10 @@ strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor mo
   });
 }
 
+strake_status strake_solver_show_iterates(strake_solver* solver, int show) {
+  return locally([&] { required(solver, "the handle").shows_iterates = show != 0; });
+}
+
 strake_status strake_solver_set_stop_check(strake_solver* solver, strake_stop_check stops,
                                            void* user) {
   return locally([&] {

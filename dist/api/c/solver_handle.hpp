@@ -74,6 +74,7 @@ struct strake_solver {
   strake_stop_check stop_check = nullptr;
   void* stop_checks_user = nullptr;
   bool keeps_preconditioner = false;
+  bool shows_iterates = false;
   std::optional<strake::Report> report{};
   std::string json{};
   bool is_busy = false;
@@ -98,6 +99,7 @@ struct strake_solver {
           const bool is_new = !typed.solver;
           auto& solver = typed.make_solver(context, options);
           solver.keep_preconditioner(keeps_preconditioner);
+          solver.show_iterates(shows_iterates);
           try {
             body(solver);
           } catch (...) {

@@ -2,6 +2,7 @@
 
 #include <strake/check.hpp>
 #include <strake/context.hpp>
+#include <strake/files.hpp>
 
 #include <functional>
 #include <memory>
@@ -20,15 +21,19 @@ class Input {
   /// the file's name.
   using WarningHandler = std::function<void(const std::string&)>;
 
-  /// `name` is a path, or a generator such as "poisson7:64". An existing file wins. Reads the
-  /// option scalar.
+  /// `name` is a path, or a generator such as "poisson7:64". An existing file wins. "FILE:OBJECT"
+  /// names one object of a file that has several. Reads the option scalar.
   Input(const Context& context, const std::string& name, const Options& options = {},
         WarningHandler on_warning = {});
   Input(Input&& other) noexcept;
   Input& operator=(Input&& other) noexcept;
   ~Input();
 
-  /// Local.
+  /// Chooses the object for that role, if the file has several. Without this call, loading chooses
+  /// the only matrix or the only vectors.
+  void select(Role role);
+
+  /// Local. Until an object has been chosen, whether any is complex.
   [[nodiscard]] bool is_complex() const;
   /// Local. What the header says of the stored entries; a skew-symmetric file stores a triangle.
   [[nodiscard]] MatrixType declared_type() const;

@@ -101,8 +101,8 @@ class Matrix {
 
   [[nodiscard]] MatrixInfo info() const;
 
-  /// Writes Matrix Market (.mtx, .mtx.gz) or PETSc binary (.petsc), whole or not at all. PETSc's
-  /// indices take 32 or 64 bits; 0 asks for the fewer that will do. Matrix Market takes
+  /// Writes the format of docs/files.md that the name's ending asks for, whole or not at all.
+  /// PETSc's indices take 32 or 64 bits; 0 asks for the fewer that will do. Matrix Market takes
   /// `comments`: whole lines that start with '%'.
   void write(const std::string& path, int index_bits = 0, const std::string& comments = "") const;
 

@@ -128,6 +128,9 @@ class Solver {
   /// rank, the solve ends as interrupted. On one rank with no stop check, it also serves as that,
   /// and gets the latest progress again.
   void set_monitor(std::function<bool(const Progress&)> monitor);
+  /// Local, and the same on all ranks. While it is on, a solve on the caller's arrays writes the
+  /// best iterate so far to x before each call of the monitor, so an Error may leave x changed.
+  void show_iterates(bool show);
   /// Local. A long set-up calls `stops` ten times a second, and not on all ranks together. If it
   /// returns true on any rank, the set-up ends as interrupted.
   void set_stop_check(std::function<bool()> stops);

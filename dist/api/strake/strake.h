@@ -86,6 +86,9 @@ typedef int (*strake_stop_check)(void* user);
 const char* strake_version(void);
 /** Local. Why this thread's last failed call failed. It lasts until the next failure. */
 const char* strake_message(void);
+/** Local. Whether different threads may use different contexts at once, as they may under
+ * MPI_THREAD_MULTIPLE. It starts MPI if nobody has. */
+strake_status strake_allows_threads(int* allows);
 
 /** Local. The names and values are those of docs/command-line.md. An inner solver's options have a
  * path before their name, as in "coarse.precond". */
@@ -179,6 +182,9 @@ strake_status strake_solver_set_preconditioner_adjoint(strake_solver* solver, st
 strake_status strake_solver_set_up(strake_solver* solver);
 /** Local. Null takes it away. On one rank with no stop check, it also serves as that. */
 strake_status strake_solver_set_monitor(strake_solver* solver, strake_monitor monitor, void* user);
+/** Local, and the same on all ranks. While it is on, a solve writes the best iterate so far to x
+ * before each call of the monitor, so a failure may leave x changed. */
+strake_status strake_solver_show_iterates(strake_solver* solver, int show);
 /** Local. A long set-up calls it ten times a second, and not on all ranks together, so it must not
  * communicate. Null takes it away. */
 strake_status strake_solver_set_stop_check(strake_solver* solver, strake_stop_check stops,

@@ -35,7 +35,7 @@ class Vectors {
   /// The same from double precision. As a right-hand side, it is judged as given.
   static Vectors from_double(const Matrix<T>& matrix, ReadView<DoubleOf<T>> view,
                              Along along = Along::rows);
-  /// From Matrix Market, PETSc or Harwell-Boeing, or a plain list of numbers.
+  /// From any of the files of docs/files.md.
   static Vectors read(const Matrix<T>& matrix, Input input, Along along = Along::rows);
 
   Vectors(Vectors&& other) noexcept;
@@ -47,8 +47,9 @@ class Vectors {
   /// Local. Laid out as from_host takes it.
   [[nodiscard]] std::vector<T> to_host() const;
 
-  /// Writes PETSc binary (.petsc), a table (.csv, .tsv) or else a Matrix Market array, gzipped if
-  /// the name ends in .gz, whole or not at all. Refuses a name that promises another format.
+  /// Writes PETSc binary (.petsc), NumPy's formats (.npy, .npz), a table (.csv, .tsv) or else a
+  /// Matrix Market array, gzipped if the name ends in .gz, whole or not at all. Refuses a name that
+  /// promises another format.
   void write(const std::string& path) const;
   /// Throws now what write() is sure to throw later, and touches no file.
   void check_writable(const std::string& path) const;

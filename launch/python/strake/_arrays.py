@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._library import DEVICE, HOST
+from ._c import DEVICE, HOST
 
 
 def is_on_gpu(thing: Any) -> bool:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ._arrays import view
+from ._c import Apply, Monitor, StopCheck
 from ._errors import Error, InputError
-from ._library import Apply, Monitor, StopCheck, locked
+from ._library import Lock
 from ._scalars import as_array
 
 
@@ -21,7 +22,14 @@ class Callbacks:
         self._alive: list[Any] = []
         self._raised: BaseException | None = None
         self._is_interrupted = False
-        self._is_running = False
+        self._running: contextlib.ExitStack | None = None
+        self._lock = Lock()
+
+    def hold(self, lock: Lock) -> None:
+        """Takes the lock of the solver's context for this call, and for each later one."""
+        assert self._running is not None
+        self._running.enter_context(lock)
+        self._lock = lock
 
     def linear_map(
         self, given: Any, arrays: Any, size: int, dtype: np.dtype[Any]
@@ -66,16 +74,15 @@ class Callbacks:
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         """Wraps each call of the solver, so that its callbacks cannot use or close it."""
-        with locked():
-            if self._is_running:
+        with self._lock:
+            if self._running is not None:
                 message = "a solver was called from its own callback"
                 raise InputError(message, "invalid_argument")
             try:
-                self._is_running = True
-                with self._deferring_exceptions():
+                with contextlib.ExitStack() as self._running, self._deferring_exceptions():
                     yield
             finally:
-                self._is_running = False
+                self._running = None
 
     @contextlib.contextmanager
     def _deferring_exceptions(self) -> Iterator[None]:

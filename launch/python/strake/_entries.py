@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from . import _c as c
 from ._arrays import address, memory_of, module_for, moved_to
-from ._library import INDICES, SCALARS, Handle
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,13 @@ class Pattern:
         places[order] = known_order[found]
         return places
 
-    def to_matrix(self, context: Handle, local_rows: int, values: Any) -> Handle:
-        return Handle(
-            "matrix",
-            f"from_{self.layout}",
+    def to_matrix(self, context: c.Context, local_rows: int, values: Any) -> c.Matrix:
+        make = c.matrix_from_csr if self.layout == "csr" else c.matrix_from_coo
+        return make(
             context,
-            SCALARS[values.dtype.name],
+            c.SCALARS[values.dtype.name],
             memory_of(values),
-            INDICES[self.rows.dtype.name],
+            c.INDICES[self.rows.dtype.name],
             0,
             local_rows,
             self.shape[1],

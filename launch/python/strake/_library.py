@@ -1,26 +1,17 @@
-"""The C interface, as strake.h declares it."""
+"""Loads the library, and turns annotated declarations into calls of its C functions."""
 
-import contextlib
 import ctypes
 import functools
+import inspect
 import os
 import threading
+import typing
 import weakref
-from collections.abc import Iterator
-from ctypes import c_char_p, c_double, c_int, c_int64, c_void_p
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, ParamSpec, TypeVar
 
 from ._errors import error_for
-from ._options import flattened
-
-Apply = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p)
-Monitor = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, c_double)
-StopCheck = ctypes.CFUNCTYPE(c_int, c_void_p)
-
-SCALARS = {"float32": 101, "float64": 102, "complex64": 103, "complex128": 104}
-HOST, DEVICE = 201, 202
-INDICES = {"int32": 301, "int64": 302}
 
 _CODES = (
     "ok",
@@ -35,87 +26,31 @@ _CODES = (
     "internal",
     "callback",
 )
-_TYPES = {"p": c_void_p, "s": c_char_p, "i": c_int, "l": c_int64}
-_ARGUMENTS = {
-    "options_create": "p",
-    "options_set": "pss",
-    "options_destroy": "p",
-    "context_create_fortran": "ppp",
-    "context_set_stream": "pp",
-    "context_device": "p",
-    "context_destroy": "p",
-    "matrix_from_csr": "piiiilllpppp",
-    "matrix_from_coo": "piiiilllpppp",
-    "matrix_to_single": "pp",
-    "matrix_set_values": "piilp",
-    "matrix_destroy": "p",
-    "find_structure": "pp",
-    "solver_create": "ppp",
-    "solver_create_matrix_free": "piilpppp",
-    "solver_set_precond_matrix": "pp",
-    "solver_set_nullspace": "piillp",
-    "solver_set_near_nullspace": "piillp",
-    "solver_set_fields": "plp",
-    "solver_set_schur_matrix": "pp",
-    "solver_set_gradient": "pp",
-    "solver_set_coordinates": "pillp",
-    "solver_set_preconditioner": "pipp",
-    "solver_set_product_adjoint": "ppp",
-    "solver_set_preconditioner_adjoint": "ppp",
-    "solver_set_up": "p",
-    "solver_set_monitor": "ppp",
-    "solver_set_stop_check": "ppp",
-    "solver_keep_preconditioner": "pi",
-    "solve_with": "ppiillplp",
-    "precondition": "piillpp",
-    "precondition_async": "pillpp",
-    "solver_report": "pppp",
-    "solver_destroy": "p",
-}
-
-_lock = threading.RLock()
 
 
-class Structure(ctypes.Structure):
-    _fields_ = (
-        ("fixed_unknowns", c_int64),
-        ("constraints", c_int64),
-        ("eliminable_constraints", c_int64),
-        ("border_rows", c_int64),
-        ("node_size", c_int),
-        ("is_by_component", c_int),
-        ("is_scattered", c_int),
-        ("pressure", c_int),
-        ("constant_null_field", c_int),
-    )
+def _library_path() -> Path:
+    bundled = Path(__file__).with_name("libstrake.so.1")
+    return Path(os.environ.get("STRAKE_LIBRARY", bundled))
 
 
-@contextlib.contextmanager
-def locked() -> Iterator[None]:
-    """Solvers share contexts, which take one thread at a time."""
-    with _lock:
-        yield
-
-
-def _renew_lock() -> None:
-    """A forked child lacks the thread that may hold the lock."""
-    global _lock
-    _lock = threading.RLock()
-
-
-os.register_at_fork(after_in_child=_renew_lock)
+def petsc_plugin() -> str:
+    """Returns the path of the PETSc plug-in, for PETSc's option -dll_append."""
+    path = _library_path().with_name("libstrake_petsc.so")
+    if not path.exists():
+        raise error_for(
+            "unavailable",
+            "Strake was built without its PETSc plug-in; install PETSc's development "
+            "files, or set PETSC_DIR, and install Strake again",
+        )
+    return str(path)
 
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    bundled = Path(__file__).with_name("libstrake.so")
-    loaded = ctypes.CDLL(os.environ.get("STRAKE_LIBRARY", str(bundled)))
-    for name, letters in _ARGUMENTS.items():
-        loaded_function = getattr(loaded, f"strake_{name}")
-        loaded_function.argtypes = [_TYPES[letter] for letter in letters]
-    loaded.strake_version.restype = c_char_p
-    loaded.strake_message.restype = c_char_p
-    loaded.strake_context_device.restype = c_char_p
+    loaded = ctypes.CDLL(str(_library_path()))
+    loaded.strake_version.restype = ctypes.c_char_p
+    loaded.strake_message.restype = ctypes.c_char_p
+    loaded.strake_context_device.restype = ctypes.c_char_p
     return loaded
 
 
@@ -123,35 +58,108 @@ def version() -> str:
     return str(library().strake_version().decode())
 
 
-def call(name: str, *arguments: Any) -> None:
-    with locked():
-        status = getattr(library(), f"strake_{name}")(*arguments)
-        if status != 0:
-            message = library().strake_message().decode(errors="replace")
-            raise error_for(_CODES[status], message)
+class Lock:
+    """A reentrant lock that is free in a forked child, which lacks its holder."""
+
+    _all: ClassVar["weakref.WeakSet[Lock]"] = weakref.WeakSet()
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._all.add(self)
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        # A callback may have forked, and the child's new lock is not held.
+        try:
+            self._lock.release()
+        except RuntimeError:
+            pass
+
+    @classmethod
+    def renew_all(cls) -> None:
+        for lock in cls._all:
+            lock._lock = threading.RLock()
 
 
-def _destroy(kind: str, pointer: c_void_p, owner: int) -> None:
+os.register_at_fork(after_in_child=Lock.renew_all)
+
+
+class Family:
+    """A context and the objects made from it, which take one thread at a time."""
+
+    def __init__(self) -> None:
+        self.lock = Lock()
+        self.members: set[int] = set()
+        """The addresses of the live objects."""
+
+
+def _destroy(kind: str, pointer: ctypes.c_void_p, family: Family, owner: int) -> None:
     if os.getpid() != owner:  # A forked child leaves its parent's objects alone.
         return
-    with locked():
+    with family.lock:
         getattr(library(), f"strake_{kind}_destroy")(pointer)
+        family.members.discard(pointer.value)
 
 
 class Handle:
-    """Owns what strake_KIND_MAKER(arguments..., &handle) makes."""
+    """Owns an object of the library, until close() or the garbage collector."""
 
-    def __init__(self, kind: str, maker: str, *arguments: Any) -> None:
-        self._as_parameter_ = c_void_p()
-        call(f"{kind}_{maker}", *arguments, ctypes.byref(self._as_parameter_))
+    kind: ClassVar[str]
+
+    def __init__(self, pointer: ctypes.c_void_p, family: Family) -> None:
+        self._as_parameter_ = pointer
+        self.family = family
+        family.members.add(pointer.value or 0)
         self.close = weakref.finalize(
-            self, _destroy, kind, self._as_parameter_, os.getpid()
+            self, _destroy, self.kind, pointer, family, os.getpid()
         )
 
 
-def options_handle(options: dict[str, Any]) -> Handle:
-    handle = Handle("options", "create")
-    for name, value in flattened(options).items():
-        text = str(value).lower() if isinstance(value, bool) else str(value)
-        call("options_set", handle, name.encode(), text.encode())
-    return handle
+def _is_handle(annotation: Any) -> bool:
+    return inspect.isclass(annotation) and issubclass(annotation, Handle)
+
+
+def c_types_of(declaration: Callable[..., Any]) -> dict[str, Any]:
+    """Returns the ctypes type of each parameter, with a new handle's place last."""
+    hints = typing.get_type_hints(declaration, include_extras=True)
+    made = hints.pop("return")
+    types = {
+        name: ctypes.c_void_p if _is_handle(hint) else hint.__metadata__[0]
+        for name, hint in hints.items()
+    }
+    return {**types, "return": ctypes.c_void_p} if _is_handle(made) else types
+
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def declared(declaration: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Makes `NAME` call `strake_NAME`, and raise an Error if that fails.
+
+    A function that returns a Handle passes the place for it as its last argument.
+    """
+    made = typing.get_type_hints(declaration)["return"]
+
+    @functools.cache
+    def c_function() -> Any:
+        found = library()[f"strake_{declaration.__name__}"]
+        found.argtypes = list(c_types_of(declaration).values())
+        return found
+
+    @functools.wraps(declaration)
+    def call(*arguments: Any) -> Any:
+        first = arguments[0] if arguments else None
+        family = first.family if isinstance(first, Handle) else Family()
+        pointer = ctypes.c_void_p()
+        place = [ctypes.byref(pointer)] if _is_handle(made) else []
+        with family.lock:
+            status = c_function()(*arguments, *place)
+            if status != 0:
+                message = library().strake_message().decode(errors="replace")
+                raise error_for(_CODES[status], message)
+            return made(pointer, family) if place else None
+
+    return typing.cast(Callable[Parameters, Result], call)

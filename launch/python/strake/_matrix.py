@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 
 from . import _arrays as arrays
+from . import _c as c
+from ._borrowed import BorrowedMatrix
 from ._context import follow_stream, in_widest, together
 from ._entries import entries_of
-from ._library import SCALARS, Handle, call
 from ._scalars import as_array, as_columns
 
 
 def as_matrix(given: Any, name: str) -> Any:
     """Sparse matrices and operators stay as they are. The rest becomes an array."""
+    if isinstance(given, BorrowedMatrix):
+        return given
     if not hasattr(given, "tocsr") and not hasattr(given, "matvec"):
         given = as_array(given, name)
     if len(given.shape) != 2:
@@ -28,7 +31,7 @@ class Matrix:
         given: Any,
         name: str,
         *,
-        context: Handle,
+        context: c.Context,
         comm: Any,
         local_rows: int | None,
         dtype: np.dtype[Any],
@@ -38,28 +41,34 @@ class Matrix:
         self._context = context
         self._comm = comm
         self._dtype = dtype
+        if isinstance(given, BorrowedMatrix):
+            self.handle, given_type = given.to_matrix(context), given.dtype
+        else:
+            self.handle, given_type = self._copy(local_rows)
+        if given_type != dtype:
+            self.handle = c.matrix_to_single(self.handle)
+
+    def _copy(self, local_rows: int | None) -> tuple[c.Matrix, np.dtype[Any]]:
+        given, comm = self._given, self._comm
         with together(comm):
-            follow_stream(context, given)
+            follow_stream(self._context, given)
             # With several ranks, coordinates are global only if local_rows is given.
             pattern, values = entries_of(given, comm is None or local_rows is not None)
-            values = as_columns(values, dtype, name)
+            values = as_columns(values, self._dtype, self._name)
             self._pattern = pattern.copy()
         self._keeps_order = getattr(given, "format", None) == pattern.layout
         values = in_widest(values, comm)
         rows = given.shape[0] if local_rows is None else local_rows
-        self.handle = self._pattern.to_matrix(context, rows, values)
-        if values.dtype != dtype:
-            self.handle = Handle("matrix", "to_single", self.handle)
+        return self._pattern.to_matrix(self._context, rows, values), values.dtype
 
     def set_values(self, given: Any) -> None:
         with together(self._comm):
-            is_whole = hasattr(given, "tocsr") or np.ndim(given) == 2
+            is_whole = hasattr(given, "tocsr") or len(np.shape(given)) == 2
             values = self._values_of(given) if is_whole else self._checked_data(given)
             follow_stream(self._context, self._given, values)
         values = in_widest(values, self._comm)
-        kind = (SCALARS[values.dtype.name], arrays.memory_of(values))
-        call(
-            "matrix_set_values", self.handle, *kind, len(values), arrays.address(values)
+        kind = (c.SCALARS[values.dtype.name], arrays.memory_of(values))
+        c.matrix_set_values(self.handle, *kind, len(values), arrays.address(values)
         )
 
     def _values_of(self, matrix: Any) -> Any:

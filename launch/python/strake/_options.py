@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from . import _c as c
+
 _OPERATIONS = {"N": "n", "T": "t", "H": "c", "C": "c"}
 
 
@@ -31,3 +33,11 @@ def overrides_for(trans: str | None, **limits: float | None) -> dict[str, Any]:
 def operation_of(options: Mapping[str, Any]) -> str:
     """Returns the option op: "n", "t" or "c"."""
     return str(options.get("op") or "n").lower()
+
+
+def options_handle(options: Mapping[str, Any]) -> c.Options:
+    handle = c.options_create()
+    for name, value in flattened(options).items():
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        c.options_set(handle, name.encode(), text.encode())
+    return handle

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import module_for
+from ._dlpack import adopted, is_foreign
 
 # Double precision holds every whole number below this one.
 _WHOLE_NUMBERS_END = 2.0**53
@@ -49,6 +50,8 @@ def _refuse_masks(given: Any, name: str) -> None:
 
 def as_array(given: Any, name: str) -> Any:
     """As `asarray`, which would drop a mask and round a list's large integers."""
+    if is_foreign(given):
+        return adopted(given)
     _refuse_masks(given, name)
     array = module_for(given).asarray(given)
     if isinstance(given, list | tuple) and array.dtype.kind in "fc":

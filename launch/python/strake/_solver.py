@@ -1,37 +1,43 @@
 """Solves, and the set-up that they share."""
 
+import contextlib
 import ctypes
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from . import _arrays as arrays
-from . import _complex
+from . import _c as c
+from . import _complex, _progress
 from ._callbacks import Callbacks
 from ._context import follow_stream, in_widest, together
+from ._dlpack import adopted, in_kind_of, is_foreign
 from ._errors import Error, InputError
-from ._library import SCALARS, Handle, call, options_handle
+from ._inverse import Inverse
 from ._matrix import Matrix
 from ._norms import column_norms
 from ._operators import oriented
-from ._options import operation_of, overrides_for
+from ._options import operation_of, options_handle, overrides_for
 from ._report import Report, require_converged
 from ._scalars import as_array, as_columns, double_of, scalar_type
 from ._single import column_scales, judge_in_double
 from ._system import System, describe
 
 Monitor = Callable[[int, float], object]
+Callback = Callable[[Any], object]
 
 
 def _dtype_of(given: Any) -> Any:
+    if is_foreign(given):
+        return adopted(given).dtype
     return given.dtype if hasattr(given, "dtype") else np.asarray(given).dtype
 
 
-class Solver:
-    """One set-up for any number of solves.
+class Solver(Inverse):
+    """One set-up for any number of solves. As a LinearOperator, it is the inverse of A.
 
     `A` is a sparse matrix, a dense one or a LinearOperator, of SciPy's or CuPy's. With
     `comm`, an mpi4py communicator, it has this rank's rows and all columns, and every
@@ -46,6 +52,8 @@ class Solver:
     `schur_matrix` stands for the last field's Schur complement. `gradient` is the
     discrete gradient of edge elements. `coordinates` has a row for each node or vertex,
     and 2 or 3 columns. The ranks may split the rows of the last three in any way.
+
+    With `verbose`, the first rank prints the progress of each solve.
     """
 
     def __init__(
@@ -63,10 +71,14 @@ class Solver:
         gradient: Any = None,
         coordinates: Any = None,
         preconditioner: Any = None,
+        verbose: bool = False,
         **options: Any,
     ) -> None:
         self.report = Report()
         """The report of the last solve, with the command line's keys."""
+        self.history: list[tuple[int, float]] = []
+        """The iteration and the relative residual at each check of the last solve."""
+        self._is_verbose = verbose and (comm is None or comm.rank == 0)
         if isinstance(nullspace, str):
             options["nullspace"], nullspace = nullspace, None
         self._comm = comm
@@ -89,17 +101,17 @@ class Solver:
             # On one rank the monitor does this job, and a caller's may stop a set-up.
             if comm is not None and comm.size > 1:
                 stops = self._callbacks.stop_check()
-                call("solver_set_stop_check", system.solver, stops, None)
+                c.solver_set_stop_check(system.solver, stops, None)
             self._set_up(system)
         self._system = system
-        self.dtype = system.dtype
+        self._describe(system.dtype, (system.cols, system.rows))
 
     def _set_up(self, system: System) -> None:
         """Ctrl-C or the time limit may stop it, which leaves it to the next solve."""
         watch = self._callbacks.monitor(None)
-        call("solver_set_monitor", system.solver, watch, None)
+        c.solver_set_monitor(system.solver, watch, None)
         try:
-            call("solver_set_up", system.solver)
+            c.solver_set_up(system.solver)
         except Error as error:
             if error.code != "not_converged":
                 raise
@@ -128,6 +140,7 @@ class Solver:
         time_limit: float | None = None,
         trans: str | None = None,
         monitor: Monitor | None = None,
+        callback: Callback | None = None,
     ) -> Any:
         """Returns x, in the memory where b lies, or raises NotConverged.
 
@@ -135,10 +148,11 @@ class Solver:
         "T" or "H", to solve with A, its transpose or its conjugate transpose. The
         default is "N", unless the solver has the option op. None of these needs a new
         set-up. `monitor(iteration, residual)` is called every few iterations, and stops
-        the solve by returning True.
+        the solve by returning True. `callback(x)` gets the best iterate as often.
         """
+        given = b
         with self._callbacks.running():
-            self.report = Report()
+            self.report, self.history = Report(), []
             with together(self._comm):
                 overrides = overrides_for(
                     trans,
@@ -154,11 +168,11 @@ class Solver:
                 op = operation_of({**self._options, **overrides})
                 b, x = self._operands(b, x0, dtype, op)
             if dtype == self.dtype:
-                x, self.report = self._run(b, x, handle, op, monitor)
+                x, self.report = self._run(b, x, handle, op, monitor, callback)
             else:
-                x, self.report = self._run_in_parts(b, x, overrides, op, monitor)
+                x, self.report = self._run_in_parts(b, x, overrides, op, monitor, callback)
             require_converged(self.report, x)
-            return x
+            return in_kind_of(given, x)
 
     def _type_for(self, b: Any) -> np.dtype[Any]:
         """Returns the solver's type, made complex if b is complex on any rank."""
@@ -183,19 +197,49 @@ class Solver:
         x = self._take(guess.reshape(shape).astype(common, order="F"), "x", dtype)
         return b.astype(common, copy=False), x
 
-    def _run(
-        self, b: Any, x: Any, overrides: Handle, op: str, monitor: Monitor | None
-    ) -> tuple[Any, Report]:
-        """Solves, and overwrites x. Returns x in the solver's type, and the report."""
-        solver = self._system.solver
-        watch = self._callbacks.monitor(monitor)
-        call("solver_set_monitor", solver, watch, None)
-        vectors = (len(b), arrays.address(b), len(x), arrays.address(x))
+    @contextlib.contextmanager
+    def _watched(
+        self, monitor: Monitor | None, on_iterate: Callable[[], object] | None
+    ) -> Iterator[None]:
+        """Surrounds a solve, whose report tells whether it has converged."""
+        shown = 0
+
+        def follow(iteration: int, residual: float) -> object:
+            nonlocal shown
+            if self.history[-1:] != [(iteration, residual)]:
+                self.history.append((iteration, residual))
+                if self._is_verbose:
+                    _progress.show_iteration(iteration, residual)
+            if on_iterate is not None and iteration > shown:
+                shown = iteration
+                on_iterate()
+            return monitor is not None and monitor(iteration, residual)
+
+        watch = self._callbacks.monitor(follow)
+        c.solver_set_monitor(self._system.solver, watch, None)
+        c.solver_show_iterates(self._system.solver, on_iterate is not None)
         try:
-            call("solve_with", solver, overrides, *describe(b), *vectors)
+            yield
         except Error as error:
             if error.code != "not_converged":
                 raise
+        if self._is_verbose:
+            _progress.show_result(self._last_report())
+
+    def _run(
+        self,
+        b: Any,
+        x: Any,
+        overrides: c.Options,
+        op: str,
+        monitor: Monitor | None,
+        callback: Callback | None,
+    ) -> tuple[Any, Report]:
+        """Solves, and overwrites x. Returns x in the solver's type, and the report."""
+        vectors = (len(b), arrays.address(b), len(x), arrays.address(x))
+        show = None if callback is None else lambda: callback(x.astype(self.dtype))
+        with self._watched(monitor, show):
+            c.solve_with(self._system.solver, overrides, *describe(b), *vectors)
         x = x.astype(self.dtype, copy=False)
         return x, self._report_on(b, x, op)
 
@@ -206,6 +250,7 @@ class Solver:
         overrides: dict[str, Any],
         op: str,
         monitor: Monitor | None,
+        callback: Callback | None,
     ) -> tuple[Any, Report]:
         """Solves for a complex b with a real set-up."""
         with together(self._comm):
@@ -213,7 +258,8 @@ class Solver:
             tighter = _complex.tolerances_of_parts(asked, self.dtype)
             handle = options_handle({**overrides, **tighter})
             b_parts, x_parts = _complex.split(b), _complex.split(x)
-        x_parts, report = self._run(b_parts, x_parts, handle, op, monitor)
+        show = None if callback is None else lambda parts: callback(_complex.joined(parts, x.shape))
+        x_parts, report = self._run(b_parts, x_parts, handle, op, monitor, show)
         sizes = column_norms(b_parts, self._comm)
 
         def measure(part: int) -> Report:
@@ -221,17 +267,31 @@ class Solver:
             atol = 2 * max(report["residual"], 1) * sizes[part]
             limits = options_handle({"op": op, "atol": atol, "max_iterations": 0})
             guess = x_parts[:, part].astype(b_parts.dtype)
-            return self._run(b_parts[:, part], guess, limits, op, None)[1]
+            with self._unwatched():
+                return self._run(b_parts[:, part], guess, limits, op, None, None)[1]
 
         whole = _complex.report_for_complex(report, sizes, measure)
         for name, value in tighter.items():
             whole["options"][name] = float(f"{value * math.sqrt(2):.15g}")
         return _complex.joined(x_parts, x.shape), whole
 
-    def _report_on(self, b: Any, x: Any, op: str) -> Report:
+    @contextlib.contextmanager
+    def _unwatched(self) -> Iterator[None]:
+        """Keeps an auxiliary solve out of the history and of what is printed."""
+        usual = self.history, self._is_verbose
+        self.history, self._is_verbose = [], False
+        try:
+            yield
+        finally:
+            self.history, self._is_verbose = usual
+
+    def _last_report(self) -> Report:
         text = ctypes.c_char_p()
-        call("solver_report", self._system.solver, None, None, ctypes.byref(text))
-        report = Report(json.loads(text.value or "{}"))
+        c.solver_report(self._system.solver, None, None, ctypes.byref(text))
+        return Report(json.loads(text.value or "{}"))
+
+    def _report_on(self, b: Any, x: Any, op: str) -> Report:
+        report = self._last_report()
         maps = self._system.double_maps
         # After a projection, the residual refers to a b that only the library has.
         if maps and report["status"] == "converged" and report["projection"] == 0:
@@ -266,7 +326,7 @@ class Solver:
             if matrix is None:
                 raise InputError(missing, "invalid_argument")
             matrix.set_values(values)
-            call("solver_keep_preconditioner", self._system.solver, keep)
+            c.solver_keep_preconditioner(self._system.solver, keep)
 
     def precondition(self, r: Any) -> Any:
         """Applies the preconditioner alone. The result has double precision if r has.
@@ -274,6 +334,8 @@ class Solver:
         For a GPU array of the solver's type, it only enqueues the work on the current
         stream. All ranks must then give such an array.
         """
+        if is_foreign(r):
+            return in_kind_of(r, self.precondition(adopted(r)))
         with self._callbacks.running():
             if arrays.is_on_gpu(r) and getattr(r, "dtype", None) == self.dtype:
                 return self._enqueue_preconditioner(r)
@@ -290,16 +352,16 @@ class Solver:
         with together(None):  # The ranks must not wait for each other here.
             r = self._take(r, "r", self.dtype)
             z = arrays.module_for(r).empty_like(r)
-        layout = (SCALARS[self.dtype.name], arrays.width(r), len(r))
+        layout = (c.SCALARS[self.dtype.name], arrays.width(r), len(r))
         places = (arrays.address(r), arrays.address(z))
-        call("precondition_async", self._system.solver, *layout, *places)
+        c.precondition_async(self._system.solver, *layout, *places)
         return z
 
     def _preconditioned(self, r: Any) -> Any:
         with together(self._comm):
             z = arrays.module_for(r).empty_like(r)
         places = (arrays.address(r), arrays.address(z))
-        call("precondition", self._system.solver, *describe(r), len(r), *places)
+        c.precondition(self._system.solver, *describe(r), len(r), *places)
         return z
 
     def close(self) -> None:

@@ -4,9 +4,9 @@ import contextlib
 import ctypes
 from typing import Any
 
+from . import _c as c
 from ._callbacks import Callbacks
 from ._context import together
-from ._library import Structure, call
 from ._system import System
 
 
@@ -20,11 +20,14 @@ def find_structure(
     with together(comm):
         if hasattr(A, "matvec"):
             raise TypeError("an operator has no entries to find a structure in")
-    found = Structure()
-    system = System(A, comm, local_rows, None, options, Callbacks())
-    with contextlib.closing(system):
+    found = c.Structure()
+    callbacks = Callbacks()
+    with (
+        callbacks.running(),
+        contextlib.closing(System(A, comm, local_rows, None, options, callbacks)) as system,
+    ):
         assert system.matrix is not None
-        call("find_structure", system.matrix.handle, ctypes.byref(found))
+        c.find_structure(system.matrix.handle, ctypes.byref(found))
     structure = {name: getattr(found, name) for name, *_ in found._fields_}
     structure["is_by_component"] = bool(found.is_by_component)
     structure["is_scattered"] = bool(found.is_scattered)

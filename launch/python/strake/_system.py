@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from . import _arrays as arrays
+from . import _c as c
 from ._callbacks import Callbacks
-from ._context import follow_stream, open_context, together, widest
-from ._library import SCALARS, Handle, call, options_handle
+from ._context import Claim, follow_stream, open_context, together, widest
 from ._matrix import Matrix, as_matrix
 from ._operators import LinearMap, adjoint_of, product_of
+from ._options import options_handle
 from ._scalars import as_columns, double_of, is_beyond_double, scalar_type
 from ._side_data import as_coordinates, as_fields, require_same_parts
 
 
 def describe(array: Any) -> tuple[int, int, int]:
     """Returns the scalar type, the memory and the columns, as the C calls take them."""
-    return SCALARS[array.dtype.name], arrays.memory_of(array), arrays.width(array)
+    return c.SCALARS[array.dtype.name], arrays.memory_of(array), arrays.width(array)
 
 
 class System:
@@ -55,12 +56,14 @@ class System:
         self.cols = self.rows if all_rows == A.shape[1] else self._share_of(A.shape[1])
         if arrays.is_on_gpu(A):
             options = {"gpu": arrays.module_for(A).cuda.Device().id, **options}
-        self.context = open_context(comm, options)
+        self._claim: Claim | None = Claim()
+        self.context = open_context(comm, options, self._claim)
+        callbacks.hold(self.context.family.lock)
         if hasattr(A, "matvec"):
             self._create_matrix_free(all_rows, handle)
         else:
             self.matrix = self._copy(A, "the matrix", local_rows)
-            self.solver = Handle("solver", "create", self.matrix.handle, handle)
+            self.solver = c.solver_create(self.matrix.handle, handle)
 
     def _checked(self, given: Any, name: str) -> Any:
         matrix = as_matrix(given, name)
@@ -85,7 +88,7 @@ class System:
             dtype=self.dtype,
         )
 
-    def _create_matrix_free(self, all_rows: int, options: Handle) -> None:
+    def _create_matrix_free(self, all_rows: int, options: c.Options) -> None:
         A = self.given
         with together(self._comm):
             follow_stream(self.context, A)
@@ -98,11 +101,9 @@ class System:
         is_single = self.dtype != double_of(self.dtype)
         if is_single and widest(own_type, self._comm) != self.dtype:
             self.double_maps = product, adjoint
-        self.solver = Handle(
-            "solver",
-            "create_matrix_free",
+        self.solver = c.solver_create_matrix_free(
             self.context,
-            SCALARS[self.dtype.name],
+            c.SCALARS[self.dtype.name],
             arrays.memory_of(A),
             self.rows,
             self._callback(product),
@@ -110,8 +111,7 @@ class System:
             options,
         )
         if adjoint is not None:
-            call(
-                "solver_set_product_adjoint", self.solver, self._callback(adjoint), None
+            c.solver_set_product_adjoint(self.solver, self._callback(adjoint), None
             )
 
     def _callback(self, given: Any) -> Any:
@@ -128,8 +128,8 @@ class System:
         """Takes the keywords of Solver that describe the system. None is left out."""
         setters: dict[str, Callable[[Any], None]] = {
             "precond_matrix": self.set_precond_matrix,
-            "nullspace": partial(self.set_vectors, "nullspace"),
-            "near_nullspace": partial(self.set_vectors, "near_nullspace"),
+            "nullspace": partial(self.set_vectors, c.solver_set_nullspace, "nullspace"),
+            "near_nullspace": partial(self.set_vectors, c.solver_set_near_nullspace, "near_nullspace"),
             "fields": self.set_fields,
             "schur_matrix": self.set_schur_matrix,
             "gradient": self.set_gradient,
@@ -153,21 +153,20 @@ class System:
                     f"precond_matrix has the shape {matrix.shape}, not {self.given.shape}"
                 )
         self.precond_matrix = self._copy(matrix, "precond_matrix", self._local_rows)
-        call("solver_set_precond_matrix", self.solver, self.precond_matrix.handle)
+        c.solver_set_precond_matrix(self.solver, self.precond_matrix.handle)
 
-    def set_vectors(self, name: str, given: Any) -> None:
-        """`name` is nullspace or near_nullspace."""
+    def set_vectors(self, setter: Callable[..., None], name: str, given: Any) -> None:
         with together(self._comm):
             vectors = as_columns(given, self.dtype, name).astype(self.dtype, copy=False)
             follow_stream(self.context, self.given, vectors)
         place = arrays.address(vectors)
-        call(f"solver_set_{name}", self.solver, *describe(vectors), len(vectors), place)
+        setter(self.solver, *describe(vectors), len(vectors), place)
 
     def set_fields(self, given: Any) -> None:
         first_row = 0 if self._comm is None else self._comm.exscan(self.rows) or 0
         with together(self._comm):
             fields = as_fields(given, first_row)
-        call("solver_set_fields", self.solver, len(fields), arrays.address(fields))
+        c.solver_set_fields(self.solver, len(fields), arrays.address(fields))
 
     def _copy_of_any_rows(self, given: Any, name: str) -> Matrix:
         """Copies a matrix whose rows need not be distributed as those of A are."""
@@ -185,11 +184,11 @@ class System:
 
     def set_schur_matrix(self, given: Any) -> None:
         self.schur_matrix = self._copy_of_any_rows(given, "schur_matrix")
-        call("solver_set_schur_matrix", self.solver, self.schur_matrix.handle)
+        c.solver_set_schur_matrix(self.solver, self.schur_matrix.handle)
 
     def set_gradient(self, given: Any) -> None:
         gradient = self._copy_of_any_rows(given, "gradient")
-        call("solver_set_gradient", self.solver, gradient.handle)
+        c.solver_set_gradient(self.solver, gradient.handle)
         gradient.handle.close()  # The solver keeps the matrix alive.
 
     def set_coordinates(self, given: Any) -> None:
@@ -197,23 +196,23 @@ class System:
             nodes = as_coordinates(given)
             follow_stream(self.context, self.given, nodes)
         layout = (arrays.memory_of(nodes), arrays.width(nodes), len(nodes))
-        call("solver_set_coordinates", self.solver, *layout, arrays.address(nodes))
+        c.solver_set_coordinates(self.solver, *layout, arrays.address(nodes))
 
     def set_preconditioner(self, given: Any) -> None:
         with together(self._comm):
             apply = self._callback(given)
         memory = arrays.memory_of(self.given)
-        call("solver_set_preconditioner", self.solver, memory, apply, None)
+        c.solver_set_preconditioner(self.solver, memory, apply, None)
         if (adjoint := self._adjoint_of(given)) is not None:
             apply = self._callback(adjoint)
-            call("solver_set_preconditioner_adjoint", self.solver, apply, None)
+            c.solver_set_preconditioner_adjoint(self.solver, apply, None)
 
     def close(self) -> None:
         self.solver.close()
         for matrix in (self.matrix, self.precond_matrix, self.schur_matrix):
             if matrix is not None:
                 matrix.handle.close()
-        if (
-            self._comm is not None
-        ):  # Solvers without a communicator share their context.
+        self._claim = None
+        # A context without a communicator is kept for later solvers.
+        if self._comm is not None:
             self.context.close()
