@@ -3,7 +3,7 @@ add_library(strake_core STATIC ${sources})
 target_include_directories(strake_core PUBLIC api)
 target_link_libraries(strake_core
   PUBLIC strake_kernels
-  PRIVATE PNG::PNG ZLIB::ZLIB LibArchive::LibArchive ${AMD_LIBRARY} ${CAMD_LIBRARY})
+  PRIVATE PNG::PNG ZLIB::ZLIB LibArchive::LibArchive ${AMD_LIBRARY} ${CAMD_LIBRARY} ${CMAKE_DL_LIBS})
 set_source_files_properties(graphs/minimum_degree.cpp PROPERTIES INCLUDE_DIRECTORIES ${AMD_INCLUDE_DIR})
 
 if(STRAKE_HAS_MATIO)

@@ -36,6 +36,11 @@ target_link_libraries(strake-program-tests
   PRIVATE strake_references GTest::gtest_main PNG::PNG fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(strake-program-tests PRIVATE
   STRAKE_MPIEXEC="${mpiexec_text}" STRAKE_MANUAL="${PROJECT_SOURCE_DIR}/docs/command-line.md")
+target_compile_definitions(strake-program-tests PRIVATE STRAKE_PRELOADS="${CMAKE_CURRENT_BINARY_DIR}")
+foreach(name other_copies)
+  add_library(${name} MODULE preload/${name}.cpp)
+  add_dependencies(strake-program-tests ${name})
+endforeach()
 
 foreach(target strake-tests strake-program-tests)
   target_compile_options(${target} PRIVATE ${light_optimisation})

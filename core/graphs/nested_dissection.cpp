@@ -226,12 +226,14 @@ Dissection dissect(const Graph& graph, int levels) {
 }  // namespace
 
 Dissection nested_dissection(const HostPattern& a, int levels, int threads) {
+  if (!has_own_scotch()) return {minimum_degree_order(a), {}};
   Dissection result;
   with_threads(threads, [&] { result = dissect(graph_of(a), levels); });
   return result;
 }
 
 Dissection nested_dissection(const Graph& graph, int levels, int threads) {
+  if (!has_own_scotch()) return {minimum_degree_order(graph), {}};
   Dissection result;
   with_threads(threads, [&] { result = dissect(graph, levels); });
   return result;

@@ -13,6 +13,7 @@
 #include <memory>
 #include <mutex>
 
+#include "core/linked_copy.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -108,6 +109,12 @@ std::vector<Side> scotch_separator(const Graph& graph) {
 }
 
 }  // namespace
+
+bool has_own_scotch() {
+  static const bool is_own =
+      is_linked_copy(reinterpret_cast<void (*)()>(SCOTCH_graphInit), "SCOTCH_graphInit");
+  return is_own;
+}
 
 bool has_two_sides(const std::vector<Side>& sides) {
   return std::ranges::find(sides, Side::left) != sides.end() &&

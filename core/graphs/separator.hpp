@@ -10,6 +10,9 @@ namespace strake::detail {
 /// Where a vertex lies. No edge joins the left to the right.
 enum class Side : signed char { separator = -1, left = 0, right = 1 };
 
+/// False if the program has brought another copy of Scotch.
+bool has_own_scotch();
+
 bool has_two_sides(const std::vector<Side>& sides);
 
 /// A light vertex separator with sides of similar weight, unless one is empty. Each call has random

@@ -99,8 +99,10 @@ class Parts {
 
   bool open_next_part() {
     // The format has no count of the entries, so these are the only signs of a part that is cut.
-    if (reader_->unterminated_line() > 0 ||
-        (!own_.is_matrix && next_row_ != own_.last_row + 1 - own_.first_row))
+    if (reader_->unterminated_line() > 0)
+      reader_->refuse(
+          "the part of hypre's may be cut short; if it is whole, end it with a newline");
+    if (!own_.is_matrix && next_row_ != own_.last_row + 1 - own_.first_row)
       reader_->refuse("the part of hypre's is cut short");
     if (part_ + 1 >= paths_.size()) return false;
     reader_ = std::make_shared<LineReader>(paths_[++part_]);

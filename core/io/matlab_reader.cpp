@@ -14,7 +14,9 @@ namespace strake::detail {
 bool starts_as_matlab(const FileName& file, std::string_view bytes) {
   constexpr std::size_t kFirstHeader = 20;
   const bool is_binary = bytes.substr(0, kFirstHeader).find('\0') != std::string_view::npos;
-  return bytes.starts_with("MATLAB 5.0 MAT-file") || bytes.starts_with("MATLAB 7.3 MAT-file") ||
+  // The first words are like "MATLAB 5.0 MAT-file". Version 4 has none.
+  return (bytes.starts_with("MATLAB ") &&
+          bytes.substr(0, kFirstHeader).find("MAT-file") != std::string_view::npos) ||
          (is_binary && lower_case(file.shown).ends_with(".mat"));
 }
 

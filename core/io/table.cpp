@@ -137,9 +137,10 @@ class TableReader {
       has_decimal_commas_ = has_decimal_commas_ || number;
     }
     if (!number) {
-      const std::string_view advice = comma_advice(cell);
+      const bool has_only_numbers =
+          cell.find_first_not_of("+-0123456789 \t") == std::string_view::npos;
       reader_.refuse(fmt::format("the value {} is not a number, in column {}{}", excerpt(cell),
-                                 column, advice.empty() ? comma_hint() : advice));
+                                 column, has_only_numbers ? comma_hint() : comma_advice(cell)));
     }
     if (has_points_ && has_decimal_commas_)
       reader_.refuse("the table has both decimal commas and points, which may group thousands");

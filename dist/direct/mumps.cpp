@@ -14,6 +14,7 @@
 #include "core/formats/assembly.hpp"
 #include "core/graphs/fill_reducing_order.hpp"
 #include "core/graphs/run_ordering.hpp"
+#include "core/linked_copy.hpp"
 #include "dist/matrix/host_rows.hpp"
 #include "dist/runtime/long_call.hpp"
 #include "kernels/cpu/cpu_device.hpp"
@@ -343,8 +344,15 @@ class Mumps final : public WholeFactors<T> {
 
 }  // namespace
 
+bool has_mumps() {
+  static const bool is_own = is_linked_copy(reinterpret_cast<void (*)()>(dmumps_c), "dmumps_c") &&
+                             is_linked_copy(reinterpret_cast<void (*)()>(zmumps_c), "zmumps_c");
+  return is_own;
+}
+
 template <class T>
 std::unique_ptr<WholeFactors<T>> analyse_with_mumps(const DistMatrix<T>& a, bool is_symmetric) {
+  require_mumps();
   auto factors = std::make_unique<Mumps<T>>(a, is_symmetric);
   a.runtime.comm().collectively([&] { factors->analyse(); });
   return factors;

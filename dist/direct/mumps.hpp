@@ -4,14 +4,26 @@
 
 #include "dist/direct/whole_factors.hpp"
 #include "dist/matrix/dist_matrix.hpp"
+#include "kernels/fail.hpp"
 
 namespace strake::detail {
 
 #ifdef STRAKE_WITH_MUMPS
 constexpr bool kMumpsBuilt = true;
+/// False if the program has brought another copy of MUMPS.
+bool has_mumps();
 #else
 constexpr bool kMumpsBuilt = false;
+inline bool has_mumps() { return false; }
 #endif
+
+inline void require_mumps() {
+  if (has_mumps()) return;
+  fail(ErrorCode::unavailable, "the method direct needs MUMPS, {}",
+       kMumpsBuilt ? "but the program has loaded another copy than Strake was built with; build "
+                     "Strake with MUMPS_ROOT set to the program's"
+                   : "which is not in this build");
+}
 
 /// Collective, and defined only where kMumpsBuilt. Orders and analyses the pattern on the hosts,
 /// for LDLᵀ of the lower triangle if the matrix is symmetric, and else for LU. Factors that the

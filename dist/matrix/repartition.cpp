@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/graphs/separator.hpp"
 #include "core/preconditioners/fill.hpp"
 #include "dist/matrix/host_rows.hpp"
 #include "dist/matrix/scotch.hpp"
@@ -42,6 +43,9 @@ Requests destinations(const HostRows<T>& rows, int node_size) {
 
 template <class T>
 bool Repartition<T>::is_possible(const DistMatrix<T>& given) {
+  if constexpr (kScotchBuilt) {
+    if (!has_own_scotch()) return false;
+  }
   return kScotchBuilt && given.entries + given.rows.total() < Count{1} << 30U;
 }
 

@@ -92,7 +92,7 @@ class PivotingFallback final : public WrapperNode<T> {
     double analysis_seconds = 0;
     // A matching cannot help a matrix that is structurally singular.
     while ((result.obstacle || result.unmatched > 0) &&
-           way_ < (kMumpsBuilt ? kOnHosts : kMatched)) {
+           way_ < (has_mumps() ? kOnHosts : kMatched)) {
       const Stopwatch clock;
       ++way_;
       build();
@@ -148,8 +148,7 @@ struct Direct {
       if (!why_not) return;
       if (asked == "cudss") fail(ErrorCode::unavailable, "{}", *why_not);
     }
-    if (!kMumpsBuilt)
-      fail(ErrorCode::unavailable, "the method direct needs MUMPS, which is not in this build");
+    require_mumps();
   }
 
   static std::unique_ptr<SolverNode<T>> make(const NodeInput<T>& input) {

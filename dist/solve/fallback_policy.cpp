@@ -84,7 +84,7 @@ std::string FallbackPolicy::advice(const Options& options) const {
   if (has_factorised_) return "try a larger rtol, or check the matrix for errors";
   if (plans_.back().turn != Turn::last) return "try a stronger preconditioner, or auto";
   if (options.get("no_direct") == "true") return "allow the method direct, or a larger fill_limit";
-  return kMumpsBuilt ? "try more ranks or memory, so that the method direct fits"
+  return has_mumps() ? "try more ranks or memory, so that the method direct fits"
                      : "try a build with MUMPS, or a larger fill_limit";
 }
 

@@ -137,7 +137,7 @@ Traits traits_of(System<T>& system, Problem<T>& source, const Options& asked) {
   const bool chooses_precond = asked.get("precond") == "auto";
   Traits traits;
   traits.is_open = method == "auto" && chooses_precond;
-  traits.may_factorise = (kMumpsBuilt || !why_no_cudss(source.matrix.runtime)) && traits.is_open &&
+  traits.may_factorise = (has_mumps() || !why_no_cudss(source.matrix.runtime)) && traits.is_open &&
                          asked.get("no_direct") == "false";
   traits.has_precond_matrix = &source != &system.problem;
   traits.is_definite = keeps_symmetry(asked) && inspection.may_be_definite();

@@ -148,7 +148,7 @@ DirectCost PlanCosts<T>::direct(Count columns) const {
   const DirectCost host = on(kHost, std::sqrt(a.rows.ranks()));
   if (!may_have_cudss(a.runtime)) return host;
   const DirectCost gpu = on(kGpu, 1);
-  return kMumpsBuilt && host.total(count) < gpu.total(count) ? host : gpu;
+  return has_mumps() && host.total(count) < gpu.total(count) ? host : gpu;
 }
 
 template <class T>

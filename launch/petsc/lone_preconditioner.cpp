@@ -52,11 +52,15 @@ class Trials {
 
   std::optional<LonePreconditioner> factorised(Options options) {
     if (options.get("no_direct") == "true") return {};
-    try {
-      LonePreconditioner made = set_up(options.set("precond", "direct"));
-      if (works(made)) return made;
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::unavailable && error.code() != ErrorCode::out_of_memory) throw;
+    for (const std::string_view name : {"direct", "dense"}) {
+      if (name == "dense" && system_.matrix->rows() >= kMostRowsToFactorise) break;
+      try {
+        LonePreconditioner made = set_up(options.set("precond", name));
+        if (works(made)) return made;
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::unavailable && error.code() != ErrorCode::out_of_memory)
+          throw;
+      }
     }
     return {};
   }

@@ -22,13 +22,15 @@ PetscErrorCode set_up(PC pc) {
 template <bool kTransposed>
 PetscErrorCode apply(PC pc, Vec x, Vec y) {
   return guarded(comm_of(pc), [&] {
+    System& system = own_system(pc);
+    // New options discard the solver without PETSc's knowledge.
+    if (!system.is_set_up()) check(set_up(pc));
     if (pc->failedreason == PC_SETUP_ERROR) {
       // PETSc's Krylov methods learn of a failed PC from an infinite norm.
       const VecArray result(y, VecArray::Use::write);
       std::ranges::fill(result, std::numeric_limits<PetscReal>::infinity());
       return;
     }
-    System& system = own_system(pc);
     Solver<Scalar>& solver = system.solver(kTransposed);
     solver.precondition(VecArray(x, VecArray::Use::read, system.memory()).view(),
                         VecArray(y, VecArray::Use::write, system.memory()).view());
@@ -40,8 +42,6 @@ PetscErrorCode set_from_options(PC pc, Items items) {
   return guarded(comm_of(pc), [&] {
     check(list_options(items));
     own_system(pc).set_options(options_for(as_object(pc)));
-    // New options may have discarded the solver.
-    pc->matstate = -1;
   });
 }
 
@@ -136,9 +136,7 @@ PetscErrorCode create_pc(PC pc) {
 System* system_of(PC pc) { return type_of(pc) == kTypeName ? &own_system(pc) : nullptr; }
 
 void hand_back(PC pc) {
-  if (system_of(pc) == nullptr) return;
-  own_system(pc).set_task(System::Task::precondition);
-  pc->matstate = -1;
+  if (System* system = system_of(pc)) system->set_task(System::Task::precondition);
 }
 
 bool update_softly(System& system, PC pc) {

@@ -31,6 +31,7 @@ class System {
   /// The solver whose preconditioner stands for A⁻¹, or for A⁻ᵀ.
   Solver<Scalar>& solver(bool transposed = false);
 
+  [[nodiscard]] bool is_set_up() const { return solver_.has_value(); }
   /// Memory::device if PETSc's arrays may stay there.
   [[nodiscard]] Memory memory() const;
   [[nodiscard]] const Options& options() const { return options_; }

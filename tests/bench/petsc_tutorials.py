@@ -27,7 +27,9 @@ def seconds_in(log: str) -> float:
     """A tutorial that calls KSPSetUp itself does so in a stage of its own."""
     total = 0.0
     for stage in log.split("--- Event Stage")[1:]:
-        times = dict(re.findall(r"^(KSPSolve|PCSetUp) +\d+ \S+ (\S+)", stage, re.MULTILINE))
+        times = dict(
+            re.findall(r"^(KSPSolve|PCSetUp) +\d+ \S+ (\S+)", stage, re.MULTILINE)
+        )
         total += sum(map(float, times.values()))
     return total
 
@@ -41,7 +43,10 @@ def main() -> None:
                 options = f"{size} {USUAL} {way}"
                 logs = [output_of(ranks, [program], options) for _ in range(3)]
                 result = re.findall(r"Linear solve (.*)", logs[0])[0]
-                print(f"{name} {way:28} {min(map(seconds_in, logs)):6.2f} s, {result}", flush=True)
+                print(
+                    f"{name} {way:28} {min(map(seconds_in, logs)):6.2f} s, {result}",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Times reading from the page cache: python read_peers.py [PROBLEM or FILE ...].
 
-It writes each matrix to TMPDIR as PETSc binary and as Matrix Market. Strake's time is the report's
-seconds.read in a new process, which ends with CSR on the device. SciPy's mmread ends with COO on
-the host. Each is the median of three runs. `strake` must be in PATH.
+It writes each matrix to TMPDIR as PETSc binary, Matrix Market and an uncompressed .npz. Strake's
+time is the report's seconds.read in a new process, which ends with CSR on the device. SciPy's
+readers end on the host. Each is the median of three runs. `strake` must be in PATH.
 """
 
 import json
@@ -15,6 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import scipy.io
+import scipy.sparse
 
 
 def strake_seconds(path: Path) -> float:
@@ -29,7 +30,7 @@ def strake_seconds(path: Path) -> float:
 
 def scipy_seconds(path: Path) -> float:
     start = time.perf_counter()
-    matrix = scipy.io.mmread(path)
+    matrix = (scipy.sparse.load_npz if path.suffix == ".npz" else scipy.io.mmread)(path)
     seconds = time.perf_counter() - start
     del matrix
     return seconds
@@ -53,9 +54,14 @@ def main(inputs: list[str]) -> None:
                 command = ["strake", "convert", name, str(path)]
                 subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
             show("Strake", strake_seconds, binary)
-            own = show("Strake", strake_seconds, text)
-            peer = show("SciPy", scipy_seconds, text)
-            print(f"  SciPy's time over Strake's: {peer / own:.2f}", flush=True)
+            arrays = Path(folder, "a.npz")
+            scipy.sparse.save_npz(
+                arrays, scipy.io.mmread(text).tocsr(), compressed=False
+            )
+            for path in text, arrays:
+                own = show("Strake", strake_seconds, path)
+                peer = show("SciPy", scipy_seconds, path)
+                print(f"  SciPy's time over Strake's: {peer / own:.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse as sp
-from reading import A, B, X, expect_matrix, matrix_in, refusal, solution
 from jobs import run
+from reading import A, B, X, expect_matrix, matrix_in, refusal, solution
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 
@@ -64,7 +64,9 @@ def test_a_problem_of_the_collection_gives_its_matrix_and_its_b():
 
 def test_several_matrices_need_a_choice():
     scipy.io.savemat("two.mat", {"K": A, "M": 2 * A})
-    assert "several matrices: K, M; choose one, as in two.mat:K" in refusal("two.mat", 2)
+    assert "several matrices: K, M; choose one, as in two.mat:K" in refusal(
+        "two.mat", 2
+    )
     assert "holds no 'C', but: K, M" in refusal("two.mat:C")
     expect_matrix("two.mat:M", 2 * A, ranks=2)
 
@@ -116,6 +118,18 @@ def test_what_is_written_is_what_numpy_reads(factor, ranks):
 
     np.save("b.npy", np.c_[B, 2 * B])
     for name in ("x.npy", "x.npz"):
-        assert run("solve", "a.npz", "--rhs", "b.npy", "--rtol=1e-12", "-o", name, ranks=ranks)[0] == 0
+        assert (
+            run(
+                "solve",
+                "a.npz",
+                "--rhs",
+                "b.npy",
+                "--rtol=1e-12",
+                "-o",
+                name,
+                ranks=ranks,
+            )[0]
+            == 0
+        )
     np.testing.assert_allclose(np.load("x.npy"), np.c_[X, 2 * X] / factor, 1e-10)
     np.testing.assert_array_equal(np.load("x.npz")["x"], np.load("x.npy"))

@@ -33,7 +33,9 @@ def write_hypre_parts():
     for part, (first, last) in enumerate([(0, 4), (5, 5), (6, 11)]):
         own = [entry for entry in ENTRIES if first <= entry[0] <= last]
         ranges = f"{first} {last}"
-        Path(f"A.{part:05}").write_text(f"{ranges} {ranges}\n" + lines("{} {} {}\n", own))
+        Path(f"A.{part:05}").write_text(
+            f"{ranges} {ranges}\n" + lines("{} {} {}\n", own)
+        )
         rows = "".join(f"{i} {B[i]:e}\n" for i in range(first, last + 1))
         Path(f"b.{part:05}").write_text(f"{ranges}\n{rows}")
 

@@ -54,7 +54,9 @@ def test_the_derivatives_pass_check_grads(dtype, columns, compiled):
     ],
 )
 def test_a_matrix_of_any_form_gets_the_gradient_of_the_dense_solve(form):
-    loss = loss_by(lambda values, b: strake.jax.solve(form(dense(values)), b, rtol=1e-13))
+    loss = loss_by(
+        lambda values, b: strake.jax.solve(form(dense(values)), b, rtol=1e-13)
+    )
     expected = jax.grad(loss_by(by_dense_solve))(*system())
     assert_allclose(jax.jit(jax.grad(loss))(*system()), expected, atol=1e-10)
 
@@ -71,8 +73,13 @@ def test_both_directions_share_one_set_up_which_follows_the_values(set_ups):
 def test_it_works_under_vmap_and_scan():
     values, b = system()
     batch = jnp.stack([values * (1 + k) for k in range(6)])
-    for wrap in (lambda f: jax.vmap(f, (0, None)), lambda f: lambda v, b: jax.lax.map(lambda one: f(one, b), v)):
-        found, expected = (jax.grad(loss_by(wrap(f)))(batch, b) for f in (solve, by_dense_solve))
+    for wrap in (
+        lambda f: jax.vmap(f, (0, None)),
+        lambda f: lambda v, b: jax.lax.map(lambda one: f(one, b), v),
+    ):
+        found, expected = (
+            jax.grad(loss_by(wrap(f)))(batch, b) for f in (solve, by_dense_solve)
+        )
         assert_allclose(found, expected, atol=1e-10)
 
 
@@ -96,4 +103,6 @@ def test_bad_input_and_failure_raise():
     with pytest.raises(ValueError, match="b has the shape"):
         solve(values, b[:4])
     with pytest.raises(jax.errors.JaxRuntimeError, match="iteration"):
-        strake.jax.solve(A, b, method="gmres", precond="none", max_iterations=1).block_until_ready()
+        strake.jax.solve(
+            A, b, method="gmres", precond="none", max_iterations=1
+        ).block_until_ready()

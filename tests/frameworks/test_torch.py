@@ -29,7 +29,9 @@ def solve(values, b):
 
 
 def dense(values):
-    places = tuple(torch.tensor(axis, device=values.device).long() for axis in A.tocoo().coords)
+    places = tuple(
+        torch.tensor(axis, device=values.device).long() for axis in A.tocoo().coords
+    )
     return values.new_zeros(9, 9).index_put(places, values)
 
 
@@ -52,7 +54,9 @@ def test_a_matrix_of_any_layout_gets_the_gradient_of_the_dense_solve(device, lay
     is_dense = layout == torch.strided
     matrix = whole.detach() if is_dense else whole.detach().to_sparse(layout=layout)
     strake.torch.solve(matrix.requires_grad_(), b, rtol=1e-13).square().sum().backward()
-    assert_close(matrix.grad.to_dense(), whole.grad if is_dense else whole.grad * (whole != 0))
+    assert_close(
+        matrix.grad.to_dense(), whole.grad if is_dense else whole.grad * (whole != 0)
+    )
 
 
 def test_single_precision_stays_single(device):

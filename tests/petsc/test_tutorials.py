@@ -20,7 +20,12 @@ TUTORIALS = {
     "neumann-3d": ("ksp/ksp/tutorials/ex34.c", "", "", SINGULAR),
     "elasticity-3d": ("ksp/ksp/tutorials/ex56.c", "-ne 9", "", LU),
     "elasticity-2d": ("ksp/ksp/tutorials/ex49.c", "-mx 30 -my 30", "elas_", LU),
-    "stokes-stabilised": ("ksp/ksp/tutorials/ex43.c", "-mx 24 -my 24", "stokes_", "-stokes_pc_type fieldsplit"),
+    "stokes-stabilised": (
+        "ksp/ksp/tutorials/ex43.c",
+        "-mx 24 -my 24",
+        "stokes_",
+        "-stokes_pc_type fieldsplit",
+    ),
     "stokes-nested": ("snes/tutorials/ex70.c", "-nx 16 -ny 24", "", SCHUR),
     "stokes-taylor-hood": ("snes/tutorials/ex62.c", STOKES, "", SINGULAR),
     "bratu": ("snes/tutorials/ex5.c", "-da_refine 4", "", LU),
@@ -32,14 +37,18 @@ TUTORIALS = {
 @pytest.mark.usefixtures("in_own_folder")
 @pytest.mark.parametrize("ranks", [1, 2])
 @pytest.mark.parametrize("name", TUTORIALS)
-def test_a_tutorial_gets_the_solution_of_petscs_own_solver(name, ranks, tmp_path_factory):
+def test_a_tutorial_gets_the_solution_of_petscs_own_solver(
+    name, ranks, tmp_path_factory
+):
     source, arguments, prefix, reference = TUTORIALS[name]
     program = compiled(SOURCES / source, tmp_path_factory.getbasetemp(), "PETSc")
     solver = "snes" if source.startswith("snes") and "ex70" not in source else "ksp"
 
     def solve(options):
         usual = "-{0}ksp_rtol 1e-11 -snes_rtol 1e-10 -{0}ksp_error_if_not_converged -{0}ksp_view"
-        options = f"{arguments} {usual} {options} -{prefix}{solver}_view_solution binary:x"
+        options = (
+            f"{arguments} {usual} {options} -{prefix}{solver}_view_solution binary:x"
+        )
         output = output_of(ranks, [program], options.format(prefix))
         return first_vector_in("x"), output
 

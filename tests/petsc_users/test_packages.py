@@ -11,7 +11,9 @@ pytestmark = pytest.mark.usefixtures("in_own_folder")
 
 DEMOS = Path("/usr/share/dolfinx/demo-python")
 SLEPC = Path("/usr/share/slepc/3.18/share/slepc/examples/src/eps/tutorials")
-LAPLACIAN = Path("/usr/share/petsc/3.18/share/petsc/examples/src/ksp/ksp/tutorials/ex2.c")
+LAPLACIAN = Path(
+    "/usr/share/petsc/3.18/share/petsc/examples/src/ksp/ksp/tutorials/ex2.c"
+)
 
 # It runs a script, and then saves each rank's solution and prints the type of the PC.
 WRAPPER = """
@@ -31,7 +33,9 @@ print("preconditioner", solver.getPC().getType())
 @pytest.mark.parametrize("demo", ["demo_poisson.py", "demo_elasticity.py"])
 def test_a_script_of_dolfinx_gets_the_solution_of_its_own_solver(demo, ranks):
     def solve(options):
-        output = output_of(ranks, ["/usr/bin/python3", "-c", WRAPPER, DEMOS / demo], options)
+        output = output_of(
+            ranks, ["/usr/bin/python3", "-c", WRAPPER, DEMOS / demo], options
+        )
         rows = np.concatenate([np.load(f"u{rank}.npy") for rank in range(ranks)])
         # The mesh's partition differs from run to run.
         return rows[np.lexsort(rows.T[:3]), 3:], output
@@ -51,7 +55,9 @@ def test_a_script_of_dolfinx_gets_the_solution_of_its_own_solver(demo, ranks):
         "-eps_type lobpcg -eps_smallest_real -st_pc_type strake",
     ],
 )
-def test_slepc_finds_the_laplacians_lowest_eigenvalues(options, ranks, tmp_path_factory):
+def test_slepc_finds_the_laplacians_lowest_eigenvalues(
+    options, ranks, tmp_path_factory
+):
     program = compiled(SLEPC / "ex2.c", tmp_path_factory.getbasetemp(), "SLEPc")
     usual = "-n 70 -m 53 -eps_nev 4 -eps_view -eps_view_values :values:ascii_matlab"
     assert "Strake" in output_of(ranks, [program], f"{usual} {options}")
@@ -64,8 +70,14 @@ def test_slepc_finds_the_laplacians_lowest_eigenvalues(options, ranks, tmp_path_
 @pytest.mark.parametrize(
     ("folder", "cause"),
     [
-        ("petsc3.18/x86_64-linux-gnu-complex", "complex 64-bit scalars and 32-bit indices"),
-        ("petsc64-3.18/x86_64-linux-gnu-real", "real 64-bit scalars and 64-bit indices"),
+        (
+            "petsc3.18/x86_64-linux-gnu-complex",
+            "complex 64-bit scalars and 32-bit indices",
+        ),
+        (
+            "petsc64-3.18/x86_64-linux-gnu-real",
+            "real 64-bit scalars and 64-bit indices",
+        ),
     ],
 )
 def test_another_build_of_petsc_is_named_on_every_rank(folder, cause, monkeypatch):

@@ -14,7 +14,11 @@ HEADER = re.sub(
     flags=re.DOTALL,
 )
 DECLARED = [name for name, value in vars(_c).items() if hasattr(value, "__wrapped__")]
-CALLBACKS = {"strake_apply": _c.Apply, "strake_monitor": _c.Monitor, "strake_stop_check": _c.StopCheck}
+CALLBACKS = {
+    "strake_apply": _c.Apply,
+    "strake_monitor": _c.Monitor,
+    "strake_stop_check": _c.StopCheck,
+}
 
 
 def ctype_of(parameter):
@@ -48,7 +52,9 @@ def test_a_callback_has_the_headers_parameters(name):
 
 
 def test_the_constants_are_the_headers():
-    value = {name: int(text) for name, text in re.findall(r"STRAKE_(\w+) = (\d+)", HEADER)}
+    value = {
+        name: int(text) for name, text in re.findall(r"STRAKE_(\w+) = (\d+)", HEADER)
+    }
     kinds = ["FLOAT", "DOUBLE", "COMPLEX_FLOAT", "COMPLEX_DOUBLE"]
     assert list(_c.SCALARS.values()) == [value[kind] for kind in kinds]
     assert (_c.HOST, _c.DEVICE) == (value["HOST"], value["DEVICE"])
@@ -57,4 +63,6 @@ def test_the_constants_are_the_headers():
 
 def test_the_structure_has_the_headers_members():
     members = re.search(r"\{([^{]*)\} strake_structure;", HEADER)[1].split(";")[:-1]
-    assert list(_c.Structure._fields_) == [(m.split()[-1], ctype_of(m)) for m in members]
+    assert list(_c.Structure._fields_) == [
+        (m.split()[-1], ctype_of(m)) for m in members
+    ]

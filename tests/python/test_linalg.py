@@ -32,7 +32,11 @@ def test_the_signature_is_scipys(name):
 def test_spsolve_returns_what_scipy_does(b, dtype):
     matrix = (2 * WINDY).astype(dtype).tocsc()
     x, expected = ours.spsolve(matrix, b), theirs.spsolve(matrix, b)
-    assert (type(x), x.shape, x.dtype) == (type(expected), expected.shape, expected.dtype)
+    assert (type(x), x.shape, x.dtype) == (
+        type(expected),
+        expected.shape,
+        expected.dtype,
+    )
     assert abs(x - expected).max() < 1e-11
 
 
@@ -78,7 +82,9 @@ def test_an_error_is_of_scipys_kind(call, kind):
 
 
 @pytest.mark.parametrize("name", ITERATIVE)
-@pytest.mark.parametrize("form", [sp.coo_array, theirs.aslinearoperator, lambda a: a.toarray()])
+@pytest.mark.parametrize(
+    "form", [sp.coo_array, theirs.aslinearoperator, lambda a: a.toarray()]
+)
 @pytest.mark.parametrize("M", [None, sp.eye(144) / 4])
 def test_an_iteration_meets_its_tolerance(name, form, M):
     x, info = getattr(ours, name)(form(A), B[:, None], rtol=1e-10, M=M)
@@ -97,7 +103,7 @@ def test_info_is_the_limit_that_was_reached(name):
 def test_a_callback_gets_the_iterates_that_scipys_does():
     seen = {ours: [], theirs: []}
     for module, iterates in seen.items():
-        keep = lambda x, iterates=iterates: iterates.append(x.copy())  # noqa: E731
+        keep = lambda x, iterates=iterates: iterates.append(x.copy())
         module.cg(A, B, M=sp.eye(144), callback=keep)
     assert_allclose(seen[ours][:20], seen[theirs][:20], atol=1e-11)
 
@@ -105,7 +111,9 @@ def test_a_callback_gets_the_iterates_that_scipys_does():
 def test_gmres_calls_back_with_the_residuals_that_scipys_does():
     seen = {ours: [], theirs: []}
     for module, norms in seen.items():
-        module.gmres(WINDY, B, M=sp.eye(144), callback=norms.append, callback_type="pr_norm")
+        module.gmres(
+            WINDY, B, M=sp.eye(144), callback=norms.append, callback_type="pr_norm"
+        )
     assert_allclose(seen[ours][:15], seen[theirs][:15], 1e-9)
 
 

@@ -25,12 +25,16 @@ def test_a_solver_is_the_inverse_as_a_linear_operator():
         assert_allclose(solver @ B, inverse @ B, atol=1e-6)
         assert_allclose(solver.H @ B, inverse.conj().T @ B, atol=1e-6)
         assert_allclose(solver.T @ B[:, None], inverse.T @ B[:, None], atol=1e-6)
-        assert_allclose((2 * solver) @ np.c_[B, B], 2 * inverse @ np.c_[B, B], atol=1e-6)
+        assert_allclose(
+            (2 * solver) @ np.c_[B, B], 2 * inverse @ np.c_[B, B], atol=1e-6
+        )
 
 
 def test_eigsh_and_lobpcg_take_a_solver():
     with strake.Solver(A, rtol=1e-11) as solver:
-        assert_allclose(np.sort(sla.eigsh(A, 3, sigma=0, OPinv=solver, v0=B)[0]), LOWEST, 1e-9)
+        assert_allclose(
+            np.sort(sla.eigsh(A, 3, sigma=0, OPinv=solver, v0=B)[0]), LOWEST, 1e-9
+        )
         start = np.random.default_rng(1).normal(size=(400, 3))
         found = sla.lobpcg(A, start, M=solver, largest=False, tol=1e-7, maxiter=60)[0]
         assert_allclose(np.sort(found), LOWEST, 1e-9)
@@ -43,7 +47,9 @@ def test_the_history_and_the_printed_progress_are_those_of_the_last_solve(capsys
         iterates = []
         solver.solve(B, atol=1e-6, callback=iterates.append)
         steps = [entry for entry in solver.history if entry[0] > 0]
-        assert [step for step, _ in steps] == list(range(1, solver.report["iterations"] + 1))
+        assert [step for step, _ in steps] == list(
+            range(1, solver.report["iterations"] + 1)
+        )
         residuals = [np.linalg.norm(B - A @ x) / np.linalg.norm(B) for x in iterates]
         assert_allclose([residual for _, residual in steps], residuals, 1e-6)
         lines = capsys.readouterr().out.splitlines()

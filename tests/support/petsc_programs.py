@@ -12,8 +12,13 @@ from jobs import MPIEXEC
 def compiled(source, folder, *packages):
     program = Path(folder) / f"{source.parents[1].name}-{source.stem}"
     if not program.exists():
-        flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", *packages], text=True)
-        subprocess.run(["mpicc", "-O1", "-w", source, "-o", program, *flags.split(), "-lm"], check=True)
+        flags = subprocess.check_output(
+            ["pkg-config", "--cflags", "--libs", *packages], text=True
+        )
+        subprocess.run(
+            ["mpicc", "-O1", "-w", source, "-o", program, *flags.split(), "-lm"],
+            check=True,
+        )
     return program
 
 

@@ -75,11 +75,35 @@ def context_set_stream(context: Context, stream: Pointer) -> None: ...
 
 
 @declared
-def matrix_from_csr(context: Context, scalar: Int, memory: Int, index: Int, base: Int, local_rows: Int64, cols: Int64, entries: Int64, offsets: Pointer, columns: Pointer, values: Pointer) -> Matrix: ...
+def matrix_from_csr(
+    context: Context,
+    scalar: Int,
+    memory: Int,
+    index: Int,
+    base: Int,
+    local_rows: Int64,
+    cols: Int64,
+    entries: Int64,
+    offsets: Pointer,
+    columns: Pointer,
+    values: Pointer,
+) -> Matrix: ...
 
 
 @declared
-def matrix_from_coo(context: Context, scalar: Int, memory: Int, index: Int, base: Int, local_rows: Int64, cols: Int64, entries: Int64, rows: Pointer, columns: Pointer, values: Pointer) -> Matrix: ...
+def matrix_from_coo(
+    context: Context,
+    scalar: Int,
+    memory: Int,
+    index: Int,
+    base: Int,
+    local_rows: Int64,
+    cols: Int64,
+    entries: Int64,
+    rows: Pointer,
+    columns: Pointer,
+    values: Pointer,
+) -> Matrix: ...
 
 
 @declared
@@ -87,7 +111,9 @@ def matrix_to_single(matrix: Matrix) -> Matrix: ...
 
 
 @declared
-def matrix_set_values(matrix: Matrix, scalar: Int, memory: Int, entries: Int64, values: Pointer) -> None: ...
+def matrix_set_values(
+    matrix: Matrix, scalar: Int, memory: Int, entries: Int64, values: Pointer
+) -> None: ...
 
 
 @declared
@@ -99,7 +125,15 @@ def solver_create(matrix: Matrix, options: Options) -> Solver: ...
 
 
 @declared
-def solver_create_matrix_free(context: Context, scalar: Int, memory: Int, local_rows: Int64, product: Pointer, user: Pointer, options: Options) -> Solver: ...
+def solver_create_matrix_free(
+    context: Context,
+    scalar: Int,
+    memory: Int,
+    local_rows: Int64,
+    product: Pointer,
+    user: Pointer,
+    options: Options,
+) -> Solver: ...
 
 
 @declared
@@ -107,11 +141,25 @@ def solver_set_precond_matrix(solver: Solver, matrix: Matrix) -> None: ...
 
 
 @declared
-def solver_set_nullspace(solver: Solver, scalar: Int, memory: Int, columns: Int64, rows: Int64, vectors: Pointer) -> None: ...
+def solver_set_nullspace(
+    solver: Solver,
+    scalar: Int,
+    memory: Int,
+    columns: Int64,
+    rows: Int64,
+    vectors: Pointer,
+) -> None: ...
 
 
 @declared
-def solver_set_near_nullspace(solver: Solver, scalar: Int, memory: Int, columns: Int64, rows: Int64, vectors: Pointer) -> None: ...
+def solver_set_near_nullspace(
+    solver: Solver,
+    scalar: Int,
+    memory: Int,
+    columns: Int64,
+    rows: Int64,
+    vectors: Pointer,
+) -> None: ...
 
 
 @declared
@@ -127,19 +175,27 @@ def solver_set_gradient(solver: Solver, matrix: Matrix) -> None: ...
 
 
 @declared
-def solver_set_coordinates(solver: Solver, memory: Int, columns: Int64, rows: Int64, coordinates: Pointer) -> None: ...
+def solver_set_coordinates(
+    solver: Solver, memory: Int, columns: Int64, rows: Int64, coordinates: Pointer
+) -> None: ...
 
 
 @declared
-def solver_set_preconditioner(solver: Solver, memory: Int, preconditioner: Pointer, user: Pointer) -> None: ...
+def solver_set_preconditioner(
+    solver: Solver, memory: Int, preconditioner: Pointer, user: Pointer
+) -> None: ...
 
 
 @declared
-def solver_set_product_adjoint(solver: Solver, adjoint: Pointer, user: Pointer) -> None: ...
+def solver_set_product_adjoint(
+    solver: Solver, adjoint: Pointer, user: Pointer
+) -> None: ...
 
 
 @declared
-def solver_set_preconditioner_adjoint(solver: Solver, adjoint: Pointer, user: Pointer) -> None: ...
+def solver_set_preconditioner_adjoint(
+    solver: Solver, adjoint: Pointer, user: Pointer
+) -> None: ...
 
 
 @declared
@@ -163,16 +219,38 @@ def solver_keep_preconditioner(solver: Solver, keep: Int) -> None: ...
 
 
 @declared
-def solve_with(solver: Solver, overrides: Options, scalar: Int, memory: Int, columns: Int64, b_rows: Int64, b: Pointer, x_rows: Int64, x: Pointer) -> None: ...
+def solve_with(
+    solver: Solver,
+    overrides: Options,
+    scalar: Int,
+    memory: Int,
+    columns: Int64,
+    b_rows: Int64,
+    b: Pointer,
+    x_rows: Int64,
+    x: Pointer,
+) -> None: ...
 
 
 @declared
-def precondition(solver: Solver, scalar: Int, memory: Int, columns: Int64, rows: Int64, x: Pointer, y: Pointer) -> None: ...
+def precondition(
+    solver: Solver,
+    scalar: Int,
+    memory: Int,
+    columns: Int64,
+    rows: Int64,
+    x: Pointer,
+    y: Pointer,
+) -> None: ...
 
 
 @declared
-def precondition_async(solver: Solver, scalar: Int, columns: Int64, rows: Int64, x: Pointer, y: Pointer) -> None: ...
+def precondition_async(
+    solver: Solver, scalar: Int, columns: Int64, rows: Int64, x: Pointer, y: Pointer
+) -> None: ...
 
 
 @declared
-def solver_report(solver: Solver, iterations: Pointer, residual: Pointer, json: Pointer) -> None: ...
+def solver_report(
+    solver: Solver, iterations: Pointer, residual: Pointer, json: Pointer
+) -> None: ...

@@ -79,7 +79,10 @@ class Callbacks:
                 message = "a solver was called from its own callback"
                 raise InputError(message, "invalid_argument")
             try:
-                with contextlib.ExitStack() as self._running, self._deferring_exceptions():
+                with (
+                    contextlib.ExitStack() as self._running,
+                    self._deferring_exceptions(),
+                ):
                     yield
             finally:
                 self._running = None

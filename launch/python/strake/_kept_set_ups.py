@@ -30,7 +30,9 @@ def _copy(to: Any, source: Any, is_on_gpu: bool, stream: int | None) -> None:
         ctypes.memmove(to, source, size)
         return
     if not hasattr(library(), "cudaMemcpyAsync"):
-        raise Error("the arrays are on a GPU, but this build has no CUDA", "unavailable")
+        raise Error(
+            "the arrays are on a GPU, but this build has no CUDA", "unavailable"
+        )
     any_direction = 4
     on = ctypes.c_void_p(stream)
     copy, wait = library().cudaMemcpyAsync, library().cudaStreamSynchronize

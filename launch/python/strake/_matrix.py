@@ -68,8 +68,7 @@ class Matrix:
             follow_stream(self._context, self._given, values)
         values = in_widest(values, self._comm)
         kind = (c.SCALARS[values.dtype.name], arrays.memory_of(values))
-        c.matrix_set_values(self.handle, *kind, len(values), arrays.address(values)
-        )
+        c.matrix_set_values(self.handle, *kind, len(values), arrays.address(values))
 
     def _values_of(self, matrix: Any) -> Any:
         """Returns a whole matrix's values in the order of the first pattern."""

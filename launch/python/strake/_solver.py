@@ -170,7 +170,9 @@ class Solver(Inverse):
             if dtype == self.dtype:
                 x, self.report = self._run(b, x, handle, op, monitor, callback)
             else:
-                x, self.report = self._run_in_parts(b, x, overrides, op, monitor, callback)
+                x, self.report = self._run_in_parts(
+                    b, x, overrides, op, monitor, callback
+                )
             require_converged(self.report, x)
             return in_kind_of(given, x)
 
@@ -258,7 +260,11 @@ class Solver(Inverse):
             tighter = _complex.tolerances_of_parts(asked, self.dtype)
             handle = options_handle({**overrides, **tighter})
             b_parts, x_parts = _complex.split(b), _complex.split(x)
-        show = None if callback is None else lambda parts: callback(_complex.joined(parts, x.shape))
+        show = (
+            None
+            if callback is None
+            else lambda parts: callback(_complex.joined(parts, x.shape))
+        )
         x_parts, report = self._run(b_parts, x_parts, handle, op, monitor, show)
         sizes = column_norms(b_parts, self._comm)
 

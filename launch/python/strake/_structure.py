@@ -24,7 +24,9 @@ def find_structure(
     callbacks = Callbacks()
     with (
         callbacks.running(),
-        contextlib.closing(System(A, comm, local_rows, None, options, callbacks)) as system,
+        contextlib.closing(
+            System(A, comm, local_rows, None, options, callbacks)
+        ) as system,
     ):
         assert system.matrix is not None
         c.find_structure(system.matrix.handle, ctypes.byref(found))

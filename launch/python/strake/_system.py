@@ -111,8 +111,7 @@ class System:
             options,
         )
         if adjoint is not None:
-            c.solver_set_product_adjoint(self.solver, self._callback(adjoint), None
-            )
+            c.solver_set_product_adjoint(self.solver, self._callback(adjoint), None)
 
     def _callback(self, given: Any) -> Any:
         module = arrays.module_for(self.given)
@@ -129,7 +128,9 @@ class System:
         setters: dict[str, Callable[[Any], None]] = {
             "precond_matrix": self.set_precond_matrix,
             "nullspace": partial(self.set_vectors, c.solver_set_nullspace, "nullspace"),
-            "near_nullspace": partial(self.set_vectors, c.solver_set_near_nullspace, "near_nullspace"),
+            "near_nullspace": partial(
+                self.set_vectors, c.solver_set_near_nullspace, "near_nullspace"
+            ),
             "fields": self.set_fields,
             "schur_matrix": self.set_schur_matrix,
             "gradient": self.set_gradient,

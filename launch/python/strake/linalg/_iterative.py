@@ -94,7 +94,9 @@ def cg(
 ) -> tuple[Any, int]:
     """Solves a Hermitian definite system. Returns x and info, which is 0 on success."""
 
-    return _iterate("cg", A, b, x0, M, maxiter=maxiter, callback=callback, rtol=rtol, atol=atol)
+    return _iterate(
+        "cg", A, b, x0, M, maxiter=maxiter, callback=callback, rtol=rtol, atol=atol
+    )
 
 
 def bicgstab(
@@ -110,7 +112,15 @@ def bicgstab(
 ) -> tuple[Any, int]:
     """Solves a square system. Returns x and info, which is 0 on success."""
     return _iterate(
-        "bicgstab", A, b, x0, M, maxiter=maxiter, callback=callback, rtol=rtol, atol=atol
+        "bicgstab",
+        A,
+        b,
+        x0,
+        M,
+        maxiter=maxiter,
+        callback=callback,
+        rtol=rtol,
+        atol=atol,
     )
 
 
@@ -199,5 +209,13 @@ def minres(
     if shift != 0:
         A = _shifted(A, shift)
     return _iterate(
-        "minres", A, b, x0, M, maxiter=maxiter, callback=callback, rtol=rtol, verbose=show
+        "minres",
+        A,
+        b,
+        x0,
+        M,
+        maxiter=maxiter,
+        callback=callback,
+        rtol=rtol,
+        verbose=show,
     )
