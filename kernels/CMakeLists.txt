@@ -1,5 +1,5 @@
 add_library(strake_kernels STATIC
-  cpu/cpu_device.cpp cpu/lapack.cpp dense/library.cpp device.cpp device_clock.cpp error.cpp
+  cpu/cpu_device.cpp cpu/host_blocks.cpp cpu/lapack.cpp dense/library.cpp device.cpp device_clock.cpp error.cpp
   in_flight.cpp primitives.cpp trace_range.cpp)
 target_include_directories(strake_kernels PUBLIC api ${PROJECT_SOURCE_DIR})
 target_link_libraries(strake_kernels PUBLIC fmt::fmt LAPACK::LAPACK OpenMP::OpenMP_CXX)

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <iterator>
 
-#include "kernels/cpu/huge_pages.hpp"
+#include "kernels/cpu/host_blocks.hpp"
 
 namespace strake::detail {
 
@@ -30,14 +29,23 @@ void* CpuDevice::acquire(std::size_t bytes, Placement /*placement*/) {
   }
   const std::size_t needed = counters().live_bytes + bytes;
   if (needed > capacity_) return nullptr;
-  // Trim the pool, so that live and idle blocks together never exceed the peak of live memory.
-  shrink_pool_to(counters().peak_bytes - std::min(needed, counters().peak_bytes));
-
-  constexpr std::size_t kCacheLine = 64;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, kCacheLine, bytes) != 0) return nullptr;
-  prefer_huge_pages(memory, bytes);
-  return memory;
+  // Live and idle blocks together never exceed the peak of live memory.
+  const std::size_t room = counters().peak_bytes - std::min(needed, counters().peak_bytes);
+  HostBlock donor;
+  if (pooled_bytes_ > room && is_mapped(bytes) && is_mapped(pool_.rbegin()->first)) {
+    // Some idle block must go, so the closest one gives its pages.
+    const auto larger = pool_.lower_bound(bytes);
+    const auto idle = pool_.extract(larger != pool_.end() ? larger : std::prev(larger));
+    donor = {idle.mapped(), idle.key()};
+    pooled_bytes_ -= donor.bytes;
+  }
+  if (donor.bytes > bytes) {
+    const HostBlock tail = split_block(donor, bytes);
+    if (tail.bytes > 0) deallocate(tail.memory, tail.bytes, Placement{});
+  }
+  shrink_pool_to(room);
+  if (donor.bytes == 0) return allocate_block(bytes);
+  return donor.bytes > bytes ? donor.memory : resize_block(donor, bytes);
 }
 
 void CpuDevice::deallocate(void* memory, std::size_t bytes, Placement /*placement*/) noexcept {
@@ -45,7 +53,7 @@ void CpuDevice::deallocate(void* memory, std::size_t bytes, Placement /*placemen
     pool_.emplace(bytes, memory);
     pooled_bytes_ += bytes;
   } catch (const std::bad_alloc&) {
-    std::free(memory);
+    free_block({memory, bytes});
   }
 }
 
@@ -53,7 +61,7 @@ void CpuDevice::shrink_pool_to(std::size_t bytes) {
   while (pooled_bytes_ > bytes) {
     const auto largest = std::prev(pool_.end());
     pooled_bytes_ -= largest->first;
-    std::free(largest->second);
+    free_block({largest->second, largest->first});
     pool_.erase(largest);
   }
 }

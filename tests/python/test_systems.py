@@ -143,7 +143,7 @@ def test_an_operator_without_rmatvec_refuses_a_transposed_solve():
 @pytest.mark.parametrize("nullspace", ["constant", np.ones(30)])
 def test_null_vectors_give_the_pseudoinverses_solution(nullspace):
     solver = strake.Solver(neumann(), nullspace=nullspace)
-    expected = np.linalg.pinv(neumann().toarray()) @ B
+    expected = np.linalg.pinv(neumann().toarray(), 1e-10) @ B
     np.testing.assert_allclose(solver.solve(B), expected, atol=1e-3)
     share = B.sum() / np.sqrt(30) / np.linalg.norm(B)
     assert solver.report.projection == pytest.approx(share)
