@@ -10,6 +10,7 @@ if(STRAKE_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 option(STRAKE_CUDA "Build the CUDA back end where nvcc is found" ON)
+option(STRAKE_ONE_ARCHITECTURE "Build for Hopper alone where no GPU is in sight" OFF)
 option(STRAKE_NCCL "Build the NCCL transport where NCCL is found" ON)
 option(STRAKE_CUDSS "Build the method direct for GPUs where cuDSS 0.7 is found" ON)
 option(STRAKE_MUMPS "Build the method direct where MUMPS is found" ON)

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "kernels/scalar.hpp"
@@ -32,7 +33,7 @@ struct Routes {
 /// A neighbour exchange between two fixed device buffers.
 class Exchange {
  public:
-  Exchange() = default;
+  explicit Exchange(Routes routes) : routes_(std::move(routes)) {}
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
   virtual ~Exchange() = default;
@@ -42,6 +43,16 @@ class Exchange {
   virtual void start() = 0;
   /// Makes later work wait until the incoming buffer is filled.
   virtual void finish() = 0;
+
+  /// Drops the messages to and from a rank that will not take part.
+  void leave_out(int rank) {
+    for (auto* messages : {&routes_.sends, &routes_.receives})
+      std::erase_if(*messages, [rank](const Message& message) { return message.rank == rank; });
+  }
+  [[nodiscard]] const Routes& routes() const { return routes_; }
+
+ private:
+  Routes routes_;
 };
 
 /// The communication that an iteration needs, ordered with the device's main stream.
@@ -91,6 +102,7 @@ class SerialCommunicator final : public Communicator {
 
  private:
   struct NoExchange final : Exchange {
+    NoExchange() : Exchange({}) {}
     void start() override {}
     void finish() override {}
   };

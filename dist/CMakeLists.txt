@@ -1,6 +1,6 @@
 strake_sources(sources *.cpp EXCEPT
-  direct/block_cyclic.cpp direct/mumps.cpp matrix/scotch.cpp runtime/nccl_transport.cpp)
-list(FILTER sources EXCLUDE REGEX ^direct/cudss)
+  direct/block_cyclic.cpp direct/mumps.cpp matrix/scotch.cpp)
+list(FILTER sources EXCLUDE REGEX "^direct/cudss|^runtime/nccl_")
 add_library(strake_dist STATIC ${sources})
 target_include_directories(strake_dist PUBLIC api)
 target_link_libraries(strake_dist PUBLIC strake_core MPI::MPI_CXX PRIVATE nlohmann_json::nlohmann_json)
@@ -8,7 +8,7 @@ set_source_files_properties(api/context.cpp api/c/context.cpp
   PROPERTIES COMPILE_DEFINITIONS STRAKE_VERSION="${PROJECT_VERSION}")
 
 if(STRAKE_HAS_NCCL)
-  target_sources(strake_dist PRIVATE runtime/nccl_transport.cpp)
+  target_sources(strake_dist PRIVATE runtime/nccl_start.cpp runtime/nccl_transport.cpp)
   target_compile_definitions(strake_dist PUBLIC STRAKE_WITH_NCCL)
   target_include_directories(strake_dist SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
   target_link_libraries(strake_dist PRIVATE ${NCCL_LIBRARY})

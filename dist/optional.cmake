@@ -1,5 +1,25 @@
 # Libraries that come with neither CMake nor pkg-config files.
 
+# The MPI libraries that some shared libraries have, as their SONAME or among those NEEDED.
+function(strake_mpi_names result entry)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${ARGN} OUTPUT_VARIABLE headers ERROR_QUIET)
+  string(REGEX MATCHALL "${entry} +libmpi(ch)?\\.so[.0-9]*" names "${headers}")
+  list(TRANSFORM names REPLACE "${entry} +" "")
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+# Turns `variable` off if one of the libraries was built with another MPI, and would abort in ours.
+function(strake_require_same_mpi variable title)
+  strake_mpi_names(ours SONAME ${MPI_CXX_LIBRARIES})
+  strake_mpi_names(theirs NEEDED ${ARGN})
+  list(REMOVE_ITEM theirs ${ours} "")
+  if(ours AND theirs)
+    list(GET theirs 0 theirs)
+    message(STATUS "${title} is left out: it was built with ${theirs}, and this MPI is ${ours}")
+    set(${variable} OFF PARENT_SCOPE)
+  endif()
+endfunction()
+
 # Sets STRAKE_HAS_<name>, <name>_INCLUDE_DIR and <name>_LIBRARIES. The libraries follow the header.
 function(strake_find name header)
   if(NOT STRAKE_${name})
@@ -20,6 +40,11 @@ endfunction()
 strake_find(MATIO matio.h matio)
 strake_find(MUMPS dmumps_c.h smumps dmumps cmumps zmumps mumps_common)
 strake_find(SCOTCH ptscotch.h ptscotch scotch ptscotcherr)
+
+strake_require_same_mpi(STRAKE_HAS_MUMPS MUMPS ${MUMPS_LIBRARIES})
+strake_require_same_mpi(STRAKE_HAS_SCOTCH PT-Scotch ${SCOTCH_LIBRARIES})
+strake_require_same_mpi(STRAKE_HAS_PETSC PETSc ${PETSC_LINK_LIBRARIES})
+strake_require_same_mpi(SCALAPACK_LIBRARY ScaLAPACK ${SCALAPACK_LIBRARY})
 
 if(STRAKE_HAS_SCOTCH)
   # Contexts, which keep it to one thread, came with version 7.

@@ -36,11 +36,20 @@ target_link_libraries(strake-program-tests
   PRIVATE strake_references GTest::gtest_main PNG::PNG fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(strake-program-tests PRIVATE
   STRAKE_MPIEXEC="${mpiexec_text}" STRAKE_MANUAL="${PROJECT_SOURCE_DIR}/docs/command-line.md")
-target_compile_definitions(strake-program-tests PRIVATE STRAKE_PRELOADS="${CMAKE_CURRENT_BINARY_DIR}")
-foreach(name other_copies)
+
+# Libraries that the tests preload into the program, to make its surroundings fail.
+function(add_preload name)
   add_library(${name} MODULE preload/${name}.cpp)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_dependencies(strake-program-tests ${name})
-endforeach()
+endfunction()
+add_preload(other_copies)
+add_preload(mpi_faults MPI::MPI_CXX)
+if(STRAKE_HAS_NCCL)
+  add_preload(gpu_faults CUDA::toolkit ${CMAKE_DL_LIBS})
+  target_include_directories(gpu_faults SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+endif()
 
 foreach(target strake-tests strake-program-tests)
   target_compile_options(${target} PRIVATE ${light_optimisation})

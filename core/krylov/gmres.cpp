@@ -7,7 +7,8 @@
 // Flexible GMRES stores each zⱼ = M⁻¹vⱼ and takes x = Z·y, so M may change from step to step.
 //
 // Orthogonalisation is by classical Gram-Schmidt, which reads the basis twice in a step. It is
-// repeated if the estimated loss of orthogonality is too large; see GmresSubtract.
+// repeated if the estimated loss of orthogonality is too large; see GmresSubtract. Either way a
+// step has two sums over the ranks, since each set of projections travels with a norm.
 //
 // After Saad and Schultz, SIAM J. Sci. Stat. Comput. 7 (1986), and Saad, SIAM J. Sci. Comput. 14
 // (1993), as described in the documentation of Krylov.jl's gmres and fgmres.
@@ -24,7 +25,7 @@ class Gmres final : public Method {
   Gmres(const KrylovWorkspace<T>& work, bool flexible)
       : work_(work),
         capacity_(work.restart),
-        groups_(static_cast<int>(ceil_div(capacity_, GmresProject<T>::kVectors))),
+        groups_(static_cast<int>(ceil_div(capacity_ + 1, GmresProject<T>::kVectors))),
         flexible_(flexible && work.preconditioner != nullptr),
         stride_(ceil_div(work.space.size(), kWarpSize) * kWarpSize),
         scalars_(work.template scalars<GmresScalars>()),
@@ -42,12 +43,16 @@ class Gmres final : public Method {
   }
 
   void step() override {
-    work_.each([&](int c) { return GmresExtend<T>{scalars(c), basis(c), w(c), v_[c]}; });
+    work_.each([&](int c) { return GmresExtend<T>{scalars(c), basis(c), projections(c), w(c), v_[c]}; });
     const MultiVectorView<const T> z = work_.precondition(v_, z_);
     if (flexible_) work_.each([&](int c) { return GmresStoreZ<T>{scalars(c), z_basis(c), z[c]}; });
     work_.matrix.apply(z, work_.r);
-    orthogonalise(false);
-    orthogonalise(true);
+    project(false);
+    work_.reduce_and_finish_locally([&](int c) {
+      return GmresSubtract<T>{hessenberg(c), basis(c), projections(c), w(c)};
+    });
+    project(true);
+    work_.each(1, [&](int c) { return GmresAppend<T>{hessenberg(c), work_.controls + c, projections(c)}; });
   }
 
   void conclude() override {
@@ -72,7 +77,7 @@ class Gmres final : public Method {
   }
 
  private:
-  void orthogonalise(bool is_second_pass) {
+  void project(bool is_second_pass) {
     VectorSpace& space = work_.space;
     work_.each_column([&](int c) {
       reduce(space.device(), space.size(),
@@ -83,10 +88,6 @@ class Gmres final : public Method {
                   Communicator::kMostSums);
     space.communicator().sum(reinterpret_cast<double*>(projections(0)),
                              static_cast<int>(projections_.size()) * kParts<T>);
-    work_.reduce_and_finish([&](int c) {
-      return GmresSubtract<T>{hessenberg(c), work_.controls + c, basis(c), projections(c),
-                              w(c),          is_second_pass};
-    });
   }
 
   /// The size of R, the cosines, the sines and the right-hand side together.

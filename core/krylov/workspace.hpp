@@ -118,6 +118,12 @@ struct KrylovWorkspace {
     finish(make);
   }
 
+  /// The same with this rank's sums alone.
+  template <class Make>
+  void reduce_and_finish_locally(Make make) const {
+    reduce_locally(space.size(), make, nullptr);
+  }
+
   /// Like reduce_and_finish, but the work that overlapped() enqueues runs during the reduction.
   template <class Make, class Overlapped>
   void reduce_during(Make make, Overlapped overlapped) const {

@@ -1,6 +1,5 @@
 #include "dist/amg/cycle.hpp"
 
-#include "dist/amg/smoother.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -32,6 +31,7 @@ bool Cycle<S>::set_scaling(const NodePattern& pattern, const ScaledLevel<W>& fin
   bool fits = true;
   is_hermitian_ = finest.is_hermitian;
   gain_ = 1;
+  awaiting_spectra_.clear();
   // The factors are divided by a power of two that brings them near 1, and the gain restores it.
   const auto store = [&](const std::optional<Buffer<W>>& side, Buffer<S>& stored) {
     const LevelScaling<W> factors{finest.scales.data(), side ? side->data() : nullptr, false};
@@ -68,7 +68,7 @@ double Cycle<S>::set_level(std::size_t depth, const NodePattern& pattern,
       allows_half_ && is_coarsened_scalar && level.is_hermitian && !level.has_phases();
   stored.matrix.set_values(level.values.data, scaling, scaling, stores_adjoint(), may_halve);
   if (has_solver)
-    return needs_radius && level.is_hermitian ? spectrum_of(stored.matrix.forward()).most : 1;
+    return needs_radius && level.is_hermitian ? spectra_of<S>({&stored.matrix.forward()})[0].most : 1;
 
   constexpr Count kLargeAggregate = 8;
   const LevelPosition position{
@@ -86,9 +86,26 @@ double Cycle<S>::set_level(std::size_t depth, const NodePattern& pattern,
     stored.weights = jacobi_smoother(position);
     return 1;
   }
-  const Interval spectrum = spectrum_of(stored.matrix.forward());
+  if (!needs_radius) {
+    awaiting_spectra_.push_back(position);
+    return 1;
+  }
+  const Interval spectrum = spectra_of<S>({&stored.matrix.forward()})[0];
   stored.weights = chebyshev_smoother(spectrum, position);
   return spectrum.most;
+}
+
+template <class S>
+void Cycle<S>::finish_smoothers() {
+  std::vector<ScaledProduct<S>*> matrices;
+  matrices.reserve(awaiting_spectra_.size());
+  for (const LevelPosition& position : awaiting_spectra_)
+    matrices.push_back(&levels_[position.depth].matrix.forward());
+  auto position = awaiting_spectra_.begin();
+  for (const Interval& spectrum : spectra_of(matrices)) {
+    levels_[position->depth].weights = chebyshev_smoother(spectrum, *position);
+    ++position;
+  }
 }
 
 template <class S>
@@ -183,15 +200,17 @@ double Cycle<S>::bytes_at(std::size_t depth) const {
   // Each product reads x and b, and writes x.
   const Count entries = pattern.total_values();
   Count values = (is_last ? std::max<Count>(steps - 1, 1) : 2 * steps) *
-                 ((is_in_half(depth) ? (entries + rows) / 2 : entries) + 3 * rows);
+                 ((levels_in_half()[depth] ? (entries + rows) / 2 : entries) + 3 * rows);
   if (!is_last) values += 2 * transfers_[depth].prolongator.pattern().total_values() + 3 * rows;
   return static_cast<double>(values) * sizeof(S);
 }
 
 template <class S>
-bool Cycle<S>::is_in_half(std::size_t depth) const {
-  const LevelOperator<S>& matrix = levels_[depth].matrix;
-  return matrix.pattern().runtime().comm().any(matrix.is_in_half());
+std::vector<bool> Cycle<S>::levels_in_half() const {
+  std::vector<Count> flags(levels_.size());
+  std::ranges::transform(levels_, flags.begin(), [](const Level& level) { return level.matrix.is_in_half(); });
+  levels_.front().matrix.pattern().runtime().comm().max_each(flags);
+  return {flags.begin(), flags.end()};
 }
 
 template <class S>

@@ -13,6 +13,7 @@
 #include "dist/amg/galerkin_product.hpp"
 #include "dist/amg/level_operator.hpp"
 #include "dist/amg/level_solver.hpp"
+#include "dist/amg/smoother.hpp"
 #include "dist/amg/scaling.hpp"
 
 namespace strake::detail {
@@ -41,13 +42,15 @@ class Cycle {
   /// precision.
   bool set_scaling(const NodePattern& pattern, const ScaledLevel<W>& finest);
   /// Returns a bound on the spectral radius of the scaled level, which is an estimate by Lanczos if
-  /// the smoother or the caller needs that. For a scalar level it must follow set_transfers().
+  /// the caller needs that. For a scalar level it must follow set_transfers().
   double set_level(std::size_t depth, const NodePattern& pattern, const ScaledLevel<W>& level,
                    bool is_last, bool needs_radius);
   /// Ends the hierarchy with an explicit inverse, in place of set_level().
   void set_inverse(std::size_t depth, const NodePattern& pattern, const W* values);
   void set_transfers(std::size_t depth, const GalerkinProduct& galerkin, Transfers<W> transfers,
                      const ScaledLevel<W>& fine, const ScaledLevel<W>& coarse);
+  /// Follows the last level. The levels share the sums that estimate their spectra.
+  void finish_smoothers();
   /// The last call for a set of values. It makes the given parts, or updates them.
   void update_solvers();
   /// Calls prepare_adjoint() on those of the given parts that have not had it.
@@ -68,8 +71,8 @@ class Cycle {
   /// See Multigrid::cycle_from and Multigrid::level_bytes. The second is collective.
   void run_from(std::size_t depth) { descend(depth, nullptr, false); }
   [[nodiscard]] double bytes_at(std::size_t depth) const;
-  /// Collective. Whether any rank stores the level's matrix in half precision.
-  [[nodiscard]] bool is_in_half(std::size_t depth) const;
+  /// Collective. Whether any rank stores each level's matrix in half precision.
+  [[nodiscard]] std::vector<bool> levels_in_half() const;
 
  private:
   struct Level {
@@ -146,6 +149,7 @@ class Cycle {
   double gain_ = 1;
   std::deque<Level> levels_;
   std::deque<TransferOperators> transfers_;
+  std::vector<LevelPosition> awaiting_spectra_;
 };
 
 }  // namespace strake::detail

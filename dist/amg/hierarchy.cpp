@@ -26,6 +26,12 @@ class Hierarchy<W>::Pass {
     timer_.charge(&Seconds::storage);
     while (const Coarsening<W>* coarsening = next_coarsening()) descend(*coarsening);
     store_coarsest();
+    level_ = {};
+    cycle_.finish_smoothers();
+    pattern_->runtime().comm().sum_each(sensitive_rows_);
+    if (sensitive_rows_[0] > 0) findings_.suits_single = false;
+    findings_.null_rows = static_cast<Count>(sensitive_rows_[1]);
+    timer_.charge(&Seconds::storage);
     timer_.add_to(seconds);
     return findings_;
   }
@@ -97,16 +103,15 @@ class Hierarchy<W>::Pass {
     constexpr double kMostAmplification = 1e8;
     const CountSensitiveRows<W> count{level_.scales.data(), level_.masses.data(), inverse, order,
                                       kMostAmplification};
-    auto sums = reduce_to_host(pattern_->device(), pattern_->scalar_rows(), count);
-    pattern_->runtime().comm().sum_each(sums);
-    if (sums[0] > 0) findings_.suits_single = false;
-    findings_.null_rows += static_cast<Count>(sums[1]);
+    const auto sums = reduce_to_host(pattern_->device(), pattern_->scalar_rows(), count);
+    for (const int k : {0, 1}) sensitive_rows_[k] += sums[k];
   }
 
   Hierarchy& hierarchy_;
   Cycle<S>& cycle_;
   PhaseTimer timer_;
   HierarchyFindings findings_;
+  Sums<CountSensitiveRows<W>::kSums> sensitive_rows_{};  ///< On this rank, over all levels.
   std::size_t depth_ = 0;
   const NodePattern* pattern_;
   ScaledLevel<W> level_;

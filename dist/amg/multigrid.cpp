@@ -162,10 +162,9 @@ class VCycleMultigrid final : public Multigrid<T> {
     description_.precision = kIsSingle<S> ? "single" : "double";
     description_.coarsest = hierarchy_.coarsest();
     if (description_.levels.empty()) describe_levels();
-    for (std::size_t depth = 0; depth < description_.levels.size(); ++depth) {
-      description_.levels[depth].precision =
-          cycle->is_in_half(depth) ? "half" : description_.precision;
-    }
+    const std::vector<bool> is_in_half = cycle->levels_in_half();
+    for (std::size_t depth = 0; depth < description_.levels.size(); ++depth)
+      description_.levels[depth].precision = is_in_half[depth] ? "half" : description_.precision;
   }
 
   void describe_levels() {

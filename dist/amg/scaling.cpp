@@ -32,7 +32,7 @@ class LevelScaler {
     constexpr Count kShortestDenseRow = 256;
     constexpr Count kDenseOverMean = 16;
     const Count mean =
-        comm_.sum(pattern_.layout.entries) / std::max<Count>(pattern_.rows.total(), 1);
+        pattern_.total_entries() / std::max<Count>(pattern_.rows.total(), 1);
     level_.longest_row =
         static_cast<Index>(std::clamp(kDenseOverMean * mean, kShortestDenseRow, Count{1} << 20U));
     if (level_.is_finest && has_row_that_lags()) shape_ = {kWarpSize};
@@ -153,8 +153,10 @@ class LevelScaler {
     const Halo& halo = pattern_.columns;
     std::array<Buffer<double>, 2> v{{{device_, halo.size()}, {device_, halo.size()}}};
     HaloExchange<double> exchange(halo, 1, 1, HaloDirections::forward);
+    constexpr int kGuesses = 3;
+    Buffer<double> changes(device_, kGuesses);
+    comm_.check_errors();
     const auto relax = [&](int guess, int sweeps) {
-      comm_.check_errors();
       for_each(device_, rows_, InverseRoots<W>{measures_.data(), guess, v[0].data()});
       for (int sweep = 0; sweep < sweeps; ++sweep) {
         exchange.start({v[sweep % 2].data()});
@@ -162,9 +164,13 @@ class LevelScaler {
         each_row(RelaxTowardsNull<W>{pattern_.layout, values, level_.has_phases(),
                                      v[sweep % 2].data(), v[1 - sweep % 2].data()});
       }
-      return total(SumChanges{v[0].data(), v[1].data()})[0];
     };
-    const std::array<double, 3> misfits{relax(0, 1), relax(1, 1), relax(2, 1)};
+    for (int guess = 0; guess < kGuesses; ++guess) {
+      relax(guess, 1);
+      reduce(device_, rows_, SumChanges{v[0].data(), v[1].data()}, changes.data() + guess);
+    }
+    std::vector<double> misfits = changes.to_host();
+    comm_.sum_each(misfits);
     const auto best = static_cast<int>(std::ranges::min_element(misfits) - misfits.begin());
     if (best == 0 && !level_.is_hermitian) return {};
     relax(best, kSweeps);

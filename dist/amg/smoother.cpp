@@ -1,5 +1,7 @@
 #include "dist/amg/smoother.hpp"
 
+#include <deque>
+
 #include "core/preconditioners/chebyshev_weights.hpp"
 
 namespace strake::detail {
@@ -25,22 +27,30 @@ class LevelProduct final : public Operator<S> {
 }  // namespace
 
 template <class S>
-Interval spectrum_of(ScaledProduct<S>& matrix) {
+std::vector<Interval> spectra_of(const std::vector<ScaledProduct<S>*>& levels) {
+  if (levels.empty()) return {};
   // Lanczos approaches the largest eigenvalue from below, and the polynomial amplifies whatever
   // lies above its interval. More steps would allow a smaller margin, at a product each.
   constexpr double kMargin = 1.1;
-  LanczosLimits effort{.steps = 10};
-  const NodePattern& pattern = matrix.pattern();
-  LevelProduct<S> product(matrix);
-  VectorSpace space(pattern.device(), pattern.runtime().communicator(), pattern.scalar_rows());
-  const Count first_row = pattern.columns.numbering().first * pattern.layout.height;
+  constexpr int kSteps = 10;
   // Lanczos may stop once the estimate reaches the bound 1, but the host must wait for each step to
   // see that. On a GPU and a smaller matrix, the waits take longer than the remaining steps.
   constexpr Count kValuesWorthWaiting = 1 << 23;
-  if (pattern.device().backend() == Backend::cpu || pattern.total_values() > kValuesWorthWaiting)
-    effort.enough = 1 / kMargin;
-  const Interval estimate = estimate_spectrum<S>(space, product, nullptr, first_row, effort);
-  return {estimate.least, estimate.most > 0 ? std::min(kMargin * estimate.most, 1.0) : 1};
+  Runtime& runtime = levels.front()->pattern().runtime();
+  std::deque<LevelProduct<S>> products;
+  std::vector<SpectrumProblem<S>> problems;
+  for (ScaledProduct<S>* level : levels) {
+    const NodePattern& pattern = level->pattern();
+    LanczosLimits effort{.steps = kSteps};
+    if (runtime.device().backend() == Backend::cpu || pattern.total_values() > kValuesWorthWaiting)
+      effort.enough = 1 / kMargin;
+    problems.push_back({&products.emplace_back(*level), nullptr, pattern.scalar_rows(),
+                        pattern.columns.numbering().first * pattern.layout.height, effort});
+  }
+  std::vector<Interval> spectra = estimate_spectra(runtime.device(), runtime.communicator(), problems);
+  for (Interval& spectrum : spectra)
+    spectrum.most = spectrum.most > 0 ? std::min(kMargin * spectrum.most, 1.0) : 1;
+  return spectra;
 }
 
 std::vector<double> chebyshev_smoother(Interval spectrum, LevelPosition position) {
@@ -77,7 +87,7 @@ double correction_weight(LevelPosition position) {
   return position.depth > 0 && position.has_large_aggregates ? kOverCorrection : 1;
 }
 
-#define STRAKE_INSTANTIATE(S) template Interval spectrum_of(ScaledProduct<S>&);
+#define STRAKE_INSTANTIATE(S) template std::vector<Interval> spectra_of(const std::vector<ScaledProduct<S>*>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

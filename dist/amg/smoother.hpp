@@ -13,9 +13,9 @@
 
 namespace strake::detail {
 
-/// Collective. Estimates the spectrum of a Hermitian level. The upper end has a safety margin.
+/// Collective. Estimates the spectra of Hermitian levels. The upper ends have a safety margin.
 template <class S>
-Interval spectrum_of(ScaledProduct<S>& matrix);
+std::vector<Interval> spectra_of(const std::vector<ScaledProduct<S>*>& levels);
 
 /// Where a level stands in the hierarchy, which decides the number of steps.
 struct LevelPosition {

@@ -1,11 +1,14 @@
 #include "dist/api/states.hpp"
 #include "dist/options/table.hpp"
+#include "dist/runtime/findings.hpp"
 
 namespace strake {
 
 using detail::Access;
 
 std::string_view version() { return STRAKE_VERSION; }
+
+void start_mpi() { detail::require_mpi(); }
 
 Options read_options(MPI_Comm communicator, const std::string& path) {
   detail::HostCommunicator comm(communicator, detail::number_option({}, "peer_timeout"));
@@ -16,7 +19,11 @@ Options read_options(MPI_Comm communicator, const std::string& path) {
 }
 
 Context::Context(MPI_Comm communicator, const Options& options)
-    : state_(std::make_shared<detail::Runtime>(communicator, options)) {}
+    : state_(std::make_shared<detail::Runtime>(communicator, options)) {
+  // Each copy would otherwise solve the whole system, and write the same files.
+  if (communicator == MPI_COMM_WORLD && ranks() == 1 && detail::launched_ranks() > 1)
+    throw Error(ErrorCode::unavailable, detail::unjoined_copies(detail::launched_ranks()));
+}
 
 void Context::set_stream(void* stream) { Access::state(*this).callers_stream = stream; }
 int Context::rank() const { return Access::state(*this).comm().rank(); }

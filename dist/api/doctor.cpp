@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "dist/api/states.hpp"
+#include "dist/api/verification.hpp"
 #include "dist/runtime/findings.hpp"
 #include "dist/runtime/host_share.hpp"
 #include "dist/runtime/link_test.hpp"
@@ -80,7 +81,7 @@ Json test_transport(MPI_Comm communicator, Options options, const std::string& n
 
 }  // namespace
 
-std::string doctor_json(MPI_Comm communicator, const Options& options) {
+std::string doctor_json(MPI_Comm communicator, const Options& options, bool verifies) {
   const std::string asked = options.get("transport");
   Runtime runtime(communicator,
                   asked == "auto" ? Options(options).set("transport", "mpi") : options);
@@ -92,12 +93,22 @@ std::string doctor_json(MPI_Comm communicator, const Options& options) {
   if (has_gpus && comm.size() > 1 && !kNcclBuilt && !mpi_takes_device_pointers())
     advice.push_back({false, "halos pass through the hosts; build with NCCL or a CUDA-aware MPI"});
 
+  for (const std::string& warning : runtime.warnings())
+    if (warning.find(", because ") != std::string::npos) advice.push_back({true, warning});
+
   Json transports = Json::array();
+  Json verification = Json::array();
   for (const std::string name : {"mpi", "nccl"}) {
     const bool is_there = name == "mpi" || (has_gpus && kNcclBuilt);
-    if (comm.size() == 1 || (asked == "auto" ? !is_there : asked != name)) continue;
-    if (Json test = test_transport(communicator, options, name, advice); !test.is_null())
+    if (asked == "auto" ? !is_there : asked != name) continue;
+    if (comm.size() > 1) {
+      const Json test = test_transport(communicator, options, name, advice);
+      if (test.is_null()) continue;
       transports.push_back(test);
+    }
+    const bool is_new = comm.size() > 1 || verification.empty();
+    if (verifies && is_new && (comm.size() > 1 || ranks.front().launched_ranks <= 1))
+      verification.push_back(verify_transport(communicator, Options(options).set("transport", name), advice));
   }
   Json places;
   for (const RankFacts& rank : ranks) {
@@ -117,6 +128,7 @@ std::string doctor_json(MPI_Comm communicator, const Options& options) {
                  {"libraries", libraries_of(ranks.front())},
                  {"mpi_takes_device_pointers", mpi_takes_device_pointers()},
                  {"transports", transports},
+                 {"verification", verification},
                  {"faults", faults},
                  {"advice", hints}};
   return all.dump(2, ' ', false, Json::error_handler_t::replace);

@@ -70,6 +70,7 @@ DistinctColumns<Terms> sized_for(Device& device, const Terms& terms, TermCounts 
 struct ListedColumns {
   Buffer<Index> offsets;
   Buffer<Index> columns;
+  std::optional<Count> total_entries = {};  ///< Over all ranks, if they have been counted.
 };
 
 /// Collective. The distinct columns of each row's terms, in ascending order. Returns nothing if the
@@ -89,7 +90,8 @@ std::optional<ListedColumns> distinct_columns(Runtime& runtime, const Terms& ter
   kernel.offsets = listed.offsets.data();
   run_groups(device, counts, kernel);
   const Count entries = sum_counts(device, listed.offsets);
-  if (runtime.comm().sum(entries) > most_entries) return {};
+  listed.total_entries = runtime.comm().sum(entries);
+  if (listed.total_entries > most_entries) return {};
   listed.columns = {device, to_index(entries, "entries in a product")};
   scan_counts(device, listed.offsets);
   kernel.columns = listed.columns.data();

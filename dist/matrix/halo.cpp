@@ -19,6 +19,20 @@ std::unique_ptr<Exchange> connect(Runtime& runtime, Routes routes, std::size_t e
   return runtime.communicator().connect(routes, element_bytes, outgoing, incoming);
 }
 
+/// Calls run() with those of the exchange's neighbours that have not failed, and waits for it.
+template <class Run>
+void among_neighbours(Runtime& runtime, Exchange* exchange, Run run) {
+  if (exchange == nullptr) return;
+  std::vector<int> ranks;
+  for (const auto* messages : {&exchange->routes().sends, &exchange->routes().receives})
+    for (const Message& message : *messages) ranks.push_back(message.rank);
+  runtime.comm().with_neighbours(std::move(ranks), [&](std::span<const int> absent) {
+    for (const int rank : absent) exchange->leave_out(rank);
+    run();
+    runtime.device().wait();
+  });
+}
+
 }  // namespace
 
 Halo::Halo(Runtime& runtime, Partition owners, Buffer<Count> ghosts)
@@ -53,10 +67,10 @@ template <class V>
 void Halo::fetch(const V* own_values, V* ghost_values, int node_size) const {
   if (runtime_->comm().size() == 1) return;
   HaloExchange<V> exchange(*this, 1, node_size, HaloDirections::forward);
-  runtime_->comm().check_errors();
-  exchange.start({own_values});
-  exchange.finish({ghost_values});
-  runtime_->device().wait();
+  among_neighbours(*runtime_, exchange.forward_.get(), [&] {
+    exchange.start({own_values});
+    exchange.finish({ghost_values});
+  });
 }
 
 template <class T>
@@ -129,11 +143,10 @@ void HaloExchange<T>::add_back(MultiVectorView<const T> ghosts, MultiVectorView<
 void exchange_once(Runtime& runtime, const Routes& routes, std::size_t element_bytes,
                    const void* outgoing, void* incoming) {
   const auto exchange = connect(runtime, routes, element_bytes, outgoing, incoming);
-  runtime.comm().check_errors();
-  if (!exchange) return;
-  exchange->start();
-  exchange->finish();
-  runtime.device().wait();
+  among_neighbours(runtime, exchange.get(), [&] {
+    exchange->start();
+    exchange->finish();
+  });
 }
 
 Buffer<Count> foreign_among(Device& device, const Numbering& numbering,

@@ -45,6 +45,7 @@ class Halo {
   [[nodiscard]] const Buffer<Index>& sent() const { return sent_; }
 
   // The next three are for set-up code: they are collective, allocate, and wait for the device.
+  // They involve only the neighbours, so they are no check for errors on other ranks.
 
   /// Exchanges once.
   template <class V>
@@ -108,6 +109,8 @@ class HaloExchange {
   void add_back(MultiVectorView<const T> ghosts, MultiVectorView<T> y);
 
  private:
+  friend class Halo;
+
   Device* device_;
   std::vector<Message> sends_;
   const Index* sent_;
@@ -122,7 +125,8 @@ class HaloExchange {
   std::unique_ptr<Exchange> reverse_;
 };
 
-/// Collective. Exchanges two device buffers that need no packing, and waits for the result.
+/// Collective. Exchanges two device buffers that need no packing, and waits for the result. It
+/// is no check for errors on ranks other than the neighbours.
 void exchange_once(Runtime& runtime, const Routes& routes, std::size_t element_bytes,
                    const void* outgoing, void* incoming);
 

@@ -48,6 +48,7 @@ struct NodePattern {
   Buffer<Index> column_storage;
   /// Not null if the entries in own columns have the pattern of a DistMatrix's local block.
   SharedPatterns* local_patterns = nullptr;
+  mutable std::optional<Count> known_entries = {};
 
   /// The layout of these arrays. Throws if its values are too many to index.
   static NodeLayout layout_of(const Buffer<Index>& offsets, const Buffer<Index>& indices,
@@ -69,8 +70,12 @@ struct NodePattern {
   [[nodiscard]] Device& device() const { return runtime().device(); }
   [[nodiscard]] Index scalar_rows() const { return layout.rows * layout.height; }
   [[nodiscard]] Count total_scalar_rows() const { return rows.total() * layout.height; }
-  /// Collective.
-  [[nodiscard]] Count total_values() const { return runtime().comm().sum(layout.value_count()); }
+  /// Collective at its first call.
+  [[nodiscard]] Count total_entries() const {
+    if (!known_entries) known_entries = runtime().comm().sum(layout.entries);
+    return *known_entries;
+  }
+  [[nodiscard]] Count total_values() const { return total_entries() * layout.block_size(); }
 
   template <class W>
   [[nodiscard]] Buffer<W> value_storage() const {

@@ -73,10 +73,10 @@ std::optional<SparseProduct> SparseProduct::plan(const NodePattern& left, const 
   if (!listed) return {};
   Halo halo = halo_of_used_ghosts(runtime, right.columns.owners(), numbering, listed->columns);
   rows.renumber(halo.numbering());
-  return SparseProduct(left.layout, std::move(rows),
-                       NodePattern::owning(left.rows, std::move(halo), std::move(listed->offsets),
-                                           std::move(listed->columns), height, width),
-                       sorted.has_value());
+  NodePattern pattern = NodePattern::owning(left.rows, std::move(halo), std::move(listed->offsets),
+                                           std::move(listed->columns), height, width);
+  pattern.known_entries = listed->total_entries;
+  return SparseProduct(left.layout, std::move(rows), std::move(pattern), sorted.has_value());
 }
 
 SparseProduct SparseProduct::plan(const NodePattern& left, const NodePattern& right) {

@@ -126,10 +126,11 @@ std::optional<ListedColumns> SortedProduct::columns(Runtime& runtime, Index colu
     found.push_back(std::move(kept));
     entries += count;
   }
-  if (runtime.comm().sum(entries) > most_entries) return {};
+  const Count total = runtime.comm().sum(entries);
+  if (total > most_entries) return {};
 
   // The entries are in the order of columns, so a stable sort by row makes each row ascend.
-  ListedColumns listed{{device, left_.rows + 1}, {device, entries}};
+  ListedColumns listed{{device, left_.rows + 1}, {device, entries}, total};
   Buffer<Index> rows(device, entries);
   Index placed = 0;
   for (Terms<double>& batch : found) {

@@ -76,6 +76,7 @@ class Border final : public CompositeNode<T> {
       solver_->node().apply({column.data()}, {z[j]});
       corner_->problem.product.apply({unit.data()}, {image.data()});
       const std::vector<T> d = this->runtime().comm().concatenate(image.to_host());
+      this->runtime().comm().check_errors();
       rows_->problem.product.apply({z[j]}, {image.data()});
       const std::vector<T> cz = this->runtime().comm().concatenate(image.to_host());
       for (int i = 0; i < count_; ++i) s.rows[i][j] = widen(d[i]) - widen(cz[i]);

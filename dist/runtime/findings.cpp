@@ -77,12 +77,8 @@ void advise_on_libraries(const std::vector<RankFacts>& ranks, std::vector<Advice
   compare("MPI", [](const RankFacts& rank) { return rank.mpi.text(); });
   compare("CUDA runtime", [](const RankFacts& rank) { return rank.cuda_runtime; });
   compare("NCCL", [](const RankFacts& rank) { return rank.nccl_loaded; });
-  if (first.launched_ranks > 1 && ranks.size() == 1) {
-    advice.push_back(
-        {true, fmt::format("{} ranks were launched, but each is alone: the launcher is not that of "
-                           "this MPI. Use its own mpirun, or srun --mpi=pmix",
-                           first.launched_ranks)});
-  }
+  if (first.launched_ranks > 1 && ranks.size() == 1)
+    advice.push_back({true, unjoined_copies(first.launched_ranks)});
   // NCCL's version code keeps the patch level in its last two decimal digits.
   constexpr int kNcclMinorUnit = 100;
   if (first.nccl_loaded / kNcclMinorUnit < first.nccl_built / kNcclMinorUnit) {
@@ -93,6 +89,14 @@ void advise_on_libraries(const std::vector<RankFacts>& ranks, std::vector<Advice
 }
 
 }  // namespace
+
+std::string unjoined_copies(int launched) {
+  return fmt::format(
+      "{} ranks were launched, but each is alone: the launcher has not joined them into one MPI "
+      "job. Use this MPI's own mpirun, or srun with --mpi=pmix or --mpi=pmi2. If they are meant to "
+      "work apart, unset SLURM_STEP_NUM_TASKS, PMI_SIZE and OMPI_COMM_WORLD_SIZE",
+      launched);
+}
 
 std::string list_of(const CoreSet& cores) {
   std::string list;

@@ -2,7 +2,9 @@
 
 #include <strake/error.hpp>
 
+#include <array>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,14 +21,19 @@ namespace strake::detail {
 ///
 /// Every collective starts with an error check, a reduction that tells whether any rank has failed.
 /// A rank that throws inside collectively() takes part in that check, so an exception in local work
-/// is thrown on all ranks at their next collective. Every wait has a timeout.
+/// is thrown on all ranks at their next collective. A few numbers ride in the check itself, so most
+/// collectives need nothing else. Every wait has a timeout.
 class HostCommunicator {
  public:
   HostCommunicator(MPI_Comm communicator, std::optional<double> timeout_seconds);
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] bool has_lost_peer() const { return has_lost_peer_; }
+  [[nodiscard]] bool has_lost_peer() const { return why_lost_.has_value(); }
+
+  [[nodiscard]] std::optional<double> timeout_seconds() const { return timeout_seconds_; }
+  /// Local. Throws a communication error, and makes every later call throw it too.
+  [[noreturn]] void give_up(const std::string& why);
 
   /// Runs `body`. If it throws on any rank, all ranks throw the same error.
   template <class Body>
@@ -51,7 +58,7 @@ class HostCommunicator {
 
   Count sum(Count value) { return reduce_status(nullptr, {.sum = value}).sum; }
   Count min(Count value) { return ~max(~value); }
-  Count max(Count value) { return reduce_status(nullptr, {.max_count = value}).max_count; }
+  Count max(Count value) { return reduce_status(nullptr, {.maxima = {value}}).maxima[0]; }
   double max(double value) { return reduce_status(nullptr, {.max_real = value}).max_real; }
   void sum_each(std::span<double> values);
   void max_each(std::span<Count> values);
@@ -67,14 +74,21 @@ class HostCommunicator {
   template <class V>
   V broadcast(V value) {
     static_assert(std::is_trivially_copyable_v<V>);
-    check_errors();
-    broadcast_bytes(&value, sizeof(V), 0);
+    broadcast_checked(std::as_writable_bytes(std::span(&value, 1)));
     return value;
   }
   std::string broadcast(std::string text);
 
   /// Throws if the ranks pass different text. `what` names the text in the message.
   void require_same(const std::string& text, std::string_view what);
+
+  /// Runs an exchange with some ranks, which must name this one too, with no collective.
+  ///
+  /// Each rank first tells its neighbours that it is ready, and one that has failed answers that it
+  /// is absent. exchange(absent) must leave those out. If there are any, this rank then joins the
+  /// error check, and throws.
+  void with_neighbours(std::vector<int> ranks,
+                       const std::function<void(std::span<const int> absent)>& exchange);
 
   /// A sparse all-to-all: outgoing[r] goes to rank r, and the result is indexed by sender. Empty
   /// parts cost no message.
@@ -91,7 +105,7 @@ class HostCommunicator {
       incoming[r].resize(bytes[r] / sizeof(V));
       receives[r] = std::as_writable_bytes(std::span(incoming[r]));
     }
-    exchange_bytes(sends, receives);
+    exchange_bytes(std::move(sends), std::move(receives));
     incoming[rank_] = std::move(outgoing[rank_]);
     return incoming;
   }
@@ -113,7 +127,7 @@ class HostCommunicator {
   /// Creates a communicator with the ranks on this host.
   void split_by_host_into(MpiHandle& handle);
 
-  void wait(std::span<MPI_Request> requests);
+  void wait(std::span<MPI_Request> requests, const std::function<void()>& meanwhile = {});
   /// Drives MPI's progress while this rank waits for something else, since other ranks may be
   /// waiting for its messages.
   void progress();
@@ -121,32 +135,45 @@ class HostCommunicator {
   void check_deadline(double seconds);
 
  private:
-  /// What the error check reduces. It also carries a sum and two maxima, so that a scalar reduction
-  /// needs no second round of messages.
+  /// What the error check reduces. A failed rank cannot know which collective the others are in, so
+  /// its size is fixed. It is still short enough for latency alone to count.
   struct RankStatus {
+    static constexpr std::size_t kCarried = 16;
     Count sum = 0;
-    Count max_count = 0;
+    std::array<Count, kCarried> maxima{};
     double max_real = 0;
+    std::array<double, kCarried> sums{};
     int first_failed = 0;
     int failures = 0;
   };
   struct StatusReduction;
 
-  RankStatus reduce_status(const Error* failure, RankStatus own);
+  /// Throws if MPI has ended, or if a peer has been lost.
+  void require_peers();
+  /// `meanwhile` is called during the wait. With a failure, turn_away() is called in its place.
+  RankStatus reduce_status(const Error* failure, RankStatus own,
+                           const std::function<void()>& meanwhile = {});
+  /// Answers the ranks that wait for this one in with_neighbours() or in an all-to-all.
+  void turn_away();
+  /// A rank can be one error check ahead of another, so these tags alternate with the checks.
+  [[nodiscard]] int tag_for(int first_tag) const { return first_tag + (is_odd_check_ ? 1 : 0); }
+  void broadcast_checked(std::span<std::byte> bytes);
   [[noreturn]] void share_current_exception();
-  void reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op);
+  void reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op,
+              const std::function<void()>& meanwhile = {});
   void broadcast_bytes(void* bytes, std::size_t count, int root);
   void gather_bytes(const void* mine, void* all, std::size_t each);
   /// Returns the number of bytes that each rank will send to this one.
   std::vector<Count> exchange_sizes(const std::vector<std::span<const std::byte>>& sends);
-  void exchange_bytes(const std::vector<std::span<const std::byte>>& sends,
-                      const std::vector<std::span<std::byte>>& receives);
+  void exchange_bytes(std::vector<std::span<const std::byte>> sends,
+                      std::vector<std::span<std::byte>> receives);
 
   std::optional<double> timeout_seconds_;
   MpiHandle communicator_;
   int rank_ = 0;
   int size_ = 1;
-  bool has_lost_peer_ = false;
+  std::optional<std::string> why_lost_;
+  bool is_odd_check_ = false;
 };
 
 }  // namespace strake::detail

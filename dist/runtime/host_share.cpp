@@ -50,7 +50,13 @@ int launchers_local_rank() {
   return number_in({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}, -1);
 }
 
+bool has_launcher_interface() {
+  return number_in({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}, -1) >= 0;
+}
+
 int launched_ranks() {
+  // Whatever is typed in the shell of `srun --pty` runs once, however many tasks the step has.
+  if (!has_launcher_interface() && std::getenv("SLURM_PTY_PORT") != nullptr) return 0;
   return number_in({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 0);
 }
 

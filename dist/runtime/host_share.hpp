@@ -22,6 +22,9 @@ int fair_threads(const std::vector<CoreSet>& cores_of_rank, int rank);
 /// This process's index among those that the launcher started on this host, or −1 if unknown.
 int launchers_local_rank();
 
+/// Whether a launcher offers MPI a way to join its processes into one job.
+bool has_launcher_interface();
+
 /// The number of processes that the launcher started on all hosts, or 0 if unknown.
 int launched_ranks();
 

@@ -6,11 +6,13 @@
 
 #include <array>
 #include <cstdlib>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <string>
 
 #include "dist/runtime/host_share.hpp"
+#include "dist/runtime/scoped_variable.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
@@ -52,12 +54,20 @@ void restore(const Environment& earlier) {
 
 void start_mpi() {
   const Environment earlier = current_environment();
-  const bool is_launched = launched_ranks() > 0;
+  const bool is_launched = has_launcher_interface();
   // Without mpirun, Open MPI would start a daemon that only MPI_Comm_spawn needs.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  int threading = 0;
-  // A call of MUMPS can be abandoned only if two threads may use MPI.
-  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading));
+  {
+    std::deque<ScopedVariable> hidden;
+#ifdef OPEN_MPI
+    // Open MPI takes these for a sign that srun will join the ranks, and aborts if it does not.
+    for (const char* name : {"SLURM_NODELIST", "SLURM_STEP_ID"})
+      if (!is_launched) hidden.emplace_back(name, std::nullopt);
+#endif
+    int threading = 0;
+    // A call of MUMPS can be abandoned only if two threads may use MPI.
+    check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading));
+  }
   // MPI_Init adds variables to the environment, which would mislead an mpirun that this process
   // starts later.
   if (!is_launched) restore(earlier);

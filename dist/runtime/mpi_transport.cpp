@@ -27,16 +27,16 @@ struct Link {
 
 class MpiExchange final : public Exchange {
  public:
-  MpiExchange(const Link& link, Routes routes, std::size_t element_bytes, const void* outgoing,
+  MpiExchange(const Link& link, Routes given, std::size_t element_bytes, const void* outgoing,
               void* incoming)
-      : link_(link),
-        routes_(std::move(routes)),
+      : Exchange(std::move(given)),
+ link_(link),
         element_bytes_(element_bytes),
         outgoing_(outgoing),
         incoming_(incoming),
-        staged_out_(stage(routes_.sends)),
-        staged_in_(stage(routes_.receives)),
-        requests_(routes_.sends.size() + routes_.receives.size()) {}
+        staged_out_(stage(routes().sends)),
+        staged_in_(stage(routes().receives)),
+        requests_(routes().sends.size() + routes().receives.size(), MPI_REQUEST_NULL) {}
 
   void start() override {
     if (!link_.staging) return post(outgoing_, incoming_);
@@ -67,19 +67,19 @@ class MpiExchange final : public Exchange {
   }
 
   void post(const void* from, void* to) {
-    in_flight_ = {elements_in(routes_.sends) > 0 ? from : nullptr,
-                  elements_in(routes_.receives) > 0 ? to : nullptr};
+    in_flight_ = {elements_in(routes().sends) > 0 ? from : nullptr,
+                  elements_in(routes().receives) > 0 ? to : nullptr};
     for (const void* address : in_flight_) mark_in_flight(address);
     // Messages are counted in elements, since their length in bytes might overflow an int.
     MPI_Datatype type = MPI_DATATYPE_NULL;
     check_mpi(MPI_Type_contiguous(static_cast<int>(element_bytes_), MPI_BYTE, &type));
     check_mpi(MPI_Type_commit(&type));
     MPI_Request* request = requests_.data();
-    for (const Message& message : routes_.receives) {
+    for (const Message& message : routes().receives) {
       check_mpi(MPI_Irecv(static_cast<std::byte*>(to) + message.first * element_bytes_,
                           message.count, type, message.rank, 0, link_.communicator, request++));
     }
-    for (const Message& message : routes_.sends) {
+    for (const Message& message : routes().sends) {
       check_mpi(MPI_Isend(static_cast<const std::byte*>(from) + message.first * element_bytes_,
                           message.count, type, message.rank, 0, link_.communicator, request++));
     }
@@ -87,7 +87,6 @@ class MpiExchange final : public Exchange {
   }
 
   const Link& link_;
-  Routes routes_;
   std::size_t element_bytes_;
   const void* outgoing_;
   void* incoming_;
@@ -163,24 +162,15 @@ bool mpi_takes_device_pointers() {
   return MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &is_supported) == MPI_SUCCESS &&
          is_supported != 0;
 #elif defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
-  // Before Open MPI 5, the query reports how the library was built, even if CUDA support is turned
-  // off at run time.
+  // Open MPI 4 reports how it was built, even if CUDA is turned off at run time. Open MPI 5 says
+  // yes with a UCX that lacks CUDA, and then crashes, which no trial could survive.
   const char* setting = std::getenv("OMPI_MCA_opal_cuda_support");
-  if (setting == nullptr || (setting != std::string("1") && setting != std::string("true")))
-    return false;
-#endif
+  const bool is_turned_on = setting != nullptr && (setting == std::string("1") || setting == std::string("true"));
+  if (!is_turned_on || OMPI_MAJOR_VERSION >= 5) return false;
   return MPIX_Query_cuda_support() != 0;
 #else
   return false;
 #endif
-}
-
-Staging staging_for(const Device& device) {
-  if (device.backend() == Backend::cpu) return {};
-  // MPI cannot map memory from CUDA's pools into other processes, so even a GPU-aware MPI needs a
-  // staging copy.
-  return mpi_takes_device_pointers() ? Placement::exported : Placement::pinned;
 }
 
 std::unique_ptr<Communicator> open_mpi_transport(HostCommunicator& comm, Device& device,

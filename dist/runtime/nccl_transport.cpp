@@ -1,44 +1,21 @@
 // The NCCL transport. Its sums and halo exchanges run in stream order, so they can be captured in a
 // CUDA graph.
-#include <nccl.h>
+#include <fmt/core.h>
 
-#include <cstdlib>
-#include <random>
 #include <thread>
 #include <utility>
 
+#include "dist/runtime/nccl_start.hpp"
 #include "dist/runtime/transports.hpp"
 #include "kernels/cuda/cuda_device.hpp"
-#include "kernels/fail.hpp"
 
 namespace strake::detail {
 namespace {
 
-void check_nccl(ncclResult_t status) {
-  if (status == ncclSuccess) return;
-  fail(ErrorCode::communication, "NCCL failed: {}; the transport mpi does without it. {}",
-       ncclGetErrorString(status), ncclGetLastError(nullptr));
-}
-
-/// NCCL refuses two ranks on one GPU unless each seems to be on a host of its own.
-void pose_as_separate_host() {
-  std::random_device random;
-  setenv("NCCL_HOSTID", fmt::format("strake-{:x}-{:x}", random(), random()).c_str(), 1);
-}
-
 class NcclTransport final : public Communicator {
  public:
-  NcclTransport(HostCommunicator& comm, Device& device)
-      : comm_(comm), device_(cuda::CudaDevice::from(device)) {
-    ncclUniqueId id{};
-    if (comm.rank() == 0) {
-      const ncclResult_t status = ncclGetUniqueId(&id);
-      if (status != ncclSuccess) {
-        fail(ErrorCode::unavailable, "NCCL cannot start: {}; the transport mpi does without it",
-             ncclGetErrorString(status));
-      }
-    }
-    check_nccl(ncclCommInitRank(&nccl_, comm.size(), comm.broadcast(id), comm.rank()));
+  NcclTransport(HostCommunicator& comm, Device& device, bool gpu_is_shared)
+      : comm_(comm), device_(cuda::CudaDevice::from(device)), nccl_(start_nccl(comm, gpu_is_shared)) {
     device_.set_watchdog([this](double waited) { watch(waited); });
   }
 
@@ -46,7 +23,7 @@ class NcclTransport final : public Communicator {
     device_.set_watchdog(nullptr);
     if (aborter_.joinable()) {
       aborter_.join();
-    } else if (has_failed_ || comm_.has_lost_peer()) {
+    } else if (comm_.has_lost_peer()) {
       ncclCommAbort(nccl_);  // Destroying it would wait for the host's other ranks.
     } else {
       ncclCommDestroy(nccl_);
@@ -58,12 +35,12 @@ class NcclTransport final : public Communicator {
   bool any(bool flag) override { return comm_.any(flag); }
 
   void sum(double* values, int count) override {
-    check(ncclAllReduce(values, values, count, ncclDouble, ncclSum, nccl_, device_.stream()));
+    check(ncclAllReduce(values, values, count, ncclDouble, ncclSum, usable(), device_.stream()));
   }
 
   void start_sum(double* values, int count) override {
     device_.order(Stream::main, Stream::side);
-    check(ncclAllReduce(values, values, count, ncclDouble, ncclSum, nccl_,
+    check(ncclAllReduce(values, values, count, ncclDouble, ncclSum, usable(),
                         device_.stream(Stream::side)));
   }
   void finish_sum() override { device_.order(Stream::side, Stream::main); }
@@ -78,25 +55,26 @@ class NcclTransport final : public Communicator {
   /// the same order on every rank.
   class NcclExchange final : public Exchange {
    public:
-    NcclExchange(NcclTransport& transport, Routes routes, std::size_t element_bytes,
+    NcclExchange(NcclTransport& transport, Routes given, std::size_t element_bytes,
                  const void* outgoing, void* incoming)
-        : transport_(transport),
-          routes_(std::move(routes)),
+        : Exchange(std::move(given)),
+ transport_(transport),
           bytes_(element_bytes),
           outgoing_(static_cast<const std::byte*>(outgoing)),
           incoming_(static_cast<std::byte*>(incoming)) {}
 
     void start() override {
+      ncclComm_t nccl = transport_.usable();
       cudaStream_t side = transport_.device_.stream(Stream::side);
       transport_.device_.order(Stream::main, Stream::side);
       transport_.check(ncclGroupStart());
-      for (const Message& message : routes_.receives) {
+      for (const Message& message : routes().receives) {
         transport_.check(ncclRecv(incoming_ + message.first * bytes_, message.count * bytes_,
-                                  ncclChar, message.rank, transport_.nccl_, side));
+                                  ncclChar, message.rank, nccl, side));
       }
-      for (const Message& message : routes_.sends) {
+      for (const Message& message : routes().sends) {
         transport_.check(ncclSend(outgoing_ + message.first * bytes_, message.count * bytes_,
-                                  ncclChar, message.rank, transport_.nccl_, side));
+                                  ncclChar, message.rank, nccl, side));
       }
       transport_.check(ncclGroupEnd());
     }
@@ -104,38 +82,42 @@ class NcclTransport final : public Communicator {
 
    private:
     NcclTransport& transport_;
-    Routes routes_;
     std::size_t bytes_;
     const std::byte* outgoing_;
     std::byte* incoming_;
   };
 
   void check(ncclResult_t status) {
-    has_failed_ = has_failed_ || status != ncclSuccess;
-    check_nccl(status);
+    if (status == ncclSuccess) return;
+    comm_.give_up(fmt::format("NCCL failed on rank {}: {}; the transport mpi does without it",
+                              comm_.rank(), describe(status)));
+  }
+
+  /// Throws after a failure, since aborting frees the communicator.
+  ncclComm_t usable() {
+    if (comm_.has_lost_peer()) comm_.check_deadline(0);
+    return nccl_;
   }
 
   /// Called repeatedly while the host waits for the GPU. It aborts NCCL on an error or a timeout.
   void watch(double waited) {
-    if (aborter_.joinable()) fail(ErrorCode::communication, "NCCL has lost a rank");
     try {
       ncclResult_t status = ncclSuccess;
-      check_nccl(ncclCommGetAsyncError(nccl_, &status));
-      check_nccl(status);
+      check(ncclCommGetAsyncError(usable(), &status));
+      check(status);
       comm_.progress();
       comm_.check_deadline(waited);
-    } catch (const Error&) {
+    } catch (const Error& error) {
       // Aborting releases the spinning kernels at once, but the call may block while a CUDA graph
       // is alive, so it gets a thread of its own.
-      aborter_ = std::thread(ncclCommAbort, nccl_);
-      throw;
+      if (!aborter_.joinable()) aborter_ = std::thread(ncclCommAbort, nccl_);
+      comm_.give_up(error.what());
     }
   }
 
   HostCommunicator& comm_;
   cuda::CudaDevice& device_;
-  ncclComm_t nccl_ = nullptr;
-  bool has_failed_ = false;
+  ncclComm_t nccl_;
   std::thread aborter_;
 };
 
@@ -143,14 +125,13 @@ class NcclTransport final : public Communicator {
 
 std::pair<int, int> nccl_versions() {
   int loaded = 0;
-  check_nccl(ncclGetVersion(&loaded));
+  ncclGetVersion(&loaded);
   return {NCCL_VERSION_CODE, loaded};
 }
 
 std::unique_ptr<Communicator> open_nccl_transport(HostCommunicator& comm, Device& device,
                                                   bool gpu_is_shared) {
-  if (gpu_is_shared) pose_as_separate_host();
-  return std::make_unique<NcclTransport>(comm, device);
+  return std::make_unique<NcclTransport>(comm, device, gpu_is_shared);
 }
 
 }  // namespace strake::detail

@@ -42,12 +42,12 @@ Runtime::Runtime(MPI_Comm communicator, const Options& options)
   comm_.collectively([&] {
     comm_.require_same(options.get("device"), "the device");
     comm_.require_same(options.get("transport"), "the transport");
+    comm_.require_same(options.get("mpi_buffers"), "the buffers of MPI");
     HostCommunicator host = ranks_on_host(comm_, options);
-    const bool gpu_is_shared = open_device(host);
+    open_transport(open_device(host));
     if (const auto limit = number_option(options, "memory_limit")) {
       device_->set_budget(static_cast<std::size_t>(*limit));
     }
-    open_transport(gpu_is_shared);
   });
 }
 
@@ -89,9 +89,19 @@ bool Runtime::open_device(HostCommunicator& host) {
     fail(ErrorCode::unavailable, "{} needs a GPU, but {}",
          wants_nccl ? "the transport nccl" : "the device cuda", gpus.why_none);
   }
-  if (!comm_.any(gpus.count == 0)) return open_gpu(host, choose_gpu(host, gpus));
-  if (comm_.any(gpus.count > 0))
+  if (!comm_.any(gpus.count == 0)) {
+    const int ordinal = choose_gpu(host, gpus);
+    comm_.check_errors();
+    try {
+      return comm_.collectively([&] { return open_gpu(host, ordinal); });
+    } catch (const Error& error) {
+      if (asked != "auto" || wants_nccl || error.code() != ErrorCode::unavailable) throw;
+      warnings_.push_back(fmt::format("all ranks use the CPU, because {}", error.what()));
+      host_.reset();
+    }
+  } else if (comm_.any(gpus.count > 0)) {
     warnings_.emplace_back("some ranks have no GPU, so all use the CPU");
+  }
   device_ = open_cpu(host);
   options_.set("device", "cpu");
   return false;
@@ -128,11 +138,35 @@ void Runtime::open_transport(bool gpu_is_shared) {
   }
   if (comm_.size() == 1) {
     communicator_ = std::make_unique<SerialCommunicator>();
-  } else if (!uses_nccl) {
-    communicator_ = open_mpi_transport(comm_, *device_, staging_for(*device_));
-  } else if constexpr (kNcclBuilt) {
-    communicator_ = open_nccl_transport(comm_, *device_, gpu_is_shared);
+    return;
   }
+  if constexpr (kNcclBuilt) {
+    try {
+      if (uses_nccl) communicator_ = open_nccl_transport(comm_, *device_, gpu_is_shared);
+    } catch (const Error& error) {
+      if (asked == "nccl" || error.code() != ErrorCode::unavailable) throw;
+      warnings_.push_back(fmt::format("the transport is mpi, because {}", error.what()));
+      options_.set("transport", "mpi");
+    }
+  }
+  if (!communicator_) communicator_ = open_mpi_transport(comm_, *device_, proven_staging());
+}
+
+std::optional<Placement> Runtime::proven_staging() {
+  const std::string asked = options_.get("mpi_buffers");
+  const bool has_gpu = device_->backend() == Backend::cuda;
+  if (has_gpu && (asked == "device" || (asked == "auto" && !comm_.any(!mpi_takes_device_pointers())))) {
+    // MPI cannot map memory from CUDA's pools into other processes, so even a GPU-aware MPI needs a
+    // staging copy.
+    const auto failure = why_mpi_fails(comm_, device_.get());
+    if (!failure) return Placement::exported;
+    const std::string why = fmt::format("MPI does not work on device memory: {}", *failure);
+    if (asked == "device") fail(ErrorCode::unavailable, "{}", why);
+    warnings_.push_back("halos pass through the hosts, because " + why);
+  }
+  if (const auto failure = why_mpi_fails(comm_, nullptr))
+    fail(ErrorCode::unavailable, "MPI does not work here: {}", *failure);
+  return has_gpu ? Staging(Placement::pinned) : Staging();
 }
 
 }  // namespace strake::detail

@@ -51,6 +51,8 @@ class Runtime {
   bool open_gpu(HostCommunicator& host, int ordinal);
 
   void open_transport(bool gpu_is_shared);
+  /// Where the MPI transport stages its messages, once an exchange through there has worked.
+  std::optional<Placement> proven_staging();
 
   Options options_;
   std::vector<std::string> warnings_;

@@ -6,15 +6,12 @@
 #include <limits>
 #include <utility>
 
+#include "dist/runtime/host_messages.hpp"
 #include "dist/runtime/long_call.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
 namespace {
-
-// The host communicator's own messages have the tags 0 and 1.
-constexpr int kHeartbeatTag = 2;
-constexpr int kStopTag = 3;
 
 /// Hides the watch while it lives, from code that is no part of the set-up.
 class Unwatched {

@@ -20,16 +20,17 @@ constexpr bool kNcclBuilt = false;
 /// empty, as on the CPU, MPI uses the halo's buffers directly.
 using Staging = std::optional<Placement>;
 
+/// Whether MPI says that it takes device pointers, and is one whose word can be trusted.
 bool mpi_takes_device_pointers();
 
-/// No staging on the CPU. On a GPU, device memory if MPI is GPU-aware, and otherwise pinned memory.
-Staging staging_for(const Device& device);
+/// Collective. Tries one exchange in that GPU's memory, or in the host's if it is null.
+std::optional<std::string> why_mpi_fails(HostCommunicator& comm, Device* gpu);
 
 std::unique_ptr<Communicator> open_mpi_transport(HostCommunicator& comm, Device& device,
                                                  Staging staging);
 
 // These two are defined only if kNcclBuilt. The versions are the one that Strake was built with and
-// the one that is loaded.
+// the one that is loaded. Opening throws `unavailable` on every rank if a first exchange fails.
 std::pair<int, int> nccl_versions();
 std::unique_ptr<Communicator> open_nccl_transport(HostCommunicator& comm, Device& device,
                                                   bool gpu_is_shared);

@@ -132,7 +132,7 @@ Options validate_options(const DistMatrix<T>& matrix, Options options) {
   for (const char* name : {"gpu", "memory_limit", "peer_timeout"})
     options.set(name, defaults.get(name));
   matrix.runtime.comm().require_same(options.to_json(), "the options");
-  for (const char* name : {"device", "transport", "memory_limit", "peer_timeout"}) {
+  for (const char* name : {"device", "transport", "mpi_buffers", "memory_limit", "peer_timeout"}) {
     options.set(name, context.get(name));
   }
 

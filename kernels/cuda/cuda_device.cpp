@@ -30,7 +30,11 @@ cudaStream_t create_stream(int priority) {
   return stream;
 }
 
+/// Null on a GPU that has no pools, as some virtual ones do not.
 cudaMemPool_t create_pool(int ordinal) {
+  int has_pools = 0;
+  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, ordinal), "inspecting the GPU");
+  if (has_pools == 0) return nullptr;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, ordinal};
@@ -44,7 +48,7 @@ cudaMemPool_t create_pool(int ordinal) {
 
 std::size_t pool_bytes(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
   std::uint64_t bytes = 0;
-  check(cudaMemPoolGetAttribute(pool, attribute, &bytes), "inspecting the memory pool");
+  if (pool != nullptr) check(cudaMemPoolGetAttribute(pool, attribute, &bytes), "inspecting the memory pool");
   return bytes;
 }
 
@@ -103,7 +107,8 @@ CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda), ordinal_(ordinal) {
   if (probe_kernel_image(image) != cudaSuccess) {
     cudaGetLastError();
     fail(ErrorCode::unavailable,
-         "this build has no code for the {}; configure it with -DCMAKE_CUDA_ARCHITECTURES={}{}",
+         "this build has no code for the {}; configure it with -DCMAKE_CUDA_ARCHITECTURES={}{}, and "
+         "a CUDA that knows that architecture",
          name_, properties.major, properties.minor);
   }
   // Code for an older architecture lacks the wait, even where a newer GPU runs it. Graphs record
@@ -216,9 +221,9 @@ void CudaDevice::lead(void* callers_stream) {
 void* CudaDevice::acquire(std::size_t bytes, Placement placement) {
   void* memory = nullptr;
   cudaError_t status = cudaSuccess;
-  if (placement == Placement::pooled) {
+  if (placement == Placement::pooled && pool_) {
     status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
-  } else if (placement == Placement::exported) {
+  } else if (placement != Placement::pinned) {
     status = cudaMalloc(&memory, bytes);
   } else if (bytes <= kPinnedPage && !idle_pinned_pages_.empty()) {
     memory = idle_pinned_pages_.back().release();
@@ -235,9 +240,10 @@ void* CudaDevice::acquire(std::size_t bytes, Placement placement) {
 }
 
 void CudaDevice::deallocate(void* memory, std::size_t bytes, Placement placement) noexcept {
-  if (placement == Placement::pooled) {
+  if (placement == Placement::pooled && pool_) {
     cudaFreeAsync(memory, stream());
-  } else if (placement == Placement::exported) {
+  } else if (placement != Placement::pinned) {
+    if (placement == Placement::pooled) cudaStreamSynchronize(stream());
     cudaFree(memory);
   } else if (bytes <= kPinnedPage && idle_pinned_pages_.size() < idle_pinned_pages_.capacity()) {
     idle_pinned_pages_.emplace_back(memory);

@@ -13,20 +13,33 @@ if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
   return()
 endif()
 
+# The choice is not cached, so that it follows the preset and the host.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-arch OUTPUT_VARIABLE known)
+  string(REGEX MATCHALL "[0-9]+" known "${known}")
   # "native" fails where there is no GPU to ask, as on a login node.
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
     OUTPUT_VARIABLE capabilities RESULT_VARIABLE no_gpu ERROR_QUIET)
   string(REPLACE "." "" capabilities "${capabilities}")
   string(REGEX MATCHALL "[0-9]+" capabilities "${capabilities}")
   list(REMOVE_DUPLICATES capabilities)
-  if(no_gpu OR NOT capabilities)
-    set(capabilities 90)
+  set(unknown ${capabilities})
+  list(REMOVE_ITEM unknown ${known} "")
+  if(no_gpu OR NOT capabilities OR unknown)
+    # Machine code for Ampere, Ada and Hopper. The driver compiles the intermediate code for older
+    # and for later cards.
+    set(capabilities 75-virtual 80-real 90)
+    if(STRAKE_ONE_ARCHITECTURE)
+      set(capabilities 90)
+    elseif(70 IN_LIST known)
+      set(capabilities 70-virtual 80-real 90)
+    endif()
+  endif()
+  if(unknown AND NOT no_gpu)
+    message(WARNING "CUDA ${CUDAToolkit_VERSION} does not know the architecture ${unknown} of a GPU "
+      "here. A later card will still run this build. An older one needs an older CUDA.")
   endif()
   set(CMAKE_CUDA_ARCHITECTURES "${capabilities}")
-  if(PROJECT_IS_TOP_LEVEL)
-    set(CMAKE_CUDA_ARCHITECTURES "${capabilities}" CACHE STRING "GPU architectures to build for")
-  endif()
 endif()
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})

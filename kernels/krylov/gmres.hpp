@@ -8,7 +8,7 @@ namespace strake::detail {
 
 struct GmresScalars {
   int size;          ///< The number of finished columns of H.
-  bool second_pass;  ///< The new vector needs orthogonalising again.
+  bool second_pass;  ///< The new vector is orthogonalised twice.
   double norm;       ///< ‖w‖, the norm of the new vector.
   double loss;       ///< An estimate of the basis's loss of orthogonality.
 };
@@ -65,6 +65,11 @@ struct Basis {
   Count stride;
 
   [[nodiscard]] STRAKE_HD T& at(Count i, int vector) const { return data[vector * stride + i]; }
+  /// value − (V·weights)ᵢ, over the first `count` vectors.
+  [[nodiscard]] STRAKE_HD T subtract(Count i, T value, const Wide<T>* weights, int count) const {
+    for (int k = 0; k < count; ++k) value -= static_cast<T>(weights[k]) * at(i, k);
+    return value;
+  }
 };
 
 template <class T>
@@ -83,23 +88,28 @@ struct GmresStart {
   }
 };
 
-/// Adds w / ‖w‖ to the basis, and to `v`, where the operators expect it.
+/// Completes a second pass, if there is one. It then adds w / ‖w‖ to the basis, and to `v`, where
+/// the operators expect it.
 template <class T>
 struct GmresExtend {
   const GmresScalars* scalars;
   Basis<T> basis;
+  const Wide<T>* projections;
   const T* w;
   T* v;
   int place = 0;
+  int pending = 0;
   double inverse_norm = 0;
 
   STRAKE_HD bool prepare() {
     place = scalars->size;
+    pending = scalars->second_pass ? place : 0;
     inverse_norm = 1 / scalars->norm;
     return true;
   }
   STRAKE_HD void operator()(Count i) const {
-    v[i] = basis.at(i, place) = static_cast<T>(inverse_norm * widen(w[i]));
+    const T value = basis.subtract(i, w[i], projections, pending);
+    v[i] = basis.at(i, place) = static_cast<T>(inverse_norm * widen(value));
   }
 };
 
@@ -118,7 +128,7 @@ struct GmresStoreZ {
   STRAKE_HD void operator()(Count i) const { z_basis.at(i, place) = z[i]; }
 };
 
-/// Computes Vᴴw for one group of basis vectors.
+/// Computes one group of the elements of Vᴴw, which ‖w‖² follows.
 template <class T>
 struct GmresProject {
   /// A larger group reads w fewer times, but needs more registers for its sums.
@@ -134,56 +144,83 @@ struct GmresProject {
   STRAKE_HD bool prepare(int group) {
     first = group * kVectors;
     count = scalars->size + 1 - first;
-    return count > 0 && (!is_second_pass || scalars->second_pass);
+    return count >= 0 && (!is_second_pass || scalars->second_pass);
   }
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
     const T value = w[i];
     std::array<T, kVectors> entries{};
     for (int k = 0; k < kVectors; ++k) {
       if (k < count) entries[k] = basis.at(i, first + k);
+      if (k == count) entries[k] = value;
     }
     for (int k = 0; k < kVectors; ++k) add_to(sums, k * kParts<T>, inner(entries[k], value));
   }
 };
 
-/// w −= V·(Vᴴw), with ‖w‖. It appends the column to H unless a second pass is needed.
+template <class W>
+STRAKE_HD double sum_of_squares(const W* values, int count) {
+  double sum = 0;
+  for (int k = 0; k < count; ++k) sum += squared_magnitude(values[k]);
+  return sum;
+}
+
+/// The first pass, w −= V·(Vᴴw). Its sum is this rank's share of the new ‖w‖², which takes the place
+/// of the old one after the projections.
 template <class T>
 struct GmresSubtract {
   static constexpr int kSums = 1;
   Hessenberg<T> hessenberg;
-  Control* control;
   Basis<T> basis;
-  const Wide<T>* projections;
+  Wide<T>* projections;
   T* w;
-  bool is_second_pass;
   int count = 0;
 
   STRAKE_HD bool prepare() {
     count = hessenberg.scalars->size + 1;
-    return !is_second_pass || hessenberg.scalars->second_pass;
+    return true;
   }
   STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
-    T value = w[i];
-    for (int k = 0; k < count; ++k) value -= static_cast<T>(projections[k]) * basis.at(i, k);
-    w[i] = value;
-    sums[0] += squared_magnitude(value);
+    w[i] = basis.subtract(i, w[i], projections, count);
+    sums[0] += squared_magnitude(w[i]);
   }
   STRAKE_HD void finish(const Sums<kSums>& sums) const {
     GmresScalars& state = *hessenberg.scalars;
     Wide<T>* h = hessenberg.column(count - 1);
-    double squared_projection = 0;
-    for (int k = 0; k < count; ++k) {
-      h[k] = is_second_pass ? h[k] + projections[k] : projections[k];
-      squared_projection += squared_magnitude(projections[k]);
-    }
+    for (int k = 0; k < count; ++k) h[k] = projections[k];
     // Cancellation in one pass amplifies the loss of orthogonality by about ‖Vᴴw‖ / ‖w‖, with the
     // new w. A second pass is made only if the loss would reach √ε, the level of
-    // semi-orthogonality.
-    const double loss = (state.loss + kEpsilon<T>)*std::sqrt(squared_projection / sums[0]);
-    state.second_pass = !is_second_pass && !(loss < std::sqrt(kEpsilon<T>));
-    if (state.second_pass) return;
+    // semi-orthogonality. Pythagoras gives the new ‖w‖ with no further sum. His formula is only as
+    // exact as the basis is orthogonal, so a margin is taken off.
+    constexpr double kMargin = 4;
+    const double inherited = state.loss + kEpsilon<T>;
+    const double removed = sum_of_squares(h, count);
+    const double left = (1 - kMargin * inherited) * real_part(projections[count]) - removed;
+    state.second_pass = !(inherited * inherited * removed < kEpsilon<T> * left);
+    projections[count] = Wide<T>(sums[0]);
+  }
+};
+
+/// Appends the column to H, once ‖w‖² and any second projections have been summed over the ranks.
+template <class T>
+struct GmresAppend {
+  Hessenberg<T> hessenberg;
+  Control* control;
+  const Wide<T>* projections;
+
+  STRAKE_HD void operator()(Count /*only*/) const {
+    GmresScalars& state = *hessenberg.scalars;
+    const int count = state.size + 1;
+    Wide<T>* h = hessenberg.column(count - 1);
+    const double removed = sum_of_squares(state.second_pass ? projections : h, count);
+    double squared_norm = real_part(projections[count]);
+    if (state.second_pass) {
+      for (int k = 0; k < count; ++k) h[k] += projections[k];
+      // A second pass removes little, so Pythagoras loses no digits unless w was only rounding.
+      squared_norm = removed > squared_norm ? 0 : squared_norm - removed;
+    }
+    const double loss = (state.loss + kEpsilon<T>)*std::sqrt(removed / squared_norm);
     if (loss > state.loss) state.loss = loss;
-    hessenberg.append_column(std::sqrt(sums[0]), *control);
+    hessenberg.append_column(std::sqrt(squared_norm), *control);
   }
 };
 

@@ -27,6 +27,7 @@ struct Arguments {
   std::optional<std::string> config;
   std::optional<std::string> server;
   std::string socket;
+  bool verify = false;
   std::vector<std::pair<std::string, std::string>> option_flags;
   std::vector<std::string> settings;  ///< The PATH=VALUE of each --set, in order.
 

@@ -43,7 +43,7 @@ ExitStatus run_diff(const Job& job);
 ExitStatus run_slice(const Job& job);
 ExitStatus run_trsm(const Job& job);
 ExitStatus run_trtri(const Job& job);
-ExitStatus run_doctor(const Options& options, Printer& printer);
+ExitStatus run_doctor(const Options& options, bool verifies, Printer& printer);
 
 /// Calls body(T{}) for the scalar type that the options and the inputs call for.
 template <class Body>

@@ -258,7 +258,7 @@ std::string flag_for(std::string name) {
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
-  const std::set<std::string> of_context{"device", "gpu", "transport", "memory_limit",
+  const std::set<std::string> of_context{"device", "gpu", "transport", "mpi_buffers", "memory_limit",
                                          "peer_timeout"};
   const auto add = [&](const std::string& name, const std::string& help) -> CLI::App& {
     std::set<std::string> options = of_context;
@@ -288,9 +288,11 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_path(add_command(app, name, help), "--server", "SOCKET", arguments.server, "Its socket")
         ->required();
   }
-  add_options(
-      add_command(app, "doctor", "Show the ranks' places, test their links, name what is wrong"),
-      arguments, of_context);
+  CLI::App& doctor =
+      add_command(app, "doctor", "Show the ranks' places, test their links, name what is wrong");
+  doctor.add_flag("--verify", arguments.verify,
+                  "Also solve over each transport, compare with one rank, and time weak scaling");
+  add_options(doctor, arguments, of_context);
 }
 
 }  // namespace strake::cli

@@ -29,7 +29,7 @@ ExitStatus run_command(const Arguments& arguments, Printer& printer) {
       {"trtri", run_trtri},     {"serve", run_serve}};
   const Options options = with_flags(
       arguments.config ? read_options(MPI_COMM_WORLD, *arguments.config) : Options(), arguments);
-  if (arguments.command == "doctor") return run_doctor(options, printer);
+  if (arguments.command == "doctor") return run_doctor(options, arguments.verify, printer);
   const Job job{arguments, printer, options, Context(MPI_COMM_WORLD, options), Ranks(options)};
   printer.warnings(job.context);
   job.ranks.on_first([&] { check_paths(arguments, printer); });
@@ -66,8 +66,7 @@ void exit_if_call_is_abandoned(ExitStatus status, bool is_launched) {
 template <class Body>
 ExitStatus with_mpi(bool json, Body body) {
   const bool is_launched = launched_rank() != nullptr;  // MPI_Init may set such variables too.
-  int threading = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threading);
+  start_mpi();
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   Printer printer(rank, json);

@@ -8,8 +8,9 @@
 set -euo pipefail
 cd "$PBS_O_WORKDIR"
 
-# Each rank gets cores of its own, and takes the GPU with its number on the node.
-launch=(mpirun -n "$(wc -l <"$PBS_NODEFILE")" --map-by "slot:PE=${CORES_PER_RANK:-4}" --bind-to core)
+# Each rank takes the GPU with its number on the node, and its share of the job's cores.
+read -ra launch <<<"${LAUNCHER:-mpirun --bind-to none}"
+launch+=(-n "$(wc -l <"$PBS_NODEFILE")")
 files=("${MATRIX:?}" --rhs "${RHS:-ones}" -o "${OUTPUT:-x.mtx}")
 export CHECKPOINT=${CHECKPOINT:-strake-$PBS_JOBID.checkpoint} RESTARTS=$((${RESTARTS:--1} + 1))
 report=strake-$PBS_JOBID.json

@@ -11,14 +11,17 @@
 #SBATCH --open-mode=append
 set -euo pipefail
 
-# Each rank gets cores of its own, and takes the GPU with its number on the node.
-launch=(mpirun -n "$SLURM_NTASKS" --map-by "slot:PE=$SLURM_CPUS_PER_TASK" --bind-to core)
+# The launcher may also be "srun --mpi=pmix". Each rank takes the GPU with its number on the node,
+# and its share of the job's cores. NCCL needs each rank to see all the node's GPUs.
+export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
+read -ra launch <<<"${LAUNCHER:-mpirun --bind-to none}"
+launch+=(-n "$SLURM_NTASKS")
 checkpoint=${CHECKPOINT:-strake-$SLURM_JOB_ID.checkpoint}
 report=strake-$SLURM_JOB_ID.json
 
 "${launch[@]}" strake solve "$@" --checkpoint "$checkpoint" --json >"$report" &
 job=$!
-# mpirun passes it on, and the ranks save and stop. TERM comes of scancel, or of a pre-emption, after
+# The launcher passes it on, and the ranks save and stop. TERM comes of scancel, or of a pre-emption, after
 # which Slurm requeues the job itself.
 trap 'kill -USR1 "$job"' USR1
 trap 'MOST_RESTARTS=0 && kill -USR1 "$job"' TERM

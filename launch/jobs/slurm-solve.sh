@@ -8,6 +8,9 @@
 #SBATCH --time=01:00:00
 set -euo pipefail
 
-# Each rank gets cores of its own, and takes the GPU with its number on the node.
-launch=(mpirun -n "$SLURM_NTASKS" --map-by "slot:PE=$SLURM_CPUS_PER_TASK" --bind-to core)
+# The launcher may also be "srun --mpi=pmix". Each rank takes the GPU with its number on the node,
+# and its share of the job's cores. NCCL needs each rank to see all the node's GPUs.
+export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
+read -ra launch <<<"${LAUNCHER:-mpirun --bind-to none}"
+launch+=(-n "$SLURM_NTASKS")
 exec "${launch[@]}" strake solve "$@"

@@ -99,6 +99,7 @@ Front::Front(const std::string& path, Queue& queue)
     : queue_(queue), listener_(std::make_unique<Listener>()) {
   listener_->new_task_queue = [] { return new ConnectionThreads; };
   listener_->set_address_family(AF_UNIX)
+      .set_payload_max_length(std::numeric_limits<std::size_t>::max())  // Body has the limit.
       .set_read_timeout(kStallSeconds)
       .set_write_timeout(kStallSeconds)
       .set_keep_alive_timeout(kIdleSeconds)

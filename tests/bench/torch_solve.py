@@ -1,7 +1,7 @@
 """Times strake.torch.solve on a GPU: python torch_solve.py [N].
 
 The matrix is poisson7:N. Forward and backward are set against one set-up and two solves
-of a Solver on the same arrays through CuPy. Each time is the median of seven.
+of a Solver on the same arrays through CuPy. Each time is the median of 15.
 """
 
 import statistics
@@ -17,15 +17,17 @@ import torch
 from torch.profiler import ProfilerActivity, profile
 
 
-def milliseconds_of(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(9):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        work()
-        torch.cuda.synchronize()
-        times.append(1e3 * (time.perf_counter() - start))
-    return statistics.median(times[2:])
+def milliseconds_of(*works: Callable[[], object]) -> list[float]:
+    """The works take turns, so that a drift of the host's speed affects them alike."""
+    times: list[list[float]] = [[] for _ in works]
+    for _ in range(17):
+        for work, own in zip(works, times, strict=True):
+            torch.cuda.synchronize()
+            start = time.perf_counter()
+            work()
+            torch.cuda.synchronize()
+            own.append(1e3 * (time.perf_counter() - start))
+    return [statistics.median(own[2:]) for own in times]
 
 
 def main(n: int) -> None:
@@ -51,7 +53,7 @@ def main(n: int) -> None:
         x = strake.torch.solve((inputs[0], columns, offsets), inputs[1])
         torch.autograd.grad(x, inputs, b)
 
-    own, reference = milliseconds_of(differentiated), milliseconds_of(plain)
+    own, reference = milliseconds_of(differentiated, plain)
     print(
         f"forward and backward {own:.1f} ms, a set-up and two solves {reference:.1f} ms"
     )

@@ -60,24 +60,36 @@ submit() {
 }
 shows() { [[ $(scontrol show job "$1") == *$2* ]]; }
 
-job=$(submit slurm-solve.sh poisson7:16 -o x.mtx)
-within 60 shows "$job" JobState=COMPLETED
-grep 'ran on      2 ranks' "slurm-$job.out"
+# A lone process runs in a step, and copies that srun has not joined say so.
+srun --mpi=none -n 1 strake solve poisson7:8 --device cpu | grep 'ran on      1 rank'
+(srun --mpi=none -n 2 strake solve poisson7:8 --device cpu 2>&1 || true) | grep 'each is alone'
 
-job=$(submit slurm-requeue.sh laplace2d:600 --precond none --method cg --checkpoint-interval 0.2)
-within 60 test -e "strake-$job.checkpoint"
-scancel --batch --signal USR1 "$job"
-within 120 shows "$job" JobState=COMPLETED
-shows "$job" Restarts=1
-jq -e '.status == "converged" and .resumed and .ranks == 2' "strake-$job.json"
-[[ ! -e strake-$job.checkpoint ]]
+run_scripts() {
+  job=$(submit slurm-solve.sh poisson7:16 -o x.mtx)
+  within 60 shows "$job" JobState=COMPLETED
+  grep 'ran on      2 ranks' "slurm-$job.out"
 
-job=$(WEAK_SIDE=16 STRONG_SIDE=24 submit slurm-scaling.sh)
-within 60 shows "$job" JobState=COMPLETED
-grep '^"weak",2,8000,800,' "strake-$job.csv"
+  job=$(submit slurm-requeue.sh laplace2d:600 --precond none --method cg --checkpoint-interval 0.2)
+  within 60 test -e "strake-$job.checkpoint"
+  scancel --batch --signal USR1 "$job"
+  within 120 shows "$job" JobState=COMPLETED
+  shows "$job" Restarts=1
+  jq -e '.status == "converged" and .resumed and .ranks == 2' "strake-$job.json"
+  [[ ! -e strake-$job.checkpoint ]]
 
-job=$(SOCKET=$scratch/s.sock submit slurm-serve.sh)
-within 60 test -S s.sock
-strake solve poisson7:16 --server s.sock --json | jq -e '.status == "converged" and .ranks == 2'
-strake stop --server s.sock
-within 60 shows "$job" JobState=COMPLETED
+  job=$(WEAK_SIDE=16 STRONG_SIDE=24 submit slurm-scaling.sh)
+  within 60 shows "$job" JobState=COMPLETED
+  grep '^"weak",2,8000,800,' "strake-$job.csv"
+
+  job=$(SOCKET=$scratch/s.sock submit slurm-serve.sh)
+  within 60 test -S s.sock
+  strake solve poisson7:16 --server s.sock --json | jq -e '.status == "converged" and .ranks == 2'
+  strake stop --server s.sock
+  within 60 shows "$job" JobState=COMPLETED
+}
+
+run_scripts
+# MPICH speaks PMI-2, and Open MPI speaks PMIx.
+protocol=pmi2
+[[ $(strake doctor --device cpu) != *"Open MPI"* ]] || protocol=pmix
+LAUNCHER="srun --mpi=$protocol" run_scripts

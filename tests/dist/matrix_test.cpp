@@ -115,7 +115,8 @@ TEST(MpiTransport, PassesARingInEveryStagingThatTheDeviceAllows) {
   const int rank = comm().rank();
   const int ranks = comm().size();
   const int previous = (rank + ranks - 1) % ranks;
-  std::vector<Staging> stagings{staging_for(device())};
+  std::vector<Staging> stagings{Placement::pinned};
+  if (mpi_takes_device_pointers()) stagings.emplace_back(Placement::exported);
   if (device().backend() == Backend::cpu) stagings = {{}, Placement::pinned, Placement::exported};
   for (const Staging& staging : stagings) {
     const auto transport = open_mpi_transport(comm(), device(), staging);

@@ -11,3 +11,13 @@ def test_the_doctor():
     status, found = run("doctor", *DEVICE, env={**os.environ, "PMI_SIZE": "4"})
     assert status == 1
     assert "each is alone" in found["faults"][0]
+
+
+def test_the_doctor_verifies_three_kinds_of_problem():
+    status, found = run("doctor", "--verify", *DEVICE, ranks=2)
+    assert (status, found["faults"]) == (0, [])
+    (verified,) = found["verification"]
+    solves = verified["solves"]
+    assert [solve["precond"] for solve in solves] == ["amg", "amg", "fieldsplit"]
+    assert all(solve["difference"] < 1e-6 for solve in solves)
+    assert verified["weak_scaling"]["efficiency"] > 0

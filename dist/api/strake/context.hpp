@@ -19,13 +19,17 @@ class Runtime;
 /// Local. Such as "0.1.0".
 std::string_view version();
 
+/// Starts MPI if nobody has, as the first Context would. Unlike MPI_Init, it also works for a lone
+/// process in a step of Slurm's.
+void start_mpi();
+
 /// Options from a JSON file, which the first rank reads.
 Options read_options(MPI_Comm communicator, const std::string& path);
 
 /// A group of ranks, each with its device. Copies share it, and so does all that is made from it.
 class Context {
  public:
-  /// Duplicates the communicator. Reads the options device, gpu, transport, memory_limit and
+  /// Duplicates the communicator. Reads the options device, gpu, transport, mpi_buffers, memory_limit and
   /// peer_timeout. If nobody has started MPI, it does, and ends it as the process exits.
   explicit Context(MPI_Comm communicator, const Options& options = {});
 
