@@ -43,7 +43,9 @@ class Gmres final : public Method {
   }
 
   void step() override {
-    work_.each([&](int c) { return GmresExtend<T>{scalars(c), basis(c), projections(c), w(c), v_[c]}; });
+    work_.each([&](int c) {
+      return GmresExtend<T>{scalars(c), basis(c), projections(c), w(c), v_[c]};
+    });
     const MultiVectorView<const T> z = work_.precondition(v_, z_);
     if (flexible_) work_.each([&](int c) { return GmresStoreZ<T>{scalars(c), z_basis(c), z[c]}; });
     work_.matrix.apply(z, work_.r);
@@ -52,7 +54,9 @@ class Gmres final : public Method {
       return GmresSubtract<T>{hessenberg(c), basis(c), projections(c), w(c)};
     });
     project(true);
-    work_.each(1, [&](int c) { return GmresAppend<T>{hessenberg(c), work_.controls + c, projections(c)}; });
+    work_.each(1, [&](int c) {
+      return GmresAppend<T>{hessenberg(c), work_.controls + c, projections(c)};
+    });
   }
 
   void conclude() override {

@@ -114,11 +114,12 @@ std::vector<Interval> estimate_spectra(Device& device, Communicator& communicato
   int most_steps = 0;
   for (const auto& problem : problems) most_steps = std::max(most_steps, problem.effort.steps);
   // Step 0 is neutral, so the first real one needs no special case.
-  auto steps =
-      Buffer<LanczosStep>::from_host(device, std::vector((most_steps + 1) * count, LanczosStep{1, 0}));
+  auto steps = Buffer<LanczosStep>::from_host(
+      device, std::vector((most_steps + 1) * count, LanczosStep{1, 0}));
   std::vector<Process<T>> processes;
   processes.reserve(count);
-  for (Count k = 0; k < count; ++k) processes.emplace_back(device, problems[k], steps.data() + k, count);
+  for (Count k = 0; k < count; ++k)
+    processes.emplace_back(device, problems[k], steps.data() + k, count);
   communicator.check_errors();
 
   const auto is_running = [](const Process<T>& process) { return !process.result; };
@@ -137,12 +138,14 @@ std::vector<Interval> estimate_spectra(Device& device, Communicator& communicato
     }
   }
   std::vector<Interval> intervals(count);
-  std::ranges::transform(processes, intervals.begin(), [](const auto& it) { return it.result.value(); });
+  std::ranges::transform(processes, intervals.begin(),
+                         [](const auto& it) { return it.result.value(); });
   return intervals;
 }
 
-#define STRAKE_INSTANTIATE(T) \
-  template std::vector<Interval> estimate_spectra(Device&, Communicator&, const std::vector<SpectrumProblem<T>>&);
+#define STRAKE_INSTANTIATE(T)                                             \
+  template std::vector<Interval> estimate_spectra(Device&, Communicator&, \
+                                                  const std::vector<SpectrumProblem<T>>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

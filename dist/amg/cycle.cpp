@@ -68,7 +68,8 @@ double Cycle<S>::set_level(std::size_t depth, const NodePattern& pattern,
       allows_half_ && is_coarsened_scalar && level.is_hermitian && !level.has_phases();
   stored.matrix.set_values(level.values.data, scaling, scaling, stores_adjoint(), may_halve);
   if (has_solver)
-    return needs_radius && level.is_hermitian ? spectra_of<S>({&stored.matrix.forward()})[0].most : 1;
+    return needs_radius && level.is_hermitian ? spectra_of<S>({&stored.matrix.forward()})[0].most
+                                              : 1;
 
   constexpr Count kLargeAggregate = 8;
   const LevelPosition position{
@@ -208,7 +209,8 @@ double Cycle<S>::bytes_at(std::size_t depth) const {
 template <class S>
 std::vector<bool> Cycle<S>::levels_in_half() const {
   std::vector<Count> flags(levels_.size());
-  std::ranges::transform(levels_, flags.begin(), [](const Level& level) { return level.matrix.is_in_half(); });
+  std::ranges::transform(levels_, flags.begin(),
+                         [](const Level& level) { return level.matrix.is_in_half(); });
   levels_.front().matrix.pattern().runtime().comm().max_each(flags);
   return {flags.begin(), flags.end()};
 }

@@ -13,8 +13,8 @@
 #include "dist/amg/galerkin_product.hpp"
 #include "dist/amg/level_operator.hpp"
 #include "dist/amg/level_solver.hpp"
-#include "dist/amg/smoother.hpp"
 #include "dist/amg/scaling.hpp"
+#include "dist/amg/smoother.hpp"
 
 namespace strake::detail {
 

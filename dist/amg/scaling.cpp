@@ -31,8 +31,7 @@ class LevelScaler {
     // within the bits that JoinAggregates has for it.
     constexpr Count kShortestDenseRow = 256;
     constexpr Count kDenseOverMean = 16;
-    const Count mean =
-        pattern_.total_entries() / std::max<Count>(pattern_.rows.total(), 1);
+    const Count mean = pattern_.total_entries() / std::max<Count>(pattern_.rows.total(), 1);
     level_.longest_row =
         static_cast<Index>(std::clamp(kDenseOverMean * mean, kShortestDenseRow, Count{1} << 20U));
     if (level_.is_finest && has_row_that_lags()) shape_ = {kWarpSize};

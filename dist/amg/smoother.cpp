@@ -47,7 +47,8 @@ std::vector<Interval> spectra_of(const std::vector<ScaledProduct<S>*>& levels) {
     problems.push_back({&products.emplace_back(*level), nullptr, pattern.scalar_rows(),
                         pattern.columns.numbering().first * pattern.layout.height, effort});
   }
-  std::vector<Interval> spectra = estimate_spectra(runtime.device(), runtime.communicator(), problems);
+  std::vector<Interval> spectra =
+      estimate_spectra(runtime.device(), runtime.communicator(), problems);
   for (Interval& spectrum : spectra)
     spectrum.most = spectrum.most > 0 ? std::min(kMargin * spectrum.most, 1.0) : 1;
   return spectra;
@@ -87,7 +88,8 @@ double correction_weight(LevelPosition position) {
   return position.depth > 0 && position.has_large_aggregates ? kOverCorrection : 1;
 }
 
-#define STRAKE_INSTANTIATE(S) template std::vector<Interval> spectra_of(const std::vector<ScaledProduct<S>*>&);
+#define STRAKE_INSTANTIATE(S) \
+  template std::vector<Interval> spectra_of(const std::vector<ScaledProduct<S>*>&);
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 
 }  // namespace strake::detail

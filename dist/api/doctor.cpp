@@ -108,7 +108,8 @@ std::string doctor_json(MPI_Comm communicator, const Options& options, bool veri
     }
     const bool is_new = comm.size() > 1 || verification.empty();
     if (verifies && is_new && (comm.size() > 1 || ranks.front().launched_ranks <= 1))
-      verification.push_back(verify_transport(communicator, Options(options).set("transport", name), advice));
+      verification.push_back(
+          verify_transport(communicator, Options(options).set("transport", name), advice));
   }
   Json places;
   for (const RankFacts& rank : ranks) {

@@ -18,11 +18,13 @@ struct Solution {
 };
 
 /// An empty `rhs` stands for ones. The report is that of the last of `runs`.
-Solution solve(const Context& context, const std::string& problem, const std::string& rhs, int runs) {
+Solution solve(const Context& context, const std::string& problem, const std::string& rhs,
+               int runs) {
   // The rows keep their numbers, and the work stays with the iteration and its transport.
   const Options options = Options().set("partition", "rows").set("no_direct", "true");
   const Matrix<double> a(Input(context, problem), options);
-  const auto b = rhs.empty() ? Vectors<double>::ones(a) : Vectors<double>::read(a, Input(context, rhs));
+  const auto b =
+      rhs.empty() ? Vectors<double>::ones(a) : Vectors<double>::read(a, Input(context, rhs));
   for (int run = 1;; ++run) {
     auto x = Vectors<double>::zeros(a);
     Report report = Solver<double>(a, options).solve(b, x);
@@ -67,8 +69,9 @@ Json verify_transport(MPI_Comm communicator, const Options& options, std::vector
     const bool has_failed = comm.any(shared.report.status != Status::converged ||
                                      reference.report.status != Status::converged);
     if (has_failed || !(apart <= kMostDifference)) {
-      advice.push_back({true, fmt::format("over {}, {} ends as {}, and differs from one rank's x by {:.1e}",
-                                          all.transport(), problem, to_string(shared.report.status), apart)});
+      advice.push_back(
+          {true, fmt::format("over {}, {} ends as {}, and differs from one rank's x by {:.1e}",
+                             all.transport(), problem, to_string(shared.report.status), apart)});
     }
     solves.push_back({{"problem", problem},
                       {"status", to_string(shared.report.status)},
@@ -84,7 +87,8 @@ Json verify_transport(MPI_Comm communicator, const Options& options, std::vector
   const Report one = solve_alone(fmt::format("poisson7:{}", side), "", 2).report;
   const Report many = solve(all, fmt::format("poisson7:{}", grown), "", 2).report;
   const double one_seconds = comm.max(seconds_of(one));
-  const double growth = static_cast<double>(many.rows) / static_cast<double>(one.rows * comm.size());
+  const double growth =
+      static_cast<double>(many.rows) / static_cast<double>(one.rows * comm.size());
   return {{"transport", all.transport()},
           {"solves", solves},
           {"weak_scaling",

@@ -74,7 +74,7 @@ std::optional<SparseProduct> SparseProduct::plan(const NodePattern& left, const 
   Halo halo = halo_of_used_ghosts(runtime, right.columns.owners(), numbering, listed->columns);
   rows.renumber(halo.numbering());
   NodePattern pattern = NodePattern::owning(left.rows, std::move(halo), std::move(listed->offsets),
-                                           std::move(listed->columns), height, width);
+                                            std::move(listed->columns), height, width);
   pattern.known_entries = listed->total_entries;
   return SparseProduct(left.layout, std::move(rows), std::move(pattern), sorted.has_value());
 }

@@ -43,7 +43,8 @@ struct Advice {
   std::string text;
 };
 
-/// What to say if a launcher has started that many processes, and MPI sees each as a job of its own.
+/// What to say if a launcher has started that many processes, and MPI sees each as a job of its
+/// own.
 std::string unjoined_copies(int launched);
 
 std::vector<Advice> advice_on(const std::vector<RankFacts>& ranks);

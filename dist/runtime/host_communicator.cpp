@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <new>
@@ -45,12 +45,13 @@ Error describe_current_exception() {
 /// back. After a timeout, MPI is then left with no pointer into the caller's memory.
 template <class Post>
 void on_copy(HostCommunicator& comm, std::span<std::byte> values, Post post,
- const std::function<void()>& meanwhile = {}) {
-  const MessageBytes result = with_request_buffers(MessageBytes(values.begin(), values.end()), [&](MessageBytes& copy) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    check_mpi(post(copy.data(), &request));
-    comm.wait({&request, 1}, meanwhile);
-  });
+             const std::function<void()>& meanwhile = {}) {
+  const MessageBytes result =
+      with_request_buffers(MessageBytes(values.begin(), values.end()), [&](MessageBytes& copy) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        check_mpi(post(copy.data(), &request));
+        comm.wait({&request, 1}, meanwhile);
+      });
   std::ranges::copy(result, values.begin());
 }
 
@@ -87,7 +88,8 @@ void HostCommunicator::give_up(const std::string& why) {
   fail(ErrorCode::communication, "{}", *why_lost_);
 }
 
-void HostCommunicator::wait(std::span<MPI_Request> requests, const std::function<void()>& meanwhile) {
+void HostCommunicator::wait(std::span<MPI_Request> requests,
+                            const std::function<void()>& meanwhile) {
   const Stopwatch waited;
   for (int done = 0;; check_deadline(waited.seconds())) {
     check_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done,
@@ -139,7 +141,8 @@ void HostCommunicator::require_peers() {
   check_deadline(0);
 }
 
-HostCommunicator::RankStatus HostCommunicator::reduce_status(const Error* failure, RankStatus own, const std::function<void()>& meanwhile) {
+HostCommunicator::RankStatus HostCommunicator::reduce_status(
+    const Error* failure, RankStatus own, const std::function<void()>& meanwhile) {
   require_peers();
   static const StatusReduction reduction;
   const std::function<void()> while_failed = [this] { turn_away(); };
@@ -184,15 +187,18 @@ void HostCommunicator::share_current_exception() {
   throw Error(failure);
 }
 
-void HostCommunicator::reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op, const std::function<void()>& meanwhile) {
+void HostCommunicator::reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op op,
+                              const std::function<void()>& meanwhile) {
   if (size_ == 1) return;
   int each = 0;
   check_mpi(MPI_Type_size(type, &each));
-  on_copy(*this, {static_cast<std::byte*>(values), count * each},
-          [&](void* copy, MPI_Request* request) {
-            return MPI_Iallreduce(MPI_IN_PLACE, copy, static_cast<int>(count), type, op,
-                                  communicator_.get(), request);
-          }, meanwhile);
+  on_copy(
+      *this, {static_cast<std::byte*>(values), count * each},
+      [&](void* copy, MPI_Request* request) {
+        return MPI_Iallreduce(MPI_IN_PLACE, copy, static_cast<int>(count), type, op,
+                              communicator_.get(), request);
+      },
+      meanwhile);
 }
 
 void HostCommunicator::sum_each(std::span<double> values) {

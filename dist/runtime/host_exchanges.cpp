@@ -31,8 +31,10 @@ void HostCommunicator::with_neighbours(std::vector<int> ranks,
   const int tag = tag_for(kReadyTags);
   const auto answers = with_request_buffers(std::vector<Count>(ranks.size()), [&](auto& places) {
     for (std::size_t k = 0; k < ranks.size(); ++k) {
-      check_mpi(MPI_Irecv(&places[k], 1, MPI_INT64_T, ranks[k], tag, communicator_.get(), &requests[2 * k]));
-      check_mpi(MPI_Isend(&kReady, 1, MPI_INT64_T, ranks[k], tag, communicator_.get(), &requests[2 * k + 1]));
+      check_mpi(MPI_Irecv(&places[k], 1, MPI_INT64_T, ranks[k], tag, communicator_.get(),
+                          &requests[2 * k]));
+      check_mpi(MPI_Isend(&kReady, 1, MPI_INT64_T, ranks[k], tag, communicator_.get(),
+                          &requests[2 * k + 1]));
     }
     if (!ranks.empty()) wait(requests);
   });
@@ -96,7 +98,8 @@ void HostCommunicator::exchange_bytes(std::vector<std::span<const std::byte>> se
   for (int r = 0; r < size_; ++r) {
     if (sends[r].empty() && receives[r].empty()) continue;
     neighbours.push_back(r);
-    staging[r] = {MessageBytes(piece_of(sends[r], 0).size()), MessageBytes(piece_of(receives[r], 0).size())};
+    staging[r] = {MessageBytes(piece_of(sends[r], 0).size()),
+                  MessageBytes(piece_of(receives[r], 0).size())};
     longest = std::max({longest, sends[r].size(), receives[r].size()});
   }
   std::vector<MPI_Request> requests;

@@ -30,7 +30,7 @@ class MpiExchange final : public Exchange {
   MpiExchange(const Link& link, Routes given, std::size_t element_bytes, const void* outgoing,
               void* incoming)
       : Exchange(std::move(given)),
- link_(link),
+        link_(link),
         element_bytes_(element_bytes),
         outgoing_(outgoing),
         incoming_(incoming),
@@ -165,7 +165,8 @@ bool mpi_takes_device_pointers() {
   // Open MPI 4 reports how it was built, even if CUDA is turned off at run time. Open MPI 5 says
   // yes with a UCX that lacks CUDA, and then crashes, which no trial could survive.
   const char* setting = std::getenv("OMPI_MCA_opal_cuda_support");
-  const bool is_turned_on = setting != nullptr && (setting == std::string("1") || setting == std::string("true"));
+  const bool is_turned_on =
+      setting != nullptr && (setting == std::string("1") || setting == std::string("true"));
   if (!is_turned_on || OMPI_MAJOR_VERSION >= 5) return false;
   return MPIX_Query_cuda_support() != 0;
 #else

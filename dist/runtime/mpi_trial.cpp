@@ -32,8 +32,10 @@ std::optional<std::string> why_mpi_fails(HostCommunicator& comm, Device* gpu) {
     if (state.is_over) return state;
     try {
       if (!std::exchange(is_posted, true)) {
-        check_mpi(MPI_Irecv(outgoing + kTrialLength, kTrialLength, MPI_DOUBLE, before, 0, ring.get(), requests.data()));
-        check_mpi(MPI_Isend(outgoing, kTrialLength, MPI_DOUBLE, (comm.rank() + 1) % comm.size(), 0, ring.get(), &requests[1]));
+        check_mpi(MPI_Irecv(outgoing + kTrialLength, kTrialLength, MPI_DOUBLE, before, 0,
+                            ring.get(), requests.data()));
+        check_mpi(MPI_Isend(outgoing, kTrialLength, MPI_DOUBLE, (comm.rank() + 1) % comm.size(), 0,
+                            ring.get(), &requests[1]));
       }
       int done = 0;
       check_mpi(MPI_Testall(2, requests.data(), &done, MPI_STATUSES_IGNORE));

@@ -20,7 +20,8 @@ using namespace std::chrono_literals;
 /// therefore run on a thread that can be abandoned, and that shares this with its owner.
 class Trial {
  public:
-  Trial(int gpu, int rank, int ranks, ncclUniqueId id) : gpu_(gpu), rank_(rank), ranks_(ranks), id_(id) {}
+  Trial(int gpu, int rank, int ranks, ncclUniqueId id)
+      : gpu_(gpu), rank_(rank), ranks_(ranks), id_(id) {}
 
   /// Returns why it failed, or an empty string.
   std::string run() {
@@ -83,7 +84,8 @@ class Trial {
     cudaFree(sent);
     cudaStreamDestroy(stream);
     if (host.back() != ranks_ ||
-        !std::ranges::equal(std::span(host).subspan(kTrialLength, kTrialLength), trial_message(before)))
+        !std::ranges::equal(std::span(host).subspan(kTrialLength, kTrialLength),
+                            trial_message(before)))
       fail(ErrorCode::unavailable, "a first exchange gave wrong numbers");
   }
 
@@ -127,7 +129,8 @@ ncclComm_t start_nccl(HostCommunicator& comm, bool gpu_is_shared) {
   const std::shared_future<std::string> outcome = task.get_future();
   std::thread(std::move(task)).detach();
   const auto failure = watch_trial(comm, [&] {
-    return outcome.wait_for(0s) == std::future_status::ready ? TrialState{true, outcome.get()} : TrialState{};
+    return outcome.wait_for(0s) == std::future_status::ready ? TrialState{true, outcome.get()}
+                                                             : TrialState{};
   });
   if (!failure) return trial->take();
 

@@ -15,7 +15,9 @@ namespace {
 class NcclTransport final : public Communicator {
  public:
   NcclTransport(HostCommunicator& comm, Device& device, bool gpu_is_shared)
-      : comm_(comm), device_(cuda::CudaDevice::from(device)), nccl_(start_nccl(comm, gpu_is_shared)) {
+      : comm_(comm),
+        device_(cuda::CudaDevice::from(device)),
+        nccl_(start_nccl(comm, gpu_is_shared)) {
     device_.set_watchdog([this](double waited) { watch(waited); });
   }
 
@@ -58,7 +60,7 @@ class NcclTransport final : public Communicator {
     NcclExchange(NcclTransport& transport, Routes given, std::size_t element_bytes,
                  const void* outgoing, void* incoming)
         : Exchange(std::move(given)),
- transport_(transport),
+          transport_(transport),
           bytes_(element_bytes),
           outgoing_(static_cast<const std::byte*>(outgoing)),
           incoming_(static_cast<std::byte*>(incoming)) {}

@@ -155,7 +155,8 @@ void Runtime::open_transport(bool gpu_is_shared) {
 std::optional<Placement> Runtime::proven_staging() {
   const std::string asked = options_.get("mpi_buffers");
   const bool has_gpu = device_->backend() == Backend::cuda;
-  if (has_gpu && (asked == "device" || (asked == "auto" && !comm_.any(!mpi_takes_device_pointers())))) {
+  if (has_gpu &&
+      (asked == "device" || (asked == "auto" && !comm_.any(!mpi_takes_device_pointers())))) {
     // MPI cannot map memory from CUDA's pools into other processes, so even a GPU-aware MPI needs a
     // staging copy.
     const auto failure = why_mpi_fails(comm_, device_.get());

@@ -24,9 +24,11 @@ std::optional<std::string> watch_trial(HostCommunicator& comm,
     std::array<Count, 2> all{state.is_over ? 0 : 1, -own_failed};
     comm.max_each(all);
     if (const auto first = static_cast<int>(-all[1]); first < comm.size())
-      return fmt::format("{} (on rank {})", comm.broadcast(comm.send(first, 0, state.failure)), first);
+      return fmt::format("{} (on rank {})", comm.broadcast(comm.send(first, 0, state.failure)),
+                         first);
     if (all[0] == 0) return {};
-    if (clock.seconds() > kSecondsWithoutPause) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (clock.seconds() > kSecondsWithoutPause)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
 

@@ -33,7 +33,8 @@ cudaStream_t create_stream(int priority) {
 /// Null on a GPU that has no pools, as some virtual ones do not.
 cudaMemPool_t create_pool(int ordinal) {
   int has_pools = 0;
-  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, ordinal), "inspecting the GPU");
+  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, ordinal),
+        "inspecting the GPU");
   if (has_pools == 0) return nullptr;
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -48,7 +49,8 @@ cudaMemPool_t create_pool(int ordinal) {
 
 std::size_t pool_bytes(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
   std::uint64_t bytes = 0;
-  if (pool != nullptr) check(cudaMemPoolGetAttribute(pool, attribute, &bytes), "inspecting the memory pool");
+  if (pool != nullptr)
+    check(cudaMemPoolGetAttribute(pool, attribute, &bytes), "inspecting the memory pool");
   return bytes;
 }
 
@@ -106,10 +108,11 @@ CudaDevice::CudaDevice(int ordinal) : Device(Backend::cuda), ordinal_(ordinal) {
   cudaFuncAttributes image{};
   if (probe_kernel_image(image) != cudaSuccess) {
     cudaGetLastError();
-    fail(ErrorCode::unavailable,
-         "this build has no code for the {}; configure it with -DCMAKE_CUDA_ARCHITECTURES={}{}, and "
-         "a CUDA that knows that architecture",
-         name_, properties.major, properties.minor);
+    fail(
+        ErrorCode::unavailable,
+        "this build has no code for the {}; configure it with -DCMAKE_CUDA_ARCHITECTURES={}{}, and "
+        "a CUDA that knows that architecture",
+        name_, properties.major, properties.minor);
   }
   // Code for an older architecture lacks the wait, even where a newer GPU runs it. Graphs record
   // such launches from CUDA 12.3.

@@ -164,8 +164,8 @@ STRAKE_HD double sum_of_squares(const W* values, int count) {
   return sum;
 }
 
-/// The first pass, w −= V·(Vᴴw). Its sum is this rank's share of the new ‖w‖², which takes the place
-/// of the old one after the projections.
+/// The first pass, w −= V·(Vᴴw). Its sum is this rank's share of the new ‖w‖², which takes the
+/// place of the old one after the projections.
 template <class T>
 struct GmresSubtract {
   static constexpr int kSums = 1;

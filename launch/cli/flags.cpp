@@ -258,8 +258,8 @@ std::string flag_for(std::string name) {
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
-  const std::set<std::string> of_context{"device", "gpu", "transport", "mpi_buffers", "memory_limit",
-                                         "peer_timeout"};
+  const std::set<std::string> of_context{"device",      "gpu",          "transport",
+                                         "mpi_buffers", "memory_limit", "peer_timeout"};
   const auto add = [&](const std::string& name, const std::string& help) -> CLI::App& {
     std::set<std::string> options = of_context;
     options.insert("scalar");

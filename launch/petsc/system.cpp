@@ -19,7 +19,8 @@ std::shared_ptr<Context> context_for(MPI_Comm comm, const Options& options) {
   static std::map<std::pair<MPI_Comm, std::string>, std::weak_ptr<Context>> contexts;
   std::erase_if(contexts, [](const auto& entry) { return entry.second.expired(); });
   Options own;
-  for (const char* name : {"device", "gpu", "transport", "mpi_buffers", "memory_limit", "peer_timeout"})
+  for (const char* name :
+       {"device", "gpu", "transport", "mpi_buffers", "memory_limit", "peer_timeout"})
     if (is_named(options, name)) own.set(name, options.get(name));
   std::weak_ptr<Context>& known = contexts[{comm, own.to_json()}];
   if (auto context = known.lock()) return context;

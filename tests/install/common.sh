@@ -13,7 +13,9 @@ export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 setting() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
 CMAKE_GENERATOR=$(setting CMAKE_GENERATOR) CXX=$(setting CMAKE_CXX_COMPILER)
 export CMAKE_GENERATOR CXX
-[[ $(setting STRAKE_ONE_ARCHITECTURE) != ON ]] || nvidia-smi >/dev/null 2>&1 || export CUDAARCHS=90
+# pip's build reads this too.
+CMAKE_ARGS=-DSTRAKE_ONE_ARCHITECTURE=$(setting STRAKE_ONE_ARCHITECTURE)
+export CMAKE_ARGS
 
 command -v git >/dev/null || exit 77
 

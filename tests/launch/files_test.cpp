@@ -128,12 +128,12 @@ TEST_F(Files, AnOutputHasTheFormatThatItsNamePromises) {
 
 TEST_F(Files, ANameThatPromisesAnotherFormatIsRefusedBeforeAnyReading) {
   for (const char* command :
-       {"solve none.mtx -o x.npy", "solve none.mtx -o x.MAT.gz", "solve none.mtx -o x.mtx.xz",
+       {"solve none.mtx -o x.xlsx", "solve none.mtx -o x.MAT.gz", "solve none.mtx -o x.mtx.xz",
         "solve none.mtx --history x.png", "solve none.mtx --checkpoint x.mtx",
-        "trtri none.mtx --uplo lower -o x.npz", "solve none.mtx -o x.h5 --server none"}) {
+        "trtri none.mtx --uplo lower -o x.mat", "solve none.mtx -o x.h5 --server none"}) {
     expect_error(command, 2, "stands for");
   }
-  expect_error("convert none.mtx x.csv", 2, "ends in .mtx");
+  expect_error("convert none.mtx x.mat", 2, "ends in .mtx");
 }
 
 TEST_F(Files, AFlagIsNotTakenForAName) {

@@ -9,9 +9,9 @@ class Surroundings : public Program {
   /// Runs strake with a library of tests/preload, and with some variables set.
   [[nodiscard]] Ran with(const std::string& library, const std::string& settings,
                          const std::string& arguments, int ranks = 1) const {
-    return shell(fmt::format("{}env LD_PRELOAD=$(dirname \"$(command -v strake)\")/lib{}.so {} strake {}",
-                             ranks > 1 ? mpirun(ranks) : "", library, settings,
-                             arguments));
+    return shell(
+        fmt::format("{}env LD_PRELOAD=$(dirname \"$(command -v strake)\")/lib{}.so {} strake {}",
+                    ranks > 1 ? mpirun(ranks) : "", library, settings, arguments));
   }
 };
 
@@ -43,7 +43,8 @@ TEST_F(Surroundings, ALoneProcessRunsInAStepOfSlurms) {
 }
 
 TEST_F(Surroundings, CopiesThatALauncherHasNotJoinedSaySo) {
-  for (const char* launcher : {"SLURM_NODELIST=a SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4", "PMI_SIZE=4"}) {
+  for (const char* launcher :
+       {"SLURM_NODELIST=a SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4", "PMI_SIZE=4"}) {
     const Ran ran = shell(fmt::format("{} strake solve laplace2d:9 -o x.mtx", launcher));
     EXPECT_EQ(ran.status, 3) << launcher;
     EXPECT_CONTAINS(ran.err, "4 ranks were launched, but each is alone");
@@ -59,7 +60,8 @@ class GpuSurroundings : public Surroundings {
     GTEST_SKIP() << "it needs a GPU and NCCL";
   }
 
-  [[nodiscard]] Ran solve_under(const std::string& fault, const std::string& flags = "", int ranks = 2) const {
+  [[nodiscard]] Ran solve_under(const std::string& fault, const std::string& flags = "",
+                                int ranks = 2) const {
     return with("gpu_faults", "STRAKE_FAULT=" + fault, "solve poisson7:16 --json " + flags, ranks);
   }
 };

@@ -21,7 +21,9 @@ TEST_F(Traffic, ASetUpOfFourLevelsTakesAtMostAHundredCollectives) {
 
 TEST_F(Traffic, AStepOfGmresTakesNoMoreSumsThanTheTwoOfCg) {
   const auto in_a_step = [&](const std::string& method) {
-    return counts("poisson7:12 --precond jacobi --method " + method).at("step_collectives").get<double>();
+    return counts("poisson7:12 --precond jacobi --method " + method)
+        .at("step_collectives")
+        .get<double>();
   };
   EXPECT_LE(in_a_step("gmres"), in_a_step("cg"));
 }

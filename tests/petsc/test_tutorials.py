@@ -11,7 +11,7 @@ LU = "-{0}pc_type lu -{0}pc_factor_mat_solver_type mumps"
 # MUMPS then leaves null pivots out.
 SINGULAR = LU + " -mat_mumps_icntl_24 1"
 STOKES = "-sol quadratic -dm_plex_simplex 0 -dm_refine 2 -vel_petscspace_degree 2 -pres_petscspace_degree 1"
-SCHUR = "-pc_type fieldsplit -pc_fieldsplit_type schur -fieldsplit_1_pc_type none -fieldsplit_0_pc_type lu -fieldsplit_0_pc_factor_mat_solver_type mumps"
+SCHUR = "-ksp_type fgmres -pc_type fieldsplit -pc_fieldsplit_type schur -fieldsplit_1_pc_type none -fieldsplit_0_pc_type lu -fieldsplit_0_pc_factor_mat_solver_type mumps"
 
 # The source, its arguments, its solver's prefix, and the options of the reference.
 TUTORIALS = {

@@ -39,7 +39,8 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int gpu
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
-  return is_fault("no-pools") ? cudaErrorNotSupported : STRAKE_REAL(cudaMemPoolCreate)(pool, properties);
+  return is_fault("no-pools") ? cudaErrorNotSupported
+                              : STRAKE_REAL(cudaMemPoolCreate)(pool, properties);
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
@@ -63,7 +64,8 @@ ncclResult_t ncclAllReduce(const void* in, void* out, size_t count, ncclDataType
   ++calls;
   if (own_rank == 1 && (is_fault("first-sum") || (is_fault("later-sum") && calls == 5)))
     return ncclUnhandledCudaError;
-  return STRAKE_REAL(ncclAllReduce)(in, out, count, type, is_fault("wrong-sum") ? ncclMax : op, comm, stream);
+  return STRAKE_REAL(ncclAllReduce)(in, out, count, type, is_fault("wrong-sum") ? ncclMax : op,
+                                    comm, stream);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

@@ -14,7 +14,8 @@ int MPI_Isend(const void* data, int count, MPI_Datatype type, int peer, int tag,
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const char* given = std::getenv("STRAKE_FAULT");
   const std::string_view fault = given != nullptr ? given : "";
-  if ((rank == 1 || fault == "all-refused") && type == MPI_DOUBLE && count > 1000 && !std::exchange(has_struck, true)) {
+  if ((rank == 1 || fault == "all-refused") && type == MPI_DOUBLE && count > 1000 &&
+      !std::exchange(has_struck, true)) {
     if (fault.ends_with("refused")) return MPI_ERR_BUFFER;
     count /= 2;
   }

@@ -49,6 +49,7 @@ def files(in_own_folder):
         ["neumann.mtx", "--rhs", "random", "--nullspace", "constant", "-o", "x.mtx"],
         ["neumann.mtx", "--rhs", "random", "--nullspace", "ones.txt", "-o", "x.mtx"],
         ["a.mtx", "-o", "x.npy"],
+        ["a.mtx", "-o", "x.mat"],
         ["a.mtx", "--rhs", "a.mtx"],
         ["a.mtx", "--rhs", "bad.txt"],
         ["a.mtx", "--x0", "b é.mtx"],

@@ -202,7 +202,7 @@ BAD = [
     ("POST", "/v1/systems/ID/solve", {"method": "cg"}, 400, "no field 'method'"),
     ("POST", "/v1/systems/ID/solve", {"rtol": -1}, 400, "rtol must be"),
     ("POST", "/v1/systems/ID/solve", {"rhs": [1]}, 400, "array"),
-    ("POST", "/v1/systems/ID/solve", b"1\nnan\n", 422, "the body, line 2"),
+    ("POST", "/v1/systems/ID/solve", b"1\nx\n", 422, "the body, line 2"),
     ("POST", "/v1/systems/ID/solve?encoding=raw", bytes(100), 422, "100 bytes"),
     ("POST", "/v1/systems/ID/solve?encoding=raw", b"\xff" * 288, 422, "NaN"),
     ("POST", "/v1/systems/ID/solve?repeat=x", b"", 400, "whole number"),

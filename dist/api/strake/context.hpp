@@ -29,8 +29,9 @@ Options read_options(MPI_Comm communicator, const std::string& path);
 /// A group of ranks, each with its device. Copies share it, and so does all that is made from it.
 class Context {
  public:
-  /// Duplicates the communicator. Reads the options device, gpu, transport, mpi_buffers, memory_limit and
-  /// peer_timeout. If nobody has started MPI, it does, and ends it as the process exits.
+  /// Duplicates the communicator. Reads the options device, gpu, transport, mpi_buffers,
+  /// memory_limit and peer_timeout. If nobody has started MPI, it does, and ends it as the process
+  /// exits.
   explicit Context(MPI_Comm communicator, const Options& options = {});
 
   /// @name Local calls

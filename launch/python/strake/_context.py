@@ -18,7 +18,14 @@ from ._errors import Error, InputError, error_for
 from ._library import Lock, library
 from ._options import options_handle
 
-_OWN_OPTIONS = ("device", "gpu", "transport", "mpi_buffers", "memory_limit", "peer_timeout")
+_OWN_OPTIONS = (
+    "device",
+    "gpu",
+    "transport",
+    "mpi_buffers",
+    "memory_limit",
+    "peer_timeout",
+)
 # Each context holds communicators and streams, so further solvers share these.
 _MOST_CONTEXTS = 16
 
