@@ -12,6 +12,7 @@ template <class Out>
 void upload_indices(Uploader& uploader, const TypedArray& indices, Buffer<Out>& out) {
   uploader.upload(out, [&](Count first, Count count, Out* to, int /*thread*/) {
     indices.visit([&](auto at) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): NumPy's int8 is a number.
       for (Count k = 0; k < count; ++k) to[k] = static_cast<Out>(at(first + k));
     });
   });
@@ -28,6 +29,7 @@ bool have_ascending_columns(int threads, const CompressedArrays& arrays, const H
       for (Count row = run * kRunRows; row < last_row; ++row) {
         Count before = -1;
         for (const Count end = arrays.offsets.whole(row + 1); k < end; ++k) {
+          // NOLINTNEXTLINE(bugprone-signed-char-misuse)
           const auto column = static_cast<Count>(at(k));
           faults += std::exchange(before, column) >= column ? 1 : 0;
         }

@@ -15,7 +15,7 @@ NodePattern full_pattern(const NodePattern& level) {
     if (own.is_foreign(node)) ghosts.push_back(node);
   }
   Buffer<Index> offsets(device, own.own + 1);
-  Buffer<Index> columns(device, own.own * nodes);
+  Buffer<Index> columns(device, Count{own.own} * nodes);
   for_each(device, columns.size() + 1,
            ListFullRows{std::max(nodes, 1), own.own * nodes, offsets.data(), columns.data()});
   Halo halo(level.runtime(), level.rows, Buffer<Count>::from_host(device, ghosts));

@@ -60,6 +60,13 @@ Json libraries_of(const RankFacts& facts) {
                         : Json()}};
 }
 
+std::vector<std::string> transports_to_test(Runtime& runtime, const std::string& asked) {
+  if (asked != "auto") return {asked};
+  if (kNcclBuilt && runtime.device().backend() == Backend::cuda && runtime.comm().size() > 1)
+    return {"mpi", "nccl"};
+  return {"mpi"};
+}
+
 /// Nothing if it cannot start.
 Json test_transport(MPI_Comm communicator, Options options, const std::string& name,
                     std::vector<Advice>& advice) {
@@ -92,22 +99,21 @@ std::string doctor_json(MPI_Comm communicator, const Options& options, bool veri
   const bool has_gpus = runtime.device().backend() == Backend::cuda;
   if (has_gpus && comm.size() > 1 && !kNcclBuilt && !mpi_takes_device_pointers())
     advice.push_back({false, "halos pass through the hosts; build with NCCL or a CUDA-aware MPI"});
-
+  // A warning that gives a reason is that of a fallback.
   for (const std::string& warning : runtime.warnings())
     if (warning.find(", because ") != std::string::npos) advice.push_back({true, warning});
 
   Json transports = Json::array();
   Json verification = Json::array();
-  for (const std::string name : {"mpi", "nccl"}) {
-    const bool is_there = name == "mpi" || (has_gpus && kNcclBuilt);
-    if (asked == "auto" ? !is_there : asked != name) continue;
+  const std::vector<std::string> names = transports_to_test(runtime, asked);
+  for (const std::string& name : names) {
     if (comm.size() > 1) {
       const Json test = test_transport(communicator, options, name, advice);
       if (test.is_null()) continue;
       transports.push_back(test);
     }
-    const bool is_new = comm.size() > 1 || verification.empty();
-    if (verifies && is_new && (comm.size() > 1 || ranks.front().launched_ranks <= 1))
+    // Copies that a launcher has not joined cannot make a context.
+    if (verifies && (comm.size() > 1 || ranks.front().launched_ranks <= 1))
       verification.push_back(
           verify_transport(communicator, Options(options).set("transport", name), advice));
   }

@@ -174,8 +174,8 @@ Change MatrixCopy::copy(const Context& context, Mat mat) {
 
   std::vector<std::uint64_t> pattern{static_cast<std::uint64_t>(cols), hash_of(arrays.offsets()),
                                      hash_of(columns)};
-  if (!on_any_rank(comm_of(mat), pattern != pattern_)) {
-    matrix_.value().set_values(arrays.values(), own.memory);
+  if (matrix_ && !on_any_rank(comm_of(mat), pattern != pattern_)) {
+    matrix_->set_values(arrays.values(), own.memory);
     return Change::values;
   }
   // A matrix takes all its arrays from one memory, so values on the device follow its pattern.

@@ -175,7 +175,7 @@ Solver<Scalar>& System::solver(bool transposed) {
     side_.describe(system);
     system.nullspace.reset();
     transposed_solver_.emplace(
-        system, task_ == Task::precondition ? report_.value().options : solver_options());
+        system, task_ == Task::precondition && report_ ? report_->options : solver_options());
   }
   return *transposed_solver_;
 }

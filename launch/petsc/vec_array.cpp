@@ -10,7 +10,7 @@ Memory shared_memory(const Context& context) {
 
 void wait_for_petsc(Memory memory) {
   if (memory == Memory::host) return;
-#if PetscDefined(HAVE_CUDA)
+#ifdef PETSC_HAVE_CUDA
   PetscDeviceContext current = nullptr;
   check(PetscDeviceContextGetCurrentContext(&current));
   check(PetscDeviceContextSynchronize(current));
