@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "listener.hpp"
+#include "connections.hpp"
 
 namespace strake::cli {
 
@@ -36,7 +36,7 @@ void Body::read(const httplib::Request& http, const httplib::ContentReader& read
                 const std::string& plain_field, bool is_raw) {
   const auto take = [&](const char* data, std::size_t count) {
     if (count == 0) return true;
-    Listener::note_activity();
+    Connection::current().note_activity();
     if (parts_.empty()) {  // No matrix file starts as JSON does, and curl's -d names no type.
       const bool is_json = plain_field.empty() || (*data == '{' && !is_raw) ||
                            http.get_header_value("Content-Type").starts_with("application/json");

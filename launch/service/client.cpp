@@ -23,6 +23,18 @@ struct Part {
 };
 using Form = std::vector<Part>;
 
+/// Converts to cpp-httplib's list of parts, whose name differs between its versions.
+struct Multipart {
+  const Form& form;
+
+  template <class Item>
+  operator std::vector<Item>() const {  // NOLINT(google-explicit-constructor)
+    std::vector<Item> items;
+    for (const Part& part : form) items.push_back({part.name, part.content, part.file_name, ""});
+    return items;
+  }
+};
+
 Part upload(const std::string& field, const std::string& path, Role role = Role::vectors) {
   std::error_code ignored;
   std::optional<std::string> text = text_in_place_of(path, role);
@@ -38,9 +50,9 @@ Part upload(const std::string& field, const std::string& path, Role role = Role:
   return {field, text ? std::move(*text) : contents_of(path), name};
 }
 
-class Connection {
+class Server {
  public:
-  explicit Connection(const std::string& path) : path_(path), client_(socket_address(path), 80) {
+  explicit Server(const std::string& path) : path_(path), client_(socket_address(path), 80) {
     constexpr std::chrono::hours kLongestSolve(24 * 20);
     std::signal(SIGPIPE, SIG_IGN);
     client_.set_address_family(AF_UNIX);
@@ -54,15 +66,7 @@ class Connection {
     return body_of(client_.Get("/v1/status"));
   }
   Json stop() { return body_of(client_.Post("/v1/stop")); }
-  Json solve(const Form& form) {
-#ifdef STRAKE_HTTPLIB_HAS_UPLOAD_FORMS
-    httplib::UploadFormDataItems items;
-#else
-    httplib::MultipartFormDataItems items;
-#endif
-    for (const Part& part : form) items.push_back({part.name, part.content, part.file_name, ""});
-    return body_of(client_.Post("/v1/solve", items));
-  }
+  Json solve(const Form& form) { return body_of(client_.Post("/v1/solve", Multipart{form})); }
 
  private:
   [[nodiscard]] Json body_of(const httplib::Result& result) const {
@@ -81,7 +85,7 @@ class Connection {
   }
 
   std::string path_;
-  httplib::ClientImpl client_;
+  httplib::Client client_;
 };
 
 /// A generator's name is passed on, and a file is uploaded.
@@ -118,7 +122,7 @@ Form form_for(const Arguments& arguments) {
 }
 
 /// The server reads the matrix itself, in parallel, if it sees the very file that the client does.
-Json solve_with_matrix(Connection& server, Form form, const std::string& matrix) {
+Json solve_with_matrix(Server& server, Form form, const std::string& matrix) {
   std::error_code error;
   const std::string whole_path = fs::canonical(matrix, error);
   if (!fs::exists(file_of(matrix), error) || fs::is_regular_file(whole_path, error)) {
@@ -135,7 +139,7 @@ Json solve_with_matrix(Connection& server, Form form, const std::string& matrix)
   return server.solve(form);
 }
 
-ExitStatus solve(Connection& server, const Arguments& arguments, Printer& printer) {
+ExitStatus solve(Server& server, const Arguments& arguments, Printer& printer) {
   check_paths(arguments, printer);
   Json report = solve_with_matrix(server, form_for(arguments), arguments.matrix);
   for (const Json& warning : report.value("warnings", Json::array())) printer.warning(warning);
@@ -177,7 +181,7 @@ std::string text_of_status(const Json& status) {
 }  // namespace
 
 ExitStatus run_client(const Arguments& arguments, Printer& printer) {
-  Connection server(arguments.server.value_or(""));
+  Server server(arguments.server.value_or(""));
   if (arguments.command == "solve") return solve(server, arguments, printer);
   const Json status = arguments.command == "stop" ? server.stop() : server.status();
   printer.either(status.dump(2),

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "connection_threads.hpp"
+#include "connections.hpp"
 #include "errors.hpp"
-#include "listener.hpp"
 #include "request.hpp"
 
 namespace strake::cli {
 namespace {
+
+constexpr int kStallSeconds = 30;
+constexpr int kIdleSeconds = 600;
 
 void send(Reply reply, httplib::Response& response) {
   response.status = reply.status;
@@ -18,14 +20,14 @@ void send(Reply reply, httplib::Response& response) {
 }
 
 /// A client that leaves takes its request with it.
-Reply await(Queue& queue, const Order& order, const httplib::Request& http) {
+Reply await(Queue& queue, const Order& order) {
   const auto ticket = std::make_shared<Ticket>();
   ticket->order = order;
   std::future<Reply> reply = ticket->reply.get_future();
-  Listener::protect_reply();
+  Connection::current().begin_reply();
   queue.push(ticket);
   while (reply.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-    if (order.action == Action::stop || !Listener::has_hung_up(http)) continue;
+    if (order.action == Action::stop || !Connection::current().has_hung_up()) continue;
     ticket->is_cancelled = true;
     if (queue.withdraw(ticket)) throw Error(ErrorCode::io, "the client has gone");
   }
@@ -39,6 +41,7 @@ bool has_body(const httplib::Request& http) {
 
 void answer(Queue& queue, const httplib::Request& http, httplib::Response& response,
             const httplib::ContentReader* reader) {
+  Connection::current().note_activity();
   bool is_read = !has_body(http);
   try {
     Request request(http);
@@ -50,7 +53,7 @@ void answer(Queue& queue, const httplib::Request& http, httplib::Response& respo
         request.read_body(http, *reader);
         is_read = true;
       }
-      Reply reply = await(queue, request.complete(), http);
+      Reply reply = await(queue, request.complete());
       if (reply.body.contains("error"))
         request.body().rename_uploads(reply.body["error"]["message"].get_ref<std::string&>());
       if (reply.body.contains("warnings")) {
@@ -64,10 +67,10 @@ void answer(Queue& queue, const httplib::Request& http, httplib::Response& respo
   } catch (const std::exception&) {
     send(reply_for(current_error()), response);
   }
-  if (!is_read) Listener::close_after(response);
+  if (!is_read) Connection::current().close_after(response);
 }
 
-void add_handlers(Listener& listener, Queue& queue) {
+void add_handlers(httplib::Server& listener, Queue& queue) {
   using Handled = httplib::Server::HandlerResponse;
   // The library would wait for a body that has no length.
   listener.set_pre_routing_handler([&queue](const auto& http, httplib::Response& response) {
@@ -87,17 +90,19 @@ void add_handlers(Listener& listener, Queue& queue) {
     send(reply_for(Refusal(response.status, ErrorCode::invalid_argument,
                            "the request is no valid HTTP, or a line of it is over 8,192 bytes")),
          response);
-    Listener::close_after(response);
+    Connection::current().close_after(response);
     return Handled::Handled;
   };
   listener.set_error_handler(on_error);
+  // The logger is called once a reply has been written.
+  listener.set_logger(
+      [](const auto& /*http*/, const auto& /*response*/) { Connection::current().end_reply(); });
 }
 
 }  // namespace
 
 Front::Front(const std::string& path, Queue& queue)
-    : queue_(queue), listener_(std::make_unique<Listener>()) {
-  listener_->new_task_queue = [] { return new ConnectionThreads; };
+    : queue_(queue), listener_(std::make_unique<httplib::Server>()) {
   listener_->set_address_family(AF_UNIX)
       .set_payload_max_length(std::numeric_limits<std::size_t>::max())  // Body has the limit.
       .set_read_timeout(kStallSeconds)
@@ -106,10 +111,12 @@ Front::Front(const std::string& path, Queue& queue)
       .set_keep_alive_max_count(std::numeric_limits<int>::max());
   add_handlers(*listener_, queue);
   constexpr int kUnusedPort = 80;
-  file_.emplace(path, [&](const std::string& address) {
-    return listener_->bind_to_port(address, kUnusedPort);
-  });
-  listener_->deepen_backlog();
+  file_.emplace(
+      path, [&](const std::string& name) { return listener_->bind_to_port(name, kUnusedPort); });
+  const std::string address = socket_address(path);
+  const OpenSocket listening = OpenSocket::find(address, {});
+  listening.deepen_backlog();
+  listener_->new_task_queue = [=] { return new Connections(address, listening); };
   thread_ = std::thread([this] { listener_->listen_after_bind(); });
   while (!listener_->is_running()) std::this_thread::yield();  // Or a stop would be missed.
 }
@@ -123,7 +130,6 @@ void Front::close() {
 Front::~Front() {
   close();
   listener_->stop();
-  Listener::end_connections();
   thread_.join();
 }
 

@@ -7,9 +7,11 @@
 #include "queue.hpp"
 #include "socket_file.hpp"
 
-namespace strake::cli {
+namespace httplib {
+class Server;
+}
 
-class Listener;
+namespace strake::cli {
 
 /// Speaks HTTP on a Unix socket, from threads of its own, and queues what it is asked.
 class Front {
@@ -25,7 +27,7 @@ class Front {
 
  private:
   Queue& queue_;
-  std::unique_ptr<Listener> listener_;
+  std::unique_ptr<httplib::Server> listener_;
   std::optional<SocketFile> file_;
   std::thread thread_;
 };

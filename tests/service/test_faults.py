@@ -1,5 +1,8 @@
 """Clients that misbehave, limits, sockets, and lost ranks."""
 
+import contextlib
+import http.client
+import json
 import os
 import signal
 import socket
@@ -64,6 +67,31 @@ def test_silent_clients_keep_nobody_out_and_threads_end(serve, sent):
         for connection in [*silent, client]:
             connection.close()
         until(lambda: len(os.listdir(threads)) == at_rest)
+
+
+@pytest.mark.parametrize("route", ["/v1/no-such-route", "/v1/systems/0/solve?rtol=x"])
+def test_the_body_of_a_refused_request_is_never_a_request(server, route):
+    stop = request("POST", "/v1/stop")
+    head = request("POST", route, length=len(stop), connection="keep-alive")
+    with connect(server, head) as connection:
+        assert connection.recv(12, socket.MSG_PEEK).startswith(b"HTTP/1.1 4")
+        with contextlib.suppress(ConnectionError):
+            connection.sendall(stop)
+        replies = b""
+        with contextlib.suppress(ConnectionError):
+            while more := connection.recv(4096):
+                replies += more
+    assert replies.count(b"HTTP/1.1") == 1
+    assert status_of(server)["status"] == "serving"
+
+
+def test_a_connection_serves_many_requests(server):
+    with connect(server) as connection:
+        for _ in range(3):
+            connection.sendall(request(*SMALL, connection="keep-alive"))
+            reply = http.client.HTTPResponse(connection)
+            reply.begin()
+            assert json.load(reply)["status"] == "converged"
 
 
 def test_a_client_that_leaves_cancels_its_solve(server):

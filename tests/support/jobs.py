@@ -70,11 +70,11 @@ def connect(path, data=b""):
     return connection
 
 
-def request(method, route, body=b"", length=None):
+def request(method, route, body=b"", length=None, connection="close"):
     body = body if isinstance(body, bytes) else json.dumps(body).encode()
     length = len(body) if length is None else length
-    head = f"{method} {route} HTTP/1.1\r\nConnection: close\r\nContent-Length: {length}"
-    return head.encode() + b"\r\n\r\n" + body
+    head = f"{method} {route} HTTP/1.1\r\nConnection: {connection}\r\n"
+    return f"{head}Content-Length: {length}\r\n\r\n".encode() + body
 
 
 def answer(connection):
