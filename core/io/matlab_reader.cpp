@@ -33,7 +33,7 @@ class MatlabFile {
  public:
   explicit MatlabFile(const FileName& file) : file_(file) {
     complaint.clear();
-    Mat_LogInitFunc("strake", [](int level, char* message) {
+    Mat_LogInitFunc("strake", [](int level, auto* message) {
       if (level <= MATIO_LOG_LEVEL_WARNING && complaint.empty()) complaint = message;
     });
     handle_.reset(Mat_Open(file.location.c_str(), MAT_ACC_RDONLY));
