@@ -1,5 +1,5 @@
 strake_sources(sources *.cpp EXCEPT
-  direct/block_cyclic.cpp direct/mumps.cpp matrix/scotch.cpp)
+  direct/block_cyclic.cpp direct/mumps.cpp partition/scotch.cpp)
 list(FILTER sources EXCLUDE REGEX "^direct/cudss|^runtime/nccl_")
 add_library(strake_dist STATIC ${sources})
 target_include_directories(strake_dist PUBLIC api)
@@ -37,7 +37,7 @@ else()
 endif()
 
 if(STRAKE_HAS_SCOTCH)
-  target_sources(strake_dist PRIVATE matrix/scotch.cpp)
+  target_sources(strake_dist PRIVATE partition/scotch.cpp)
   target_compile_definitions(strake_dist PUBLIC STRAKE_WITH_SCOTCH)
   target_include_directories(strake_dist SYSTEM PRIVATE ${SCOTCH_INCLUDE_DIR})
   target_link_libraries(strake_dist PRIVATE ${SCOTCH_LIBRARIES})

@@ -26,14 +26,7 @@ class LevelScaler {
         measures_(device_, rows_) {}
 
   ScaledLevel<W> run() && {
-    // A dense row would fill in the Galerkin product. Lower limits would also leave rows of
-    // high-order elements out of the aggregates. The cap keeps an entry's place in its row
-    // within the bits that JoinAggregates has for it.
-    constexpr Count kShortestDenseRow = 256;
-    constexpr Count kDenseOverMean = 16;
-    const Count mean = pattern_.total_entries() / std::max<Count>(pattern_.rows.total(), 1);
-    level_.longest_row =
-        static_cast<Index>(std::clamp(kDenseOverMean * mean, kShortestDenseRow, Count{1} << 20U));
+    level_.longest_row = longest_sparse_row(pattern_);
     if (level_.is_finest && has_row_that_lags()) shape_ = {kWarpSize};
 
     Survey survey = measure(level_.values.data);
@@ -236,6 +229,16 @@ class LevelScaler {
 };
 
 }  // namespace
+
+Index longest_sparse_row(const NodePattern& pattern) {
+  // A dense row would fill in the Galerkin product. Lower limits would also leave rows of
+  // high-order elements out of the aggregates. The cap keeps an entry's place in its row within the
+  // bits that JoinAggregates has for it.
+  constexpr Count kShortestDenseRow = 256;
+  constexpr Count kDenseOverMean = 16;
+  const Count mean = pattern.total_entries() / std::max<Count>(pattern.rows.total(), 1);
+  return static_cast<Index>(std::clamp(kDenseOverMean * mean, kShortestDenseRow, Count{1} << 20U));
+}
 
 template <class W>
 ScaledLevel<W> scale_level(const NodePattern& pattern, UnscaledLevel<W> given) {

@@ -61,6 +61,9 @@ bool is_scalar(const NodePattern& pattern, const UnscaledLevel<W>& level) {
   return pattern.layout.height == 1 && level.mode_count == 1;
 }
 
+/// Collective. A longer row counts as dense, and joins no aggregate.
+Index longest_sparse_row(const NodePattern& pattern);
+
 /// Collective.
 template <class W>
 ScaledLevel<W> scale_level(const NodePattern& pattern, UnscaledLevel<W> given);

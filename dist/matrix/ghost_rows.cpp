@@ -2,19 +2,10 @@
 
 #include "kernels/primitives.hpp"
 #include "kernels/sparse/ghost_rows.hpp"
+#include "kernels/vector/elementwise.hpp"
 
 namespace strake::detail {
 namespace {
-
-/// Converts messages that count rows into messages that count the entries of those rows.
-std::vector<Message> in_entries(std::vector<Message> rows, const Buffer<Index>& offsets) {
-  const std::vector<Index> starts = offsets.to_host();
-  for (Message& message : rows) {
-    const Index first = starts[message.first];
-    message = {message.rank, first, starts[message.first + message.count] - first};
-  }
-  return rows;
-}
 
 Index checked_offsets(Device& device, Buffer<Index>& counts, std::string_view what) {
   to_index(sum_counts(device, counts), what);
@@ -22,6 +13,24 @@ Index checked_offsets(Device& device, Buffer<Index>& counts, std::string_view wh
 }
 
 }  // namespace
+
+std::vector<Message> in_entries(Device& device, std::vector<Message> rows,
+                                const Buffer<Index>& offsets) {
+  if (rows.empty()) return rows;
+  std::vector<Index> ends(rows.size());
+  std::ranges::transform(rows, ends.begin(),
+                         [](const Message& sent) { return sent.first + sent.count; });
+  auto places = Buffer<Index>::from_host(device, ends);
+  for_each(device, places.size(), Gather<Index>{places.data(), offsets.data(), places.data()});
+  Index first = 0;
+  auto message = rows.begin();
+  for (const Index end : places.to_host()) {
+    *message = {message->rank, first, end - first};
+    first = end;
+    ++message;
+  }
+  return rows;
+}
 
 GhostRows::GhostRows(const NodePattern& matrix, const Halo& wanted)
     : runtime_(&matrix.runtime()),
@@ -47,8 +56,8 @@ Index GhostRows::fetch_lengths(const Halo& wanted) {
   sent_entries_ = checked_offsets(device, sent_offsets_, "entries to send");
   const Index entries = checked_offsets(device, received, "entries in ghost rows");
   to_index((Count{own_.entries} + entries) * own_.block_size(), "entries in own and ghost rows");
-  entry_routes_ = {in_entries(wanted.routes().sends, sent_offsets_),
-                   in_entries(wanted.routes().receives, received)};
+  entry_routes_ = {in_entries(device, wanted.routes().sends, sent_offsets_),
+                   in_entries(device, wanted.routes().receives, received)};
 
   offsets_ = {device, wanted.size() + 1};
   device.copy(offsets_.data(), own_.offsets, sizeof(Index) * own_.rows, Stream::main);

@@ -6,6 +6,10 @@
 
 namespace strake::detail {
 
+/// Converts messages that count consecutive rows into messages that count their entries.
+std::vector<Message> in_entries(Device& device, std::vector<Message> rows,
+                                const Buffer<Index>& offsets);
+
 /// A rank's own rows of a matrix, followed by the rows of the halo's ghosts. The matrix's pattern
 /// and the halo must outlive it. On one rank it copies nothing.
 class GhostRows {

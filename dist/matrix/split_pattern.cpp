@@ -55,6 +55,19 @@ Buffer<T> round_into(Device& device, const Wide<T>* wide, Buffer<T>& values,
 
 }  // namespace
 
+template <class T>
+Csr<T> without_empty_rows(Device& device, const NodeLayout& nodes) {
+  if (nodes.entries == 0) {
+    Csr<T> empty{{device, 1}, {}, {}, {}};
+    empty.offsets.zero();
+    return empty;
+  }
+  Buffer<Index> places(device, nodes.rows + 1);
+  for_each(device, nodes.rows, MarkNonemptyRows{nodes.offsets, places.data()});
+  const Index stored_nodes = counts_to_offsets(device, places);
+  return scalar_block<T>(device, nodes, places.data(), stored_nodes);
+}
+
 SplitPattern::SplitPattern(const NodePattern& pattern)
     : device_(&pattern.device()),
       whole_(pattern.layout),
@@ -109,15 +122,7 @@ Csr<T> SplitPattern::local_block() const {
 
 template <class T>
 Csr<T> SplitPattern::halo_block() const {
-  if (ghost_.rows == 0) {
-    Csr<T> empty{{*device_, 1}, {}, {}, {}};
-    empty.offsets.zero();
-    return empty;
-  }
-  Buffer<Index> places(*device_, ghost_.rows + 1);
-  for_each(*device_, ghost_.rows, MarkNonemptyRows{ghost_.offsets, places.data()});
-  const Index stored_nodes = counts_to_offsets(*device_, places);
-  return scalar_block<T>(*device_, ghost_, places.data(), stored_nodes);
+  return without_empty_rows<T>(*device_, ghost_);
 }
 
 template <class T>
@@ -141,9 +146,10 @@ void ResultMatrix<T>::assign(const Wide<T>* values, Remainders remainders) {
   template MaybeOwned<W> SplitPattern::local_values(const W*) const; \
   template Buffer<W> SplitPattern::ghost_values(const W*) const;
 STRAKE_EACH_WIDE_SCALAR(STRAKE_INSTANTIATE_WIDE)
-#define STRAKE_INSTANTIATE(T)                        \
-  template Csr<T> SplitPattern::local_block() const; \
-  template Csr<T> SplitPattern::halo_block() const;  \
+#define STRAKE_INSTANTIATE(T)                                     \
+  template Csr<T> SplitPattern::local_block() const;              \
+  template Csr<T> SplitPattern::halo_block() const;               \
+  template Csr<T> without_empty_rows(Device&, const NodeLayout&); \
   template class ResultMatrix<T>;
 STRAKE_EACH_SCALAR(STRAKE_INSTANTIATE)
 

@@ -6,6 +6,10 @@
 
 namespace strake::detail {
 
+/// The scalar CSR of a pattern's rows that have entries, with uninitialised values.
+template <class T>
+Csr<T> without_empty_rows(Device& device, const NodeLayout& nodes);
+
 /// The entries of a pattern in own columns, and those in ghost columns. The pattern's arrays must
 /// outlive it. A pattern with no ghosts is its own local part, and nothing is copied.
 class SplitPattern {

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "dist/matrix/repartition.hpp"
 #include "dist/matrix/submatrix.hpp"
+#include "dist/partition/repartition.hpp"
 #include "dist/problem/problem.hpp"
 
 namespace strake::detail {

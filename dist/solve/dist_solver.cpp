@@ -53,8 +53,7 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
   }
   SideData<T> completed = side;
   if (modes) completed.near_nullspace = &*modes;
-  if (DeferredPartition<T>::is_wanted(*problem, completed, options_))
-    deferred_partition_.emplace(matrix, completed);
+  deferred_partition_ = DeferredPartition<T>::if_wanted(*problem, completed, options_);
   ordered_ = std::make_unique<OrderedSystem<T>>(matrix, nullptr, std::move(problem),
                                                 precond_problem_.get(), completed, options_);
   schur_revision_ = schur_revision();

@@ -89,7 +89,7 @@ class DistSolver {
   Runtime& runtime_;
   Options asked_;
   Options options_;
-  std::optional<DeferredPartition<T>> deferred_partition_;
+  std::unique_ptr<DeferredPartition<T>> deferred_partition_;
   std::unique_ptr<Problem<T>> precond_problem_;
   std::unique_ptr<OrderedSystem<T>> ordered_;
   /// The revisions of the matrices that the problems have taken up.

@@ -1,58 +1,104 @@
 #include "dist/solve/partitioning.hpp"
 
+#include "dist/partition/grid.hpp"
+#include "dist/partition/multilevel.hpp"
+#include "dist/partition/repayment.hpp"
 #include "dist/preconditioners/option_tree.hpp"
+#include "kernels/fail.hpp"
 
 namespace strake::detail {
 namespace {
 
-/// A product then moves over half a vector between ranks, and takes about as long for that as for
-/// its entries. With less, the partition would cost several solves and save a fraction of one. With
-/// few rows on each rank, latency rules, and a smaller halo would not help.
+/// Collective.
 template <class T>
-bool has_large_halo(const DistMatrix<T>& matrix) {
-  constexpr Count kFewestRowsPerRank = 4096;
-  const Count rows = matrix.rows.total();
-  constexpr Count kEntriesPerGhost = 16;
-  return rows >= kFewestRowsPerRank * matrix.rows.ranks() &&
-         total_halo(matrix) > std::max(rows / 2, matrix.entries / kEntriesPerGhost);
+Repayment repayment_for(const DistMatrix<T>& matrix, const Options& options) {
+  // With less to spare, the copy might take the memory that multigrid needs.
+  constexpr std::size_t kMatricesOfRoom = 8;
+  const std::size_t bytes = matrix.split.entries() * (sizeof(T) + sizeof(Index));
+  const bool lacks_room = matrix.runtime.device().available_bytes() < kMatricesOfRoom * bytes;
+  std::array sums{static_cast<double>(matrix.split.halo_columns.size()), lacks_room ? 1.0 : 0.0};
+  matrix.runtime.comm().sum_each(sums);
+  return {.ranks = static_cast<double>(matrix.rows.ranks()),
+          .rows = static_cast<double>(matrix.rows.total()),
+          .entries = static_cast<double>(matrix.entries),
+          .ghosts = sums[0],
+          .solves = number_option(options, "expected_solves").value_or(1),
+          .has_room = sums[1] == 0};
 }
 
-/// The renumbered copy, or null to solve on the rows as they are distributed.
+/// The renumbered copy, or null to solve on the rows as they are distributed. With no `repayment`,
+/// the copy has been asked for.
 template <class T>
-std::unique_ptr<Repartition<T>> choose_partition(Problem<T>& problem, const Options& options) {
+std::unique_ptr<Repartition<T>> choose_partition(Problem<T>& problem, const Options& options,
+                                                 const std::optional<Repayment>& repayment) {
   const DistMatrix<T>& given = problem.matrix;
-  const std::string asked = options.get("partition");
-  const int node_size = options.get("block_size") != "auto" ? whole_option(options, "block_size")
-                                                            : unknowns_at_a_node(problem);
+  int node_size = options.get("block_size") != "auto" ? whole_option(options, "block_size")
+                                                      : unknowns_at_a_node(problem);
   // Consecutive rows have nothing in common if the cells are scattered.
-  const bool is_scattered = node_size > 1 && problem.structure().scattered;
-  auto copy = Repartition<T>::make(given, is_scattered ? 1 : node_size);
+  if (node_size > 1 && problem.structure().scattered) node_size = 1;
+
+  std::optional<Boxes> boxes;
+  if (const std::optional<NumberedGrid> grid = find_grid(given, node_size))
+    boxes.emplace(*grid, given.rows.ranks());
+  if (repayment && boxes) {
+    // Boxes do nothing for the ghosts that the grid does not explain.
+    const double unexplained = std::max(
+        repayment->ghosts - static_cast<double>(boxes->ghosts_of_slices() * node_size), 0.0);
+    if (!repayment->is_repaid_by_boxes(static_cast<double>(boxes->ghosts() * node_size) +
+                                       unexplained))
+      boxes.reset();
+  }
+  Buffer<Index> parts;
+  if (boxes && boxes->is_balanced()) {
+    parts = boxes->parts(given.runtime.device(), given.first_row(), given.local_rows(), node_size);
+  } else if (repayment && !(can_partition_graphs() && repayment->is_repaid_by_multilevel())) {
+    return nullptr;
+  } else if (can_partition_graphs()) {
+    parts = multilevel_parts(given, node_size);
+  } else {
+    fail(ErrorCode::unavailable,
+         "the partition graph needs PT-Scotch for this matrix, and this build has none or the "
+         "program has brought another copy of it");
+  }
+  auto copy = std::make_unique<Repartition<T>>(given, std::move(parts));
+  if (!repayment) return copy;
   // Some graphs have no good cut. Unless it saves a quarter of the halo, the copy only costs
-  // memory.
-  if (asked == "auto" && 4 * total_halo(copy->matrix) > 3 * total_halo(given)) return nullptr;
-  return copy;
+  // memory. Nor may it give a rank half as many entries again as the mean.
+  const SplitRows<T>& split = copy->matrix().split;
+  const bool is_heavy = 2 * split.entries() * given.rows.ranks() > 3 * given.entries;
+  std::array sums{static_cast<double>(split.halo_columns.size()), is_heavy ? 1.0 : 0.0};
+  given.runtime.comm().sum_each(sums);
+  return 4 * sums[0] <= 3 * repayment->ghosts && sums[1] == 0 ? std::move(copy) : nullptr;
 }
 
 }  // namespace
 
 template <class T>
-bool DeferredPartition<T>::is_wanted(Problem<T>& problem, const SideData<T>& side,
-                                     const Options& options) {
+auto DeferredPartition<T>::if_wanted(Problem<T>& problem, const SideData<T>& side,
+                                     const Options& options) -> std::unique_ptr<DeferredPartition> {
   const DistMatrix<T>& given = problem.matrix;
   const bool is_order_fixed = side.product.apply || side.preconditioner.apply ||
                               (side.precond_matrix != nullptr && side.precond_matrix != &given) ||
                               side.discretisation.keeps_rows_in_place();
   if (is_order_fixed || given.rows.ranks() == 1 || given.rows.total() != given.columns.total())
-    return false;
+    return nullptr;
   const std::string asked = options.get("partition");
-  return asked == "graph" || (asked == "auto" && !names_node_with(options, kExact) &&
-                              Repartition<T>::is_possible(given) && has_large_halo(given) &&
-                              !problem.structure().components.is_by_component);
+  if (asked == "graph") return std::make_unique<DeferredPartition>(given, side, std::nullopt);
+  // With fewer rows on each rank, latency rules, and a smaller halo would not help.
+  constexpr Count kFewestRowsPerRank = 4096;
+  if (asked != "auto" || names_node_with(options, kExact) ||
+      given.rows.total() < kFewestRowsPerRank * given.rows.ranks())
+    return nullptr;
+  const Repayment repayment = repayment_for(given, options);
+  if (!repayment.is_repaid_by_boxes(0) || problem.structure().components.is_by_component)
+    return nullptr;
+  return std::make_unique<DeferredPartition>(given, side, repayment);
 }
 
 template <class T>
-DeferredPartition<T>::DeferredPartition(const DistMatrix<T>& given, const SideData<T>& side)
-    : given_(given) {
+DeferredPartition<T>::DeferredPartition(const DistMatrix<T>& given, const SideData<T>& side,
+                                        std::optional<Repayment> repayment)
+    : given_(given), repayment_(repayment) {
   if (side.near_nullspace != nullptr)
     near_nullspace_.emplace(copy_of(given.runtime, given.rows, side.near_nullspace->view()));
   if (side.nullspace != nullptr)
@@ -69,8 +115,8 @@ std::optional<Stop> DeferredPartition<T>::try_on(std::unique_ptr<OrderedSystem<T
   const Stopwatch clock;
   const double earlier = ordered->fallback->setup_seconds.value_or(0);
   std::unique_ptr<Repartition<T>> chosen;
-  const Watched watched =
-      run_watched(comm, limits, [&] { chosen = choose_partition(*ordered->problem, options); });
+  const Watched watched = run_watched(
+      comm, limits, [&] { chosen = choose_partition(*ordered->problem, options, repayment_); });
   if (chosen && !watched.stop) {
     std::unique_ptr<OrderedSystem<T>> next;
     comm.collectively([&] { next = renumbered(std::move(chosen), options); });
@@ -88,7 +134,7 @@ std::unique_ptr<OrderedSystem<T>> DeferredPartition<T>::renumbered(
   const SideData<T> side{.near_nullspace = near_nullspace_ ? &*near_nullspace_ : nullptr,
                          .nullspace = nullspace_ ? &*nullspace_ : nullptr,
                          .discretisation = {.fields = fields_}};
-  auto problem = std::make_unique<Problem<T>>(repartition->matrix);
+  auto problem = std::make_unique<Problem<T>>(repartition->matrix());
   return std::make_unique<OrderedSystem<T>>(given_, std::move(repartition), std::move(problem),
                                             nullptr, side, options);
 }

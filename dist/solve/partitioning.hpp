@@ -2,6 +2,7 @@
 // copy.
 #pragma once
 
+#include "dist/partition/repayment.hpp"
 #include "dist/solve/ordered_system.hpp"
 
 namespace strake::detail {
@@ -11,10 +12,13 @@ namespace strake::detail {
 template <class T>
 class DeferredPartition {
  public:
-  /// It is quick. The problem is that of the given rows.
-  static bool is_wanted(Problem<T>& problem, const SideData<T>& side, const Options& options);
+  /// It is quick. The problem is that of the given rows. Null if they will stay where they are.
+  static std::unique_ptr<DeferredPartition> if_wanted(Problem<T>& problem, const SideData<T>& side,
+                                                      const Options& options);
 
-  DeferredPartition(const DistMatrix<T>& given, const SideData<T>& side);
+  /// With no `repayment`, the partition is made whatever it costs.
+  DeferredPartition(const DistMatrix<T>& given, const SideData<T>& side,
+                    std::optional<Repayment> repayment);
 
   /// It must come before any other set-up. If the partition is chosen, it replaces `ordered` and
   /// sets the option partition. After a stop or a failure, both are as they were.
@@ -26,6 +30,7 @@ class DeferredPartition {
       std::unique_ptr<Repartition<T>> repartition, const Options& options) const;
 
   const DistMatrix<T>& given_;
+  std::optional<Repayment> repayment_;
   std::optional<DistVectors<T>> near_nullspace_;
   std::optional<DistVectors<T>> nullspace_;
   std::optional<std::vector<std::int32_t>> fields_;

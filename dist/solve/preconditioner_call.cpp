@@ -17,10 +17,10 @@ PreconditionerCall<T>::PreconditionerCall(VectorSpace& space, Preconditioner<T>*
       result_(space.vector<T>()),
       image_(lifted != nullptr ? space.vector<T>() : Buffer<T>()) {
   if (repartition != nullptr) {
-    const Routes& routes = repartition->routes;
-    bring_.emplace(repartition->matrix.runtime, routes, repartition->sent.data(), 1);
-    send_back_.emplace(repartition->matrix.runtime, Routes{routes.receives, routes.sends}, nullptr,
-                       1);
+    const Routes& routes = repartition->moves().routes;
+    bring_.emplace(repartition->matrix().runtime, routes, repartition->moves().sent.data(), 1);
+    send_back_.emplace(repartition->matrix().runtime, Routes{routes.receives, routes.sends},
+                       nullptr, 1);
   }
   space.communicator().check_errors();
   if (space.communicator().is_recordable() && (inverse == nullptr || inverse->is_recordable()))
@@ -48,8 +48,8 @@ void PreconditionerCall<T>::operator()(const T* x, T* y) {
   scaling_.restore({result_.data()}, {send_back_ ? operand_.data() : y});
   if (!send_back_) return;
   send_back_->start({operand_.data()});
-  for_each(space_.device(), repartition_->returned.size(),
-           Gather<T>{repartition_->returned.data(), send_back_->finish().data, y});
+  for_each(space_.device(), repartition_->moves().returned.size(),
+           Gather<T>{repartition_->moves().returned.data(), send_back_->finish().data, y});
 }
 
 #define STRAKE_INSTANTIATE(T) template class PreconditionerCall<T>;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/krylov/unit_scaling.hpp"
-#include "dist/matrix/repartition.hpp"
+#include "dist/partition/repartition.hpp"
 #include "dist/problem/problem.hpp"
 
 namespace strake::detail {

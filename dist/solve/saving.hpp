@@ -2,7 +2,7 @@
 
 #include "core/krylov/driver.hpp"
 #include "dist/io/checkpoint.hpp"
-#include "dist/matrix/repartition.hpp"
+#include "dist/partition/repartition.hpp"
 
 namespace strake::detail {
 

@@ -2,8 +2,6 @@
 
 #include "core/krylov/methods.hpp"
 #include "core/text.hpp"
-#include "dist/matrix/repartition.hpp"
-#include "dist/matrix/scotch.hpp"
 #include "dist/preconditioners/option_tree.hpp"
 #include "kernels/fail.hpp"
 
@@ -108,13 +106,8 @@ void validate_null_vectors(Count count, bool is_square, const Options& options) 
 
 template <class T>
 void check_graph_partition(const DistMatrix<T>& matrix) {
-  if (!kScotchBuilt)
-    fail(ErrorCode::unavailable, "the partition graph needs PT-Scotch, which is not in this build");
   if (matrix.rows.total() != matrix.columns.total())
     fail(ErrorCode::invalid_argument, "the partition graph needs a square matrix");
-  if (!Repartition<T>::is_possible(matrix))
-    fail(ErrorCode::invalid_argument,
-         "the partition graph takes under 2^30 rows and entries together");
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include "core/graphs/fill_reducing_order.hpp"
 #include "core/graphs/minimum_degree.hpp"
 #include "core/graphs/nested_dissection.hpp"
-#include "dist/matrix/scotch.hpp"
+#include "dist/partition/scotch.hpp"
 #include "tests/support/meshes.hpp"
 #include "tests/support/world.hpp"
 

@@ -1,4 +1,4 @@
-#include "dist/matrix/scotch.hpp"
+#include "dist/partition/scotch.hpp"
 #include "tests/support/solving.hpp"
 
 namespace strake::test {

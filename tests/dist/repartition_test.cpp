@@ -1,5 +1,5 @@
 // Tests the repartitioning of a matrix by its graph.
-#include "dist/matrix/scotch.hpp"
+#include "dist/partition/scotch.hpp"
 #include "tests/support/multigrid.hpp"
 
 namespace strake::test {
@@ -9,9 +9,10 @@ class GraphPartition : public testing::Test {
  protected:
   void SetUp() override {
     if (kScotchBuilt) return;
-    EXPECT_CONTAINS(
-        shared_error_of([&] { return Solver<double>(distribute<double>(laplace2d(2)), by_graph); }),
-        "unavailable: the partition graph needs PT-Scotch");
+    EXPECT_CONTAINS(shared_error_of([&] {
+                      return Solver<double>(distribute<double>(tridiagonal(4, 1, 4, 1)), by_graph);
+                    }),
+                    "unavailable: the partition graph needs PT-Scotch");
     GTEST_SKIP() << "there is no PT-Scotch";
   }
 
@@ -33,17 +34,33 @@ TEST_F(GraphPartition, GivesAShuffledGridASmallHaloLong) {
   EXPECT_TRUE(solve(matrix, b, by_graph).x == solved.x);
 }
 
+TEST_F(GraphPartition, CutsAGridOfThinSlicesIntoBoxesIfThatRepaysLong) {
+  const Reference a = grid_laplacian({240, 10, 12});
+  const Column b = random.column(a.size());
+  const auto matrix = distribute<double>(a);
+  const Solved solved = solve(matrix, b, Options());
+  expect_converged(a, b, solved);
+  EXPECT_EQ(solved.report.halo, 2 * 10 * 12 * (comm().size() - 1));
+  EXPECT_TRUE(solve(matrix, b, by_graph).x == solved.x);
+
+  // Here the halo is a sixteenth of the rows on two ranks, which one solve does not repay.
+  if (comm().size() != 2) return;
+  const Reference thicker = grid_laplacian({200, 4, 32});
+  EXPECT_EQ(converged_report(thicker, Options().set("expected_solves", 1)).halo, 2 * 200 * 4);
+  EXPECT_EQ(converged_report(thicker, Options().set("expected_solves", 100)).halo, 2 * 4 * 32);
+}
+
 /// Each row has one ghost, in the far half, among many entries of its own rank.
 TEST_F(GraphPartition, IsNotWorthItForAHaloThatIsSmallBesideTheEntriesLong) {
   constexpr Count kRows = 1 << 14;
   Reference a(kRows, kRows);
   for (Count i = 0; i < kRows; ++i) {
     for (Count j = std::max<Count>(i - 10, 0); j < i; ++j) a.at(i, j) = a.at(j, i) = -1;
-    a.at(i, (i + kRows / 2) % kRows) = -1;
+    a.at(i, kRows - 1 - i) = -1;
     a.at(i, i) = 30;
   }
   const Report report = converged_report(a, Options());
-  EXPECT_GE(report.halo, comm().size() > 1 ? kRows : 0);
+  EXPECT_GE(report.halo, comm().size() > 1 ? kRows / 2 : 0);
   EXPECT_NE(report.options.get("partition"), "graph");
 }
 

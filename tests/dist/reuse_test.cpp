@@ -1,6 +1,6 @@
 // Tests what one set-up serves: other tolerances, new values, and a caller's own iteration.
 #include "dist/direct/mumps.hpp"
-#include "dist/matrix/scotch.hpp"
+#include "dist/partition/scotch.hpp"
 #include "tests/support/meshes.hpp"
 #include "tests/support/trees.hpp"
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "dist/api/states.hpp"
-#include "dist/matrix/scotch.hpp"
+#include "dist/partition/scotch.hpp"
 #include "dist/problem/problem.hpp"
 #include "tests/support/coupled_solving.hpp"
 #include "tests/support/meshes.hpp"

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "dist/direct/block_cyclic.hpp"
-#include "dist/matrix/scotch.hpp"
+#include "dist/partition/scotch.hpp"
 #include "dist/runtime/long_call.hpp"
 #include "dist/runtime/set_up_watch.hpp"
 #include "tests/support/solving.hpp"

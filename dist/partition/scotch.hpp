@@ -16,14 +16,14 @@ constexpr bool kScotchBuilt = false;
 struct Edge {
   Count from;
   Count to;
-
-  auto operator<=>(const Edge&) const = default;
+  double weight;
 };
 
 /// Collective; defined only where kScotchBuilt. The rank that each own vertex should go to, so that
-/// few edges are cut. Any rank may give any edge, in one direction or both, but no loop. There must
-/// be under 2³⁰ vertices and edges together.
-std::vector<int> partition_graph(HostCommunicator& comm, const Partition& vertices,
-                                 const std::vector<Edge>& edges);
+/// the ranks get equal `weights` and the edges that are cut weigh little. Any rank may give any
+/// edge, in one direction or both, but no loop.
+std::vector<Count> partition_graph(HostCommunicator& comm, const Partition& vertices,
+                                   const std::vector<double>& weights,
+                                   const std::vector<Edge>& edges);
 
 }  // namespace strake::detail

@@ -1,4 +1,4 @@
-#include "dist/matrix/scotch.hpp"
+#include "dist/partition/scotch.hpp"
 
 // Its header needs these first.
 // clang-format off
@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 
 #include "dist/runtime/long_call.hpp"
 #include "kernels/fail.hpp"
@@ -35,6 +36,7 @@ struct Partitioning {
   std::vector<SCOTCH_Num> loads;
   std::vector<SCOTCH_Num> parts;
   std::vector<SCOTCH_Num> neighbours;
+  std::vector<SCOTCH_Num> edge_loads;
   MpiHandle communicator;
   Owned<SCOTCH_Context> context;
   Owned<SCOTCH_Dgraph> graph;
@@ -44,7 +46,7 @@ struct Partitioning {
   void run(SCOTCH_Num vertices, int ranks) {
     check_scotch(SCOTCH_dgraphBuild(&graph.object, 0, vertices, vertices, offsets.data(), nullptr,
                                     loads.data(), nullptr, offsets.back(), offsets.back(),
-                                    neighbours.data(), nullptr, nullptr));
+                                    neighbours.data(), nullptr, edge_loads.data()));
     check_scotch(SCOTCH_contextBindDgraph(&context.object, &graph.object, &bound.object));
     check_scotch(SCOTCH_dgraphPart(&bound.object, ranks, &strategy.object, parts.data()));
   }
@@ -56,34 +58,58 @@ std::vector<Edge> own_edges(HostCommunicator& comm, const Partition& vertices,
   std::vector<std::vector<Edge>> outgoing(comm.size());
   for (const Edge& edge : given) {
     outgoing[vertices.owner(edge.from)].push_back(edge);
-    outgoing[vertices.owner(edge.to)].push_back({edge.to, edge.from});
+    outgoing[vertices.owner(edge.to)].push_back({edge.to, edge.from, edge.weight});
   }
   std::vector<Edge> edges;
   for (const auto& part : comm.all_to_all(std::move(outgoing)))
     edges.insert(edges.end(), part.begin(), part.end());
-  std::sort(edges.begin(), edges.end());
-  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
-  return edges;
+  const auto ends = [](const Edge& edge) { return std::pair(edge.from, edge.to); };
+  std::ranges::sort(edges, {}, ends);
+  std::vector<Edge> distinct;
+  for (const Edge& edge : edges) {
+    if (distinct.empty() || ends(distinct.back()) != ends(edge))
+      distinct.push_back({edge.from, edge.to, 0});
+    distinct.back().weight += edge.weight;
+  }
+  return distinct;
 }
 
 }  // namespace
 
-std::vector<int> partition_graph(HostCommunicator& comm, const Partition& vertices,
-                                 const std::vector<Edge>& edges) {
+std::vector<Count> partition_graph(HostCommunicator& comm, const Partition& vertices,
+                                   const std::vector<double>& weights,
+                                   const std::vector<Edge>& edges) {
   const auto own = static_cast<SCOTCH_Num>(vertices.size(comm.rank()));
+  const std::vector<Edge> both_ways = own_edges(comm, vertices, edges);
+  // PT-Scotch adds up all loads in 32 bits, so heavy weights are scaled down.
+  constexpr double kMostLoad = 1 << 28;
+  std::array totals{std::reduce(weights.begin(), weights.end()),
+                    static_cast<double>(own + std::ssize(both_ways))};
+  comm.sum_each(totals);
+  if (totals[1] >= 4 * kMostLoad) {
+    fail(ErrorCode::invalid_input,
+         "the matrix's graph does not coarsen to under 2^30 edges; try the partition rows");
+  }
+  const auto load_of = [scale = std::min(kMostLoad / totals[0], 1.0)](double weight) {
+    return std::max(static_cast<SCOTCH_Num>(weight * scale), SCOTCH_Num{1});
+  };
+
   const auto shared = std::make_shared<Partitioning>();
-  auto& [offsets, loads, parts, neighbours, communicator, context, graph, bound, strategy] =
-      *shared;
+  auto& [offsets, loads, parts, neighbours, edge_loads, communicator, context, graph, bound,
+         strategy] = *shared;
   // No array may be empty, as a null one means "absent", and the ranks must agree on that.
   offsets.resize(own + 1);
-  loads.resize(own + 1, 1);
+  loads.resize(own + 1);
   parts.resize(own + 1);
-  for (const Edge& edge : own_edges(comm, vertices, edges)) {
-    ++loads[edge.from - vertices.first(comm.rank())];
+  std::ranges::transform(weights, loads.begin(), load_of);
+  for (const Edge& edge : both_ways) {
+    ++offsets[edge.from - vertices.first(comm.rank()) + 1];
     neighbours.push_back(static_cast<SCOTCH_Num>(edge.to));
+    edge_loads.push_back(load_of(edge.weight));
   }
   neighbours.push_back(0);
-  for (SCOTCH_Num i = 0; i < own; ++i) offsets[i + 1] = offsets[i] + loads[i] - 1;
+  edge_loads.push_back(0);
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
 
   comm.duplicate_into(communicator);
   // By default PT-Scotch calls MPI from its own threads, and draws new random numbers each time.
