@@ -43,7 +43,10 @@ void select_roots(const NodePattern& pattern, const StrengthGraph& graph,
     for_each(device, count,
              ListOpenNodes{nodes, states.data(), highest.data(), open, counts.data()});
     const std::vector<Index> found = counts.to_host();
-    if (!comm.any(found[1] > 0)) return;
+    // The rounds grow with the logarithm of the nodes, so a large level need not ask so soon.
+    const bool is_early =
+        comm.size() > 1 && check < 2 && pattern.rows.total() > Count{128} << 5 * check;
+    if (!is_early && !comm.any(found[1] > 0)) return;
     nodes = open;
     count = found[0];
   }
@@ -66,10 +69,10 @@ Buffer<Count> number_roots(const NodePattern& pattern, const StrengthGraph& grap
 }
 
 /// Moves a small level onto every n-th rank, and keeps the order of its nodes.
-Partition on_fewer_ranks(const Partition& nodes, int node_size) {
+Partition on_fewer_ranks(const Partition& nodes, int node_size, Backend backend) {
   // With fewer rows, a rank's share of a product would be small beside the latency of an exchange.
-  constexpr Count kFewestRowsPerRank = 2048;
-  const Count active = std::max<Count>(nodes.total() * node_size / kFewestRowsPerRank, 1);
+  const Count fewest_rows = backend == Backend::cpu ? 2048 : 32768;
+  const Count active = std::max<Count>(nodes.total() * node_size / fewest_rows, 1);
   const Count stride = ceil_div(nodes.ranks(), active);
   std::vector<Count> sizes(nodes.ranks());
   for (int rank = 0; rank < nodes.ranks(); ++rank)
@@ -121,7 +124,7 @@ Aggregates aggregate(const NodePattern& pattern, const ScaledLevel<W>& level, do
   join.template operator()<false>();
   join.template operator()<true>();
 
-  found.nodes = on_fewer_ranks(found.nodes, level.mode_count);
+  found.nodes = on_fewer_ranks(found.nodes, level.mode_count, device.backend());
   const int rank = pattern.runtime().comm().rank();
   Numbering& numbering = found.numbering;
   numbering = {found.nodes.first(rank), static_cast<Index>(found.nodes.size(rank)), nullptr, 0};

@@ -48,7 +48,7 @@ NodePattern NodeRows<T>::find_pattern() {
               .rows = rows,
               .padded_rows = static_cast<Index>(nodes.size(matrix_.rank()) * node_size_)};
   Halo halo = number_ghosts();
-  ScalarRows scalars = scalar_rows(Remainders::dropped);
+  ScalarRows scalars = scalar_rows(true, {});
   if (node_size_ == 1) {
     return {nodes,
             std::move(halo),
@@ -71,7 +71,8 @@ NodePattern NodeRows<T>::find_pattern() {
 }
 
 template <class T>
-auto NodeRows<T>::scalar_rows(Remainders remainders) const -> ScalarRows {
+auto NodeRows<T>::scalar_rows(bool with_columns, std::optional<Remainders> remainders) const
+    -> ScalarRows {
   const SplitRows<T>& split = matrix_.split;
   if constexpr (!kIsSingle<T>) {
     if (split.halo.entries() == 0 && padding_.padded_rows == padding_.rows)
@@ -80,29 +81,34 @@ auto NodeRows<T>::scalar_rows(Remainders remainders) const -> ScalarRows {
   Device& device = matrix_.runtime.device();
   const Index entries = to_index(split.entries(), "entries");
   const bool is_kept = remainders == Remainders::kept;
-  Csr<Wide<T>> joined{{device, padding_.padded_rows + 1}, {device, entries}, {device, entries}, {}};
-  for_each_group(
-      device, padding_.padded_rows + 1, GroupShape::sharing(entries, padding_.rows, 4),
-      JoinBlocks<T>{.padding = padding_,
-                    .local = split.local.view(),
-                    .halo = split.halo.view(),
-                    .local_remainders = is_kept ? matrix_.local_remainders.data() : nullptr,
-                    .halo_remainders = is_kept ? matrix_.halo_remainders.data() : nullptr,
-                    .ghost_columns = ghost_columns_.data(),
-                    .offsets = joined.offsets.data(),
-                    .columns = joined.columns.data(),
-                    .values = joined.values.data()});
-  const CsrView<Wide<T>> view = joined.view();
+  Csr<Wide<T>> joined{{device, padding_.padded_rows + 1},
+                      {device, with_columns ? entries : 0},
+                      {device, remainders ? entries : 0},
+                      {}};
+  for_each(device, padding_.padded_rows + 1,
+           JoinOffsets{padding_, split.local.offsets.data(), split.halo.view().pattern(),
+                       split.halo.row_ids.data(), joined.offsets.data()});
+  const auto join = [&](const Csr<T>& block, const Buffer<T>& rest, const Index* ghost_columns) {
+    for_each_entry(
+        device, block.view().lines(),
+        JoinBlock<T>{block.view(), is_kept ? rest.data() : nullptr, ghost_columns, padding_.before,
+                     joined.offsets.data(), joined.columns.data(), joined.values.data()});
+  };
+  join(split.local, matrix_.local_remainders, nullptr);
+  join(split.halo, matrix_.halo_remainders, ghost_columns_.data());
+  CsrView<Wide<T>> view = joined.view();
+  view.entries = entries;
   return {std::move(joined), view};
 }
 
 template <class T>
 MaybeOwned<Wide<T>> NodeRows<T>::values(Remainders remainders) const {
   using W = Wide<T>;
-  ScalarRows scalars = scalar_rows(remainders);
-  if (scalars.view.entries == pattern_.layout.value_count()) {
-    return scalars.storage.entries() > 0 ? MaybeOwned<W>(std::move(scalars.storage.values))
-                                         : MaybeOwned<W>(scalars.view.values);
+  const bool are_blocks_full = matrix_.split.entries() == pattern_.layout.value_count();
+  ScalarRows scalars = scalar_rows(!are_blocks_full, remainders);
+  if (are_blocks_full) {
+    return scalars.storage.values.size() > 0 ? MaybeOwned<W>(std::move(scalars.storage.values))
+                                             : MaybeOwned<W>(scalars.view.values);
   }
   Buffer<W> filled = pattern_.value_storage<W>();
   filled.zero();

@@ -27,8 +27,9 @@ class NodeRows {
     CsrView<Wide<T>> view;
   };
 
-  /// The padded rows with the entries of both blocks.
-  [[nodiscard]] ScalarRows scalar_rows(Remainders remainders) const;
+  /// The padded rows with the entries of both blocks. With no `remainders` they have no values.
+  [[nodiscard]] ScalarRows scalar_rows(bool with_columns,
+                                       std::optional<Remainders> remainders) const;
   Halo number_ghosts();
   NodePattern find_pattern();
 

@@ -4,7 +4,6 @@
 
 #include "dist/matrix/ghost_rows.hpp"
 #include "dist/matrix/split_pattern.hpp"
-#include "kernels/formats/lists.hpp"
 #include "kernels/partition/moving_rows.hpp"
 #include "kernels/primitives.hpp"
 #include "kernels/vector/elementwise.hpp"
@@ -30,9 +29,25 @@ MovedRows moved_rows(const DistMatrix<T>& given, const RowMoves& moves,
           moves.owners.ranks()};
 }
 
+template <class V>
+Buffer<V> received(Runtime& runtime, const Routes& routes, Buffer<V> outgoing) {
+  Buffer<V> incoming(runtime.device(), elements_in(routes.receives));
+  exchange_once(runtime, routes, sizeof(V), outgoing.data(), incoming.data());
+  return incoming;
+}
+
+/// Sends one number in place of each of the routes' messages.
+std::vector<Index> one_for_each_message(Runtime& runtime, Routes routes,
+                                        const std::vector<Index>& numbers) {
+  for (auto* messages : {&routes.sends, &routes.receives}) {
+    for (Index first = 0; Message & message : *messages) message = {message.rank, first++, 1};
+  }
+  return received(runtime, routes, Buffer<Index>::from_host(runtime.device(), numbers)).to_host();
+}
+
 /// Sends the rows' lengths, which `moves` has in place of its offsets. Returns the offsets of the
 /// rows that arrive.
-Buffer<Index> plan_entries(Runtime& runtime, const Routes& rows, EntryMoves& moves) {
+Buffer<Index> plan_local_entries(Runtime& runtime, const Routes& rows, EntryMoves& moves) {
   Device& device = runtime.device();
   Buffer<Index> offsets(device, elements_in(rows.receives) + 1);
   exchange_once(runtime, rows, sizeof(Index), moves.sent_offsets.data(), offsets.data());
@@ -44,6 +59,20 @@ Buffer<Index> plan_entries(Runtime& runtime, const Routes& rows, EntryMoves& mov
   return offsets;
 }
 
+/// Most rows have no halo entries, so only each message's total is sent.
+void plan_halo_entries(Runtime& runtime, const Routes& rows, EntryMoves& moves) {
+  scan_counts(runtime.device(), moves.sent_offsets);
+  moves.routes = {in_entries(runtime.device(), rows.sends, moves.sent_offsets), rows.receives};
+  std::vector<Index> counts(rows.sends.size());
+  std::ranges::transform(moves.routes.sends, counts.begin(), &Message::count);
+  counts = one_for_each_message(runtime, rows, counts);
+  Index first = 0;
+  for (auto count = counts.begin(); Message & message : moves.routes.receives) {
+    message = {message.rank, first, *count++};
+    first = to_index(Count{first} + message.count, "entries");
+  }
+}
+
 template <class V>
 Buffer<V> gathered(Device& device, const Buffer<Index>& order, const Buffer<V>& values) {
   Buffer<V> result(device, order.size());
@@ -51,15 +80,12 @@ Buffer<V> gathered(Device& device, const Buffer<Index>& order, const Buffer<V>& 
   return result;
 }
 
-/// Sorts the columns within each row, and returns where each entry was.
-Buffer<Index> sort_rows(Device& device, const Buffer<Index>& offsets, Buffer<Index>& columns,
-                        Index column_count) {
-  const Offsets<> lines = NodePattern::layout_of(offsets, columns, 1, 1).lines();
-  Buffer<Index> rows(device, columns.size());
-  for_each_entry(device, lines, ExpandRows{offsets.data(), rows.data(), nullptr});
+/// Sorts the columns within each of the ascending rows, and returns where each entry was.
+Buffer<Index> sort_rows(Device& device, const Buffer<Index>& given_rows, Index row_count,
+                        Buffer<Index>& columns, Index column_count) {
   const Buffer<Index> by_column = sort_keys(device, columns, column_count);
-  rows = gathered(device, by_column, rows);
-  const Buffer<Index> by_row = sort_keys(device, rows, lines.lines);
+  Buffer<Index> rows = gathered(device, by_column, given_rows);
+  const Buffer<Index> by_row = sort_keys(device, rows, row_count);
   columns = gathered(device, by_row, columns);
   return gathered(device, by_row, by_column);
 }
@@ -84,22 +110,22 @@ RowMoves::RowMoves(const Halo& given, Buffer<Index> parts)
     routes.sends.push_back({rank, starts[rank], count});
     counts[rank] = {count};
   }
-  // Each sender is told in return where its rows start among the receiver's.
-  std::vector<std::vector<Count>> places = comm.all_to_all(std::move(counts));
+  counts = comm.all_to_all(std::move(counts));
   Index own = 0;
   for (int rank = 0; rank < ranks; ++rank) {
-    if (places[rank].empty()) continue;
-    const auto count = static_cast<Index>(std::exchange(places[rank].front(), own));
-    routes.receives.push_back({rank, own, count});
-    own = to_index(Count{own} + count, "rows");
+    if (counts[rank].empty()) continue;
+    routes.receives.push_back({rank, own, static_cast<Index>(counts[rank].front())});
+    own = to_index(own + counts[rank].front(), "rows");
   }
-  places = comm.all_to_all(std::move(places));
   owners = Partition::from_sizes(comm.gather_all(Count{own}));
 
+  // Each sender is told in return where its rows start among the receiver's.
+  std::vector<Index> places(routes.receives.size());
+  std::ranges::transform(routes.receives, places.begin(), &Message::first);
+  places = one_for_each_message(given.runtime(), {routes.receives, routes.sends}, places);
   std::vector<Count> shifts(ranks);
-  for (const Message& message : routes.sends)
-    shifts[message.rank] =
-        owners.first(message.rank) + places[message.rank].front() - message.first;
+  for (auto place = places.begin(); const Message& message : routes.sends)
+    shifts[message.rank] = owners.first(message.rank) + *place++ - message.first;
   const auto device_shifts = Buffer<Count>::from_host(device, shifts);
   for_each(device, given.own(),
            NumberMovedRows{parts.data(), sent.data(), device_shifts.data(), numbers.data(),
@@ -113,6 +139,7 @@ struct Repartition<T>::Packed {
   Buffer<T> halo_values;
   Buffer<Index> local_columns;
   Buffer<Count> halo_columns;
+  Buffer<Index> halo_rows;
 };
 
 template <class T>
@@ -135,23 +162,23 @@ SplitRows<T> Repartition<T>::move_rows(const DistMatrix<T>& given) {
            CountMovedEntries{moved_rows(given, moves_, starts), local_moves_.sent_offsets.data(),
                              halo_moves_.sent_offsets.data()});
   SplitRows<T> split;
-  split.local.offsets = plan_entries(runtime, moves_.routes, local_moves_);
-  const Buffer<Index> halo_offsets = plan_entries(runtime, moves_.routes, halo_moves_);
+  split.local.offsets = plan_local_entries(runtime, moves_.routes, local_moves_);
+  plan_halo_entries(runtime, moves_.routes, halo_moves_);
 
   Packed packed =
       pack(given, given.split.local.values.data(), given.split.halo.values.data(), true);
-  split.local.columns = {device, elements_in(local_moves_.routes.receives)};
-  exchange_once(runtime, local_moves_.routes, sizeof(Index), packed.local_columns.data(),
-                split.local.columns.data());
-  packed.local_columns = {};
-  Buffer<Count> global_columns(device, elements_in(halo_moves_.routes.receives));
-  exchange_once(runtime, halo_moves_.routes, sizeof(Count), packed.halo_columns.data(),
-                global_columns.data());
-  Buffer<Index> columns(device, global_columns.size());
-  split.halo_columns = sorted_distinct(device, global_columns, columns.data());
-  halo_order_ =
-      sort_rows(device, halo_offsets, columns, static_cast<Index>(split.halo_columns.size()));
-  split.halo = without_empty_rows<T>(device, NodePattern::layout_of(halo_offsets, columns, 1, 1));
+  split.local.columns = received(runtime, local_moves_.routes, std::move(packed.local_columns));
+  const Buffer<Index> rows = received(runtime, halo_moves_.routes, std::move(packed.halo_rows));
+  Buffer<Index> columns(device, rows.size());
+  split.halo_columns =
+      sorted_distinct(device, received(runtime, halo_moves_.routes, std::move(packed.halo_columns)),
+                      columns.data());
+  halo_order_ = sort_rows(device, rows, split.local.rows(), columns,
+                          static_cast<Index>(split.halo_columns.size()));
+  Buffer<Index> offsets(device, split.local.offsets.size());
+  for_each(device, offsets.size(),
+           FindStarts<Index>{rows.data(), static_cast<Index>(rows.size()), 1, offsets.data()});
+  split.halo = without_empty_rows<T>(device, NodePattern::layout_of(offsets, columns, 1, 1));
 
   split.local.values = {device, split.local.columns.size()};
   deliver(runtime, packed, split.local.values.data(), split.halo.values.data());
@@ -167,13 +194,15 @@ auto Repartition<T>::pack(const DistMatrix<T>& given, const T* local, const T* h
   Packed packed{{device, local_count},
                 {device, halo_count},
                 {device, with_columns ? local_count : 0},
+                {device, with_columns ? halo_count : 0},
                 {device, with_columns ? halo_count : 0}};
   const auto starts = Buffer<Count>::from_host(device, moves_.owners.starts());
-  for_each(device, given.local_rows(),
-           PackMovedEntries<T>{moved_rows(given, moves_, starts), local_moves_.sent_offsets.data(),
-                               halo_moves_.sent_offsets.data(), local, halo,
-                               packed.local_values.data(), packed.halo_values.data(),
-                               packed.local_columns.data(), packed.halo_columns.data()});
+  for_each(
+      device, given.local_rows(),
+      PackMovedEntries<T>{moved_rows(given, moves_, starts), local_moves_.sent_offsets.data(),
+                          halo_moves_.sent_offsets.data(), local, halo, packed.local_values.data(),
+                          packed.halo_values.data(), packed.local_columns.data(),
+                          packed.halo_columns.data(), packed.halo_rows.data()});
   return packed;
 }
 
@@ -213,14 +242,23 @@ template <class T>
 template <class V>
 DistVectors<V> Repartition<T>::renumbered_copy(MultiVectorView<const V> given) const {
   Runtime& runtime = matrix_.runtime;
+  Device& device = runtime.device();
+  const Count rows = moves_.sent.size();
   DistVectors<V> vectors(runtime, matrix_.rows, given.columns);
-  HaloExchange<V> exchange(runtime, moves_.routes, moves_.sent.data(), 1);
-  runtime.comm().check_errors();
-  for (Count j = 0; j < given.columns; ++j) {
-    exchange.start({given[j]});
-    exchange.finish({vectors.view()[j]});
+  // A first guess is mostly zero, and then need not travel.
+  double nonzeros = 0;
+  for (Count j = 0; j < given.columns && nonzeros == 0; ++j)
+    nonzeros = reduce_to_host(device, rows, CountNonzeros<V>{given[j]})[0];
+  Buffer<V> packed(device, rows);
+  if (!runtime.comm().any(nonzeros > 0)) {
+    vectors.values.zero();
+    return vectors;
   }
-  runtime.device().wait();
+  for (Count j = 0; j < given.columns; ++j) {
+    for_each(device, rows, Gather<V>{moves_.sent.data(), given[j], packed.data()});
+    exchange_once(runtime, moves_.routes, sizeof(V), packed.data(), vectors.view()[j]);
+  }
+  runtime.comm().check_errors();
   return vectors;
 }
 
@@ -228,15 +266,15 @@ template <class T>
 void Repartition<T>::send_back(MultiVectorView<const T> renumbered,
                                MultiVectorView<T> given) const {
   Runtime& runtime = matrix_.runtime;
-  HaloExchange<T> exchange(runtime, {moves_.routes.receives, moves_.routes.sends}, nullptr, 1);
-  runtime.comm().check_errors();
+  Buffer<T> arrived(runtime.device(), moves_.sent.size());
   for (Count j = 0; j < given.columns; ++j) {
-    exchange.start({renumbered[j]});
-    const T* arrived = exchange.finish().data;
-    for_each(runtime.device(), moves_.sent.size(),
-             Gather<T>{moves_.returned.data(), arrived, given[j]});
+    exchange_once(runtime, {moves_.routes.receives, moves_.routes.sends}, sizeof(T), renumbered[j],
+                  arrived.data());
+    for_each(runtime.device(), arrived.size(),
+             Gather<T>{moves_.returned.data(), arrived.data(), given[j]});
   }
   runtime.device().wait();
+  runtime.comm().check_errors();
 }
 
 template <class T>

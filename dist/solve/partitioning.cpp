@@ -112,19 +112,18 @@ std::optional<Stop> DeferredPartition<T>::try_on(std::unique_ptr<OrderedSystem<T
                                                  Options& options,
                                                  const SetUpLimits& limits) const {
   HostCommunicator& comm = given_.runtime.comm();
-  const Stopwatch clock;
   const double earlier = ordered->fallback->setup_seconds.value_or(0);
-  std::unique_ptr<Repartition<T>> chosen;
-  const Watched watched = run_watched(
-      comm, limits, [&] { chosen = choose_partition(*ordered->problem, options, repayment_); });
-  if (chosen && !watched.stop) {
-    std::unique_ptr<OrderedSystem<T>> next;
-    comm.collectively([&] { next = renumbered(std::move(chosen), options); });
+  std::unique_ptr<OrderedSystem<T>> next;
+  const Watched watched = run_watched(comm, limits, [&] {
+    if (auto chosen = choose_partition(*ordered->problem, options, repayment_))
+      next = renumbered(std::move(chosen), options);
+  });
+  if (next && !watched.stop) {
     next->fallback->keeps_preconditioner = ordered->fallback->keeps_preconditioner;
     ordered = std::move(next);
     options.set("partition", "graph");
   }
-  ordered->fallback->setup_seconds = earlier + comm.max(clock.seconds());
+  ordered->fallback->setup_seconds = earlier + watched.seconds;
   return watched.stop;
 }
 

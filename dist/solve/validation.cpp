@@ -141,12 +141,12 @@ void validate_side_data(const DistMatrix<T>& matrix, const DistMatrix<T>* precon
                         const Given& given, Options& options) {
   HostCommunicator& comm = matrix.runtime.comm();
   const bool has_matrix = precond_matrix != nullptr;
-  comm.require_same(given.has_preconditioner ? "a callback"
-                    : has_matrix             ? "a separate matrix"
-                                             : "no callback",
-                    "the preconditioner");
-  comm.require_same(given.null_vectors < 0 ? "none" : std::to_string(given.null_vectors),
-                    "the number of null vectors");
+  const char* source = given.has_preconditioner ? "a callback"
+                       : has_matrix             ? "a separate matrix"
+                                                : "no callback";
+  comm.require_same(fmt::format("{} and {} null vectors", source,
+                                given.null_vectors < 0 ? "no" : std::to_string(given.null_vectors)),
+                    "the preconditioner or the number of null vectors");
   if (given.has_near_nullspace && !is_among(options, "preprocess", {"auto", "none"})) {
     fail(ErrorCode::invalid_argument,
          "near-null vectors are those of the matrix as given, so preprocess must be none");

@@ -13,7 +13,8 @@
 
 namespace strake::detail::cuda {
 
-STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_GROUP, JoinBlocks)
+STRAKE_FOR_EACH(JoinOffsets)
+STRAKE_ALL_SCALARS(STRAKE_FOR_EACH_ENTRY, JoinBlock)
 STRAKE_WIDE_SCALARS(STRAKE_FOR_EACH_GROUP, ScatterIntoNodes)
 
 STRAKE_FOR_EACH(CountGhostEntries)

@@ -18,5 +18,6 @@ STRAKE_FOR_EACH(GivePartsToRows)
 STRAKE_FOR_EACH(NumberMovedRows)
 STRAKE_FOR_EACH(CountMovedEntries)
 STRAKE_ALL_SCALARS(STRAKE_FOR_EACH, PackMovedEntries)
+STRAKE_ALL_SCALARS(STRAKE_REDUCE, CountNonzeros)
 
 }  // namespace strake::detail::cuda

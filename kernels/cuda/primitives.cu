@@ -27,6 +27,28 @@ struct CountUp {
   __device__ void operator()(Count i) const { values[i] = static_cast<Index>(i); }
 };
 
+/// Collects the bits in which some key differs from the first.
+struct FindVaryingBits {
+  const Count* keys;
+  unsigned long long* bits;
+
+  __device__ void operator()(Count i) const {
+    const auto own = static_cast<unsigned long long>(keys[i] ^ keys[0]);
+    if ((own & ~*bits) != 0) atomicOr(bits, own);
+  }
+};
+
+/// The low bits by which keys must be sorted. A radix sort makes a pass for every 8 of them, and
+/// the ghosts of one rank seldom differ in more than 24.
+int bits_to_sort(Device& device, const Buffer<Count>& keys) {
+  constexpr Count kKeysOfOneTile = 2048;  // CUB sorts these in one launch.
+  if (keys.size() <= kKeysOfOneTile) return 64;
+  Buffer<unsigned long long> bits(device, 1);
+  bits.zero();
+  for_each(device, keys.size(), FindVaryingBits{keys.data(), bits.data()});
+  return std::max(static_cast<int>(std::bit_width(bits.to_host().front())), 1);
+}
+
 }  // namespace
 
 cudaError_t probe_kernel_image(cudaFuncAttributes& attributes) {
@@ -42,10 +64,11 @@ void exclusive_scan(Device& device, Buffer<Index>& values) {
 
 Buffer<Count> sorted_distinct(Device& device, const Buffer<Count>& keys) {
   const auto size = static_cast<Index>(keys.size());
+  const int bits = bits_to_sort(device, keys);
   Buffer<Count> sorted(device, size);
   with_workspace(device, "sorting", [&](void* workspace, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceRadixSort::SortKeys(workspace, bytes, keys.data(), sorted.data(), size, 0, 64,
-                                          stream);
+    return cub::DeviceRadixSort::SortKeys(workspace, bytes, keys.data(), sorted.data(), size, 0,
+                                          bits, stream);
   });
   Buffer<Count> selected(device, size);
   Buffer<Index> count(device, 1);

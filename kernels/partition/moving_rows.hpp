@@ -23,6 +23,7 @@ struct NumberMovedRows {
 struct MovedEntry {
   bool was_local;
   Index source;  ///< In the block that it comes from.
+  Index row;     ///< As its new owner numbers it.
   bool is_local;
   Count column;  ///< As its new owner numbers it if it is local there, and otherwise global.
 };
@@ -45,9 +46,10 @@ struct MovedRows {
     const Index after = first_at_least(starts, 0, ranks + 1, numbers[row] + 1);
     const Count first = starts[after - 1];
     const Count end = starts[after];
+    const auto new_row = static_cast<Index>(numbers[row] - first);
     const auto take = [&](bool was_local, Index entry, Count number) {
       const bool is_local = number >= first && number < end;
-      visit(MovedEntry{was_local, entry, is_local, is_local ? number - first : number});
+      visit(MovedEntry{was_local, entry, new_row, is_local, is_local ? number - first : number});
     };
     const Index stored = first_at_least(halo_row_ids, 0, halo.rows, row);
     Index ghost = halo.offsets[stored];
@@ -86,8 +88,9 @@ struct PackMovedEntries {
   const T* given_halo;
   T* local_values;
   T* halo_values;
-  Index* local_columns;  ///< Both are null if only the values are wanted.
+  Index* local_columns;  ///< These three are null if only the values are wanted.
   Count* halo_columns;
+  Index* halo_rows;
 
   STRAKE_HD void operator()(Count i) const {
     Index local = local_offsets[i];
@@ -100,9 +103,20 @@ struct PackMovedEntries {
         local_values[local++] = value;
       } else {
         if (halo_columns != nullptr) halo_columns[halo] = entry.column;
+        if (halo_rows != nullptr) halo_rows[halo] = entry.row;
         halo_values[halo++] = value;
       }
     });
+  }
+};
+
+template <class T>
+struct CountNonzeros {
+  static constexpr int kSums = 1;
+  const T* values;
+
+  STRAKE_HD void operator()(Count i, Sums<kSums>& sums) const {
+    sums[0] += values[i] == T{} ? 0 : 1;
   }
 };
 

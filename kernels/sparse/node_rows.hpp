@@ -18,41 +18,52 @@ struct Padding {
 };
 
 /// Runs over one more than the padded rows, to write the closing offset.
-template <class T>
-struct JoinBlocks {
+struct JoinOffsets {
   Padding padding;
-  CsrView<T> local;
-  CsrView<T> halo;
-  const T* local_remainders;  ///< These are added to the values, unless they are null.
-  const T* halo_remainders;
-  const Index* ghost_columns;  ///< The new number of each column of the halo block.
+  const Index* local_offsets;
+  CsrPattern halo;
+  const Index* halo_row_ids;
   Index* offsets;
-  Index* columns;
+
+  STRAKE_HD void operator()(Count padded_row) const {
+    const auto row = static_cast<Index>(
+        std::min(std::max<Count>(padded_row - padding.before, 0), Count{padding.rows}));
+    offsets[padded_row] =
+        local_offsets[row] + halo.offsets[first_at_least(halo_row_ids, 0, halo.rows, row)];
+  }
+};
+
+/// Copies one block's entries into the joined rows, where the local ones come first.
+template <class T>
+struct JoinBlock {
+  CsrView<T> block;
+  const T* remainders;         ///< They are added to the values, unless this is null.
+  const Index* ghost_columns;  ///< The new number of each column. It is null for the local block.
+  Index rows_before;
+  const Index* offsets;
+  Index* columns;  ///< Either of these two may be null.
   Wide<T>* values;
 
-  static STRAKE_HD Wide<T> value_at(const T* rounded, const T* remainders, Index entry) {
-    const Wide<T> value = widen(rounded[entry]);
-    return remainders != nullptr ? value + widen(remainders[entry]) : value;
-  }
+  struct Entry {
+    Wide<T> value;
+    Index column;
+  };
 
-  template <class Group>
-  STRAKE_HD void operator()(Index padded_row, Group group) const {
-    const Index row = std::min(std::max(padded_row - padding.before, 0), padding.rows);
-    const Index stored = first_at_least(halo.row_ids, 0, halo.rows, row);
-    const Index halo_begin = halo.offsets[stored];
-    if (group.lane() == 0) offsets[padded_row] = local.offsets[row] + halo_begin;
-    if (!padding.is_real(padded_row)) return;
-    const Index end = local.offsets[row + 1];
-    for (Index entry = local.offsets[row] + group.lane(); entry < end; entry += group.lanes()) {
-      columns[halo_begin + entry] = local.columns[entry] + padding.before;
-      values[halo_begin + entry] = value_at(local.values, local_remainders, entry);
-    }
-    if (stored == halo.rows || halo.row_ids[stored] != row) return;
-    for (Index entry = halo_begin + group.lane(); entry < halo.offsets[stored + 1];
-         entry += group.lanes()) {
-      columns[end + entry] = ghost_columns[halo.columns[entry]];
-      values[end + entry] = value_at(halo.values, halo_remainders, entry);
-    }
+  [[nodiscard]] STRAKE_HD Entry load(Index entry) const {
+    Entry loaded{{}, columns != nullptr ? block.columns[entry] : 0};
+    if (values == nullptr) return loaded;
+    loaded.value = widen(block.values[entry]);
+    if (remainders != nullptr) loaded.value = loaded.value + widen(remainders[entry]);
+    return loaded;
+  }
+  STRAKE_HD void operator()(Index stored, Index entry, Entry loaded) const {
+    const bool is_local = ghost_columns == nullptr;
+    const Index end = is_local ? 0 : 1;
+    const Index place =
+        entry - block.offsets[stored + end] + offsets[rows_before + block.row_id(stored) + end];
+    if (values != nullptr) values[place] = loaded.value;
+    if (columns != nullptr)
+      columns[place] = is_local ? loaded.column + rows_before : ghost_columns[loaded.column];
   }
 };
 
