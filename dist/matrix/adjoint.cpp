@@ -10,34 +10,29 @@
 namespace strake::detail {
 namespace {
 
-/// For each rank, the rows here that have an entry in its columns.
-Requests rows_for_owners(const NodePattern& source) {
+/// For each rank, the rows here that have an entry in its columns; see Halo::offered.
+Buffer<Count> rows_for_owners(const NodePattern& source) {
   Device& device = source.device();
   const Halo& halo = source.columns;
-  Requests offered(halo.owners().ranks());
-  if (halo.ghosts().size() == 0) return offered;
-  std::vector<Index> owners;
-  for (const Message& message : halo.routes().receives)
-    owners.insert(owners.end(), message.count, message.rank);
-  const auto device_owners = Buffer<Index>::from_host(device, owners);
-
+  if (halo.ghosts().size() == 0) return {};
+  const auto starts = Buffer<Count>::from_host(device, halo.owners().starts());
   const Index rows = source.layout.rows;
   Buffer<Index> offsets(device, rows + 1);
-  ListCrossings list{source.layout, halo.own(), device_owners.data(), offsets.data(), nullptr};
+  ListCrossings list{source.layout,         halo.numbering(), starts.data(),
+                     halo.owners().ranks(), offsets.data(),   nullptr};
   for_each(device, rows, list);
   Buffer<Count> crossings(device, counts_to_offsets(device, offsets));
   list.crossings = crossings.data();
   for_each(device, rows, list);
   Buffer<Index> places(device, crossings.size());
-  for (const Count crossing : sorted_distinct(device, crossings, places.data()).to_host())
-    offered[crossing / rows].push_back(static_cast<Index>(crossing % rows));
-  return offered;
+  return sorted_distinct(device, crossings, places.data());
 }
 
 }  // namespace
 
 SparseAdjoint::SparseAdjoint(const NodePattern& source)
-    : SparseAdjoint(source, Halo(source.runtime(), source.rows, rows_for_owners(source))) {}
+    : SparseAdjoint(source, Halo::offered(source.runtime(), source.rows, rows_for_owners(source))) {
+}
 
 SparseAdjoint::SparseAdjoint(const NodePattern& source, Halo columns)
     : source_(source, columns), pattern_(sort_entries(source, std::move(columns))) {}

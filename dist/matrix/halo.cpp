@@ -5,6 +5,7 @@
 #include "kernels/drivers.hpp"
 #include "kernels/fail.hpp"
 #include "kernels/primitives.hpp"
+#include "kernels/sparse/splitting.hpp"
 #include "kernels/vector/interleaving.hpp"
 
 namespace strake::detail {
@@ -33,28 +34,56 @@ void among_neighbours(Runtime& runtime, Exchange* exchange, Run run) {
   });
 }
 
+/// Cuts ascending keys into a message for each rank r, which has those from starts[r] on. `places`
+/// gets the keys as counted from there. The lists can be long, so they never leave the device.
+std::vector<Message> cut_by_rank(Device& device, const Buffer<Count>& keys,
+                                 std::span<const Count> starts, Buffer<Index>& places) {
+  if (keys.size() == 0) return {};
+  const auto bounds = Buffer<Count>::from_host(device, starts);
+  places = {device, keys.size()};
+  for_each(device, keys.size(),
+           CountFromStarts{bounds.data(), static_cast<Index>(bounds.size()), keys.data(),
+                           places.data()});
+  Buffer<Index> firsts(device, bounds.size());
+  for_each(device, bounds.size(),
+           FindPlaces{keys.data(), to_index(keys.size(), "halo elements"), bounds.data(),
+                      firsts.data()});
+  return messages_between(firsts.to_host());
+}
+
 }  // namespace
 
 Halo::Halo(Runtime& runtime, Partition owners, Buffer<Count> ghosts)
     : runtime_(&runtime), owners_(std::move(owners)), ghosts_(std::move(ghosts)) {
-  const Requests asked = halo_requests(ghosts_.to_host(), owners_);
-  adopt({asked, runtime.comm().all_to_all(asked)});
+  Buffer<Index> asked;
+  routes_.receives = cut_by_rank(runtime.device(), ghosts_, owners_.starts(), asked);
+  routes_.sends = receives_for(runtime.comm(), routes_.receives);
+  sent_ = exchanged(runtime, {routes_.receives, routes_.sends}, asked);
 }
 
-Halo::Halo(Runtime& runtime, Partition owners, const Requests& offered)
-    : runtime_(&runtime), owners_(std::move(owners)) {
-  const Requests coming = runtime.comm().all_to_all(offered);
-  std::vector<Count> ghosts;
-  for (int rank = 0; rank < owners_.ranks(); ++rank) {
-    for (const Index node : coming[rank]) ghosts.push_back(owners_.first(rank) + node);
+Halo Halo::offered(Runtime& runtime, Partition owners, const Buffer<Count>& offers) {
+  Device& device = runtime.device();
+  Halo halo(runtime, std::move(owners));
+  std::vector<Count> starts(halo.owners_.ranks() + 1);
+  for (int rank = 0; rank < std::ssize(starts); ++rank) starts[rank] = Count{rank} * halo.own();
+  halo.routes_.sends = cut_by_rank(device, offers, starts, halo.sent_);
+  halo.routes_.receives = receives_for(runtime.comm(), halo.routes_.sends);
+  const Buffer<Index> coming = exchanged(runtime, halo.routes_, halo.sent_);
+  halo.ghosts_ = {device, coming.size()};
+  for (const Message& message : halo.routes_.receives) {
+    for_each(device, message.count,
+             AddStart{halo.owners_.first(message.rank), coming.data() + message.first,
+                      halo.ghosts_.data() + message.first});
   }
-  ghosts_ = Buffer<Count>::from_host(runtime.device(), ghosts);
-  adopt({coming, offered});
+  return halo;
 }
 
-void Halo::adopt(const HaloPlan& plan) {
-  routes_ = plan.routes;
-  sent_ = Buffer<Index>::from_host(runtime_->device(), plan.sent_elements);
+Halo Halo::copy() const {
+  Halo same(*runtime_, owners_);
+  same.ghosts_ = Buffer<Count>::copy_of(runtime_->device(), ghosts_.data(), ghosts_.size());
+  same.routes_ = routes_;
+  same.sent_ = Buffer<Index>::copy_of(runtime_->device(), sent_.data(), sent_.size());
+  return same;
 }
 
 Numbering Halo::numbering_with(const Buffer<Count>& ghosts) const {

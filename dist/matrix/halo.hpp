@@ -29,8 +29,10 @@ class Halo {
  public:
   /// Collective. `ghosts` are global and ascending.
   Halo(Runtime& runtime, Partition owners, Buffer<Count> ghosts);
-  /// Collective. Here the senders decide: offered[r] are the own nodes that rank r gets as ghosts.
-  Halo(Runtime& runtime, Partition owners, const Requests& offered);
+  /// Collective. Here the senders decide. For each own node i that the rank r gets as a ghost,
+  /// `offers` has r · (own nodes) + i, in ascending order.
+  static Halo offered(Runtime& runtime, Partition owners, const Buffer<Count>& offers);
+  [[nodiscard]] Halo copy() const;
 
   [[nodiscard]] Runtime& runtime() const { return *runtime_; }
   [[nodiscard]] const Partition& owners() const { return owners_; }
@@ -67,7 +69,7 @@ class Halo {
   }
 
  private:
-  void adopt(const HaloPlan& plan);
+  Halo(Runtime& runtime, Partition owners) : runtime_(&runtime), owners_(std::move(owners)) {}
 
   Runtime* runtime_;
   Partition owners_;
@@ -129,6 +131,14 @@ class HaloExchange {
 /// is no check for errors on ranks other than the neighbours.
 void exchange_once(Runtime& runtime, const Routes& routes, std::size_t element_bytes,
                    const void* outgoing, void* incoming);
+
+/// The same into a new buffer.
+template <class V>
+Buffer<V> exchanged(Runtime& runtime, const Routes& routes, const Buffer<V>& outgoing) {
+  Buffer<V> incoming(runtime.device(), elements_in(routes.receives));
+  exchange_once(runtime, routes, sizeof(V), outgoing.data(), incoming.data());
+  return incoming;
+}
 
 /// The distinct global numbers in `nodes` that other ranks own, in ascending order.
 Buffer<Count> foreign_among(Device& device, const Numbering& numbering, const Buffer<Count>& nodes);

@@ -1,23 +1,9 @@
 #include "dist/matrix/halo_plan.hpp"
 
+#include "dist/runtime/host_communicator.hpp"
 #include "kernels/fail.hpp"
 
 namespace strake::detail {
-namespace {
-
-std::vector<Message> messages_for(const Requests& requests) {
-  std::vector<Message> messages;
-  Count total = 0;
-  for (int rank = 0; rank < static_cast<int>(requests.size()); ++rank) {
-    if (requests[rank].empty()) continue;
-    messages.push_back(
-        {rank, static_cast<Index>(total), static_cast<Index>(requests[rank].size())});
-    total = to_index(total + messages.back().count, "halo elements");
-  }
-  return messages;
-}
-
-}  // namespace
 
 Requests halo_requests(std::span<const Count> halo, const Partition& columns) {
   Requests requests(columns.ranks());
@@ -29,11 +15,22 @@ Requests halo_requests(std::span<const Count> halo, const Partition& columns) {
   return requests;
 }
 
-HaloPlan::HaloPlan(const Requests& asked, const Requests& asked_of_us)
-    : routes{messages_for(asked_of_us), messages_for(asked)} {
-  for (const auto& wanted : asked_of_us) {
-    sent_elements.insert(sent_elements.end(), wanted.begin(), wanted.end());
+std::vector<Message> receives_for(HostCommunicator& comm, const std::vector<Message>& sends) {
+  std::vector<Count> counts(comm.size());
+  for (const Message& message : sends) counts[message.rank] = message.count;
+  std::vector<Index> starts{0};
+  for (const Count count : comm.exchange_counts(std::move(counts)))
+    starts.push_back(to_index(starts.back() + count, "elements from other ranks"));
+  return messages_between(starts);
+}
+
+std::vector<Message> messages_between(std::span<const Index> starts) {
+  std::vector<Message> messages;
+  for (int rank = 0; rank + 1 < std::ssize(starts); ++rank) {
+    if (starts[rank + 1] > starts[rank])
+      messages.push_back({rank, starts[rank], starts[rank + 1] - starts[rank]});
   }
+  return messages;
 }
 
 }  // namespace strake::detail

@@ -1,4 +1,4 @@
-// The routes of a halo, worked out on the host. Nothing here communicates; see Halo for that.
+// The routes of a halo, worked out on the host.
 #pragma once
 
 #include <span>
@@ -15,12 +15,10 @@ using Requests = std::vector<std::vector<Index>>;
 /// What this rank needs from each owner. `halo` is global and ascending.
 Requests halo_requests(std::span<const Count> halo, const Partition& columns);
 
-struct HaloPlan {
-  /// `asked` is this rank's halo_requests; `asked_of_us` is what each rank asked of this one.
-  HaloPlan(const Requests& asked, const Requests& asked_of_us);
+/// Collective. The messages that arrive here when every rank sends its own `sends`.
+std::vector<Message> receives_for(HostCommunicator& comm, const std::vector<Message>& sends);
 
-  Routes routes;
-  std::vector<Index> sent_elements;  ///< Local positions, in the order of routes.sends.
-};
+/// A message to each rank r that has elements in [starts[r], starts[r + 1]).
+std::vector<Message> messages_between(std::span<const Index> starts);
 
 }  // namespace strake::detail

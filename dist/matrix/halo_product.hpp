@@ -27,9 +27,11 @@ class HaloProduct {
 
   /// Prepares for multivectors of this width. A single vector can always be multiplied.
   void reserve(int columns) {
-    multivector_exchange_.reset();
-    if (columns > 1)
+    if (columns > 1) {
       multivector_exchange_.emplace(*halo_, columns, node_size_, HaloDirections::forward);
+    } else {
+      multivector_exchange_.reset();
+    }
   }
 
   /// Calls multiply_local() during the exchange, and then runs the row kernel make(ghosts) on the

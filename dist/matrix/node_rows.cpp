@@ -24,6 +24,10 @@ NodeRows<T>::NodeRows(const DistMatrix<T>& matrix, int node_size)
 
 template <class T>
 Halo NodeRows<T>::number_ghosts() {
+  if (node_size_ == 1) {
+    to_index(matrix_.local_columns() + matrix_.split.halo_columns.size(), "rows and ghosts");
+    return matrix_.halo.copy();
+  }
   const Partition& owners = matrix_.columns;
   Partition nodes = nodes_of(owners, node_size_);
   std::vector<Count> ghosts;
@@ -88,14 +92,17 @@ auto NodeRows<T>::scalar_rows(bool with_columns, std::optional<Remainders> remai
   for_each(device, padding_.padded_rows + 1,
            JoinOffsets{padding_, split.local.offsets.data(), split.halo.view().pattern(),
                        split.halo.row_ids.data(), joined.offsets.data()});
-  const auto join = [&](const Csr<T>& block, const Buffer<T>& rest, const Index* ghost_columns) {
+  const auto join = [&](const Csr<T>& block, const Buffer<T>& rest, bool is_local) {
     for_each_entry(
         device, block.view().lines(),
-        JoinBlock<T>{block.view(), is_kept ? rest.data() : nullptr, ghost_columns, padding_.before,
-                     joined.offsets.data(), joined.columns.data(), joined.values.data()});
+        JoinBlock<T>{block.view(), is_kept ? rest.data() : nullptr, is_local,
+                     is_local ? nullptr : ghost_columns_.data(),
+                     is_local ? padding_.before : static_cast<Index>(matrix_.local_columns()),
+                     padding_.before, joined.offsets.data(), joined.columns.data(),
+                     joined.values.data()});
   };
-  join(split.local, matrix_.local_remainders, nullptr);
-  join(split.halo, matrix_.halo_remainders, ghost_columns_.data());
+  join(split.local, matrix_.local_remainders, true);
+  join(split.halo, matrix_.halo_remainders, false);
   CsrView<Wide<T>> view = joined.view();
   view.entries = entries;
   return {std::move(joined), view};

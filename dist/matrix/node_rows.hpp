@@ -36,7 +36,8 @@ class NodeRows {
   const DistMatrix<T>& matrix_;
   int node_size_;
   Padding padding_{};
-  Buffer<Index> ghost_columns_;  ///< The joined number of each column of the halo block.
+  /// The joined number of each column of the halo block. It is empty for nodes of one unknown.
+  Buffer<Index> ghost_columns_;
   std::shared_ptr<const Csr<Index>> local_blocks_;  ///< Set if the pattern is the local block's.
   NodePattern pattern_;
 };

@@ -144,13 +144,8 @@ Buffer<Index> parts_of_rows(const NodePattern& nodes, Padding padding, const Par
   Runtime& runtime = nodes.runtime();
   Device& device = nodes.device();
   const int rank = runtime.comm().rank();
-  const Buffer<Count>& ghosts = nodes.columns.ghosts();
   const NodePattern graph{
-      nodes.rows,
-      {runtime, nodes.rows, Buffer<Count>::copy_of(device, ghosts.data(), ghosts.size())},
-      {nodes.layout, nodes.layout.entries},
-      {},
-      {}};
+      nodes.rows, nodes.columns.copy(), {nodes.layout, nodes.layout.entries}, {}, {}};
   const Buffer<Count> found = parts_of({graph, filled(device, graph.layout.entries, -1)});
 
   // A node that lies on several ranks goes where its first row goes.

@@ -29,20 +29,13 @@ MovedRows moved_rows(const DistMatrix<T>& given, const RowMoves& moves,
           moves.owners.ranks()};
 }
 
-template <class V>
-Buffer<V> received(Runtime& runtime, const Routes& routes, Buffer<V> outgoing) {
-  Buffer<V> incoming(runtime.device(), elements_in(routes.receives));
-  exchange_once(runtime, routes, sizeof(V), outgoing.data(), incoming.data());
-  return incoming;
-}
-
 /// Sends one number in place of each of the routes' messages.
 std::vector<Index> one_for_each_message(Runtime& runtime, Routes routes,
                                         const std::vector<Index>& numbers) {
   for (auto* messages : {&routes.sends, &routes.receives}) {
     for (Index first = 0; Message & message : *messages) message = {message.rank, first++, 1};
   }
-  return received(runtime, routes, Buffer<Index>::from_host(runtime.device(), numbers)).to_host();
+  return exchanged(runtime, routes, Buffer<Index>::from_host(runtime.device(), numbers)).to_host();
 }
 
 /// Sends the rows' lengths, which `moves` has in place of its offsets. Returns the offsets of the
@@ -101,23 +94,9 @@ RowMoves::RowMoves(const Halo& given, Buffer<Index> parts)
   sent = sort_keys(device, parts, ranks);
   Buffer<Index> found(device, ranks + 1);
   for_each(device, ranks + 1, FindStarts<Index>{parts.data(), given.own(), 1, found.data()});
-  const std::vector<Index> starts = found.to_host();
-
-  std::vector<std::vector<Count>> counts(ranks);
-  for (int rank = 0; rank < ranks; ++rank) {
-    const Index count = starts[rank + 1] - starts[rank];
-    if (count == 0) continue;
-    routes.sends.push_back({rank, starts[rank], count});
-    counts[rank] = {count};
-  }
-  counts = comm.all_to_all(std::move(counts));
-  Index own = 0;
-  for (int rank = 0; rank < ranks; ++rank) {
-    if (counts[rank].empty()) continue;
-    routes.receives.push_back({rank, own, static_cast<Index>(counts[rank].front())});
-    own = to_index(own + counts[rank].front(), "rows");
-  }
-  owners = Partition::from_sizes(comm.gather_all(Count{own}));
+  routes.sends = messages_between(found.to_host());
+  routes.receives = receives_for(comm, routes.sends);
+  owners = Partition::from_sizes(comm.gather_all(elements_in(routes.receives)));
 
   // Each sender is told in return where its rows start among the receiver's.
   std::vector<Index> places(routes.receives.size());
@@ -167,12 +146,14 @@ SplitRows<T> Repartition<T>::move_rows(const DistMatrix<T>& given) {
 
   Packed packed =
       pack(given, given.split.local.values.data(), given.split.halo.values.data(), true);
-  split.local.columns = received(runtime, local_moves_.routes, std::move(packed.local_columns));
-  const Buffer<Index> rows = received(runtime, halo_moves_.routes, std::move(packed.halo_rows));
+  split.local.columns =
+      exchanged(runtime, local_moves_.routes, std::exchange(packed.local_columns, {}));
+  const Buffer<Index> rows =
+      exchanged(runtime, halo_moves_.routes, std::exchange(packed.halo_rows, {}));
   Buffer<Index> columns(device, rows.size());
-  split.halo_columns =
-      sorted_distinct(device, received(runtime, halo_moves_.routes, std::move(packed.halo_columns)),
-                      columns.data());
+  split.halo_columns = sorted_distinct(
+      device, exchanged(runtime, halo_moves_.routes, std::exchange(packed.halo_columns, {})),
+      columns.data());
   halo_order_ = sort_rows(device, rows, split.local.rows(), columns,
                           static_cast<Index>(split.halo_columns.size()));
   Buffer<Index> offsets(device, split.local.offsets.size());

@@ -90,15 +90,21 @@ class HostCommunicator {
   void with_neighbours(std::vector<int> ranks,
                        const std::function<void(std::span<const int> absent)>& exchange);
 
+  /// Tells each rank r the number outgoing[r], and returns what each has told this one. A zero
+  /// costs no message.
+  std::vector<Count> exchange_counts(std::vector<Count> outgoing);
+
   /// A sparse all-to-all: outgoing[r] goes to rank r, and the result is indexed by sender. Empty
   /// parts cost no message.
   template <class V>
   std::vector<std::vector<V>> all_to_all(std::vector<std::vector<V>> outgoing) {
     std::vector<std::span<const std::byte>> sends(size_);
+    std::vector<Count> bytes(size_);
     for (int r = 0; r < size_; ++r) {
       if (r != rank_) sends[r] = std::as_bytes(std::span(outgoing[r]));
+      bytes[r] = std::ssize(sends[r]);
     }
-    const std::vector<Count> bytes = exchange_sizes(sends);
+    bytes = exchange_counts(std::move(bytes));
     std::vector<std::vector<V>> incoming(size_);
     std::vector<std::span<std::byte>> receives(size_);
     for (int r = 0; r < size_; ++r) {
@@ -163,8 +169,6 @@ class HostCommunicator {
               const std::function<void()>& meanwhile = {});
   void broadcast_bytes(void* bytes, std::size_t count, int root);
   void gather_bytes(const void* mine, void* all, std::size_t each);
-  /// Returns the number of bytes that each rank will send to this one.
-  std::vector<Count> exchange_sizes(const std::vector<std::span<const std::byte>>& sends);
   void exchange_bytes(std::vector<std::span<const std::byte>> sends,
                       std::vector<std::span<std::byte>> receives);
 

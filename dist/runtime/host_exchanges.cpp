@@ -61,20 +61,19 @@ void HostCommunicator::turn_away() {
 /// Protocols for Dynamic Sparse Data Exchange" (2010). A rank enters a non-blocking barrier once
 /// all its synchronous sends have been received, so no message is in flight when the barrier
 /// completes. The error check serves as that barrier.
-std::vector<Count> HostCommunicator::exchange_sizes(
-    const std::vector<std::span<const std::byte>>& sends) {
+std::vector<Count> HostCommunicator::exchange_counts(std::vector<Count> outgoing) {
   require_peers();
   std::vector<Count> incoming(size_);
+  incoming[rank_] = std::exchange(outgoing[rank_], 0);
   std::vector<MPI_Request> requests;
-  requests.reserve(std::ranges::count_if(sends, [](const auto& part) { return !part.empty(); }));
+  requests.reserve(size_ - std::ranges::count(outgoing, 0));
   const std::function<void()> take_size = [&] {
     Count size = 0;
     if (const auto sender = take_number(communicator_.get(), tag_for(kSizeTags), size))
       incoming[*sender] = size;
   };
-  with_request_buffers(std::vector<Count>(size_), [&](std::vector<Count>& sizes) {
+  with_request_buffers(std::move(outgoing), [&](std::vector<Count>& sizes) {
     for (int r = 0; r < size_; ++r) {
-      sizes[r] = static_cast<Count>(sends[r].size());
       if (sizes[r] == 0) continue;
       check_mpi(MPI_Issend(&sizes[r], 1, MPI_INT64_T, r, tag_for(kSizeTags), communicator_.get(),
                            &requests.emplace_back()));

@@ -28,6 +28,8 @@ STRAKE_FOR_EACH(MarkForeign)
 STRAKE_FOR_EACH(KeepMarked)
 STRAKE_FOR_EACH(NumberLocally)
 STRAKE_FOR_EACH(Renumber)
+STRAKE_FOR_EACH(CountFromStarts)
+STRAKE_FOR_EACH(AddStart)
 STRAKE_FOR_EACH(MarkUsedGhosts)
 
 STRAKE_FOR_EACH(MeasureSentRows)

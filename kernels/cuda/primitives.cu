@@ -27,16 +27,15 @@ struct CountUp {
   __device__ void operator()(Count i) const { values[i] = static_cast<Index>(i); }
 };
 
-/// Collects the bits in which some key differs from the first.
-struct FindVaryingBits {
-  const Count* keys;
-  unsigned long long* bits;
-
-  __device__ void operator()(Count i) const {
-    const auto own = static_cast<unsigned long long>(keys[i] ^ keys[0]);
-    if ((own & ~*bits) != 0) atomicOr(bits, own);
-  }
-};
+/// Collects the bits in which some key differs from the first, with one atomic for each warp.
+__global__ void __launch_bounds__(kBlock)
+    varying_bits_kernel(const Count* keys, Count size, unsigned long long* bits) {
+  await_predecessor();
+  unsigned long long own = 0;
+  for (Count i = thread_id(); i < size; i += Count{gridDim.x} * kBlock) own |= keys[i] ^ keys[0];
+  for (int step = kWarpSize / 2; step > 0; step /= 2) own |= __shfl_xor_sync(kAllLanes, own, step);
+  if (lane_id() == 0) atomicOr(bits, own);
+}
 
 /// The low bits by which keys must be sorted. A radix sort makes a pass for every 8 of them, and
 /// the ghosts of one rank seldom differ in more than 24.
@@ -45,7 +44,11 @@ int bits_to_sort(Device& device, const Buffer<Count>& keys) {
   if (keys.size() <= kKeysOfOneTile) return 64;
   Buffer<unsigned long long> bits(device, 1);
   bits.zero();
-  for_each(device, keys.size(), FindVaryingBits{keys.data(), bits.data()});
+  constexpr Count kKeysPerThread = 8;
+  constexpr Count kMostThreads = 1 << 15;
+  launch_with_scratch(device, varying_bits_kernel,
+                      blocks_for(std::min(keys.size() / kKeysPerThread, kMostThreads)), 0,
+                      keys.data(), keys.size(), bits.data());
   return std::max(static_cast<int>(std::bit_width(bits.to_host().front())), 1);
 }
 

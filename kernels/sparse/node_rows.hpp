@@ -37,8 +37,10 @@ struct JoinOffsets {
 template <class T>
 struct JoinBlock {
   CsrView<T> block;
-  const T* remainders;         ///< They are added to the values, unless this is null.
-  const Index* ghost_columns;  ///< The new number of each column. It is null for the local block.
+  const T* remainders;  ///< They are added to the values, unless this is null.
+  bool is_local;
+  const Index* new_columns;  ///< If it is null, the columns are only moved by `columns_before`.
+  Index columns_before;
   Index rows_before;
   const Index* offsets;
   Index* columns;  ///< Either of these two may be null.
@@ -57,13 +59,13 @@ struct JoinBlock {
     return loaded;
   }
   STRAKE_HD void operator()(Index stored, Index entry, Entry loaded) const {
-    const bool is_local = ghost_columns == nullptr;
     const Index end = is_local ? 0 : 1;
     const Index place =
         entry - block.offsets[stored + end] + offsets[rows_before + block.row_id(stored) + end];
     if (values != nullptr) values[place] = loaded.value;
     if (columns != nullptr)
-      columns[place] = is_local ? loaded.column + rows_before : ghost_columns[loaded.column];
+      columns[place] =
+          new_columns != nullptr ? new_columns[loaded.column] : columns_before + loaded.column;
   }
 };
 

@@ -67,6 +67,27 @@ struct Renumber {
   }
 };
 
+/// Counts each key from the last of the ascending `starts` that is not above it.
+struct CountFromStarts {
+  const Count* starts;
+  Index start_count;
+  const Count* keys;
+  Index* places;
+
+  STRAKE_HD void operator()(Count i) const {
+    places[i] = static_cast<Index>(keys[i] -
+                                   starts[first_at_least(starts, 0, start_count, keys[i] + 1) - 1]);
+  }
+};
+
+struct AddStart {
+  Count start;
+  const Index* places;
+  Count* numbers;
+
+  STRAKE_HD void operator()(Count i) const { numbers[i] = start + places[i]; }
+};
+
 struct MarkUsedGhosts {
   Index own;
   const Index* columns;

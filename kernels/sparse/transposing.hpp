@@ -1,7 +1,7 @@
 // Kernels that turn a matrix of nodes into its adjoint.
 #pragma once
 
-#include "kernels/sparse/nodes.hpp"
+#include "kernels/sparse/numbering.hpp"
 
 namespace strake::detail {
 
@@ -9,21 +9,23 @@ namespace strake::detail {
 /// Otherwise it lists each as the key (owner of the column) · rows + row.
 struct ListCrossings {
   CsrPattern pattern;
-  Index own;
-  const Index* owners;  ///< The rank that owns each ghost.
+  Numbering columns;
+  const Count* starts;  ///< Of each rank's columns.
+  int ranks;
   Index* offsets;
   Count* crossings;
 
   STRAKE_HD void operator()(Count row) const {
     const Index end = pattern.offsets[row + 1];
-    const Index first = first_at_least(pattern.columns, pattern.offsets[row], end, own);
+    const Index first = first_at_least(pattern.columns, pattern.offsets[row], end, columns.own);
     if (crossings == nullptr) {
       offsets[row] = end - first;
       return;
     }
     for (Index entry = first; entry < end; ++entry) {
-      crossings[offsets[row] + entry - first] =
-          Count{owners[pattern.columns[entry] - own]} * pattern.rows + row;
+      const Count owner =
+          first_at_least(starts, 0, ranks, columns.global(pattern.columns[entry]) + 1) - 1;
+      crossings[offsets[row] + entry - first] = owner * pattern.rows + row;
     }
   }
 };

@@ -27,10 +27,8 @@ TEST(HostHaloPlan, RoutesIndicesPast32Bits) {
   const std::vector<Count> halo{5, kSlice - 1, 2 * kSlice, 2 * kSlice + 9};
   const Requests asked = halo_requests(halo, columns);
   EXPECT_EQ(asked, (Requests{{5, kSlice - 1}, {}, {}, {0, 9}}));
-  const HaloPlan plan(asked, {{}, {4}, {}, {1, 2}});
-  EXPECT_EQ(plan.routes.receives, (std::vector<Message>{{0, 0, 2}, {3, 2, 2}}));
-  EXPECT_EQ(plan.routes.sends, (std::vector<Message>{{1, 0, 1}, {3, 1, 2}}));
-  EXPECT_EQ(plan.sent_elements, (std::vector<Index>{4, 1, 2}));
+  EXPECT_EQ(messages_between(std::array{0, 2, 2, 2, 4}),
+            (std::vector<Message>{{0, 0, 2}, {3, 2, 2}}));
 }
 
 TEST(HostShare, DividesCoresWithoutOversubscribing) {
