@@ -14,6 +14,8 @@ struct Repayment {
   double rows;
   double entries;
   double ghosts;
+  /// It is 0 for a preconditioner in a caller's iteration. Its vectors would move at every call,
+  /// which costs more than a smaller halo saves.
   double solves;
   bool has_room;  ///< Whether the devices have ample memory for a copy of the matrix.
 
@@ -43,7 +45,7 @@ struct Repayment {
     const double move = 16 * entries + 20 * rows;
     const double vectors = 24 * rows;  // Each solve moves b and x there, and x back.
     // Exchanges overlap products, so a saving of under half the halo would hardly show.
-    return has_room && 2 * saved >= ghosts &&
+    return has_room && solves > 0 && 2 * saved >= ghosts &&
            saved * set_up_bytes_per_ghost() + solves * (saved * kSolveBytesPerGhost - vectors) >
                search_bytes + move;
   }

@@ -111,6 +111,7 @@ LonePreconditioner choose_preconditioner(const LinearSystem<Scalar>& system, Opt
   // take away from the true residual.
   if (std::is_same_v<PetscReal, double> && !is_named(options, "amg_precision"))
     options.set("amg_precision", "double");
+  if (!is_named(options, "expected_solves")) options.set("expected_solves", 0);
   Trials trials(system, mat);
   if (is_named(options, "method")) return trials.set_up(options);
   const Options under_gmres = Options(options).set("method", "gmres");

@@ -144,10 +144,11 @@ void declare_flags(CLI::App& app, Settings& settings) {
       ->allow_extra_args(false);
   app.add_option("--columns", settings.columns, "Of the vectors for axpy, trsm, cg and solve [1]")
       ->check(CLI::Range(1, 1'000'000));
-  app.add_option("--gradient", settings.gradient,
-                 "The discrete gradient, for solve; a bare generator takes the input's size");
+  app.add_option(
+      "--gradient", settings.gradient,
+      "The discrete gradient, for solve and scale; a bare generator takes the input's size");
   app.add_option("--coordinates", settings.coordinates,
-                 "Of the nodes or the gradient's vertices, for solve; likewise");
+                 "Of the nodes or the gradient's vertices; likewise");
   app.add_flag("--by-row", settings.by_row, "The vectors of trsm lie by row");
   app.add_option("--uplo", settings.uplo, "The triangle for trsm and trtri [lower]")
       ->check(CLI::IsMember({"lower", "upper"}));

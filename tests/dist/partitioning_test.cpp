@@ -55,6 +55,7 @@ TEST(HostRepayment, TakesBoxesForThinSlicesAndTheMultilevelPartitionForManySolve
     return Repayment{ranks, rows, 7 * rows, 2 * (ranks - 1) * side * side, solves, true};
   };
   EXPECT_TRUE(slices(2048, 512, 1).is_repaid_by_boxes(6.0 * 7 * 2048 * 2048));
+  EXPECT_FALSE(slices(2048, 512, 0).is_repaid_by_boxes(6.0 * 7 * 2048 * 2048));
   EXPECT_FALSE(slices(512, 8, 1000).is_repaid_by_boxes(6.0 * 512 * 512));
   EXPECT_FALSE(slices(2048, 512, 1).is_repaid_by_multilevel());
   EXPECT_TRUE(slices(2048, 512, 20).is_repaid_by_multilevel());
