@@ -1,17 +1,19 @@
 # Libraries that come with neither CMake nor pkg-config files.
 
-# The MPI libraries that some shared libraries have, as their SONAME or among those NEEDED.
-function(strake_mpi_names result entry)
-  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${ARGN} OUTPUT_VARIABLE headers ERROR_QUIET)
-  string(REGEX MATCHALL "${entry} +libmpi(ch)?\\.so[.0-9]*" names "${headers}")
-  list(TRANSFORM names REPLACE "${entry} +" "")
+# The MPI libraries that a command names.
+function(strake_mpi_names result)
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE text ERROR_QUIET)
+  string(REGEX MATCHALL "[ \t]libmpi(ch)?\\.so[.0-9]+" names "${text}")
+  list(TRANSFORM names STRIP)
   set(${result} ${names} PARENT_SCOPE)
 endfunction()
 
 # Turns `variable` off if one of the libraries was built with another MPI, and would abort in ours.
 function(strake_require_same_mpi variable title)
-  strake_mpi_names(ours SONAME ${MPI_CXX_LIBRARIES})
-  strake_mpi_names(theirs NEEDED ${ARGN})
+  strake_mpi_names(ours ${CMAKE_OBJDUMP} -p ${MPI_CXX_LIBRARIES})
+  # ldd follows indirect needs too. MUMPS names only the MPI's Fortran library.
+  strake_mpi_names(theirs ldd ${ARGN})
+  list(REMOVE_DUPLICATES ours)
   list(REMOVE_ITEM theirs ${ours} "")
   if(ours AND theirs)
     list(GET theirs 0 theirs)
