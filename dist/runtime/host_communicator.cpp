@@ -7,6 +7,7 @@
 #include <cstring>
 #include <limits>
 #include <new>
+#include <thread>
 #include <utility>
 
 #include "dist/runtime/host_messages.hpp"
@@ -96,6 +97,9 @@ void HostCommunicator::wait(std::span<MPI_Request> requests,
                           MPI_STATUSES_IGNORE));
     if (done != 0) return;
     if (meanwhile) meanwhile();
+    // MPICH never gives up the core, and the rank that is awaited may be waiting for that very one.
+    constexpr double kSecondsToSpin = 20e-6;
+    if (waited.seconds() > kSecondsToSpin) std::this_thread::yield();
   }
 }
 
@@ -108,12 +112,19 @@ void HostCommunicator::progress() {
                        MPI_STATUS_IGNORE));
 }
 
-/// The MPI datatype and operation that reduce a RankStatus. They are created once and never freed.
+/// The MPI datatype and operation that reduce a RankStatus. They last for one reduction, since
+/// MPICH complains at its end of any that have not been freed.
 struct HostCommunicator::StatusReduction {
   StatusReduction() {
     check_mpi(MPI_Type_contiguous(sizeof(RankStatus), MPI_BYTE, &type));
     check_mpi(MPI_Type_commit(&type));
     check_mpi(MPI_Op_create(combine, 1, &op));
+  }
+  StatusReduction(const StatusReduction&) = delete;
+  StatusReduction& operator=(const StatusReduction&) = delete;
+  ~StatusReduction() {
+    MPI_Op_free(&op);
+    MPI_Type_free(&type);
   }
 
   // NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature.
@@ -144,7 +155,7 @@ void HostCommunicator::require_peers() {
 HostCommunicator::RankStatus HostCommunicator::reduce_status(
     const Error* failure, RankStatus own, const std::function<void()>& meanwhile) {
   require_peers();
-  static const StatusReduction reduction;
+  const StatusReduction reduction;
   const std::function<void()> while_failed = [this] { turn_away(); };
   const auto& while_waiting = failure != nullptr ? while_failed : meanwhile;
   std::optional<Error> stop;

@@ -9,10 +9,11 @@ class GraphPartition : public testing::Test {
  protected:
   void SetUp() override {
     if (kScotchBuilt) return;
-    EXPECT_CONTAINS(shared_error_of([&] {
-                      return Solver<double>(distribute<double>(tridiagonal(4, 1, 4, 1)), by_graph);
-                    }),
-                    "unavailable: the partition graph needs PT-Scotch");
+    // One rank has nothing to partition.
+    EXPECT_CONTAINS(
+        shared_error_of(
+            [&] { return Solver<double>(distribute<double>(tridiagonal(4, 1, 4, 1)), by_graph); }),
+        comm().size() > 1 ? "unavailable: the partition graph needs PT-Scotch" : "no error");
     GTEST_SKIP() << "there is no PT-Scotch";
   }
 
@@ -34,14 +35,15 @@ TEST_F(GraphPartition, GivesAShuffledGridASmallHaloLong) {
   EXPECT_TRUE(solve(matrix, b, by_graph).x == solved.x);
 }
 
-TEST_F(GraphPartition, CutsAGridOfThinSlicesIntoBoxesIfThatRepaysLong) {
+TEST(GridPartition, CutsThinSlicesIntoBoxesIfThatRepaysLong) {
+  Random random(1, false);
   const Reference a = grid_laplacian({240, 10, 12});
   const Column b = random.column(a.size());
   const auto matrix = distribute<double>(a);
   const Solved solved = solve(matrix, b, Options());
   expect_converged(a, b, solved);
   EXPECT_EQ(solved.report.halo, 2 * 10 * 12 * (comm().size() - 1));
-  EXPECT_TRUE(solve(matrix, b, by_graph).x == solved.x);
+  EXPECT_TRUE(solve(matrix, b, Options().set("partition", "graph")).x == solved.x);
 
   // Here the halo is a sixteenth of the rows on two ranks, which one solve does not repay.
   if (comm().size() != 2) return;
