@@ -48,6 +48,10 @@ std::optional<std::string> why_mpi_fails(HostCommunicator& comm, Device* gpu) {
     return state;
   });
   if (failure) {
+    // An MPI may print complaints at its end about a receive that is still waiting.
+    if (requests[0] != MPI_REQUEST_NULL) MPI_Cancel(requests.data());
+    int ignored = 0;
+    MPI_Testall(2, requests.data(), &ignored, MPI_STATUSES_IGNORE);
     *ring.place() = MPI_COMM_NULL;
     std::ignore = on_host.release();
   } else {

@@ -54,11 +54,19 @@ def until(condition, seconds=30):
         time.sleep(0.01)
 
 
+def descendants(pid):
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in map(int, children.read_text().split()):
+            yield child
+            yield from descendants(child)
+
+
 def ranks_of(launcher):
-    """Its processes, by rank."""
-    lists = Path(f"/proc/{launcher.pid}/task").glob("*/children")
+    """Its processes, by rank. MPICH starts them through a proxy."""
     return sorted(
-        int(pid) for children in lists for pid in children.read_text().split()
+        pid
+        for pid in descendants(launcher.pid)
+        if Path(f"/proc/{pid}/comm").read_text() == "strake\n"
     )
 
 
