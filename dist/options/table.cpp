@@ -88,7 +88,7 @@ std::vector<OptionSpec> context_options() {
       {"partition", choice, "auto", {"auto", "rows", "nnz", "graph"}, 0, 0, kRootOnly,
        "Gives ranks equal rows, equal entries or small halos; auto is rows unless that is poor"},
       {"expected_solves", integer, "20", {}, 0, 0x1p53, kRootOnly,
-       "The right-hand sides that a solver will serve, for the partition auto; strake solve counts its own"},
+       "The right-hand sides that a solver will serve, for the partition auto; strake solve takes 1"},
       {"memory_limit", bytes, "none", {"none"}, 1, 0x1p53, kRootOnly,
        "The most that each rank's device may allocate, such as 500M or 8G"},
       {"peer_timeout", seconds, "600", {"none"}, 0.001, std::numeric_limits<double>::max(), kRootOnly,

@@ -1,5 +1,6 @@
 #include "arguments.hpp"
 
+#include <algorithm>
 #include <strake/detail/spelling.hpp>
 #include <strake/strake.hpp>
 
@@ -110,6 +111,8 @@ Options with_flags(Options options, const Arguments& arguments) {
   for (const std::string& setting : arguments.settings) apply_setting(options, setting);
   // A history needs each residual, so the host must read the state after every iteration.
   if (arguments.solve.history && options.get("batch") == "auto") options.set("batch", 1);
+  if (arguments.command == "solve" && std::ranges::count(options.names(), "expected_solves") == 0)
+    options.set("expected_solves", 1);
   return options;
 }
 

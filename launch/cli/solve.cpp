@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "inputs.hpp"
 #include "outputs.hpp"
 #include "signals.hpp"
@@ -11,14 +9,12 @@ template <class T>
 ExitStatus solve(const Job& job, Inputs& inputs) {
   const Arguments& arguments = job.arguments;
   Printer& printer = job.printer;
-  Options options = job.options;
+  const Options& options = job.options;
   const LoadedSystem<T> system(std::move(inputs.system), options);
   const Matrix<T>& matrix = system.matrix();
   const Orientation along = orientation_of(options);
   const Vectors<T> b = inputs.rhs ? Vectors<T>::read(matrix, std::move(*inputs.rhs), along.b)
                                   : generated_rhs(matrix, arguments.solve.rhs, options.get("op"));
-  if (std::ranges::count(options.names(), "expected_solves") == 0)
-    options.set("expected_solves", static_cast<double>(std::max<std::int64_t>(b.columns(), 1)));
   Vectors<T> x = inputs.x0 ? Vectors<T>::read(matrix, std::move(*inputs.x0), along.x)
                            : Vectors<T>::zeros(matrix, b.columns(), along.x);
   if (arguments.output) x.check_writable(*arguments.output);

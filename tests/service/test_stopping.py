@@ -25,7 +25,20 @@ from jobs import (
 ROWS = 20000
 ILUT = {"method": "gmres", "precond": "ilut", "drop_tolerance": 0, "fill_limit": 1000}
 DIRECT = {"method": "direct"}
-each_set_up = pytest.mark.parametrize("plan", [ILUT, DIRECT], ids=["ilut", "direct"])
+
+
+@pytest.fixture(scope="module")
+def mumps():
+    report = run("solve", "laplace2d:2", *on_the_host(DIRECT))[1]
+    if report.get("error", {}).get("code") == "unavailable":
+        pytest.skip("this build has no MUMPS")
+
+
+@pytest.fixture(params=[ILUT, DIRECT], ids=["ilut", "direct"])
+def plan(request):
+    if request.param is DIRECT:
+        request.getfixturevalue("mumps")
+    return request.param
 
 
 @pytest.fixture(scope="module")
@@ -58,13 +71,11 @@ def on_the_host(plan):
     return [*flags(plan), "--device=cpu"]
 
 
-@each_set_up
 def test_the_time_limit_ends_the_first_set_up(matrix, plan):
     status, report = run("solve", matrix, *on_the_host(plan), "--time-limit", 0.5)
     assert (status, report["status"], report["residual"]) == (1, "time_limit", 1)
 
 
-@each_set_up
 def test_a_signal_to_one_rank_stops_a_set_up_with_a_checkpoint(matrix, plan):
     command = ["solve", matrix, "--checkpoint", "c"]
     job = start(*command, *on_the_host(plan), "--json", ranks=2)
@@ -84,7 +95,7 @@ def test_the_time_limit_keeps_the_iterate_of_an_earlier_plan(matrix):
     assert residual(A, x, np.ones(ROWS)) == pytest.approx(report["residual"])
 
 
-def test_a_rank_that_freezes_in_mumps_is_lost(matrix):
+def test_a_rank_that_freezes_in_mumps_is_lost(matrix, mumps):
     job = start(
         "solve", matrix, *on_the_host(DIRECT), "--peer-timeout=3", "--json", ranks=2
     )
@@ -92,7 +103,6 @@ def test_a_rank_that_freezes_in_mumps_is_lost(matrix):
     assert finish(job)[0] == 3
 
 
-@each_set_up
 def test_a_client_that_leaves_stops_its_set_up(serve, matrix, plan):
     with serve() as process:
         if ask(process.path, "GET", "/v1/status")[1]["device"] != "cpu":
