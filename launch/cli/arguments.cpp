@@ -1,9 +1,9 @@
 #include "arguments.hpp"
 
-#include <algorithm>
 #include <strake/detail/spelling.hpp>
 #include <strake/strake.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 #include "flags.hpp"
