@@ -105,11 +105,7 @@ if(STRAKE_TESTS)
   add_subdirectory(tests)
 endif()
 if(STRAKE_SANITIZE AND STRAKE_TESTS)
-  # This build spends a third of its time in these headers. The others go without, since clang-tidy
-  # cannot read GCC's precompiled headers, and ccache cannot share them between trees.
-  target_precompile_headers(strake_core PRIVATE kernels/drivers.hpp kernels/fail.hpp)
-  target_precompile_headers(strake_dist PRIVATE dist/preconditioners/node.hpp)
-  target_precompile_headers(strake-tests PRIVATE tests/support/solving.hpp)
+  include(tests/unity.cmake)
 endif()
 if(SKBUILD)
   # A wheel has no links, so the library takes the name by which the plug-in asks for it.

@@ -12,17 +12,17 @@
 namespace strake::detail {
 namespace {
 
-constexpr Index kNone = -1;
+constexpr Index kNoVertex = -1;
 
 /// Each vertex's parent. All roots are children of an extra vertex, numbered last.
 std::vector<Index> elimination_tree(const Graph& graph, std::span<const Index> order) {
   const Index n = graph.rows();
   std::vector<Index> parents(n, n);
-  std::vector<Index> ancestors(n, kNone);  // Shortcuts towards the roots, once eliminated.
+  std::vector<Index> ancestors(n, kNoVertex);  // Shortcuts towards the roots, once eliminated.
   for (const Index v : order) {
     ancestors[v] = v;
     for (Index u : graph.row(v)) {
-      while (ancestors[u] != kNone && ancestors[u] != v) {
+      while (ancestors[u] != kNoVertex && ancestors[u] != v) {
         const Index above = std::exchange(ancestors[u], v);
         if (above == u) parents[u] = v;
         u = above;
@@ -51,7 +51,7 @@ FactorCounts count_fill(const Graph& graph, std::span<const Index> order) {
   const Index n = graph.rows();
   const std::vector<Index> parents = elimination_tree(graph, order);
   std::vector<Count> marks(n + 1);
-  std::vector<Index> last_columns(n, kNone);
+  std::vector<Index> last_columns(n, kNoVertex);
   // A finished vertex links to its parent, so its links end at its common ancestor with the
   // present.
   std::vector<Index> links(n + 1);
@@ -59,7 +59,7 @@ FactorCounts count_fill(const Graph& graph, std::span<const Index> order) {
   const auto mark = [&](Index row, Index column) {
     ++marks[column];
     Index v = std::exchange(last_columns[row], column);
-    if (v == kNone) return;
+    if (v == kNoVertex) return;
     for (; links[v] != v; v = links[v]) links[v] = links[links[v]];
     --marks[v];
   };

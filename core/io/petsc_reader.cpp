@@ -13,7 +13,7 @@ namespace {
 constexpr std::array<Count, 5> kClasses{kPetscVectorClass, kPetscMatrixClass, 1211218, 1211219,
                                         1211221};
 /// This is larger than any real file's sizes, and small enough that byte offsets cannot overflow.
-constexpr Count kLargestSize = Count{1} << 48U;
+constexpr Count kLargestPetscSize = Count{1} << 48U;
 
 Count whole_at(const char* bytes, int width) {
   std::uint64_t bits = 0;
@@ -65,8 +65,9 @@ class Cursor {
 
   Count size(int width, std::string_view what, Count least = 0) {
     const Count number = whole(width);
-    if (number < least || number > kLargestSize)
-      refuse(fmt::format("the number of {} is {}, outside 0 to {}", what, number, kLargestSize));
+    if (number < least || number > kLargestPetscSize)
+      refuse(
+          fmt::format("the number of {} is {}, outside 0 to {}", what, number, kLargestPetscSize));
     return number;
   }
 
@@ -238,7 +239,7 @@ Header read_petsc_header(const FileName& path) {
       header.has_one_index ? kPetscDenseMark : top.size(width, "entries", kPetscDenseMark);
   header.layout = header.records == kPetscDenseMark ? Layout::petsc_dense : Layout::petsc_sparse;
   if (header.layout == Layout::petsc_dense) {
-    if (header.columns > 0 && header.rows > kLargestSize / header.columns)
+    if (header.columns > 0 && header.rows > kLargestPetscSize / header.columns)
       top.refuse("the dense matrix is larger than any file");
     header.records = header.rows * header.columns;
   }
@@ -249,7 +250,7 @@ Header read_petsc_header(const FileName& path) {
     header.records = 0;
     for (Count row = 0; row < header.rows; ++row)
       header.records += top.size(width, "entries in a row");
-    if (header.records > kLargestSize) top.refuse("the sparse matrix is larger than any file");
+    if (header.records > kLargestPetscSize) top.refuse("the sparse matrix is larger than any file");
   }
   header = with_scalar_width(path, header);
   if (header.petsc.scalar_bytes == 8)

@@ -1,4 +1,6 @@
+#include "core/toolbox/check.hpp"
 #include "dist/api/callers_arrays.hpp"
+#include "dist/api/local_matrix_state.hpp"
 #include "dist/io/load_matrix.hpp"
 #include "dist/io/matrix_files.hpp"
 #include "dist/matrix/global_rows.hpp"
@@ -177,6 +179,30 @@ Matrix<T>::Matrix(Input input, const Options& options) {
     return std::make_shared<State>(State{runtime, std::move(matrix), partition,
                                          seconds_on_all(*runtime, clock),
                                          source.header().is_dense()});
+  });
+}
+
+template <class T>
+Matrix<T>::Matrix(const LocalMatrix<T>& rows) {
+  const auto& given = Access::state(rows);
+  Runtime& runtime = *given.runtime;
+  HostCommunicator& comm = runtime.comm();
+  state_ = runtime.enter("a matrix from local ones", [&] {
+    using N = Native<T>;
+    comm.require_same(std::to_string(given.arrays.columns), "the number of columns");
+    const Partition partition = Partition::from_sizes(comm.gather_all(Count{given.arrays.rows}));
+    const LocalMatrix<T> on_device =
+        given.memory == Memory::device ? rows : rows.transfer(Memory::device);
+    GlobalRows<N> own = Access::state(on_device).with_csr([&](const CsrView<N>& csr) {
+      auto checked = checked_arrays(Arrays<N>{{{}, csr.rows, given.arrays.columns, csr.entries},
+                                              {csr.offsets, nullptr, csr.columns},
+                                              csr.values});
+      checked.first_line = partition.first(comm.rank());
+      require_valid(find_fault(runtime.device(), checked, {{.sorted = true}}));
+      return with_global_columns(runtime.device(), csr, csr.rows, {nullptr, 0});
+    });
+    return std::make_shared<State>(State{
+        given.runtime, {runtime, partition, given.arrays.columns, std::move(own)}, "auto", 0});
   });
 }
 

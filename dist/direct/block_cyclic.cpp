@@ -30,7 +30,7 @@ STRAKE_DECLARE_FORTRAN(p, trtri, Text, Text, Int, STRAKE_MATRIX, int&, Length, L
 
 namespace {
 
-constexpr std::string_view kLibrary = "ScaLAPACK";
+constexpr std::string_view kScalapack = "ScaLAPACK";
 
 }  // namespace
 
@@ -56,14 +56,14 @@ ProcessGrid::ProcessGrid(Runtime& shared_runtime)
   runtime.comm().duplicate_into(blacs_->communicator);
   // BLACS ignores MPI's return codes, so an error must not return to it.
   check_mpi(MPI_Comm_set_errhandler(blacs_->communicator.get(), MPI_ERRORS_ARE_FATAL));
-  run_long_call(runtime.comm(), {kLibrary, 0, true}, [blacs = blacs_, grid = shape] {
+  run_long_call(runtime.comm(), {kScalapack, 0, true}, [blacs = blacs_, grid = shape] {
     blacs->context = blacs->system_handle.emplace(Csys2blacs_handle(blacs->communicator.get()));
     Cblacs_gridinit(&blacs->context, "R", grid.rows.ranks, grid.columns.ranks);
   });
 }
 
 ProcessGrid::~ProcessGrid() {
-  after_abandoned_call(kLibrary, [blacs = std::move(blacs_)]() mutable { blacs.reset(); });
+  after_abandoned_call(kScalapack, [blacs = std::move(blacs_)]() mutable { blacs.reset(); });
 }
 
 int ProcessGrid::context() const { return blacs_->context; }
@@ -100,7 +100,7 @@ template <class T>
 template <class Call>
 int BlockCyclic<T>::run(double expected_seconds, const Call& call) const {
   const cpu::BlasThreads threads(grid_.runtime.host());
-  run_long_call(comm_, {kLibrary, expected_seconds, true},
+  run_long_call(comm_, {kScalapack, expected_seconds, true},
                 [blocks = blocks_, call] { call(*blocks); });
   if (blocks_->info < 0)
     fail(ErrorCode::internal, "ScaLAPACK refused its argument {}", -blocks_->info);

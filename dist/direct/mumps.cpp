@@ -64,7 +64,7 @@ enum Finding {
   kFactorEntries = 29
 };
 
-constexpr std::string_view kLibrary = "MUMPS";
+constexpr std::string_view kMumps = "MUMPS";
 
 // Bounds that no core is expected to beat, for low estimates of the time of a call.
 constexpr double kSecondsForEntry = 2e-8;
@@ -104,7 +104,7 @@ class Mumps final : public WholeFactors<T> {
   /// Collective, so a failure must have reached all ranks before it unwinds past this.
   ~Mumps() override {
     if (is_mpi_running() && !comm_.has_lost_peer()) {
-      after_abandoned_call(kLibrary, work(Job::end));
+      after_abandoned_call(kMumps, work(Job::end));
     } else {
       *communicator_.place() = MPI_COMM_NULL;  // Freeing it might wait for the lost rank.
     }
@@ -314,7 +314,7 @@ class Mumps final : public WholeFactors<T> {
 
   void run(Job job, double expected_seconds = 0) {
     const cpu::BlasThreads threads(a_.runtime.host());
-    run_long_call(a_.runtime, {kLibrary, expected_seconds, true}, work(job));
+    run_long_call(a_.runtime, {kMumps, expected_seconds, true}, work(job));
   }
 
   [[nodiscard]] bool lacks_workspace() const {

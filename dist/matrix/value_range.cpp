@@ -12,7 +12,7 @@ constexpr double kLargestSingle = std::numeric_limits<float>::max();
 constexpr double kLeastRow = 0x1p-110;
 
 template <class T>
-const char* fault_of(T value) {
+const char* fault_in_words(T value) {
   if (is_finite(value)) return "is too large for single precision";
   return std::isnan(real_part(value)) || std::isnan(imaginary_part(value)) ? "is NaN"
                                                                            : "is infinite";
@@ -46,7 +46,7 @@ void VectorCheck::require_within(const DistVectors<T>& vectors, double most,
   const Count rows = vectors.local_rows();
   fail(ErrorCode::invalid_input, "row {}{} of {} {}", vectors.first_row() + place % rows + 1,
        vectors.columns > 1 ? fmt::format(", column {}", place / rows + 1) : "", name,
-       fault_of(*found));
+       fault_in_words(*found));
 }
 
 template <class W>
@@ -64,7 +64,7 @@ void require_single_range(const GlobalRows<W>& rows, Count first_row) {
     for (Index e = offsets[i]; e < offsets[i + 1]; ++e) {
       if (parts_are_within(values[e], kLargestSingle)) continue;
       fail(ErrorCode::invalid_input, "the entry in row {}, column {} {}", first_row + i + 1,
-           rows.columns.to_host(e, 1).front() + 1, fault_of(values[e]));
+           rows.columns.to_host(e, 1).front() + 1, fault_in_words(values[e]));
     }
     if (is_too_small(std::span(values).subspan(offsets[i], offsets[i + 1] - offsets[i]))) {
       fail(ErrorCode::invalid_input,

@@ -23,6 +23,27 @@ std::array<Count, 3> steps_for(Count distance, Count line, Count plane) {
   return {std::abs(distance - z * plane - y * line), std::abs(y), std::abs(z)};
 }
 
+struct GridFit {
+  Count steps = 0;  ///< Summed over the distances, with a cap for each.
+  Count unexplained = 0;
+  Count reach = 1;
+};
+
+GridFit fit_of(const std::vector<Count>& distances, Count line, Count plane) {
+  GridFit fit;
+  for (const Count distance : distances) {
+    const std::array<Count, 3> steps = steps_for(distance, line, plane);
+    const Count reach = std::ranges::max(steps);
+    fit.steps += std::min(steps[0] + steps[1] + steps[2], 4 * kLongestReach);
+    if (reach > kLongestReach) {
+      ++fit.unexplained;
+    } else {
+      fit.reach = std::max(fit.reach, reach);
+    }
+  }
+  return fit;
+}
+
 }  // namespace
 
 std::optional<NumberedGrid> grid_with_distances(Count nodes, std::vector<Count> distances) {
@@ -36,24 +57,16 @@ std::optional<NumberedGrid> grid_with_distances(Count nodes, std::vector<Count> 
   constexpr std::size_t kMostStrides = 32;
   if (strides.size() > kMostStrides) return {};
   std::optional<NumberedGrid> best;
-  Count least_cost = 0;
+  Count fewest_steps = 0;
   for (const Count plane : strides) {
     for (const Count line : strides) {
       if (plane <= 2 * line || plane % line != 0) continue;
-      NumberedGrid grid{{line, plane / line, nodes / plane}, 1};
-      Count cost = 0;
-      Count unexplained = 0;
-      for (const Count distance : distances) {
-        const std::array<Count, 3> steps = steps_for(distance, line, plane);
-        const Count reach = std::ranges::max(steps);
-        cost += std::min(steps[0] + steps[1] + steps[2], 4 * kLongestReach);
-        if (reach > kLongestReach) ++unexplained;
-        if (reach <= kLongestReach) grid.reach = std::max(grid.reach, reach);
-      }
+      const GridFit fit = fit_of(distances, line, plane);
       // Some may be left over, such as those across a periodic boundary or to a well.
-      if (5 * unexplained > std::ssize(distances) || (best && cost >= least_cost)) continue;
-      best = grid;
-      least_cost = cost;
+      if (5 * fit.unexplained > std::ssize(distances) || (best && fit.steps >= fewest_steps))
+        continue;
+      best = NumberedGrid{{line, plane / line, nodes / plane}, fit.reach};
+      fewest_steps = fit.steps;
     }
   }
   return best;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "errors.hpp"
 #include "flags.hpp"
 
 namespace strake::cli {
@@ -14,10 +15,6 @@ namespace {
 constexpr const char* kExitStatuses =
     "Exit status: 0 done, 1 the answer is no (not converged, a fault, a difference),\n"
     "2 bad usage or input, 3 the environment failed (memory, disk, GPU, network).";
-
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(ErrorCode::invalid_argument, message);
-}
 
 [[noreturn]] void refuse_extra(const std::string& word, const CLI::App& command) {
   std::vector<std::string> flags;
@@ -30,8 +27,8 @@ constexpr const char* kExitStatuses =
                                {flags.begin(), flags.end()})
           : "";
   const std::string name = "'strake " + command.get_name();
-  refuse(name + "' does not take '" + word + "'" +
-         (hint.empty() ? "; see " + name + " --help'" : hint));
+  refuse_argument(name + "' does not take '" + word + "'" +
+                  (hint.empty() ? "; see " + name + " --help'" : hint));
 }
 
 std::string names_of_commands(CLI::App& app) {
@@ -43,7 +40,7 @@ std::string names_of_commands(CLI::App& app) {
 void apply_setting(Options& options, const std::string& setting) {
   const std::size_t equals = setting.find('=');
   if (equals == 0 || equals == std::string::npos)
-    refuse("--set takes PATH=VALUE, such as coarse.precond=direct, not '" + setting + "'");
+    refuse_argument("--set takes PATH=VALUE, such as coarse.precond=direct, not '" + setting + "'");
   try {
     options.set(setting.substr(0, equals), setting.substr(equals + 1));
   } catch (const Error& error) {
@@ -71,12 +68,13 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     arguments.text = std::string(request.what()) + "\n";
     return arguments;
   } catch (const CLI::ParseError& error) {
-    refuse(error.what());
+    refuse_argument(error.what());
   }
 
   if (!app.remaining().empty() || app.get_subcommands().empty()) {
-    refuse((app.remaining().empty() ? "" : "there is no command '" + app.remaining()[0] + "'; ") +
-           "give one of the commands " + names_of_commands(app) + "or see 'strake --help'");
+    refuse_argument(
+        (app.remaining().empty() ? "" : "there is no command '" + app.remaining()[0] + "'; ") +
+        "give one of the commands " + names_of_commands(app) + "or see 'strake --help'");
   }
   const CLI::App& command = *app.get_subcommands().front();
   for (const std::string& word : command.remaining()) {
@@ -84,16 +82,18 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   }
   if (arguments.solve.checkpoint &&
       (arguments.solve.checkpoint->empty() || arguments.solve.repeat > 1))
-    refuse("--checkpoint needs a file's name, and does not go with --repeat");
+    refuse_argument("--checkpoint needs a file's name, and does not go with --repeat");
   if (command.get_option_no_throw("MATRIX") != nullptr && command.count("MATRIX") == 0)
-    refuse("give a MATRIX: a file, or a generator such as poisson7:64");
+    refuse_argument("give a MATRIX: a file, or a generator such as poisson7:64");
   if (std::isnan(arguments.diff.tolerance) || arguments.diff.tolerance < 0)
-    refuse("--tolerance must be 0 or more");
+    refuse_argument("--tolerance must be 0 or more");
   if (arguments.output == "-") arguments.output = "/dev/stdout";
   if (arguments.solve.history == "-") arguments.solve.history = "/dev/stdout";
-  if (arguments.solve.checkpoint == "-") refuse("--checkpoint needs a file, not standard output");
+  if (arguments.solve.checkpoint == "-")
+    refuse_argument("--checkpoint needs a file, not standard output");
   if (arguments.output == "/dev/stdout" && command.get_name() == "slice")
-    refuse("a slice is three files, so -o needs a prefix for their names, not standard output");
+    refuse_argument(
+        "a slice is three files, so -o needs a prefix for their names, not standard output");
   arguments.command = command.get_name();
   return arguments;
 }

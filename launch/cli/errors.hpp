@@ -3,8 +3,13 @@
 #include <strake/error.hpp>
 
 #include <new>
+#include <string>
 
 namespace strake::cli {
+
+[[noreturn]] inline void refuse_argument(const std::string& message) {
+  throw Error(ErrorCode::invalid_argument, message);
+}
 
 /// The exception that is being handled.
 inline Error current_error() {

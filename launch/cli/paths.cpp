@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "errors.hpp"
+
 namespace strake::cli {
 namespace {
 
@@ -17,10 +19,6 @@ struct Target {
   Output output;
   std::optional<std::string> may_replace{};  ///< The one input that it may overwrite.
 };
-
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(ErrorCode::invalid_argument, message);
-}
 
 bool is_open_as(const std::string& path, int descriptor) {
   struct stat file {};
@@ -85,11 +83,11 @@ void check_against_inputs(const Target& target, const Arguments& arguments) {
   const auto except = is_standard_output(target.path) ? std::nullopt : target.may_replace;
   for (const std::string& input : inputs_of(arguments, except)) {
     if (is_same_file(file_of(input), target.path))
-      refuse(fmt::format("the output {} is one of the inputs", target.path));
+      refuse_argument(fmt::format("the output {} is one of the inputs", target.path));
   }
   if (except && is_existing_file(target.path) && is_same_file(file_of(*except), target.path) &&
       holds_several_objects(target.path)) {
-    refuse(fmt::format(
+    refuse_argument(fmt::format(
         "the output {} is one of the inputs, and holds more than would be written back, such as a "
         "vector after its matrix; give the output another name",
         target.path));
@@ -128,14 +126,14 @@ void check_paths(const Arguments& arguments, Printer& printer) {
     const bool is_stdout = is_standard_output(path);
     const auto is_same = [&](const Target& other) { return is_same_file(other.path, path); };
     if ((is_stdout && stdout_is_taken) || std::any_of(targets.begin(), target, is_same))
-      refuse(fmt::format("the output {} is named twice", path));
+      refuse_argument(fmt::format("the output {} is named twice", path));
     stdout_is_taken = stdout_is_taken || is_stdout;
     format_for(target->output, path);
     // A server may be the one that writes the checkpoint.
     if (target->output != Output::checkpoint) check_writable(path);
   }
   if (stdout_is_taken && printer.is_json())
-    refuse("with --json, standard output holds the report alone; give the output a file");
+    refuse_argument("with --json, standard output holds the report alone; give the output a file");
   if (stdout_is_taken) printer.keep_off_stdout();
 
   const Arguments::Solve& solve = arguments.solve;

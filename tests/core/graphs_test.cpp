@@ -1,10 +1,9 @@
 // Tests the host's matching and threshold factorisation against brute force.
-#include <numeric>
-
 #include "core/graphs/matching.hpp"
 #include "core/preconditioners/crout.hpp"
 #include "tests/support/convert.hpp"
 #include "tests/support/meshes.hpp"
+#include "tests/support/orders.hpp"
 
 namespace strake::test {
 namespace {
@@ -17,12 +16,6 @@ HostCsr<T> on_host(const Reference& a) {
     csr.end_row();
   }
   return csr;
-}
-
-std::vector<Index> in_turn(Count size) {
-  std::vector<Index> order(size);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
 }
 
 /// Returns the number of unmatched rows, and minus the logarithm of the matched entries' product.

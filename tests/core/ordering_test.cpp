@@ -1,6 +1,5 @@
 // Tests the orderings that reduce fill, against symbolic elimination with sets.
 #include <bit>
-#include <numeric>
 #include <set>
 
 #include "core/graphs/fill_reducing_order.hpp"
@@ -8,6 +7,7 @@
 #include "core/graphs/nested_dissection.hpp"
 #include "dist/partition/scotch.hpp"
 #include "tests/support/meshes.hpp"
+#include "tests/support/orders.hpp"
 #include "tests/support/world.hpp"
 
 namespace strake::test {
@@ -25,12 +25,6 @@ HostPattern pattern_of(const Reference& a, Index block = 1) {
     pattern.offsets.push_back(pattern.entries());
   }
   return pattern;
-}
-
-std::vector<Index> in_turn(Count size) {
-  std::vector<Index> order(size);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
 }
 
 /// The inverse of the order, which is expected to be a permutation.

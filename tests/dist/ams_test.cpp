@@ -5,7 +5,7 @@ namespace strake::test {
 namespace {
 
 /// A solve may iterate twice, for x and for its error. Plans without the gradient take many more.
-constexpr Count kMostIterations = 120;
+constexpr Count kMostAmsIterations = 120;
 
 bool is_in_core(const Position& at) {
   return std::max(std::abs(at[0] - 0.5), std::abs(at[1] - 0.5)) < 0.25;
@@ -15,18 +15,18 @@ auto core_and_shell(Exact core, Exact shell) {
   return [=](const Position& at) { return is_in_core(at) ? core : shell; };
 }
 
-Report expect_auto_takes_it(const CoupledSystem& system) {
+Report expect_auto_takes_ams(const CoupledSystem& system) {
   Report report = expect_solved(system, automatic());
-  expect_plan(report, "ams", kMostIterations);
+  expect_plan(report, "ams", kMostAmsIterations);
   return report;
 }
 
 TEST(Ams, AutoTakesItWithCgInTwoAndThreeDimensionsLong) {
-  EXPECT_EQ(expect_auto_takes_it(edge_elements({.n = 36})).method, "cg");
-  EXPECT_EQ(expect_auto_takes_it(edge_elements({.n = 10, .axes = 3})).method, "cg");
+  EXPECT_EQ(expect_auto_takes_ams(edge_elements({.n = 36})).method, "cg");
+  EXPECT_EQ(expect_auto_takes_ams(edge_elements({.n = 10, .axes = 3})).method, "cg");
 }
 
-TEST(Ams, AutoTakesItOnASmallSystem) { expect_auto_takes_it(edge_elements({.n = 8})); }
+TEST(Ams, AutoTakesItOnASmallSystem) { expect_auto_takes_ams(edge_elements({.n = 8})); }
 
 TEST(Ams, AutoTakesItOnTheGeneratedProblemLong) {
   const Matrix<double> matrix(Input(context(), "curlcurl3d:10"));
@@ -38,7 +38,7 @@ TEST(Ams, AutoTakesItOnTheGeneratedProblemLong) {
                         automatic());
   const Report report = solve_with(solver, matrix, Column(matrix.rows(), 1)).report;
   EXPECT_EQ(to_string(report.status), "converged") << report.message;
-  expect_plan(report, "ams", kMostIterations);
+  expect_plan(report, "ams", kMostAmsIterations);
 }
 
 TEST(Ams, AnOptionOfItsSmootherKeepsIt) {
@@ -53,20 +53,20 @@ TEST(Ams, ItWorksWithoutCoordinatesAndAsksForThemLong) {
   for (const CoupledSystem& system :
        {edge_elements({.n = 24}), edge_elements({.n = 8, .axes = 3})}) {
     const Report without = expect_solved(system, automatic(), {.coordinates = false});
-    expect_plan(without, "ams", kMostIterations);
+    expect_plan(without, "ams", kMostAmsIterations);
     EXPECT_CONTAINS(without.advice, "coordinates");
   }
 }
 
 TEST(Ams, TheEdgesOrientationsDoNotMatterLong) {
   const Count aligned =
-      expect_auto_takes_it(edge_elements({.n = 20, .flips_edges = false})).iterations;
-  EXPECT_LE(expect_auto_takes_it(edge_elements({.n = 20})).iterations, aligned * 6 / 5 + 3);
+      expect_auto_takes_ams(edge_elements({.n = 20, .flips_edges = false})).iterations;
+  EXPECT_LE(expect_auto_takes_ams(edge_elements({.n = 20})).iterations, aligned * 6 / 5 + 3);
 }
 
 TEST(Ams, JumpsInTheConductivityAreSolvedLong) {
-  expect_auto_takes_it(edge_elements({.n = 24, .conductivity = core_and_shell(1e6, 1)}));
-  expect_auto_takes_it(edge_elements({.n = 8, .axes = 3, .conductivity = core_and_shell(1, 1e6)}));
+  expect_auto_takes_ams(edge_elements({.n = 24, .conductivity = core_and_shell(1e6, 1)}));
+  expect_auto_takes_ams(edge_elements({.n = 8, .axes = 3, .conductivity = core_and_shell(1, 1e6)}));
 }
 
 TEST(Ams, AnInsulatorLeavesOnlyAGradientUndeterminedLong) {
@@ -78,22 +78,22 @@ TEST(Ams, AnInsulatorLeavesOnlyAGradientUndeterminedLong) {
     const Column b = system.a.times(x);
     const Solved solved = Posed(system).solve(b, automatic());
     expect_converged(system.a, b, solved);
-    expect_plan(solved.report, "ams", kMostIterations);
+    expect_plan(solved.report, "ams", kMostAmsIterations);
     EXPECT_LE(largest_error(system.curl_curl.times(solved.x), system.curl_curl.times(x)), 1e-5);
   }
 }
 
 TEST(Ams, BoundaryEdgesMayBeIdentityRowsLong) {
-  EXPECT_EQ(expect_auto_takes_it(edge_elements({.n = 16, .keeps_boundary = true})).fixed_unknowns,
+  EXPECT_EQ(expect_auto_takes_ams(edge_elements({.n = 16, .keeps_boundary = true})).fixed_unknowns,
             4 * 16);
-  expect_auto_takes_it(edge_elements({.n = 6, .axes = 3, .keeps_boundary = true}));
+  expect_auto_takes_ams(edge_elements({.n = 6, .axes = 3, .keeps_boundary = true}));
 }
 
 TEST(Ams, AnEddyCurrentIsSolvedWithEachOpLong) {
   const CoupledSystem system =
       edge_elements({.n = 16, .conductivity = core_and_shell({0, 1000}, {0, 1})});
   const Posed<std::complex<double>> posed(system);
-  expect_plan(posed.expect_solved(automatic()), "ams", 2 * kMostIterations);
+  expect_plan(posed.expect_solved(automatic()), "ams", 2 * kMostAmsIterations);
   auto solver = posed.solver(automatic());
   for (const char* op : {"t", "c"}) posed.expect_transpose_solved(solver, op);
 }

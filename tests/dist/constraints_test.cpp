@@ -6,7 +6,7 @@ namespace strake::test {
 namespace {
 
 /// What remains is a Laplacian, on which multigrid may iterate twice, for x and for its error.
-constexpr Count kMostIterations = 80;
+constexpr Count kMostConstrainedIterations = 80;
 /// An exact inner solver needs a step for x, one for its error, and perhaps one to refine it.
 constexpr Count kExactIterations = 4;
 
@@ -27,7 +27,8 @@ void expect_eliminated_exactly(Count n, const std::vector<VoltageSource>& source
 TEST(Eliminate, AutoTakesItOnGroundedSourcesLong) {
   std::vector<VoltageSource> pads;
   for (Count node = 0; node < 2500; node += 97) pads.push_back({node});
-  expect_plan(expect_solved(circuit(50, pads), automatic()), "eliminate", kMostIterations);
+  expect_plan(expect_solved(circuit(50, pads), automatic()), "eliminate",
+              kMostConstrainedIterations);
 }
 
 TEST(Eliminate, AutoTakesItOnSourcesOfEveryKindInAnyNumberingLong) {
@@ -35,7 +36,7 @@ TEST(Eliminate, AutoTakesItOnSourcesOfEveryKindInAnyNumberingLong) {
   const CoupledSystem system = circuit(48, mixed_sources(48));
   for (const CoupledSystem& numbered :
        {system, renumbered(system, random_renumbering(random, system.a.size()))})
-    expect_plan(expect_solved(numbered, automatic()), "eliminate", kMostIterations);
+    expect_plan(expect_solved(numbered, automatic()), "eliminate", kMostConstrainedIterations);
 }
 
 TEST(Eliminate, TheReportsOptionsRepeatTheSolveLong) {
@@ -79,7 +80,8 @@ CoupledSystem bordered_poisson(Count n) {
 }
 
 TEST(Border, AutoTakesItOnAMeanValueAroundNeumannPoissonLong) {
-  expect_plan(expect_solved(bordered_poisson(50), automatic()), "border", kMostIterations);
+  expect_plan(expect_solved(bordered_poisson(50), automatic()), "border",
+              kMostConstrainedIterations);
 }
 
 TEST(Border, AutoTakesItOnAMeanPressureAroundAnEnclosedFlowLong) {
@@ -93,7 +95,8 @@ TEST(Border, TheDenseRowMayComeFirstLong) {
   const CoupledSystem system = bordered_poisson(50);
   Renumbering places(system.a.size());
   for (Count i = 0; i < system.a.size(); ++i) places[i] = (i + 1) % system.a.size();
-  expect_plan(expect_solved(renumbered(system, places), automatic()), "border", kMostIterations);
+  expect_plan(expect_solved(renumbered(system, places), automatic()), "border",
+              kMostConstrainedIterations);
 }
 
 TEST(Border, SeveralDenseRowsAreTakenLong) {
@@ -103,7 +106,7 @@ TEST(Border, SeveralDenseRowsAreTakenLong) {
     std::iota(rows.begin(), rows.end(), first);
     system = with_mean_value(system, rows);
   }
-  expect_plan(expect_solved(system, automatic()), "border", kMostIterations);
+  expect_plan(expect_solved(system, automatic()), "border", kMostConstrainedIterations);
 }
 
 TEST(Border, TheReportsOptionsRepeatTheSolveLong) { expect_repeatable(bordered_poisson(50)); }

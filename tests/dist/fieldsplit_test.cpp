@@ -6,7 +6,7 @@ namespace strake::test {
 namespace {
 
 /// A solve may iterate twice, for x and for its error. Plans that ignore the fields take thousands.
-constexpr Count kMostIterations = 200;
+constexpr Count kMostFieldsplitIterations = 200;
 
 Options fieldsplit(std::string_view method = "auto") { return options_for(method, "fieldsplit"); }
 
@@ -23,9 +23,9 @@ CoupledSystem three_fields() {
   return system;
 }
 
-Report expect_auto_takes_it(const CoupledSystem& system, Told told = {}) {
+Report expect_auto_takes_fieldsplit(const CoupledSystem& system, Told told = {}) {
   Report report = expect_solved(system, automatic(), told);
-  expect_plan(report, "fieldsplit", kMostIterations);
+  expect_plan(report, "fieldsplit", kMostFieldsplitIterations);
   return report;
 }
 
@@ -33,31 +33,31 @@ TEST(Fieldsplit, AutoTakesItOnStokesFlowWithAnyOutletLong) {
   for (const auto outlet :
        {StaggeredFlow::kEnclosed, StaggeredFlow::kPinnedPressure, StaggeredFlow::kOutflow}) {
     SCOPED_TRACE(outlet);
-    expect_auto_takes_it(staggered_flow({.nx = 32, .ny = 28, .outlet = outlet}));
+    expect_auto_takes_fieldsplit(staggered_flow({.nx = 32, .ny = 28, .outlet = outlet}));
   }
 }
 
 TEST(Fieldsplit, AutoTakesItWhenWallsAreIdentityRowsLong) {
   const Report report =
-      expect_auto_takes_it(staggered_flow({.nx = 32, .ny = 28, .keeps_walls = true}));
+      expect_auto_takes_fieldsplit(staggered_flow({.nx = 32, .ny = 28, .keeps_walls = true}));
   EXPECT_EQ(report.fixed_unknowns, 2 * (32 + 28));
 }
 
 TEST(Fieldsplit, AutoTakesItOnAShortTimeStepLong) {
-  expect_auto_takes_it(staggered_flow({.nx = 32, .ny = 28, .mass = 1e5}));
+  expect_auto_takes_fieldsplit(staggered_flow({.nx = 32, .ny = 28, .mass = 1e5}));
 }
 
 TEST(Fieldsplit, AutoTakesItAtAnyViscosityLong) {
   for (const double viscosity : {0x1p-20, 0x1p40}) {
     CoupledSystem system = staggered_flow({.nx = 32, .ny = 28, .viscosity = viscosity});
     system.units[1] = viscosity;
-    expect_auto_takes_it(system);
+    expect_auto_takes_fieldsplit(system);
   }
 }
 
 TEST(Fieldsplit, AutoTakesItOnOseenFlowLong) {
   for (const bool is_upwind : {false, true}) {
-    expect_auto_takes_it(
+    expect_auto_takes_fieldsplit(
         staggered_flow({.nx = 32, .ny = 28, .viscosity = 0.02, .wind = 1, .is_upwind = is_upwind}));
   }
 }
@@ -65,18 +65,19 @@ TEST(Fieldsplit, AutoTakesItOnOseenFlowLong) {
 TEST(Fieldsplit, AutoTakesItOnBothFormsOfAStabilisedPairLong) {
   for (const bool is_symmetric : {true, false}) {
     SCOPED_TRACE(is_symmetric);
-    expect_auto_takes_it(stabilised_flow(29, is_symmetric));
+    expect_auto_takes_fieldsplit(stabilised_flow(29, is_symmetric));
   }
 }
 
 TEST(Fieldsplit, AutoTakesTheProductOnDarcyFlowLong) {
-  EXPECT_EQ(expect_auto_takes_it(mixed_darcy(30, 4)).options.get("schur_complement"), "product");
+  EXPECT_EQ(expect_auto_takes_fieldsplit(mixed_darcy(30, 4)).options.get("schur_complement"),
+            "product");
 }
 
 TEST(Fieldsplit, AutoFindsShuffledFieldsLong) {
   Random random(1, false);
   for (const CoupledSystem& system : {large_cavity(), stabilised_flow(29, false)})
-    expect_auto_takes_it(renumbered(system, random_renumbering(random, system.a.size())));
+    expect_auto_takes_fieldsplit(renumbered(system, random_renumbering(random, system.a.size())));
 }
 
 TEST(Fieldsplit, AutoTakesItOnGeneratedFlowsLong) {
@@ -87,17 +88,18 @@ TEST(Fieldsplit, AutoTakesItOnGeneratedFlowsLong) {
     const Report report = Solver<double>(matrix, automatic())
                               .solve(Vectors<double>::read(matrix, Input(context(), name)), x);
     EXPECT_EQ(to_string(report.status), "converged") << report.message;
-    expect_plan(report, "fieldsplit", kMostIterations);
+    expect_plan(report, "fieldsplit", kMostFieldsplitIterations);
   }
 }
 
 TEST(Fieldsplit, AutoTakesItOnASmallSystemWhoseFieldsAreGiven) {
-  expect_auto_takes_it(small_cavity(), {.fields = true});
+  expect_auto_takes_fieldsplit(small_cavity(), {.fields = true});
 }
 
 TEST(Fieldsplit, AutoTakesAGivenSchurMatrix) {
   for (const CoupledSystem& system : {small_cavity(), stabilised_flow(10, true)}) {
-    EXPECT_EQ(expect_auto_takes_it(system, {.pressure_mass = true}).options.get("schur_complement"),
+    EXPECT_EQ(expect_auto_takes_fieldsplit(system, {.pressure_mass = true})
+                  .options.get("schur_complement"),
               "matrix");
   }
 }
@@ -225,14 +227,14 @@ TEST(Fieldsplit, RanksMayHoldOneFieldEach) {
   sizes.front() += std::ssize(rows_in_field(system, 0));
   sizes.back() += std::ssize(rows_in_field(system, 1));
   expect_plan(Posed(system, Partition::from_sizes(sizes)).expect_solved(fieldsplit()), "fieldsplit",
-              kMostIterations);
+              kMostFieldsplitIterations);
 }
 
 TEST(Fieldsplit, AComplexFlowIsSolvedWithEachOpLong) {
   const CoupledSystem system = staggered_flow(
       {.nx = 10, .ny = 8, .mass = {0, 50}, .wind = 5, .outlet = StaggeredFlow::kOutflow});
   const Posed<std::complex<double>> posed(system);
-  expect_plan(posed.expect_solved(fieldsplit()), "fieldsplit", kMostIterations);
+  expect_plan(posed.expect_solved(fieldsplit()), "fieldsplit", kMostFieldsplitIterations);
   auto solver = posed.solver(fieldsplit());
   for (const char* op : {"t", "c"}) posed.expect_transpose_solved(solver, op);
 }

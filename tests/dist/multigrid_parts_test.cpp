@@ -8,7 +8,7 @@
 namespace strake::test {
 namespace {
 
-using Z = Complex<double>;
+using NativeZ = Complex<double>;
 
 /// z = weight·r
 template <class S>
@@ -37,38 +37,39 @@ class Richardson final : public LevelSolver<S> {
 };
 
 /// Solves one column on the host, with the matrix as it was at the last update.
-class ExactSolver final : public LevelSolver<Z> {
+class ExactSolver final : public LevelSolver<NativeZ> {
  public:
-  explicit ExactSolver(const DistMatrix<Z>& level) : level_(level) {}
+  explicit ExactSolver(const DistMatrix<NativeZ>& level) : level_(level) {}
 
   void update(bool /*is_hermitian*/) override { whole_ = gathered(level_); }
-  void apply(MultiVectorView<const Z> r, MultiVectorView<Z> z) override {
-    const Column b = gather(download(Buffer<Z>::copy_of(device(), r.data, level_.local_rows())));
-    const std::vector<Z> x = rounded<Z>(own_part(whole_.solve(b), level_.rows));
-    device().transfer(z.data, x.data(), x.size() * sizeof(Z));
+  void apply(MultiVectorView<const NativeZ> r, MultiVectorView<NativeZ> z) override {
+    const Column b =
+        gather(download(Buffer<NativeZ>::copy_of(device(), r.data, level_.local_rows())));
+    const std::vector<NativeZ> x = rounded<NativeZ>(own_part(whole_.solve(b), level_.rows));
+    device().transfer(z.data, x.data(), x.size() * sizeof(NativeZ));
   }
   [[nodiscard]] bool is_recordable() const override { return false; }
 
  private:
-  const DistMatrix<Z>& level_;
+  const DistMatrix<NativeZ>& level_;
   Reference whole_{0, 0};
 };
 
-LevelSolverFactory<Z> richardson(Exact weight) {
+LevelSolverFactory<NativeZ> richardson(Exact weight) {
   const auto make = [weight]<class S>(const DistMatrix<S>& level, int, int) {
     return std::make_unique<Richardson<S>>(level, weight);
   };
   return {make, make};
 }
 
-LevelSolverFactory<Z> exact_solver() {
-  return {{}, [](const DistMatrix<Z>& level, int, int) {
+LevelSolverFactory<NativeZ> exact_solver() {
+  return {{}, [](const DistMatrix<NativeZ>& level, int, int) {
             return std::make_unique<ExactSolver>(level);
           }};
 }
 
 /// In double precision, with several levels on a small matrix.
-MultigridSettings<Z> deep(int node_size = 1) {
+MultigridSettings<NativeZ> deep(int node_size = 1) {
   return {.node_size = node_size,
           .threshold = 0.25,
           .coarse_rows = 20,
@@ -89,12 +90,13 @@ Reference nonsymmetric(Count n, unsigned seed = 1) {
 /// A matrix on a random partition, and its multigrid.
 class Preconditioned {
  public:
-  Preconditioned(const Reference& a, bool is_hermitian, MultigridSettings<Z> settings)
+  Preconditioned(const Reference& a, bool is_hermitian, MultigridSettings<NativeZ> settings)
       : rows_(random_partition(random_, a.size())),
-        matrix_(dist_matrix<Z>(a, rows_, rows_)),
-        multigrid_(make_multigrid<Z>(matrix_, is_hermitian, nullptr, {}, std::move(settings))) {}
+        matrix_(dist_matrix<NativeZ>(a, rows_, rows_)),
+        multigrid_(
+            make_multigrid<NativeZ>(matrix_, is_hermitian, nullptr, {}, std::move(settings))) {}
 
-  Multigrid<Z>* operator->() { return multigrid_.get(); }
+  Multigrid<NativeZ>* operator->() { return multigrid_.get(); }
 
   void update(const Reference& a, bool is_hermitian) {
     set_values(matrix_, a);
@@ -109,12 +111,12 @@ class Preconditioned {
     }
     const Count columns = std::ssize(x);
     const Count rows = matrix_.local_rows();
-    const Buffer<Z> input = upload<Z>(own);
-    Buffer<Z> output(device(), input.size());
+    const Buffer<NativeZ> input = upload<NativeZ>(own);
+    Buffer<NativeZ> output(device(), input.size());
     multigrid_->reserve(static_cast<int>(columns));
     comm().check_errors();
-    const MultiVectorView<const Z> r{input.data(), columns, rows};
-    const MultiVectorView<Z> z{output.data(), columns, rows};
+    const MultiVectorView<const NativeZ> r{input.data(), columns, rows};
+    const MultiVectorView<NativeZ> z{output.data(), columns, rows};
     is_adjoint ? multigrid_->apply_adjoint(r, z) : multigrid_->apply(r, z);
     return gather(part_of(download(output), (columns - 1) * rows, rows));
   }
@@ -139,15 +141,15 @@ class Preconditioned {
  private:
   Random random_{5, true};
   Partition rows_;
-  DistMatrix<Z> matrix_;
-  std::unique_ptr<Multigrid<Z>> multigrid_;
+  DistMatrix<NativeZ> matrix_;
+  std::unique_ptr<Multigrid<NativeZ>> multigrid_;
 };
 
 Column any_vector(const Reference& a) { return Random(9, true).column(a.size()); }
 
 TEST(MultigridParts, AnExactCoarseSolverGivesTheCycleOfTheDenseInverse) {
   const Reference a = nonsymmetric(20);
-  MultigridSettings<Z> settings = deep();
+  MultigridSettings<NativeZ> settings = deep();
   settings.coarse_solver = exact_solver();
   EXPECT_LE(relative_error(Preconditioned(a, false, settings).apply({any_vector(a)}),
                            Preconditioned(a, false, deep()).apply({any_vector(a)})),
@@ -156,9 +158,9 @@ TEST(MultigridParts, AnExactCoarseSolverGivesTheCycleOfTheDenseInverse) {
 
 TEST(MultigridParts, ARichardsonSmootherGivesTheFusedCycleOfTheSameWeight) {
   const Reference a = nonsymmetric(20);
-  MultigridSettings<Z> two_levels = deep();
+  MultigridSettings<NativeZ> two_levels = deep();
   two_levels.coarse_rows = 200;
-  MultigridSettings<Z> settings = two_levels;
+  MultigridSettings<NativeZ> settings = two_levels;
   settings.smoother = richardson(1.4);
   EXPECT_LE(relative_error(Preconditioned(a, false, settings).apply({any_vector(a)}),
                            Preconditioned(a, false, two_levels).apply({any_vector(a)})),
@@ -167,7 +169,7 @@ TEST(MultigridParts, ARichardsonSmootherGivesTheFusedCycleOfTheSameWeight) {
 
 TEST(MultigridParts, AnExactSmootherSolvesABlockSystemWhoseNodesAreCut) {
   const Reference a = cantilever({6, 2, 2}).stiffness;
-  MultigridSettings<Z> settings = deep(3);
+  MultigridSettings<NativeZ> settings = deep(3);
   settings.smoother = exact_solver();
   const Column b = any_vector(a);
   EXPECT_LE(a.residual(b, Preconditioned(a, true, settings).apply({b})), 1e-10);
@@ -178,22 +180,23 @@ TEST(MultigridParts, SeeAFixedRowAsARowOfTheIdentity) {
   a.rows[0] = {{0, 7}};
   for (const Count neighbour : {1, 10}) a.rows[neighbour].erase(0);
   const Partition rows = Partition::even(a.size(), comm().size());
-  const DistMatrix<Z> matrix = dist_matrix<Z>(a, rows, rows);
+  const DistMatrix<NativeZ> matrix = dist_matrix<NativeZ>(a, rows, rows);
   std::vector<Mark> host_marks(matrix.local_rows());
   if (comm().rank() == 0) host_marks[0] = 1;
   const auto marks = Buffer<Mark>::from_host(device(), host_marks);
   Reference finest(0, 0);
-  MultigridSettings<Z> settings = deep();
-  settings.smoother.wide = [&](const DistMatrix<Z>& level, int depth, int /*node_size*/) {
+  MultigridSettings<NativeZ> settings = deep();
+  settings.smoother.wide = [&](const DistMatrix<NativeZ>& level, int depth, int /*node_size*/) {
     if (depth == 0) finest = gathered(level);
-    return std::make_unique<Richardson<Z>>(level, 1);
+    return std::make_unique<Richardson<NativeZ>>(level, 1);
   };
-  make_multigrid<Z>(matrix, true, nullptr, std::span(marks.data(), host_marks.size()), settings);
+  make_multigrid<NativeZ>(matrix, true, nullptr, std::span(marks.data(), host_marks.size()),
+                          settings);
   EXPECT_EQ(finest.rows.at(0), (std::map<Count, Exact>{{0, 1}}));
 }
 
 TEST(MultigridParts, SeeNewValues) {
-  MultigridSettings<Z> settings = deep();
+  MultigridSettings<NativeZ> settings = deep();
   settings.smoother = exact_solver();
   Preconditioned multigrid(nonsymmetric(10), false, settings);
   const Reference a = nonsymmetric(10, 2);
@@ -203,10 +206,10 @@ TEST(MultigridParts, SeeNewValues) {
 
 TEST(MultigridParts, ASmootherIsMadeOnceForEachLevelButTheCoarsest) {
   std::vector<int> depths;
-  MultigridSettings<Z> settings = deep();
-  settings.smoother.wide = [&](const DistMatrix<Z>& level, int depth, int /*node_size*/) {
+  MultigridSettings<NativeZ> settings = deep();
+  settings.smoother.wide = [&](const DistMatrix<NativeZ>& level, int depth, int /*node_size*/) {
     depths.push_back(depth);
-    return std::make_unique<Richardson<Z>>(level, 1);
+    return std::make_unique<Richardson<NativeZ>>(level, 1);
   };
   Preconditioned multigrid(laplace2d(20), true, settings);
   multigrid.update(laplace2d(20).scaled(2), true);
@@ -216,7 +219,7 @@ TEST(MultigridParts, ASmootherIsMadeOnceForEachLevelButTheCoarsest) {
 
 TEST(MultigridParts, TheCoarseSolverTakesALevelThatCannotBeCoarsened) {
   const Reference a = tridiagonal(300, -1, 64, -1);
-  MultigridSettings<Z> settings = deep();
+  MultigridSettings<NativeZ> settings = deep();
   settings.coarse_solver = exact_solver();
   EXPECT_LE(a.residual(any_vector(a), Preconditioned(a, true, settings).apply({any_vector(a)})),
             1e-14);
@@ -224,9 +227,9 @@ TEST(MultigridParts, TheCoarseSolverTakesALevelThatCannotBeCoarsened) {
 
 TEST(MultigridParts, AreMadeInDoublePrecisionWhenTheCycleWidens) {
   const Reference a = nonsymmetric(20);
-  MultigridSettings<Z> wide = deep();
+  MultigridSettings<NativeZ> wide = deep();
   wide.smoother = richardson(1);
-  MultigridSettings<Z> automatic = wide;
+  MultigridSettings<NativeZ> automatic = wide;
   automatic.precision = CyclePrecision::automatic;
   Preconditioned multigrid(a, false, automatic);
   ASSERT_TRUE(multigrid->can_widen());
@@ -236,7 +239,7 @@ TEST(MultigridParts, AreMadeInDoublePrecisionWhenTheCycleWidens) {
 }
 
 TEST(MultigridParts, TheCycleIsRecordableOnlyIfAllOfThemAre) {
-  MultigridSettings<Z> settings = deep();
+  MultigridSettings<NativeZ> settings = deep();
   settings.smoother = richardson(1);
   EXPECT_TRUE(Preconditioned(laplace2d(10), true, settings)->is_recordable());
   settings.coarse_solver = exact_solver();
@@ -244,7 +247,7 @@ TEST(MultigridParts, TheCycleIsRecordableOnlyIfAllOfThemAre) {
 }
 
 TEST(MultigridParts, ALargeCoarsestLevelNeedsACoarseSolver) {
-  MultigridSettings<Z> settings = deep();
+  MultigridSettings<NativeZ> settings = deep();
   settings.coarse_rows = 5000;
   EXPECT_CONTAINS(shared_error_of([&] { return Preconditioned(laplace2d(4), true, settings); }),
                   "give it a coarse solver");
@@ -271,7 +274,7 @@ TEST(MultigridAdjoint, IsExactForSeveralColumns) {
 }
 
 TEST(MultigridAdjoint, IsExactUpToRoundingInSinglePrecision) {
-  MultigridSettings<Z> settings = deep();
+  MultigridSettings<NativeZ> settings = deep();
   settings.precision = CyclePrecision::single;
   Preconditioned multigrid(nonsymmetric(20), false, settings);
   multigrid->prepare_adjoint();
@@ -279,7 +282,7 @@ TEST(MultigridAdjoint, IsExactUpToRoundingInSinglePrecision) {
 }
 
 TEST(MultigridAdjoint, UsesTheAdjointsOfGivenParts) {
-  MultigridSettings<Z> settings = deep();
+  MultigridSettings<NativeZ> settings = deep();
   settings.smoother = richardson({1, 0.25});
   settings.coarse_solver = richardson({2, -1});
   for (const bool is_hermitian : {true, false}) {

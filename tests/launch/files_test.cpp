@@ -4,7 +4,6 @@
 namespace strake::test {
 namespace {
 
-constexpr const char* kSparse = "%%MatrixMarket matrix coordinate real general\n";
 constexpr const char* kSolution = "%%MatrixMarket matrix array real general\n2 1\n0.5\n0.25\n";
 
 std::string words(std::initializer_list<std::uint32_t> numbers) {

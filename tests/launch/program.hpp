@@ -9,6 +9,8 @@
 
 namespace strake::test {
 
+constexpr const char* kSparse = "%%MatrixMarket matrix coordinate real general\n";
+
 struct Ran {
   int status;
   std::string out;

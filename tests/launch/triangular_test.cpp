@@ -3,7 +3,6 @@
 namespace strake::test {
 namespace {
 
-constexpr const char* kSparse = "%%MatrixMarket matrix coordinate real general\n";
 constexpr const char* kDense = "%%MatrixMarket matrix array real general\n";
 
 class TriangularCommands : public Program {
