@@ -19,4 +19,6 @@ foreach(target strake_core strake_dist strake-tests)
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
     UNITY_BUILD_CODE_AFTER_INCLUDE "#undef STRAKE_INSTANTIATE\n#undef STRAKE_INSTANTIATE_WIDE")
+  # GCC takes the included files for headers, whose classes should not hold local types.
+  target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
 endforeach()

@@ -9,7 +9,7 @@ namespace strake::test {
 namespace {
 
 template <class T>
-std::vector<T> own_part(const Matrix<T>& matrix, const Column& x) {
+std::vector<T> own_rows_of(const Matrix<T>& matrix, const Column& x) {
   return rounded<T>(part_of(x, matrix.first_row(), matrix.local_rows()));
 }
 
@@ -18,8 +18,8 @@ void set_values(Matrix<double>& matrix, const Reference& a) {
       Rows<double>(a, matrix.first_row(), matrix.first_row() + matrix.local_rows()).values);
 }
 
-Solved solve_with(Solver<double>& solver, const Matrix<double>& matrix, const Column& b) {
-  const std::vector<double> rhs = own_part(matrix, b);
+Solved solve_and_gather(Solver<double>& solver, const Matrix<double>& matrix, const Column& b) {
+  const std::vector<double> rhs = own_rows_of(matrix, b);
   std::vector<double> x(rhs.size());
   const Report report = solver.solve({.data = rhs.data(), .rows = matrix.local_rows()},
                                      {.data = x.data(), .rows = matrix.local_rows()});
@@ -47,7 +47,7 @@ TYPED_TEST(KernelLibrary, SolvesOnStridedArraysInEitherMemory) {
     std::vector<T> rhs(3 * rows + 3);
     std::vector<T> guess(3 * rows + 3, T(7));
     for (Count k = 0; k < 2 * rows; ++k)
-      rhs[k % rows * b_stride + k / rows * b_leading] = own_part(matrix, b[k / rows])[k % rows];
+      rhs[k % rows * b_stride + k / rows * b_leading] = own_rows_of(matrix, b[k / rows])[k % rows];
     Placed x(guess, memory);
     const Report report =
         solver.solve({Placed(rhs, memory).data(), memory, rows, 2, b_leading, b_stride},
@@ -96,7 +96,7 @@ TEST(Library, EverySolverConvergesAfterNewValuesLong) {
       Solver<double> solver(matrix, options);
       solver.keep_preconditioner(keeps);
       set_values(matrix, later);
-      expect_converged(later, b, solve_with(solver, matrix, b));
+      expect_converged(later, b, solve_and_gather(solver, matrix, b));
     }
   };
   for_each_solver([&](Options options, bool needs_hermitian) {
@@ -116,18 +116,18 @@ TEST(Library, KeepsThePreconditionerOnlyWhileAskedLong) {
   Solver<double> solver(matrix, options_for("cg", "jacobi"));
   set_values(matrix, later);
   solver.keep_preconditioner(true);
-  EXPECT_EQ(solve_with(solver, matrix, Column(30, 1)).report.iterations, 3);
+  EXPECT_EQ(solve_and_gather(solver, matrix, Column(30, 1)).report.iterations, 3);
   solver.keep_preconditioner(false);
-  EXPECT_EQ(solve_with(solver, matrix, Column(30, 1)).report.iterations, 1);
+  EXPECT_EQ(solve_and_gather(solver, matrix, Column(30, 1)).report.iterations, 1);
 }
 
 TEST(Library, ChoosesAnotherMethodWhenNewValuesBreakSymmetryLong) {
   auto matrix = distribute<double>(tridiagonal(60, -1, 3, -1));
   Solver<double> solver(matrix);
-  EXPECT_EQ(solve_with(solver, matrix, Column(60, 1)).report.method, "cg");
+  EXPECT_EQ(solve_and_gather(solver, matrix, Column(60, 1)).report.method, "cg");
   const Reference later = tridiagonal(60, -3, 3.5, 2);
   set_values(matrix, later);
-  const Solved solved = solve_with(solver, matrix, later.row_sums());
+  const Solved solved = solve_and_gather(solver, matrix, later.row_sums());
   expect_converged(later, later.row_sums(), solved);
   EXPECT_EQ(solved.report.attempts.at(0).method, "cg");
   EXPECT_EQ(solved.report.attempts.at(1).method, "bicgstab");
@@ -142,7 +142,7 @@ TEST(Library, MemoryStaysFlatOverAThousandStepsLong) {
   for (int step = 0; step < 1000; ++step) {
     set_values(matrix, a.scaled(1 + step % 7));
     solver.keep_preconditioner(step % 10 != 9);
-    ASSERT_EQ(solve_with(solver, matrix, Column(400, 1)).report.status, Status::converged);
+    ASSERT_EQ(solve_and_gather(solver, matrix, Column(400, 1)).report.status, Status::converged);
     host[step < 100 ? 0 : 1] = mallinfo2().uordblks;
     on_device[step < 100 ? 0 : 1] = device().counters().live_bytes;
   }
@@ -156,8 +156,8 @@ TEST(Library, AProfileReportsItsPhasesAndLeavesSolvesRepeatableLong) {
   for_each_solver([&](Options options, bool /*needs_hermitian*/) {
     if (options.get("method") != "gmres") return;
     Solver<double> solver(matrix, options.set("profile", "true").set("max_iterations", 5));
-    const Solved first = solve_with(solver, matrix, a.row_sums());
-    EXPECT_EQ(solve_with(solver, matrix, a.row_sums()).x, first.x);
+    const Solved first = solve_and_gather(solver, matrix, a.row_sums());
+    EXPECT_EQ(solve_and_gather(solver, matrix, a.row_sums()).x, first.x);
     const std::vector<Report::Phase>& phases = first.report.profile;
     const auto product = std::ranges::find(phases, "product", &Report::Phase::name);
     ASSERT_NE(product, phases.end());
@@ -174,17 +174,17 @@ TEST(Library, AMonitorOnOneRankStopsAllRanks) {
   Solver<double> solver(matrix, Options().set("batch", 1));
   if (comm().rank() == comm().size() - 1)
     solver.set_monitor([](const Progress& now) { return now.iteration >= 3; });
-  const Solved solved = solve_with(solver, matrix, a.row_sums());
+  const Solved solved = solve_and_gather(solver, matrix, a.row_sums());
   EXPECT_EQ(to_string(solved.report.status), "interrupted");
   EXPECT_EQ(solved.report.iterations, 3);
   EXPECT_NEAR(solved.report.residual, a.residual(a.row_sums(), solved.x), 1e-14);
 }
 
 /// Applies a preconditioner of `a` to r in place, and returns the result.
-Column preconditioned(const Reference& a, const char* precond, const Column& r) {
+Column preconditioned_by(const Reference& a, const char* precond, const Column& r) {
   const auto matrix = distribute<double>(a);
   Solver<double> solver(matrix, options_for("auto", precond));
-  std::vector<double> z = own_part(matrix, r);
+  std::vector<double> z = own_rows_of(matrix, r);
   const DenseView<double> view{.data = z.data(), .rows = matrix.local_rows()};
   solver.precondition(view, view);
   return gather(exact(z));
@@ -193,17 +193,17 @@ Column preconditioned(const Reference& a, const char* precond, const Column& r) 
 TEST(Library, AppliesTheIdentityAndJacobiExactly) {
   const Reference a = laplace2d(24);
   const Column r = Random(1, false).column(576);
-  EXPECT_EQ(preconditioned(a, "none", r), r);
-  EXPECT_EQ(preconditioned(a, "jacobi", r), scaled(r, 0.25));
+  EXPECT_EQ(preconditioned_by(a, "none", r), r);
+  EXPECT_EQ(preconditioned_by(a, "jacobi", r), scaled(r, 0.25));
 }
 
 TEST(Library, AppliesAMultigridCycleAtAnyScale) {
   const Reference a = laplace2d(24);
   const Column r = Random(1, false).column(576);
-  EXPECT_EQ(preconditioned(a, "amg", Column(576)), Column(576));
-  const Column z = preconditioned(a, "amg", r);
+  EXPECT_EQ(preconditioned_by(a, "amg", Column(576)), Column(576));
+  const Column z = preconditioned_by(a, "amg", r);
   EXPECT_LT(a.residual(r, z), 0.5);
-  EXPECT_EQ(preconditioned(a, "amg", scaled(r, 0x1p-300L)), scaled(z, 0x1p-300L));
+  EXPECT_EQ(preconditioned_by(a, "amg", scaled(r, 0x1p-300L)), scaled(z, 0x1p-300L));
 }
 
 TEST(Library, RanksThatDisagreeGetTheSameErrorAndRecover) {
@@ -227,11 +227,11 @@ TEST(Library, RanksThatDisagreeGetTheSameErrorAndRecover) {
     solver.keep_preconditioner(false);
     EXPECT_CONTAINS(shared_error_of([&] {
                       if (is_odd) return set_values(matrix, a);
-                      solve_with(solver, matrix, a.row_sums());
+                      solve_and_gather(solver, matrix, a.row_sums());
                     }),
                     "disagree on the call: setting values against the first rank's a solve");
   }
-  expect_converged(a, a.row_sums(), solve_with(solver, matrix, a.row_sums()));
+  expect_converged(a, a.row_sums(), solve_and_gather(solver, matrix, a.row_sums()));
 }
 
 TEST(Library, DoesNotInterfereWithTheCallersMessagesOrOtherSolvers) {

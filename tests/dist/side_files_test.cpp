@@ -9,7 +9,7 @@ Input input_of(const std::string& name, const std::string& text) {
 }
 
 /// Collective. The whole table, column after column.
-std::vector<double> gathered(const NodeCoordinates& nodes) {
+std::vector<double> all_coordinates(const NodeCoordinates& nodes) {
   std::vector<double> all;
   for (Count j = 0; j < nodes.columns; ++j) {
     const auto first = nodes.values.begin() + j * nodes.rows;
@@ -56,7 +56,7 @@ TEST(SideFiles, CoordinatesHaveTheirOwnNumberOfRows) {
             "3 2 6\n1 1 0.1\n3 1 3\n1 2 4\n2 2 5\n"}}) {
     const NodeCoordinates nodes = read_coordinates(input_of(name, text));
     EXPECT_EQ(nodes.columns, 2) << name;
-    EXPECT_EQ(gathered(nodes), (std::vector<double>{0.1, 0, 3, 4, 5, 6})) << name;
+    EXPECT_EQ(all_coordinates(nodes), (std::vector<double>{0.1, 0, 3, 4, 5, 6})) << name;
   }
 }
 
@@ -65,7 +65,7 @@ TEST(SideFiles, CoordinatesMayBeAGeneratedMatrix) {
   const std::string path = scratch_path("vertices.mtx");
   Matrix<double>(Input(context(), "vertices3d:2")).write(path);
   EXPECT_EQ(nodes.columns, 3);
-  EXPECT_EQ(gathered(nodes), gathered(read_coordinates(Input(context(), path))));
+  EXPECT_EQ(all_coordinates(nodes), all_coordinates(read_coordinates(Input(context(), path))));
 }
 
 TEST(SideFiles, BadCoordinatesAreRefusedWithTheCause) {

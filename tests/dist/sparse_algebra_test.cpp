@@ -175,7 +175,7 @@ std::vector<Count> naive_subdomain(const Reference& a, const Partition& owners, 
 }
 
 template <class T>
-Reference reference_of(const CsrView<T>& square) {
+Reference reference_from_csr(const CsrView<T>& square) {
   const HostCsr<T> host(device(), square);
   Reference a(host.rows(), host.rows());
   for (Index i = 0; i < host.rows(); ++i) {
@@ -190,7 +190,7 @@ TYPED_TEST(SparseAlgebra, SubdomainEqualsTheNaiveOneAtEveryOverlap) {
     const Partition owners = any_partition(this->random_);
     const Operand<TypeParam> a(this->random_, owners, owners);
     const std::vector<Count> rows = naive_subdomain(a.whole, owners, overlap);
-    EXPECT_EQ(reference_of(Subdomain<TypeParam>(a.matrix, overlap).matrix()),
+    EXPECT_EQ(reference_from_csr(Subdomain<TypeParam>(a.matrix, overlap).matrix()),
               naive_submatrix(a.whole, rows, rows))
         << overlap;
   }
@@ -204,7 +204,7 @@ TYPED_TEST(SparseAlgebra, SubdomainFollowsNewValuesInPlace) {
   a.change_values(this->random_);
   subdomain.update();
   const std::vector<Count> rows = naive_subdomain(a.whole, owners, 2);
-  EXPECT_EQ(reference_of(earlier_view), naive_submatrix(a.whole, rows, rows));
+  EXPECT_EQ(reference_from_csr(earlier_view), naive_submatrix(a.whole, rows, rows));
 }
 
 TEST(Subdomain, KnowsTheGlobalNumbersOfItsRows) {
