@@ -39,6 +39,13 @@ bool has_body(const httplib::Request& http) {
          (http.has_header("Content-Length") && http.get_header_value("Content-Length") != "0");
 }
 
+/// A request with no length has no body. The library would read one all the same after a DELETE or
+/// a POST, and so swallow the connection's next request.
+void state_length_of_no_body(const httplib::Request& http) {
+  if (!has_body(http) && !http.has_header("Content-Length"))
+    const_cast<httplib::Request&>(http).set_header("Content-Length", "0");
+}
+
 void answer(Queue& queue, const httplib::Request& http, httplib::Response& response,
             const httplib::ContentReader* reader) {
   Connection::current().note_activity();
@@ -72,8 +79,8 @@ void answer(Queue& queue, const httplib::Request& http, httplib::Response& respo
 
 void add_handlers(httplib::Server& listener, Queue& queue) {
   using Handled = httplib::Server::HandlerResponse;
-  // The library would wait for a body that has no length.
   listener.set_pre_routing_handler([&queue](const auto& http, httplib::Response& response) {
+    state_length_of_no_body(http);
     if (has_body(http) && (http.method == "POST" || http.method == "PUT"))
       return Handled::Unhandled;
     answer(queue, http, response, nullptr);
@@ -94,7 +101,7 @@ void add_handlers(httplib::Server& listener, Queue& queue) {
     return Handled::Handled;
   };
   listener.set_error_handler(on_error);
-  // The logger is called once a reply has been written.
+  // The logger is called as a reply is written, when no more of the request will be needed.
   listener.set_logger(
       [](const auto& /*http*/, const auto& /*response*/) { Connection::current().end_reply(); });
 }
