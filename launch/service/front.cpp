@@ -41,7 +41,7 @@ bool has_body(const httplib::Request& http) {
 
 /// A request with no length has no body. The library would read one all the same after a DELETE or
 /// a POST, and so swallow the connection's next request.
-void state_length_of_no_body(const httplib::Request& http) {
+void set_missing_content_length(const httplib::Request& http) {
   if (!has_body(http) && !http.has_header("Content-Length"))
     const_cast<httplib::Request&>(http).set_header("Content-Length", "0");
 }
@@ -80,7 +80,7 @@ void answer(Queue& queue, const httplib::Request& http, httplib::Response& respo
 void add_handlers(httplib::Server& listener, Queue& queue) {
   using Handled = httplib::Server::HandlerResponse;
   listener.set_pre_routing_handler([&queue](const auto& http, httplib::Response& response) {
-    state_length_of_no_body(http);
+    set_missing_content_length(http);
     if (has_body(http) && (http.method == "POST" || http.method == "PUT"))
       return Handled::Unhandled;
     answer(queue, http, response, nullptr);
