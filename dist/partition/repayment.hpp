@@ -19,6 +19,13 @@ struct Repayment {
   double solves;
   bool has_room;  ///< Whether the devices have ample memory for a copy of the matrix.
 
+  /// Each column of b is a solve, even if fewer were expected.
+  [[nodiscard]] Repayment for_columns(double columns) const {
+    Repayment counted = *this;
+    if (solves > 0) counted.solves = std::max(solves, columns);
+    return counted;
+  }
+
   [[nodiscard]] bool is_repaid_by_boxes(double new_ghosts) const {
     return is_scrambled() ? 4 * new_ghosts <= 3 * ghosts : repays(new_ghosts, 0);
   }

@@ -62,9 +62,9 @@ DistSolver<T>::DistSolver(const DistMatrix<T>& matrix, const Options& options,
 }
 
 template <class T>
-std::optional<Stop> DistSolver<T>::partition(const SetUpLimits& limits) {
+std::optional<Stop> DistSolver<T>::partition(const SetUpLimits& limits, Count columns) {
   if (!deferred_partition_) return {};
-  std::optional<Stop> stop = deferred_partition_->try_on(ordered_, options_, limits);
+  std::optional<Stop> stop = deferred_partition_->try_on(ordered_, options_, limits, columns);
   if (!stop) deferred_partition_.reset();
   return stop;
 }
@@ -219,8 +219,8 @@ Report DistSolver<T>::solve_as_given(const DistVectors<T>& b, DistVectors<T>& x,
   if (call.is_adjoint && !ordered_->system.is_square())
     return solve_rectangular_adjoint(b, x, call);
   const std::optional<double> time_limit = number_option(call.settings, "time_limit");
-  const std::optional<Stop> stop =
-      partition({time_limit, call.earlier_seconds + call.clock.seconds(), call.stop_check});
+  const std::optional<Stop> stop = partition(
+      {time_limit, call.earlier_seconds + call.clock.seconds(), call.stop_check}, b.columns);
   const Repartition<T>* repartition = ordered_->repartition.get();
   System<T>& system = call.is_adjoint ? ordered_->system.adjoint() : ordered_->system;
   const MultiVectorView<const Wide<T>> rhs = b.as_given(wide_rhs_);

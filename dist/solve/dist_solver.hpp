@@ -59,7 +59,7 @@ class DistSolver {
 
   [[nodiscard]] FallbackSolver<T>& fallback() const { return *ordered_->fallback; }
   /// Tries the graph partition, if that has yet to be done. It must come before any other set-up.
-  std::optional<Stop> partition(const SetUpLimits& limits);
+  std::optional<Stop> partition(const SetUpLimits& limits, Count columns = 1);
   [[nodiscard]] Count schur_revision() const;
   [[nodiscard]] bool has_new_values() const;
   [[nodiscard]] bool has_empty_rows(System<T>& system) const;

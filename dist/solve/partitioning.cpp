@@ -1,5 +1,7 @@
 #include "dist/solve/partitioning.hpp"
 
+#include <limits>
+
 #include "dist/partition/grid.hpp"
 #include "dist/partition/multilevel.hpp"
 #include "dist/partition/repayment.hpp"
@@ -90,7 +92,9 @@ auto DeferredPartition<T>::if_wanted(Problem<T>& problem, const SideData<T>& sid
       given.rows.total() < kFewestRowsPerRank * given.rows.ranks())
     return nullptr;
   const Repayment repayment = repayment_for(given, options);
-  if (!repayment.is_repaid_by_boxes(0) || problem.structure().components.is_by_component)
+  // b is not known yet, and may have any number of columns.
+  if (!repayment.for_columns(std::numeric_limits<Index>::max()).is_repaid_by_boxes(0) ||
+      problem.structure().components.is_by_component)
     return nullptr;
   return std::make_unique<DeferredPartition>(given, side, repayment);
 }
@@ -109,13 +113,16 @@ DeferredPartition<T>::DeferredPartition(const DistMatrix<T>& given, const SideDa
 
 template <class T>
 std::optional<Stop> DeferredPartition<T>::try_on(std::unique_ptr<OrderedSystem<T>>& ordered,
-                                                 Options& options,
-                                                 const SetUpLimits& limits) const {
+                                                 Options& options, const SetUpLimits& limits,
+                                                 Count columns) const {
+  std::optional<Repayment> repayment;
+  if (repayment_) repayment = repayment_->for_columns(static_cast<double>(columns));
+  if (repayment && !repayment->is_repaid_by_boxes(0)) return {};
   HostCommunicator& comm = given_.runtime.comm();
   const double earlier = ordered->fallback->setup_seconds.value_or(0);
   std::unique_ptr<OrderedSystem<T>> next;
   const Watched watched = run_watched(comm, limits, [&] {
-    if (auto chosen = choose_partition(*ordered->problem, options, repayment_))
+    if (auto chosen = choose_partition(*ordered->problem, options, repayment))
       next = renumbered(std::move(chosen), options);
   });
   if (next && !watched.stop) {

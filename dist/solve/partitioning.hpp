@@ -21,9 +21,10 @@ class DeferredPartition {
                     std::optional<Repayment> repayment);
 
   /// It must come before any other set-up. If the partition is chosen, it replaces `ordered` and
-  /// sets the option partition. After a stop or a failure, both are as they were.
+  /// sets the option partition. After a stop or a failure, both are as they were. `columns` are
+  /// those of b, if a solve is waiting.
   std::optional<Stop> try_on(std::unique_ptr<OrderedSystem<T>>& ordered, Options& options,
-                             const SetUpLimits& limits) const;
+                             const SetUpLimits& limits, Count columns) const;
 
  private:
   [[nodiscard]] std::unique_ptr<OrderedSystem<T>> renumbered(

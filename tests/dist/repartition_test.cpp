@@ -50,6 +50,16 @@ TEST(GridPartition, CutsThinSlicesIntoBoxesIfThatRepaysLong) {
   const Reference thicker = grid_laplacian({200, 4, 32});
   EXPECT_EQ(converged_report(thicker, Options().set("expected_solves", 1)).halo, 2 * 200 * 4);
   EXPECT_EQ(converged_report(thicker, Options().set("expected_solves", 100)).halo, 2 * 4 * 32);
+
+  // The columns of the first b count as solves.
+  const auto waiting = distribute<double>(thicker);
+  const std::vector<Column> many(32, thicker.row_sums());
+  auto x = Vectors<double>::zeros(waiting, std::ssize(many));
+  const Report report =
+      Solver<double>({.matrix = &waiting}, Options().set("expected_solves", 1), DeferSetUp{})
+          .solve(distribute(waiting, many), x);
+  expect_converged(thicker, many.back(), {report, gather(x, 31)});
+  EXPECT_EQ(report.halo, 2 * 4 * 32);
 }
 
 /// Each row has one ghost, in the far half, among many entries of its own rank.
