@@ -60,7 +60,8 @@ def files(in_own_folder):
 )
 def test_a_solve_gives_the_same_results_as_without_a_server(server, arguments):
     def outcome(*more, ranks=None):
-        status, report = run("solve", *arguments, *more, ranks=ranks)
+        # A GPU would factorise for two columns, and the last bits of factors vary.
+        status, report = run("solve", *arguments, "--no-direct", *more, ranks=ranks)
         written = {}
         for path in [*Path().glob("x.*"), *Path().glob("h.*")]:
             written[path.name] = path.read_bytes()

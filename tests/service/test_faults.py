@@ -59,14 +59,16 @@ def test_clients_that_stall_vanish_or_babble(server):
 def test_silent_clients_keep_nobody_out_and_threads_end(serve, sent):
     with serve() as process, strake.Client(process.path) as client:
         threads = Path(f"/proc/{ranks_of(process)[0]}/task")
-        at_rest = len(os.listdir(threads))
+        # The first solve may start threads of OpenMP, CUDA or NCCL, which stay.
         system = client.add("laplace2d:2")
+        system.solve(np.ones(4))
+        with_one_client = len(os.listdir(threads))
         silent = [connect(process.path, sent) for _ in range(700)]
         assert run("status", "--server", process.path)[1]["status"] == "serving"
         np.testing.assert_allclose(system.solve(np.ones(4)), 0.5)
         for connection in [*silent, client]:
             connection.close()
-        until(lambda: len(os.listdir(threads)) == at_rest)
+        until(lambda: len(os.listdir(threads)) < with_one_client)
 
 
 @pytest.mark.parametrize("route", ["/v1/no-such-route", "/v1/systems/0/solve?rtol=x"])
