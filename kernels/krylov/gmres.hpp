@@ -150,8 +150,10 @@ struct GmresProject {
     const T value = w[i];
     std::array<T, kVectors> entries{};
     for (int k = 0; k < kVectors; ++k) {
-      if (k < count) entries[k] = basis.at(i, first + k);
-      if (k == count) entries[k] = value;
+      // The choice is between addresses. A store to entries[count] would move the array from a
+      // GPU's registers to its memory.
+      const T* entry = k < count ? &basis.at(i, first + k) : &w[i];
+      if (k <= count) entries[k] = *entry;
     }
     for (int k = 0; k < kVectors; ++k) add_to(sums, k * kParts<T>, inner(entries[k], value));
   }
