@@ -6,7 +6,8 @@ if(STRAKE_HAS_FORTRAN)
     EXPORT_NAME fortran Fortran_MODULE_DIRECTORY ${modules}
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   target_include_directories(strake_fortran INTERFACE $<BUILD_INTERFACE:${modules}>)
-  target_link_libraries(strake_fortran PUBLIC strake::strake MPI::MPI_Fortran)
+  target_link_libraries(strake_fortran PUBLIC strake::strake
+    $<BUILD_INTERFACE:MPI::MPI_Fortran> $<INSTALL_INTERFACE:strake::mpi_fortran>)
 endif()
 
 if(STRAKE_HAS_PETSC)

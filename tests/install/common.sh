@@ -13,9 +13,10 @@ export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 setting() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
 CMAKE_GENERATOR=$(setting CMAKE_GENERATOR) CXX=$(setting CMAKE_CXX_COMPILER)
 export CMAKE_GENERATOR CXX
-# pip's build reads this too.
-CMAKE_ARGS=-DSTRAKE_ONE_ARCHITECTURE=$(setting STRAKE_ONE_ARCHITECTURE)
-export CMAKE_ARGS
+# The MPI must be the launcher's, which need not be the system's default.
+settings=("-DSTRAKE_ONE_ARCHITECTURE=$(setting STRAKE_ONE_ARCHITECTURE)"
+  "-DMPI_CXX_COMPILER=$(setting MPI_CXX_COMPILER)")
+export CMAKE_ARGS=${settings[*]} # pip's build reads this.
 
 command -v git >/dev/null || exit 77
 

@@ -4,7 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 make_repository
-cmake -S "$root/tests/install/parent" -B parent "$CMAKE_ARGS" -DURL="file://$scratch/repository" \
+cmake -S "$root/tests/install/parent" -B parent "${settings[@]}" -DURL="file://$scratch/repository" \
   -DCMAKE_BUILD_TYPE=Release
 cmake --build parent
 run_examples parent/examples

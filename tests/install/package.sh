@@ -6,6 +6,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 if command -v dpkg-shlibdeps >/dev/null; then
   cpack --config "$build/CPackConfig.cmake" -B . -D CPACK_DEBIAN_COMPRESSION_TYPE=gzip
   dpkg-deb -f strake_*.deb Depends | grep mpi
+  launcher=$(dpkg-query -S "$(readlink -f "${mpiexec[0]}")" | cut -d: -f1) || launcher=
+  # A launcher from outside Debian has no package to depend on.
+  [[ -z $launcher ]] || dpkg-deb -f strake_*.deb Depends | grep -w "$launcher"
   dpkg-deb -x strake_*.deb unpacked
 else
   cmake --install "$build" --prefix unpacked/usr
@@ -22,7 +25,9 @@ if grep -vE ' strake_[a-z_]+$|strake::' symbols || grep -E ' strake::detail::|::
   exit 1
 fi
 
-cmake -S "$prefix/share/doc/strake/docs/examples" -B examples -DCMAKE_PREFIX_PATH="$prefix"
+# The targets must bring their own MPI, since a search may find another.
+cmake -S "$prefix/share/doc/strake/docs/examples" -B examples -DCMAKE_PREFIX_PATH="$prefix" \
+  -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
 cmake --build examples
 run_examples examples
 [[ ! -e $(dirname "$library")/libstrake_fortran.a || -e examples/example-poisson-fortran ]]

@@ -3,7 +3,14 @@
 # shellcheck source=tests/install/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-if ! python3 -m venv venv || ! venv/bin/pip install -q --retries 1 scipy mpi4py pytest; then
+packages=(scipy mpi4py pytest)
+if [[ $(setting MPI_CXX_LIB_NAMES) == *mpich* ]]; then
+  # mpi4py's wheel cannot load Debian's MPICH, whose library has a name of its own.
+  compiler=$(setting MPI_CXX_COMPILER)
+  export MPICC=${compiler/mpicxx/mpicc}
+  packages+=(--no-binary mpi4py --no-cache-dir)
+fi
+if ! python3 -m venv venv || ! venv/bin/pip install -q --retries 1 "${packages[@]}"; then
   echo "skipped: there is no virtual environment with SciPy, mpi4py and pytest"
   exit 77
 fi
