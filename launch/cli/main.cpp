@@ -1,6 +1,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -63,6 +64,20 @@ void exit_if_call_is_abandoned(ExitStatus status, bool is_launched) {
   std::_Exit(worst);
 }
 
+/// Collective. Before version 4.2, MPICH over UCX stops answering once a rank has closed its own
+/// connections, so a rank that closes its connections later waits forever (MPICH's pull request
+/// 6596). The pause lets every rank leave the barrier first. Each then sends its own requests to
+/// close before it answers those of the others.
+void finalize_mpi() {
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
+  int ranks = 1;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (ranks > 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+#endif
+  MPI_Finalize();
+}
+
 template <class Body>
 ExitStatus with_mpi(bool json, Body body) {
   const bool is_launched = launched_rank() != nullptr;  // MPI_Init may set such variables too.
@@ -81,7 +96,7 @@ ExitStatus with_mpi(bool json, Body body) {
   }
   std::fflush(stdout);
   exit_if_call_is_abandoned(status, is_launched);
-  MPI_Finalize();
+  finalize_mpi();
   return status;
 }
 
