@@ -46,14 +46,14 @@ def test_spsolve_warns_of_a_singular_matrix():
 
 
 @pytest.mark.parametrize("trans", "NTH")
-def test_splu_solves_as_superlu_does(trans):
+def test_splu_solves_as_superlu_does(trans, direct):
     matrix = (WINDY + 0.3j * sp.eye(144, k=3)).tocsc()
     factors, expected = ours.splu(matrix), theirs.splu(matrix)
     assert factors.shape == expected.shape
     assert_allclose(factors.solve(B, trans), expected.solve(B + 0j, trans), 1e-10)
 
 
-def test_factorized_solves_many_times():
+def test_factorized_solves_many_times(direct):
     solve = ours.factorized(WINDY.tocsc())
     for b in (B, B[::-1]):
         assert_allclose(WINDY @ solve(b), b, 1e-10)
@@ -65,8 +65,6 @@ def test_factorized_solves_many_times():
         (lambda module: module.spsolve(A[:5].tocsc(), B[:5]), ValueError),
         (lambda module: module.spsolve(A.tocsc(), B[:5]), ValueError),
         (lambda module: module.splu(A[:5].tocsc()), ValueError),
-        (lambda module: module.splu(SINGULAR), RuntimeError),
-        (lambda module: module.splu(A.tocsc()).solve(B[:5]), ValueError),
         (lambda module: module.cg(A, B[:5]), ValueError),
         (lambda module: module.cg(A, B, x0=B[:5]), ValueError),
         (lambda module: module.cg(A, B, atol=-1), ValueError),
@@ -79,6 +77,14 @@ def test_an_error_is_of_scipys_kind(call, kind):
     for module in (theirs, ours):
         with pytest.raises(kind):
             call(module)
+
+
+@pytest.mark.parametrize("module", [theirs, ours])
+def test_an_error_of_the_factors_is_of_scipys_kind(module, direct):
+    with pytest.raises(RuntimeError):
+        module.splu(SINGULAR)
+    with pytest.raises(ValueError):
+        module.splu(A.tocsc()).solve(B[:5])
 
 
 @pytest.mark.parametrize("name", ITERATIVE)

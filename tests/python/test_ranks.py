@@ -30,6 +30,14 @@ def test_each_rank_gives_its_rows_and_gets_its_part_of_x():
     np.testing.assert_allclose(x, 1j * EXACT[OWN])
 
 
+def test_an_mpi4py_of_another_mpi_is_refused(monkeypatch):
+    other = "MPICH 4" if "Open MPI" in MPI.Get_library_version() else "Open MPI v5"
+    monkeypatch.setattr(MPI, "Get_library_version", lambda: f"{other}, and more")
+    with pytest.raises(strake.Error, match=f"mpi4py uses {other}, but Strake") as found:
+        strake.solve(A[OWN], B, comm=comm)
+    assert found.value.code == "unavailable"
+
+
 def test_entries_for_any_row_are_summed():
     share = (A / comm.size).tocoo()
     with strake.Solver(share, comm=comm, local_rows=len(B)) as solver:

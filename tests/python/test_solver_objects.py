@@ -89,7 +89,7 @@ def test_independent_solvers_run_at_the_same_time(options):
             assert_allclose(x, X, atol=1e-6)
 
 
-def test_threads_may_share_a_solver_and_factorise_together():
+def test_threads_may_share_a_solver_and_factorise_together(direct):
     with strake.Solver(A) as shared, ThreadPoolExecutor(4) as pool:
         calls = [lambda: shared.solve(B), lambda: strake.solve(A, B, method="direct")]
         for x in pool.map(lambda call: call(), 10 * calls):

@@ -3,7 +3,9 @@
 import contextlib
 import ctypes
 import functools
+import importlib
 import os
+import re
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -61,6 +63,23 @@ def _allows_threads() -> bool:
     return bool(allows.value)
 
 
+def _require_same_mpi() -> None:
+    """A communicator of Open MPI crashes MPICH or its derivatives, and vice versa."""
+    text = ctypes.create_string_buffer(8192)  # MPICH's limit, which is the larger.
+    library().MPI_Get_library_version(text, ctypes.byref(ctypes.c_int()))
+    versions = (
+        text.value.decode(errors="replace"),
+        importlib.import_module("mpi4py.MPI").Get_library_version(),
+    )
+    ours, theirs = (" ".join(re.split("[,\n]", v)[0].split()) for v in versions)
+    if ("Open MPI" in ours) != ("Open MPI" in theirs):
+        raise error_for(
+            "unavailable",
+            f"mpi4py uses {theirs}, but Strake was built with {ours}; "
+            "install the two with the same MPI",
+        )
+
+
 def _create(comm: Any, options: dict[str, Any], takes_turns: bool) -> c.Context:
     number = None if comm is None else ctypes.byref(ctypes.c_int(comm.py2f()))
     with _mpi_lock if takes_turns else contextlib.nullcontext():
@@ -90,6 +109,7 @@ def _context_alone(options: dict[str, Any], claim: Claim) -> c.Context:
 def open_context(comm: Any, options: dict[str, Any], claim: Claim) -> c.Context:
     if comm is None:
         return _context_alone(options, claim)
+    _require_same_mpi()
     return _create(comm, options, takes_turns=True)
 
 
