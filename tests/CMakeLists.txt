@@ -136,10 +136,12 @@ set_property(TEST extra.frameworks APPEND PROPERTY ENVIRONMENT "STRAKE_TEST_PACK
 add_python_tests(extra.petsc petsc_users CONFIGURATIONS extra)
 if(HTTPLIB_FOUND)
   add_python_tests(service service)
-  add_timed_test(slurm ${CMAKE_CURRENT_SOURCE_DIR}/cluster/slurm.sh ${PROJECT_BINARY_DIR}/bin)
+  add_timed_test(slurm ${CMAKE_CURRENT_SOURCE_DIR}/cluster/slurm.sh ${PROJECT_BINARY_DIR}/bin
+    ${MPIEXEC_EXECUTABLE})
   set_tests_properties(slurm PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS 2)
 endif()
-add_timed_test(two-hosts ${CMAKE_CURRENT_SOURCE_DIR}/cluster/two_hosts.sh ${PROJECT_BINARY_DIR}/bin)
+add_timed_test(two-hosts ${CMAKE_CURRENT_SOURCE_DIR}/cluster/two_hosts.sh ${PROJECT_BINARY_DIR}/bin
+  ${MPIEXEC_EXECUTABLE})
 set_tests_properties(two-hosts PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS 2)
 # Without ccache, the last two build the library three times.
 foreach(way package fetch pip)

@@ -20,6 +20,8 @@ status=0
 "${launch[@]}" strake solve "${files[@]}" --checkpoint "$CHECKPOINT" \
   --time-limit "${TIME_LIMIT:-3000}" --json >"$report" || status=$?
 
+# Open MPI 5's launcher can exit with 0 after it has lost a host, so only the report shows success.
+((status != 0)) || grep -q '"status": "converged"' "$report" || status=3
 if grep -q '"status": "time_limit"' "$report" && ((RESTARTS < ${MOST_RESTARTS:-20})); then
   qsub "$0"
 elif ((status == 0)); then

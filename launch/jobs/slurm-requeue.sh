@@ -32,6 +32,8 @@ while ((status > 128)) && kill -0 "$job" 2>/dev/null; do # A signal ends the wai
   wait "$job" || status=$?
 done
 
+# Open MPI 5's launcher can exit with 0 after it has lost a host, so only the report shows success.
+((status != 0)) || grep -q '"status": "converged"' "$report" || status=3
 if grep -qE '"status": "(interrupted|time_limit)"' "$report" &&
   ((${SLURM_RESTART_COUNT:-0} < ${MOST_RESTARTS:-20})); then
   scontrol requeue "$SLURM_JOB_ID"

@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# What the tests that stage a cluster share. Each takes the folder of the programs, and needs root.
+# What the tests that stage a cluster share. Each takes the folder of the programs and the
+# build's mpiexec, and needs root.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 export PATH=$1:$PATH:/usr/sbin:/sbin jobs=$root/launch/jobs
+mpiexec=$2
 
 require() {
   local tool
@@ -13,7 +15,14 @@ require() {
   done
   scratch=$(mktemp -d)
   cd "$scratch"
+  # The system's mpirun may belong to another MPI than the build's.
+  mkdir bin
+  printf '#!/usr/bin/env bash\nexec %q "$@"\n' "$mpiexec" >bin/mpirun
+  chmod +x bin/mpirun
+  PATH=$scratch/bin:$PATH
 }
+
+has_open_mpi() { [[ $(strake doctor --device cpu) == *"Open MPI"* ]]; }
 
 # Runs a command until it succeeds, for so many seconds.
 within() {

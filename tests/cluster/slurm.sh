@@ -88,8 +88,14 @@ run_scripts() {
   within 60 shows "$job" JobState=COMPLETED
 }
 
+# A launcher that exits with 0 but leaves no report has failed, and the checkpoint must stay.
+echo kept >earlier.checkpoint
+job=$(LAUNCHER=true CHECKPOINT=earlier.checkpoint submit slurm-requeue.sh poisson7:8)
+within 60 shows "$job" JobState=FAILED
+grep kept earlier.checkpoint
+
 run_scripts
 # MPICH speaks PMI-2, and Open MPI speaks PMIx.
 protocol=pmi2
-[[ $(strake doctor --device cpu) != *"Open MPI"* ]] || protocol=pmix
+! has_open_mpi || protocol=pmix
 LAUNCHER="srun --mpi=$protocol" run_scripts
