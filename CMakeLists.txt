@@ -61,12 +61,16 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(ZLIB REQUIRED)
 find_package(LibArchive 3.4 REQUIRED)
 find_package(LAPACK REQUIRED)
-# Debian's CMake file for it names a library that is not there.
+# Debian names its libraries and packages after the MPI that they were built with.
 if(MPI_CXX_LIBRARIES MATCHES mpich)
-  find_library(SCALAPACK_LIBRARY NAMES scalapack-mpich scalapack)
+  set(debian_mpi mpich)
+  set(debian_mpi_launcher mpich)
 else()
-  find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack)
+  set(debian_mpi openmpi)
+  set(debian_mpi_launcher openmpi-bin)
 endif()
+# Debian's CMake file for ScaLAPACK names a library that is not there.
+find_library(SCALAPACK_LIBRARY NAMES scalapack-${debian_mpi} scalapack)
 # SuiteSparse has CMake files only from version 7.
 find_path(AMD_INCLUDE_DIR amd.h HINTS ENV AMD_ROOT PATH_SUFFIXES suitesparse include/suitesparse include
   REQUIRED)
