@@ -12,4 +12,13 @@ cd "$PBS_O_WORKDIR"
 read -ra launch <<<"${LAUNCHER:-mpirun --bind-to none}"
 launch+=(-n "$(wc -l <"$PBS_NODEFILE")")
 files=("${MATRIX:?}" --rhs "${RHS:-ones}" -o "${OUTPUT:-x.mtx}")
-exec "${launch[@]}" strake solve "${files[@]}"
+
+# Open MPI 5's launcher can exit with 0 after it has lost a host, so only the report shows success.
+report=$(mktemp)
+trap 'cat "$report"; rm "$report"' EXIT
+trap : TERM # The launcher gets it too, and the ranks need time to stop.
+"${launch[@]}" strake solve "${files[@]}" >"$report"
+if ! grep -qE '^status +converged|"status": "converged"' "$report"; then
+  echo "The launcher succeeded, but no report on standard output says converged." >&2
+  exit 3
+fi

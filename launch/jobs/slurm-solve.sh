@@ -13,4 +13,13 @@ set -euo pipefail
 export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
 read -ra launch <<<"${LAUNCHER:-mpirun --bind-to none}"
 launch+=(-n "$SLURM_NTASKS")
-exec "${launch[@]}" strake solve "$@"
+
+# Open MPI 5's launcher can exit with 0 after it has lost a host, so only the report shows success.
+report=$(mktemp)
+trap 'cat "$report"; rm "$report"' EXIT
+trap : TERM # The launcher gets it too, and the ranks need time to stop.
+"${launch[@]}" strake solve "$@" >"$report"
+if ! grep -qE '^status +converged|"status": "converged"' "$report"; then
+  echo "The launcher succeeded, but no report on standard output says converged." >&2
+  exit 3
+fi

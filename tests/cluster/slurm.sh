@@ -93,6 +93,16 @@ echo kept >earlier.checkpoint
 job=$(LAUNCHER=true CHECKPOINT=earlier.checkpoint submit slurm-requeue.sh poisson7:8)
 within 60 shows "$job" JobState=FAILED
 grep kept earlier.checkpoint
+job=$(LAUNCHER=true submit slurm-solve.sh poisson7:8)
+within 60 shows "$job" ExitCode=3:0
+
+# A solve that fails keeps its status and its report, and a report may be JSON.
+job=$(submit slurm-solve.sh poisson7:16 --max-iterations 1)
+within 60 shows "$job" ExitCode=1:0
+grep '^status ' "slurm-$job.out"
+job=$(submit slurm-solve.sh poisson7:8 --json)
+within 60 shows "$job" JobState=COMPLETED
+grep '"status": "converged"' "slurm-$job.out"
 
 run_scripts
 # MPICH speaks PMI-2, and Open MPI speaks PMIx.
